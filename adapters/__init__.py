@@ -1,0 +1,1 @@
+"""Private. The layer for whatever takes the place of the reference controller."""

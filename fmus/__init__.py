@@ -1,0 +1,1 @@
+"""Private. From a model class to an FMU."""

@@ -1,0 +1,1 @@
+"""Private. The C back end."""

@@ -1,0 +1,1 @@
+"""Private. Lowers a model class to the typed form that every back end starts from."""

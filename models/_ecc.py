@@ -1,0 +1,230 @@
+"""The coil circuit of the electronic control card.
+
+With `d` the share of time on, and `Voff`, `Roff` from the path that `release` selects:
+
+    v  = min(|supply|, Pmax / i)
+    u  = d (v - Von) - (1 - d) Voff
+    Rs = d Ron + (1 - d) Roff
+
+The default values are those published for the ABB AF370, but for `hold_up_time`.
+"""
+
+import math
+
+from ._coil import Coil
+from ._continuous import ContinuousModel, Event
+from ._functions import clip
+from ._variables import Input, Local, Output, Parameter, State
+
+V_MON_GAIN = 2.3e3 / (860e3 + 2.3e3)
+I_MON_GAIN = 0.27
+_POWER_GOOD_VOLTAGE = 20.0
+_LONG_AGO = -1e9
+
+
+class CoilDriver(ContinuousModel):
+    """Supply, rectifier, switching paths and monitors, for a coil current kept elsewhere."""
+
+    supply_on = Input(False, "", "the control supply is switched on")
+    duty = Input(0.0, "1", "PWM duty", min=0, max=1)
+    release = Input(False, "", "true freewheels the coil, false demagnetises it")
+
+    source_voltage = Output(0.0, "V", "voltage that drives the coil")
+    series_resistance = Output(0.0, "Ohm", "resistance of the card in series with the coil")
+    v_mon = State(0.0, "V", "supply monitor", output=True)
+    i_mon = Output(0.0, "V", "coil current monitor")
+    card_powered = Output(False, "", "the rectified supply passed 20 V within hold_up_time")
+    line_voltage = Output(0.0, "V", "instantaneous supply voltage")
+    rectified_voltage = Output(0.0, "V", "supply after the rectifier and the power limit")
+    power = Output(0.0, "W", "power that the coil circuit draws from the supply")
+
+    supply_voltage = Parameter(250.0, "V", "nominal supply voltage, RMS", min=0, max=1000)
+    supply_frequency = Parameter(50.0, "Hz", "supply frequency; 0 is DC", min=0, max=1000)
+    supply_phase = Parameter(0.0, "rad", "phase of the supply at the start")
+    supply_level = Parameter(1.0, "1", "supply over nominal; below 1 is a dip", min=0, max=10)
+    power_limit = Parameter(1500.0, "W", "limit on rectified voltage times coil current", min=1)
+    hold_up_time = Parameter(0.2, "s", "how long the card runs without supply", min=0, max=1e6)
+    transistor_drop = Parameter(1.3, "V", "drop over a conducting transistor", min=0)
+    diode_drop = Parameter(1.25, "V", "drop over a conducting diode", min=0)
+    zener_voltage = Parameter(30.0, "V", "Zener voltage in the demagnetise path", min=0)
+    on_resistance = Parameter(0.43, "Ohm", "resistance of the PWM transistor", min=0)
+    shunt_resistance = Parameter(I_MON_GAIN, "Ohm", "current shunt, in the on path", min=0)
+    freewheel_resistance = Parameter(0.21, "Ohm", "resistance of the freewheel path", min=0)
+    divider_upper = Parameter(860e3, "Ohm", "upper leg of the V_mon divider", min=1)
+    divider_lower = Parameter(2.3e3, "Ohm", "lower leg of the V_mon divider", min=1)
+    divider_capacitance = Parameter(100e-9, "F", "capacitor over the lower leg", min=1e-15)
+    i_mon_time_constant = Parameter(0.0, "s", "low-pass filter on I_mon; 0 is off", min=0)
+
+    supply_angle = State(0.0, "rad", "angle that the supply has turned through")
+    filtered_current = State(0.0, "A", "coil current after the I_mon filter")
+    _last_supplied = Local(_LONG_AGO, "s", "when the rectified supply was last above 20 V")
+    _divider_gain = Local(0.0, "1", "V_mon over rectified voltage")
+    _divider_time_constant = Local(0.0, "s", "time constant of V_mon")
+
+    def coil_current(self) -> float:
+        raise NotImplementedError("a coil driver needs a coil current")
+
+    def on_share(self) -> float:
+        """The share of time for which the PWM transistor conducts just now."""
+        return clip(self.duty, 0.0, 1.0)
+
+    def mean_on_share(self, dt: float) -> float:
+        """The same, averaged over the coming step."""
+        return self.on_share()
+
+    def prepare(self) -> None:
+        self._divider_gain = self.divider_lower / (self.divider_upper + self.divider_lower)
+        parallel = self.divider_upper * self._divider_gain
+        self._divider_time_constant = parallel * self.divider_capacitance
+
+    def outputs(self) -> None:
+        self.drive(self.supply_angle, self.on_share())
+        self.monitor(self.time)
+
+    def drive(self, angle: float, on_share: float) -> None:
+        level = self.supply_voltage * self.supply_level
+        if not self.supply_on:
+            level, on_share = 0.0, 0.0
+        elif self.supply_frequency > 0.0:
+            level *= math.sqrt(2.0) * math.sin(angle + self.supply_phase)
+        current, rectified = self.coil_current(), abs(level)
+        if rectified * current > self.power_limit:
+            rectified = self.power_limit / current
+        off_share = 1.0 - on_share
+        off_drop = self.diode_drop + (self.transistor_drop if self.release else self.zener_voltage)
+        off_resistance = self.freewheel_resistance if self.release else 0.0
+        self.line_voltage = level
+        self.rectified_voltage = rectified
+        self.source_voltage = on_share * (rectified - self.transistor_drop) - off_share * off_drop
+        self.series_resistance = (
+            on_share * (self.on_resistance + self.shunt_resistance) + off_share * off_resistance
+        )
+        self.power = on_share * rectified * current
+
+    def monitor(self, now: float) -> None:
+        filtered = self.i_mon_time_constant > 0.0
+        current = self.filtered_current if filtered else self.coil_current()
+        self.i_mon = self.shunt_resistance * current
+        self.card_powered = self.supplied() or now - self._last_supplied < self.hold_up_time
+
+    def supplied(self) -> bool:
+        return self.rectified_voltage > _POWER_GOOD_VOLTAGE
+
+    def derivatives(self) -> None:
+        self.der.supply_angle = math.tau * self.supply_frequency
+        settled = self._divider_gain * self.rectified_voltage
+        self.der.v_mon = (settled - self.v_mon) / self._divider_time_constant
+        self.der.filtered_current = 0.0
+        if self.i_mon_time_constant > 0.0:
+            lag = self.coil_current() - self.filtered_current
+            self.der.filtered_current = lag / self.i_mon_time_constant
+
+    def events(self) -> tuple[Event, ...]:
+        return (Event(self.rectified_voltage - _POWER_GOOD_VOLTAGE, self.lose_supply),)
+
+    def lose_supply(self) -> None:
+        self._last_supplied = self.time
+
+    def step(self, dt: float) -> None:
+        """Take the supply at mid-step, and advance the filters exactly."""
+        turn = math.tau * self.supply_frequency * dt
+        self.drive(self.supply_angle + 0.5 * turn, self.mean_on_share(dt))
+        self.supply_angle += turn
+        if self.supply_angle >= math.tau:
+            self.supply_angle %= math.tau
+        settled = self._divider_gain * self.rectified_voltage
+        self.v_mon = _relaxed(self.v_mon, settled, dt, self._divider_time_constant)
+        self.advance_coil(dt)
+        self.filtered_current = _relaxed(
+            self.filtered_current, self.coil_current(), dt, self.i_mon_time_constant
+        )
+        if self.supplied():
+            self._last_supplied = self.time + dt
+        self.monitor(self.time + dt)
+
+    def advance_coil(self, dt: float) -> None:
+        """Nothing to do where the electromagnet owns the flux."""
+
+
+def _relaxed(value: float, target: float, dt: float, time_constant: float) -> float:
+    if time_constant <= 0.0:
+        return target
+    value = target + (value - target) * math.exp(-dt / time_constant)
+    # Left to decay, it would become subnormal, which slows every later step.
+    return 0.0 if abs(value) < 1e-100 else value
+
+
+class Ecc(CoilDriver):
+    """The card's coil circuit, averaged over the PWM period."""
+
+    current = Input(0.0, "A", "coil current")
+
+    def coil_current(self) -> float:
+        return self.current
+
+
+class EccSwitched(Ecc):
+    """The card's coil circuit at PWM level.
+
+    Each step gets the exact on-time that falls within it, so short pulses do not alias at a
+    long step, and show their ripple at a short one.
+    """
+
+    pwm_frequency = Parameter(20e3, "Hz", "PWM frequency", min=1, max=1e7)
+    carrier = State(0.0, "1", "PWM periods elapsed; each period starts with its pulse")
+
+    def on_share(self) -> float:
+        return 1.0 if self.carrier % 1.0 < self.duty else 0.0
+
+    def mean_on_share(self, dt: float) -> float:
+        periods = self.pwm_frequency * dt
+        on_time = self.on_time(self.carrier + periods) - self.on_time(self.carrier)
+        return clip(on_time / periods, 0.0, 1.0)
+
+    def on_time(self, carrier: float) -> float:
+        """Time on since the carrier was zero, in periods."""
+        duty, whole = clip(self.duty, 0.0, 1.0), math.floor(carrier)
+        return whole * duty + min(carrier - whole, duty)
+
+    def derivatives(self) -> None:
+        super().derivatives()
+        self.der.carrier = self.pwm_frequency
+
+    def step(self, dt: float) -> None:
+        super().step(dt)
+        self.carrier += self.pwm_frequency * dt
+        self.carrier -= math.floor(self.carrier)
+
+
+class EccInductance(CoilDriver, Coil):
+    """The averaged coil circuit with the coil inside: it takes inductance and gives current.
+
+    The inductance is the secant one, so i = ψ / L. Integrating ψ rather than i keeps the
+    voltage that the anchor's motion induces.
+    """
+
+    inductance = Input(0.1, "H", "secant inductance of the coil", min=0)
+    current = Output(0.0, "A", "coil current")
+
+    def safe_inductance(self) -> float:
+        # Other tools may start an input at zero.
+        return max(self.inductance, 1e-6)
+
+    def coil_current(self) -> float:
+        return max(self.flux_linkage, 0.0) / self.safe_inductance()
+
+    def outputs(self) -> None:
+        super().outputs()
+        self.current = self.coil_current()
+
+    def derivatives(self) -> None:
+        super().derivatives()
+        voltage, resistance = self.source_voltage, self.series_resistance
+        self.der.flux_linkage = self.flux_rate(voltage, resistance, self.current)
+
+    def advance_coil(self, dt: float) -> None:
+        voltage, resistance = self.source_voltage, self.series_resistance
+        self.flux_linkage = self.flux_after(
+            dt, voltage, resistance, self.coil_current(), self.safe_inductance()
+        )
+        self.current = self.coil_current()

@@ -1,0 +1,131 @@
+"""The electromagnet: its ports, its step, and the stand-in magnetic circuit."""
+
+import math
+from typing import NamedTuple
+
+from ._coil import Coil
+from ._model import Model
+from ._variables import Input, Local, Output, Parameter
+
+MU_0 = 4e-7 * math.pi
+
+
+class OperatingPoint(NamedTuple):
+    """One-turn quantities at a position and a flux."""
+
+    ampere_turns: float
+    force: float
+    permeance: float  # incremental: d(flux) / d(ampere-turns)
+
+
+class Magnet(Model):
+    anchor_position = Input(0.012, "m", "anchor's height above the core")
+    force = Output(0.0, "N", "force on the anchor, towards closed")
+    inductance = Output(0.1, "H", "secant inductance: flux linkage over current")
+
+    turns = Parameter(900.0, "1", "turns of the coil", min=1, tunable=False)
+
+    def secant_inductance(self, flux: float, point: OperatingPoint) -> float:
+        permeance = flux / point.ampere_turns if point.ampere_turns > 1e-9 else point.permeance
+        return self.turns * self.turns * permeance
+
+
+class FluxMagnet(Magnet, Coil):
+    """A magnet that owns the coil's flux linkage, and gives current and force."""
+
+    source_voltage = Input(0.0, "V", "voltage that drives the coil")
+    series_resistance = Input(0.0, "Ohm", "resistance in series with the coil", min=0)
+    anchor_velocity = Input(0.0, "m/s", "anchor velocity, to predict its position within a step")
+    current = Output(0.0, "A", "coil current")
+
+    def operating_point(self, position: float, flux: float) -> OperatingPoint:
+        raise NotImplementedError("a magnet needs a characteristic")
+
+    def outputs(self) -> None:
+        self.show_state_at(self.anchor_position)
+
+    def show_state_at(self, position: float) -> None:
+        flux = max(self.flux_linkage, 0.0) / self.turns
+        point = self.operating_point(position, flux)
+        self.current = point.ampere_turns / self.turns
+        self.force = point.force
+        self.inductance = self.secant_inductance(flux, point)
+
+    def derivatives(self) -> None:
+        voltage, resistance = self.source_voltage, self.series_resistance
+        self.der.flux_linkage = self.flux_rate(voltage, resistance, self.current)
+
+    def step(self, dt: float) -> None:
+        """Give the force at mid-step, which the mechanics then holds, and the final current."""
+        before = self.flux_linkage
+        travel = self.anchor_velocity * dt
+        middle = self.anchor_position + 0.5 * travel
+        point = self.operating_point(middle, before / self.turns)
+        self.flux_linkage = self.flux_after(
+            dt,
+            self.source_voltage,
+            self.series_resistance,
+            point.ampere_turns / self.turns,
+            point.permeance * self.turns * self.turns,
+        )
+        self.show_state_at(self.anchor_position + travel)
+        mean_flux = 0.5 * (before + self.flux_linkage) / self.turns
+        self.force = self.operating_point(middle, mean_flux).force
+
+
+class ElectromagnetCircuit(FluxMagnet):
+    """A stand-in E-core: one saturating iron path in series with an air permeance.
+
+    With B = φ / A, g = max(xa, 0) + g0 and sp(a) = ln(1 + exp(a)):
+
+        P(g) = μ0 (A / 2g + c ln(1 + h / g)) + Pleak
+        H(B) = B / (μ0 μr) + w / (μ0 μs) (sp((B - Bs) / w) - sp(-Bs / w))
+        N i  = lfe H(B) + φ / P
+        F    = -φ² P'(g) / 2P²
+
+    There is no hysteresis and there are no eddy currents. The values are not measured.
+    """
+
+    pole_area = Parameter(1.2e-3, "m2", "cross-section of the iron", min=1e-7)
+    residual_gap = Parameter(0.22e-3, "m", "air gap left when closed", min=1e-6)
+    iron_length = Parameter(0.2, "m", "length of the iron path", min=0)
+    relative_permeability = Parameter(2500.0, "1", "of the iron, below saturation", min=1)
+    saturated_permeability = Parameter(8.0, "1", "of the iron, in saturation", min=0.1)
+    saturation_density = Parameter(1.5, "T", "flux density at the knee", min=0.01)
+    knee_width = Parameter(0.08, "T", "width of the knee", min=1e-4)
+    fringe_length = Parameter(0.02, "m", "edge length of the fringing field", min=0)
+    fringe_height = Parameter(0.01, "m", "reach of the fringing field", min=0)
+    leakage_permeance = Parameter(4e-8, "H", "permeance that bypasses the gap", min=0)
+
+    _knee_at_zero = Local(0.0, "1", "sp(-Bs / w), which makes H(0) zero")
+
+    def prepare(self) -> None:
+        self._knee_at_zero = _softplus(-self.saturation_density / self.knee_width)
+
+    def operating_point(self, position: float, flux: float) -> OperatingPoint:
+        area, reach = self.pole_area, self.fringe_height
+        gap = max(position, 0.0) + self.residual_gap
+        fringe = self.fringe_length * math.log1p(reach / gap)
+        air = MU_0 * (area / (2.0 * gap) + fringe) + self.leakage_permeance
+        air_slope = MU_0 * (
+            area / (2.0 * gap * gap) + self.fringe_length * reach / (gap * (gap + reach))
+        )
+
+        density = flux / area
+        past_knee = (density - self.saturation_density) / self.knee_width
+        knee = _softplus(past_knee)
+        linear = 1.0 / (MU_0 * self.relative_permeability)
+        saturated = 1.0 / (MU_0 * self.saturated_permeability)
+        field = linear * density + saturated * self.knee_width * (knee - self._knee_at_zero)
+        field_slope = linear + saturated * math.exp(past_knee - knee)
+
+        return OperatingPoint(
+            ampere_turns=self.iron_length * field + flux / air,
+            force=flux * flux * air_slope / (2.0 * air * air),
+            permeance=1.0 / (self.iron_length * field_slope / area + 1.0 / air),
+        )
+
+
+def _softplus(value: float) -> float:
+    """ln(1 + exp(value)), without overflow."""
+    return max(value, 0.0) + math.log1p(math.exp(-abs(value)))

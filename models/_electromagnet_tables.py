@@ -1,0 +1,82 @@
+"""Electromagnets that look their characteristic up in one-turn tables.
+
+Look-up is bilinear. Positions beyond the table take its edge, since the anchor presses into
+the core by nearly the residual gap. Beyond the last ampere-turns the last cell is extended.
+"""
+
+from collections.abc import Sequence
+
+from ._electromagnet import ElectromagnetCircuit, FluxMagnet, Magnet, OperatingPoint
+from ._functions import blend, clip, locate
+from ._magnet_table import MagnetTable, refined, tabulate
+from ._variables import Input, Matrix, Vector
+
+
+class TabulatedMagnet(Magnet):
+    table_positions = Vector("m", "anchor position of each row")
+    table_ampere_turns = Vector("A", "ampere-turns of each column")
+    table_flux = Matrix("Wb", "flux through one turn")
+    table_force = Matrix("N", "force on the anchor")
+
+    def characteristic(self) -> MagnetTable:
+        """Override this to use your own table. It runs at build time, in plain Python."""
+        return tabulate(ElectromagnetCircuit())
+
+    def load_tables(self) -> None:
+        table = refined(self.characteristic())
+        self.table_positions, self.table_ampere_turns = table.positions, table.ampere_turns
+        self.table_flux, self.table_force = table.flux, table.force
+
+    def row_at(self, position: float) -> tuple[int, float]:
+        row, share = locate(self.table_positions, position)
+        return row, clip(share, 0.0, 1.0)
+
+    def point_in_cell(self, row: int, down: float, column: int, across: float) -> OperatingPoint:
+        low, high = self.table_ampere_turns[column], self.table_ampere_turns[column + 1]
+        flux_low, flux_high = _cell_edges(self.table_flux, row, down, column)
+        force_low, force_high = _cell_edges(self.table_force, row, down, column)
+        return OperatingPoint(
+            ampere_turns=blend(low, high, across),
+            force=blend(force_low, force_high, across),
+            permeance=(flux_high - flux_low) / (high - low),
+        )
+
+
+def _between_rows(table: Sequence[Sequence[float]], row: int, down: float, column: int) -> float:
+    return blend(table[row][column], table[row + 1][column], down)
+
+
+def _cell_edges(
+    table: Sequence[Sequence[float]], row: int, down: float, column: int
+) -> tuple[float, float]:
+    return _between_rows(table, row, down, column), _between_rows(table, row, down, column + 1)
+
+
+class Electromagnet(TabulatedMagnet, FluxMagnet):
+    """The electromagnet from tables, by default those of the stand-in circuit."""
+
+    def operating_point(self, position: float, flux: float) -> OperatingPoint:
+        row, down = self.row_at(position)
+        column, beyond = 0, len(self.table_ampere_turns) - 1
+        while beyond > column + 1:
+            middle = (column + beyond) >> 1
+            if _between_rows(self.table_flux, row, down, middle) <= flux:
+                column = middle
+            else:
+                beyond = middle
+        low, high = _cell_edges(self.table_flux, row, down, column)
+        return self.point_in_cell(row, down, column, (flux - low) / (high - low))
+
+
+class ElectromagnetInductance(TabulatedMagnet):
+    """The tables as a static map from current and position to inductance and force."""
+
+    current = Input(0.0, "A", "coil current")
+
+    def outputs(self) -> None:
+        row, down = self.row_at(self.anchor_position)
+        column, across = locate(self.table_ampere_turns, self.turns * abs(self.current))
+        point = self.point_in_cell(row, down, column, across)
+        low, high = _cell_edges(self.table_flux, row, down, column)
+        self.force = point.force
+        self.inductance = self.secant_inductance(blend(low, high, across), point)

@@ -1,0 +1,86 @@
+"""The base of every model."""
+
+from typing import Any, ClassVar
+
+from ._variables import Local, Scalar, TableDeclaration, Variable
+
+
+class Model:
+    """Declared variables, and a `step` that advances them.
+
+    Derive from `ContinuousModel` for differential equations, from `SampledModel` for code that
+    runs at a fixed period, and from this class for anything else.
+    """
+
+    time = Local(0.0, "s", "simulation time")
+
+    _variables: ClassVar[dict[str, Variable]] = {}
+    _tables: ClassVar[dict[str, TableDeclaration]] = {}
+
+    def __init_subclass__(cls) -> None:
+        cls._variables, cls._tables = {}, {}
+        for base in reversed(cls.__mro__):
+            for name, member in vars(base).items():
+                if isinstance(member, Variable):
+                    cls._variables[name] = member
+                elif isinstance(member, TableDeclaration):
+                    cls._tables[name] = member
+                elif name in cls._variables:
+                    cls._variables[name] = _restarted(cls._variables[name], name, member)
+        for name in (*cls._variables, *cls._tables):
+            if name in _RESERVED or (name == "time" and cls._variables[name] is not _TIME):
+                raise TypeError(f"{name!r} has a meaning in every model; choose another name")
+
+    def __init__(self, **starts: Scalar | list[Scalar]) -> None:
+        """An instance that runs as plain Python, with these start values changed."""
+        if unknown := starts.keys() - self._variables.keys():
+            raise TypeError(f"{type(self).__name__} has no variable {min(unknown)!r}")
+        for name, variable in self._variables.items():
+            if name in starts:
+                variable = _restarted(variable, name, starts[name])
+            start = variable.start
+            setattr(self, name, list(start) if isinstance(start, tuple) else start)
+        self.load_tables()
+
+    def start(self) -> None:
+        """Compute the initial state and outputs, as an FMU does when it is initialised."""
+        self.prepare()
+        self.initialize()
+        self.outputs()
+        self._arm()
+
+    def advance(self, dt: float) -> None:
+        """Take one communication step, as an FMU does."""
+        end = self.time + dt
+        self.step(dt)
+        self.time = end
+
+    def load_tables(self) -> None:
+        """Assign each `Vector` and `Matrix`. Runs at build time, so any Python is allowed."""
+
+    def prepare(self) -> None:
+        """Derive locals from parameters. Runs at the start and after a parameter changes."""
+
+    def initialize(self) -> None:
+        """Compute start values that depend on parameters or inputs."""
+
+    def outputs(self) -> None:
+        """Assign the outputs that follow directly from states, inputs and parameters."""
+
+    def step(self, dt: float) -> None:
+        """Advance from `time` by `dt`, with the inputs held."""
+        self.outputs()
+
+    def _arm(self) -> None:
+        """Set up the stepping method's own memory from the initial state."""
+
+
+def _restarted(variable: Variable, name: str, value: Any) -> Variable:
+    try:
+        return variable.starting_at(value)
+    except (TypeError, ValueError) as error:
+        raise type(error)(f"{name}: {error}") from None
+
+
+_TIME = vars(Model)["time"]
+_RESERVED = {"der", "derivatives", "stops", "events", "sample", *vars(Model)} - {"time"}

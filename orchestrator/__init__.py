@@ -1,0 +1,1 @@
+"""Private. Scenario in, results out."""

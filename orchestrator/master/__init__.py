@@ -1,0 +1,1 @@
+"""Private. The C stepping loop, and the worker process that it runs in."""

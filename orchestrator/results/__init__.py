@@ -1,0 +1,1 @@
+"""Private. Metrics, checks and result files."""

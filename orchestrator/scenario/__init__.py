@@ -1,0 +1,1 @@
+"""Private. Reads scenario files and resolves them against their FMUs."""

@@ -1,0 +1,1 @@
+"""Shipped systems and scenarios, and the files of a new project."""
