@@ -1,0 +1,78 @@
+"""Packs and unpacks FMU archives."""
+
+import hashlib
+import os
+import shutil
+import zipfile
+import zlib
+from pathlib import Path, PurePosixPath
+
+from . import cache
+from .errors import BadInputError, shown
+
+MOST_UNPACKED_BYTES = 4 << 30
+MOST_ENTRIES = 100_000
+
+
+def pack(folder: Path, target: Path) -> None:
+    """The same folder always gives the same bytes, and the target is never half written."""
+    draft = target.with_name(f".{target.name}.{os.getpid()}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with zipfile.ZipFile(draft, "w") as archive:
+                for name in cache.files_in(folder):
+                    entry = zipfile.ZipInfo(name)
+                    entry.external_attr = (0o100755 if name.startswith("binaries") else 0o100644) << 16
+                    archive.writestr(entry, (folder / name).read_bytes(), zipfile.ZIP_DEFLATED)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise BadInputError(f"cannot write {target}: {error.strerror}") from None
+
+
+def unpacked(file: Path, copy: int = 0) -> Path:
+    """The archive's contents, in the cache. Each `copy` is a folder of its own."""
+    try:
+        with file.open("rb") as stream:
+            content = hashlib.file_digest(stream, "sha256").hexdigest()
+    except OSError as error:
+        raise BadInputError(f"cannot read {file}: {error.strerror}") from None
+    return cache.entry("unpacked", cache.digest(content, str(copy)), lambda to: _extract(file, to))
+
+
+def _extract(file: Path, folder: Path) -> None:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            entries = archive.infolist()
+            if len(entries) > MOST_ENTRIES or sum(e.file_size for e in entries) > MOST_UNPACKED_BYTES:
+                raise BadInputError(
+                    f"{file.name} unpacks to more than {MOST_UNPACKED_BYTES >> 30} GiB "
+                    f"or {MOST_ENTRIES} files"
+                )
+            for entry in entries:
+                _extract_entry(file, archive, entry, folder)
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
+        raise BadInputError(f"{file.name} is not a readable zip archive: {error}") from None
+    except (FileExistsError, NotADirectoryError, IsADirectoryError):
+        raise BadInputError(f"{file.name} uses one name for a file and a folder") from None
+
+
+def _extract_entry(
+    file: Path, archive: zipfile.ZipFile, entry: zipfile.ZipInfo, folder: Path
+) -> None:
+    # Some Windows tools write backslashes.
+    name = entry.filename.replace("\\", "/")
+    path = PurePosixPath(name)
+    if path.is_absolute() or ".." in path.parts or ":" in name:
+        raise BadInputError(f"{file.name} has an entry outside its folder: {shown(name)}")
+    target = folder / path
+    if name.endswith("/"):
+        target.mkdir(parents=True, exist_ok=True)
+        return
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with archive.open(entry) as source, target.open("wb") as sink:
+        shutil.copyfileobj(source, sink)
+    if entry.external_attr >> 16 & 0o100:
+        target.chmod(0o755)

@@ -1,0 +1,99 @@
+"""A content-addressed cache of folders, safe under concurrent runs."""
+
+import atexit
+import functools
+import hashlib
+import json
+import os
+import shutil
+import tempfile
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import platformdirs
+
+from .errors import BadInputError
+
+_MANIFEST = ".checksums"
+
+
+def digest(*parts: str | bytes) -> str:
+    total = hashlib.sha256()
+    for part in parts:
+        data = part.encode(errors="surrogateescape") if isinstance(part, str) else part
+        total.update(len(data).to_bytes(8, "little"))
+        total.update(data)
+    return total.hexdigest()
+
+
+def root() -> Path:
+    chosen = os.environ.get("CHIL_CACHE") or platformdirs.user_cache_dir("contactor-hil", False)
+    return _writable(Path(chosen).absolute())
+
+
+@functools.cache
+def _writable(folder: Path) -> Path:
+    """The folder, or one that lasts for this process where it cannot be written."""
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        if os.access(folder, os.W_OK):
+            return folder
+    temporary = tempfile.mkdtemp(prefix="chil-cache-")
+    atexit.register(shutil.rmtree, temporary, ignore_errors=True)
+    return Path(temporary)
+
+
+def entry(kind: str, key: str, fill: Callable[[Path], None]) -> Path:
+    """The folder for this key. `fill` writes it if it is absent or damaged.
+
+    An entry appears by one rename, so no reader ever sees half of one.
+    """
+    folder = root() / kind / key[:32]
+    if _intact(folder):
+        return folder
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".draft-") as scratch:
+            draft = Path(scratch, "new")
+            draft.mkdir()
+            fill(draft)
+            checksums = {name: _checksum(draft / name) for name in files_in(draft)}
+            (draft / _MANIFEST).write_text(json.dumps(checksums))
+            # Either rename may lose a race to another run, whose entry is just as good.
+            if folder.exists() and not _intact(folder):
+                with suppress(FileNotFoundError):
+                    folder.rename(Path(scratch, "damaged"))
+            try:
+                draft.rename(folder)
+            except OSError:
+                if not _intact(folder):
+                    raise
+    except OSError as error:
+        raise BadInputError(
+            f"cannot write to the cache in {root()}: {error.strerror}. "
+            "Set CHIL_CACHE to use another folder."
+        ) from None
+    return folder
+
+
+def files_in(folder: Path) -> list[str]:
+    paths = (path for path in folder.rglob("*") if path.is_file() and path.name != _MANIFEST)
+    return sorted(path.relative_to(folder).as_posix() for path in paths)
+
+
+def _intact(folder: Path) -> bool:
+    try:
+        checksums = json.loads((folder / _MANIFEST).read_text())
+        return all(_checksum(folder / name) == value for name, value in checksums.items())
+    except (OSError, ValueError, AttributeError):
+        return False
+
+
+def _checksum(path: Path) -> int:
+    total = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            total = zlib.crc32(block, total)
+    return total

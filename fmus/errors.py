@@ -1,0 +1,89 @@
+"""The one error that bad input raises, and the words it is told in."""
+
+import difflib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+_MOST_CHOICES = 60
+_MOST_PROBLEMS = 30
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a piece of input came from: a file and line, or an option."""
+
+    source: str
+    line: int | None = None
+
+    def __str__(self) -> str:
+        return self.source if self.line is None else f"{self.source}:{self.line}"
+
+
+class BadInputError(Exception):
+    """Input that cannot be used. `problems` holds one message for each fault found."""
+
+    def __init__(self, message: str, place: Place | None = None) -> None:
+        super().__init__(message, place)
+        self._found = [(place, message)]
+
+    @property
+    def problems(self) -> list[str]:
+        return [f"{place}: {message}" if place else message for place, message in self._found]
+
+    def __str__(self) -> str:
+        return "\n".join(self.problems)
+
+
+@contextmanager
+def located(place: Place | None, about: str = "") -> Iterator[None]:
+    """Give this place, and subject, to problems raised without a place."""
+    try:
+        yield
+    except BadInputError as error:
+        prefix = f"{about}: " if about else ""
+        error._found = [(at, text) if at else (place, prefix + text) for at, text in error._found]
+        raise
+
+
+class Problems:
+    """Collects independent faults, so that the user sees them together."""
+
+    def __init__(self) -> None:
+        self._error: BadInputError | None = None
+
+    @contextmanager
+    def collect(self, place: Place | None = None, about: str = "") -> Iterator[None]:
+        try:
+            with located(place, about):
+                yield
+        except BadInputError as error:
+            if self._error is None:
+                self._error = error
+            else:
+                self._error._found += [p for p in error._found if p not in self._error._found]
+            if len(self._error._found) >= _MOST_PROBLEMS:
+                self.raise_any()
+
+    def raise_any(self) -> None:
+        if self._error is not None:
+            raise self._error from None
+
+
+def shown(value: object) -> str:
+    """A value as a message quotes it: escaped, and short."""
+    text = repr(value)
+    return text if len(text) <= 100 else text[:97] + "..."
+
+
+def unknown(what: str, name: str, choices: Iterable[str]) -> str:
+    valid = list(choices)
+    message = f"unknown {what} {shown(name)}."
+    by_lower_case = {choice.lower(): choice for choice in valid}
+    close = difflib.get_close_matches(name.lower()[:200], by_lower_case, n=1)
+    if close:
+        message += f" Did you mean {by_lower_case[close[0]]!r}?"
+    if not valid:
+        return f"{message} There are none."
+    more = f" and {len(valid) - _MOST_CHOICES} more" if len(valid) > _MOST_CHOICES else ""
+    return f"{message} Choices: {', '.join(valid[:_MOST_CHOICES])}{more}"

@@ -1,0 +1,235 @@
+/* One instance of a generated model: its life cycle, variables and saved states.
+
+   Nothing here depends on the FMI version. A function that fails leaves its reason in
+   `message`, and returns false. The including file has defined `Model` and its functions. */
+#ifndef CHIL_INSTANCE_H
+#define CHIL_INSTANCE_H
+
+#include <stdarg.h>
+
+#include "chil_resources.h"
+
+#define CHIL_VARIABLE_COUNT (sizeof model_variables / sizeof model_variables[0])
+
+typedef enum { INSTANTIATED, INITIALIZING, STEPPING, TERMINATED, FAILED } Phase;
+
+/* All that a saved state holds. It has no addresses but the tables', which restoring replaces. */
+typedef struct {
+    Phase phase;
+    bool starts_changed, parameters_changed;
+    double stop_time;
+    Model model;
+    Model starts;
+} Snapshot;
+
+typedef struct {
+    Snapshot now;
+    ChilTable tables[MODEL_TABLE_COUNT + 1];
+    char message[512];
+} Instance;
+
+#if defined __GNUC__
+__attribute__((format(printf, 2, 3), cold))
+#endif
+static bool refuse(Instance *instance, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(instance->message, sizeof instance->message, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+static inline bool in_phase(Instance *instance, Phase first, Phase last) {
+    static const char *const names[] = {"before initialisation", "during initialisation",
+                                        "after initialisation", "after termination",
+                                        "after a failure"};
+    Phase phase = instance->now.phase;
+    if (CHIL_UNLIKELY(phase < first || phase > last))
+        return refuse(instance, "not allowed %s", names[phase]);
+    return true;
+}
+
+static void attach_tables(Snapshot *snapshot, const ChilTable *tables) {
+    memcpy(snapshot->model.tables, tables, sizeof snapshot->model.tables);
+    memcpy(snapshot->starts.tables, tables, sizeof snapshot->starts.tables);
+    snapshot->model.fault = snapshot->starts.fault = (ChilFault){NULL, NULL};
+}
+
+static void instance_reset(Instance *instance) {
+    Snapshot *now = &instance->now;
+    memset(now, 0, sizeof *now);
+    model_set_starts(&now->starts);
+    memcpy(&now->model, &now->starts, sizeof now->model);
+    attach_tables(now, instance->tables);
+    now->starts_changed = true;
+    now->stop_time = INFINITY;
+}
+
+static void instance_close(Instance *instance) {
+    for (int k = 0; k < MODEL_TABLE_COUNT; k++) free(instance->tables[k].values);
+}
+
+static bool instance_open(Instance *instance, const char *token, const char *resources) {
+    if (!token || strcmp(token, MODEL_TOKEN) != 0)
+        return refuse(instance, "the model description does not belong to this binary");
+    if (MODEL_TABLE_COUNT > 0 && !chil_read_tables(resources, instance->tables, MODEL_TABLE_COUNT))
+        return refuse(instance, "cannot read tables.bin in the resources folder \"%.400s\"", resources);
+    instance_reset(instance);
+    return true;
+}
+
+static inline bool ran_cleanly(Instance *instance) {
+    ChilFault fault = instance->now.model.fault;
+    if (!CHIL_UNLIKELY(fault.message)) return true;
+    instance->now.phase = FAILED;
+    return refuse(instance, "%s, in %s()", fault.message, fault.function + strlen("model_"));
+}
+
+/* Starts over from the start values each time, so an importer may iterate on the inputs. */
+static bool settle(Instance *instance) {
+    Snapshot *now = &instance->now;
+    if (!now->starts_changed) return true;
+    now->starts_changed = false;
+    memcpy(&now->model, &now->starts, sizeof now->model);
+    model_start(&now->model);
+    return ran_cleanly(instance);
+}
+
+static bool instance_set_experiment(Instance *instance, double start, double stop) {
+    if (!in_phase(instance, INSTANTIATED, INSTANTIATED)) return false;
+    instance->now.starts.time = instance->now.model.time = start;
+    instance->now.stop_time = stop;
+    return true;
+}
+
+static bool instance_enter_initialization(Instance *instance) {
+    if (!in_phase(instance, INSTANTIATED, INSTANTIATED)) return false;
+    instance->now.phase = INITIALIZING;
+    return true;
+}
+
+static bool instance_exit_initialization(Instance *instance) {
+    if (!in_phase(instance, INITIALIZING, INITIALIZING) || !settle(instance)) return false;
+    instance->now.phase = STEPPING;
+    return true;
+}
+
+static bool instance_terminate(Instance *instance) {
+    if (!in_phase(instance, STEPPING, STEPPING)) return false;
+    instance->now.phase = TERMINATED;
+    return true;
+}
+
+static inline bool instance_step(Instance *instance, double time, double step) {
+    Snapshot *now = &instance->now;
+    if (!in_phase(instance, STEPPING, STEPPING)) return false;
+    if (CHIL_UNLIKELY(!(step > 0.0 && step < INFINITY)))
+        return step == 0.0 || refuse(instance, "the step must be positive, not %g s", step);
+    double slack = 1e-3 * step + 1e-12 * fabs(time);
+    if (CHIL_UNLIKELY(!(fabs(time - now->model.time) <= slack)))
+        return refuse(instance, "the step starts at %.15g s, but the model is at %.15g s", time,
+                      now->model.time);
+    if (CHIL_UNLIKELY(time + step > now->stop_time + slack))
+        return refuse(instance, "the step passes the stop time, %.15g s", now->stop_time);
+    if (CHIL_UNLIKELY(now->parameters_changed)) {
+        now->parameters_changed = false;
+        model_prepare(&now->model);
+    }
+    now->model.time = time;
+    model_advance(&now->model, step);
+    return ran_cleanly(instance);
+}
+
+static inline bool instance_can_read(Instance *instance) {
+    return !CHIL_UNLIKELY(instance->now.phase == INITIALIZING) || settle(instance);
+}
+
+static inline const ChilVariable *find(Instance *instance, unsigned reference, ChilType type) {
+    if (CHIL_UNLIKELY(reference >= CHIL_VARIABLE_COUNT || model_variables[reference].type != type)) {
+        refuse(instance, "no variable of this type has the value reference %u", reference);
+        return NULL;
+    }
+    return &model_variables[reference];
+}
+
+static inline const void *instance_source(Instance *instance, unsigned reference, ChilType type) {
+    const ChilVariable *variable = find(instance, reference, type);
+    return variable ? (const char *)&instance->now.model + variable->offset : NULL;
+}
+
+static void *start_or_parameter(Instance *instance, const ChilVariable *variable, double value) {
+    Snapshot *now = &instance->now;
+    if (!in_phase(instance, INSTANTIATED, STEPPING)) return NULL;
+    if (variable->access == CHIL_READ_ONLY) {
+        refuse(instance, "%s is calculated, and cannot be set", variable->name);
+    } else if (variable->access == CHIL_START && now->phase == STEPPING) {
+        refuse(instance, "%s cannot change after initialisation", variable->name);
+    } else if (variable->access != CHIL_INPUT &&
+               !(isfinite(value) && value >= variable->min && value <= variable->max)) {
+        refuse(instance, "%s must be within %g to %g, not %g", variable->name, variable->min,
+               variable->max, value);
+    } else if (now->phase == STEPPING) {
+        now->parameters_changed = true;
+        return (char *)&now->model + variable->offset;
+    } else {
+        now->starts_changed = true;
+        return (char *)&now->starts + variable->offset;
+    }
+    return NULL;
+}
+
+/* Where to store this value. An input's bounds are advice: a connection may overshoot them. */
+static inline void *instance_target(Instance *instance, unsigned reference, ChilType type,
+                                    double value) {
+    const ChilVariable *variable = find(instance, reference, type);
+    if (!variable) return NULL;
+    if (CHIL_UNLIKELY(variable->access != CHIL_INPUT || instance->now.phase != STEPPING))
+        return start_or_parameter(instance, variable, value);
+    return (char *)&instance->now.model + variable->offset;
+}
+
+/* Before initialisation a read gives the start values as they were set. */
+static inline void instance_written(Instance *instance) {
+    if (CHIL_UNLIKELY(instance->now.phase == INSTANTIATED))
+        memcpy(&instance->now.model, &instance->now.starts, sizeof(Model));
+}
+
+static bool instance_save(Instance *instance, void **state) {
+    static const ChilTable no_tables[MODEL_TABLE_COUNT + 1];
+    if (!*state && !(*state = malloc(sizeof(Snapshot)))) return refuse(instance, "out of memory");
+    memcpy(*state, &instance->now, sizeof(Snapshot));
+    attach_tables(*state, no_tables);
+    return true;
+}
+
+static bool instance_restore(Instance *instance, const void *state) {
+    if (!state) return refuse(instance, "the saved state is NULL");
+    memcpy(&instance->now, state, sizeof(Snapshot));
+    attach_tables(&instance->now, instance->tables);
+    return true;
+}
+
+#define SERIALIZED_SIZE (sizeof MODEL_TOKEN + sizeof(Snapshot))
+
+static bool instance_serialize(Instance *instance, const void *state, void *bytes, size_t size) {
+    if (!state || size < SERIALIZED_SIZE) return refuse(instance, "no state, or too little room");
+    memcpy(bytes, MODEL_TOKEN, sizeof MODEL_TOKEN);
+    memcpy((char *)bytes + sizeof MODEL_TOKEN, state, sizeof(Snapshot));
+    return true;
+}
+
+static bool instance_deserialize(Instance *instance, const void *bytes, size_t size, void **state) {
+    if (size < SERIALIZED_SIZE || memcmp(bytes, MODEL_TOKEN, sizeof MODEL_TOKEN) != 0)
+        return refuse(instance, "these bytes are not a state of this model");
+    Snapshot *snapshot = malloc(sizeof *snapshot);
+    if (!snapshot) return refuse(instance, "out of memory");
+    memcpy(snapshot, (const char *)bytes + sizeof MODEL_TOKEN, sizeof *snapshot);
+    if ((unsigned)snapshot->phase > FAILED) {
+        free(snapshot);
+        return refuse(instance, "the serialised state is damaged");
+    }
+    *state = snapshot;
+    return true;
+}
+
+#endif

@@ -1,0 +1,71 @@
+"""Spells names, numbers and text in C."""
+
+import math
+import re
+from collections.abc import Hashable
+
+from contactor_hil.models._variables import Scalar
+
+from ..translator.operations import MATH_ARITY
+
+TYPES = {float: "double", int: "int64_t", bool: "bool"}
+
+# Keywords, lower-case macros of common headers, and what generated code itself refers to.
+_TAKEN = {
+    *("auto", "break", "case", "char", "const", "continue", "default", "do", "double", "else"),
+    *("enum", "extern", "float", "for", "goto", "if", "inline", "int", "long", "register"),
+    *("restrict", "return", "short", "signed", "sizeof", "static", "struct", "switch", "typedef"),
+    *("union", "unsigned", "void", "volatile", "while", "bool", "true", "false", "asm", "typeof"),
+    *("alignas", "alignof", "constexpr", "nullptr", "static_assert", "thread_local"),
+    *("errno", "stdin", "stdout", "stderr", "unix", "linux", "i386", "near", "far", "offsetof"),
+    *("math_errhandling", "signbit", "environ", "complex", "min", "max", "int64_t", "rint"),
+    *("m", "fault", "tables", "Model", *MATH_ARITY),
+}
+_RUNTIME_PREFIXES = ("chil_", "Chil", "model_", "fmi2", "fmi3", "real_", "integer_")
+
+
+class Names:
+    """Gives each thing an identifier of its own within one C scope."""
+
+    def __init__(self, prefix: str = "") -> None:
+        self._prefix = prefix
+        self._given: dict[Hashable, str] = {}
+        self._used: set[str] = set()
+
+    def of(self, thing: Hashable, wish: str) -> str:
+        if thing not in self._given:
+            base = identifier(wish)
+            if self._prefix:
+                base = self._prefix + base
+            elif base in _TAKEN or base.isupper() or base.startswith(_RUNTIME_PREFIXES):
+                base += "_"
+            name, number = base, 1
+            while name in self._used:
+                number += 1
+                name = f"{base}_{number}"
+            self._used.add(name)
+            self._given[thing] = name
+        return self._given[thing]
+
+
+def identifier(name: str) -> str:
+    spelled = re.sub(r"[^\x00-\x7f]", lambda found: f"u{ord(found[0]):04x}", name)
+    spelled = re.sub(r"\W", "_", spelled).lstrip("_")
+    return spelled if spelled[:1].isalpha() else f"v{spelled}"
+
+
+def literal(value: Scalar) -> str:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, int):
+        return f"{value}LL" if abs(value) >= 2**30 else str(value)
+    if math.isfinite(value):
+        return repr(value)
+    return "NAN" if math.isnan(value) else "INFINITY" if value > 0 else "-INFINITY"
+
+
+def string(text: str) -> str:
+    """Octal escapes cannot run on into the next character, nor form a trigraph."""
+    data = text.encode(errors="replace")
+    plain = (chr(b) if 32 <= b < 127 and chr(b) not in '"\\?' else f"\\{b:03o}" for b in data)
+    return f'"{"".join(plain)}"'

@@ -1,0 +1,218 @@
+"""The typed intermediate form: scalars, fixed-size arrays, tables and structured statements."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Literal
+
+from contactor_hil.models._variables import Scalar
+
+Type = type[Scalar]
+
+# Integers stay within this, which leaves room to add small constants unchecked.
+INTEGER_LIMIT = 2**62
+
+
+@dataclass(eq=False)
+class Var:
+    """A field of the model, or a function's parameter, local or temporary."""
+
+    name: str
+    type: Type
+    scope: Literal["field", "parameter", "local", "temporary"]
+    size: int | None = None
+
+
+@dataclass(eq=False)
+class Table:
+    name: str
+    dimensions: int
+
+
+@dataclass(frozen=True)
+class Expr:
+    type: Type
+
+
+@dataclass(frozen=True)
+class Const(Expr):
+    value: Scalar
+
+
+@dataclass(frozen=True)
+class Load(Expr):
+    """A scalar, or an array element. `checked` says that the index may be out of range."""
+
+    var: Var
+    index: Expr | None = None
+    checked: bool = False
+
+
+@dataclass(frozen=True)
+class Lookup(Expr):
+    table: Table
+    indices: tuple[Expr, ...]
+
+
+@dataclass(frozen=True)
+class Length(Expr):
+    table: Table
+    axis: int
+
+
+@dataclass(frozen=True)
+class Operation(Expr):
+    """An operator, cast or library function, with Python's meaning and operands of one type."""
+
+    name: str
+    operands: tuple[Expr, ...]
+
+
+@dataclass(frozen=True)
+class Select(Expr):
+    condition: Expr
+    if_true: Expr
+    if_false: Expr
+
+
+@dataclass(frozen=True)
+class Call(Expr):
+    """A function with one result and no effects. An array argument is its `Var`."""
+
+    function: "Function"
+    arguments: tuple[Expr | Var, ...]
+
+
+@dataclass(frozen=True)
+class Statement:
+    pass
+
+
+Block = Sequence[Statement]
+
+
+@dataclass(frozen=True)
+class Assign(Statement):
+    target: Load
+    value: Expr
+
+
+@dataclass(frozen=True)
+class Fill(Statement):
+    array: Var
+    value: Expr
+
+
+@dataclass(frozen=True)
+class Invoke(Statement):
+    function: "Function"
+    arguments: tuple[Expr | Var, ...]
+    results: tuple[Var, ...]
+
+
+@dataclass(frozen=True)
+class If(Statement):
+    condition: Expr
+    body: Block
+    otherwise: Block
+
+
+@dataclass(frozen=True)
+class For(Statement):
+    """`stop` cannot change while the loop runs."""
+
+    counter: Var
+    start: Expr
+    stop: Expr
+    stride: int
+    body: Block
+
+
+@dataclass(frozen=True)
+class While(Statement):
+    condition: Expr
+    body: Block
+
+
+@dataclass(frozen=True)
+class Jump(Statement):
+    kind: Literal["break", "continue"]
+
+
+@dataclass(frozen=True)
+class Return(Statement):
+    values: tuple[Expr, ...]
+
+
+@dataclass(frozen=True)
+class Fail(Statement):
+    message: str
+
+
+@dataclass(eq=False)
+class Function:
+    name: str
+    origin: str
+    parameters: list[Var]
+    locals: list[Var]
+    results: list[Type]
+    body: Block
+    # Fields and array parameters, directly or through calls.
+    reads: set[Var] = field(default_factory=set)
+    writes: set[Var] = field(default_factory=set)
+
+
+def walk(*roots: object) -> Iterator[Expr | Statement | Var]:
+    """Every node below these, without entering the functions that they call."""
+    for root in roots:
+        if isinstance(root, list | tuple):
+            yield from walk(*root)
+        elif isinstance(root, Var):
+            yield root
+        elif isinstance(root, Expr | Statement):
+            yield root
+            yield from walk(*(getattr(root, part.name) for part in fields(root)))
+
+
+def variables_read(*roots: object) -> set[Var]:
+    """The variables whose values these nodes use, directly or through calls."""
+    nodes = list(walk(*roots))
+    targets = {id(node.target) for node in nodes if isinstance(node, Assign)}
+    read = {node.var for node in nodes if isinstance(node, Load) and id(node) not in targets}
+    for node in nodes:
+        if isinstance(node, Call | Invoke):
+            read |= _as_seen_by_caller(node.function.reads, node)
+    return read
+
+
+def variables_written(*roots: object) -> set[Var]:
+    written: set[Var] = set()
+    for node in walk(*roots):
+        if isinstance(node, Assign):
+            written.add(node.target.var)
+        elif isinstance(node, Fill):
+            written.add(node.array)
+        elif isinstance(node, Invoke):
+            written |= {*node.results, *_as_seen_by_caller(node.function.writes, node)}
+    return written
+
+
+def _as_seen_by_caller(variables: set[Var], call: Call | Invoke) -> set[Var]:
+    pairs = zip(call.function.parameters, call.arguments, strict=True)
+    arrays = {parameter: argument for parameter, argument in pairs if isinstance(argument, Var)}
+    return {arrays.get(variable, variable) for variable in variables}
+
+
+def callees_first(*functions: Function) -> list[Function]:
+    """These functions and all that they call, each after the ones that it calls."""
+    ordered: dict[Function, None] = {}
+
+    def visit(function: Function) -> None:
+        if function not in ordered:
+            for node in walk(function.body):
+                if isinstance(node, Call | Invoke):
+                    visit(node.function)
+            ordered[function] = None
+
+    for function in functions:
+        visit(function)
+    return list(ordered)

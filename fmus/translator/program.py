@@ -1,0 +1,167 @@
+"""Translates a model class: its entry points and every function that they reach."""
+
+import ast
+import functools
+import linecache
+from collections.abc import Hashable
+from dataclasses import dataclass
+from types import FunctionType
+
+from contactor_hil.models import ContinuousModel, Model
+
+from ..errors import BadInputError, Place
+from . import ir
+from .expressions import Specialised
+from .frame import Frame, Widened, load
+from .members import Members
+from .statements import Statements
+from .values import NONE, Leaf, Owner, Static, Unsupported, Value, leaves, map_leaves, outline
+
+
+@dataclass(frozen=True)
+class Program:
+    model: type[Model]
+    fields: dict[str, ir.Var]
+    derivatives: dict[str, ir.Var]
+    tables: dict[str, ir.Table]
+    # By the name of the model's method: start, prepare, outputs, advance and derivatives.
+    entries: dict[str, ir.Function]
+
+
+def translate(model: type[Model]) -> Program:
+    translator = _Translator(model)
+    names = ["prepare", "outputs", "start", "advance"]
+    if issubclass(model, ContinuousModel):
+        names.append("derivatives")
+    entries = {name: translator.entry(name) for name in names}
+    members = translator.members
+    program = Program(model, members.fields, members.derivatives, members.tables, entries)
+    _check_effects(program)
+    return program
+
+
+def place_of(function: object) -> Place | None:
+    code = getattr(function, "__code__", None)
+    return Place(code.co_filename, code.co_firstlineno) if code else None
+
+
+class _Translator:
+    def __init__(self, model: type[Model]) -> None:
+        self.members = Members(model)
+        self._done: dict[Hashable, Specialised] = {}
+        self._active: list[FunctionType] = []
+
+    def entry(self, name: str) -> ir.Function:
+        function = getattr(self.members.model, name)
+        values: list[Value] = [Static(Owner.MODEL), *[ir.Expr(float)] * (name == "advance")]
+        try:
+            if not isinstance(function, FunctionType):
+                raise Unsupported(f"{name} must be a plain method")
+            parameters = function.__code__.co_varnames[: function.__code__.co_argcount]
+            if len(parameters) != len(values):
+                raise Unsupported(f"{name}() must take {len(values)} argument(s), with self")
+            return self.specialise(function, dict(zip(parameters, values, strict=True))).function
+        except Unsupported as error:
+            raise BadInputError(str(error), place_of(function)) from None
+
+    def specialise(self, function: FunctionType, arguments: dict[str, Value]) -> Specialised:
+        key = (function, *map(_signature, arguments.values()))
+        if key not in self._done:
+            if function in self._active:
+                raise Unsupported(f"{function.__name__}() calls itself; recursion is not allowed")
+            self._active.append(function)
+            types: dict[str, ir.Type] = {}
+            while key not in self._done:
+                try:
+                    self._done[key] = self._lower(function, arguments, types)
+                except Widened:
+                    continue
+            self._active.pop()
+        return self._done[key]
+
+    def _lower(
+        self, function: FunctionType, arguments: dict[str, Value], types: dict[str, ir.Type]
+    ) -> Specialised:
+        definition = _definition(function)
+        frame = Frame(definition, types)
+        parameters: list[ir.Var] = []
+
+        def parameter(leaf: Leaf, label: str) -> Leaf:
+            size = leaf.size if isinstance(leaf, ir.Var) else None
+            parameters.append(ir.Var(label, leaf.type, "parameter", size))
+            return load(parameters[-1]) if size is None else parameters[-1]
+
+        for name, value in arguments.items():
+            frame.names[name] = map_leaves(value, parameter, name)
+            if frame.assignments[name] > 1:
+                frame.bind(name, frame.names[name])
+        statements = Statements(self, function, frame)
+        statements.body(definition)
+        result = NONE if statements.result is None else statements.result
+        outside = {variable for variable in parameters if variable.size is not None}
+        outside |= {*self.members.fields.values(), *self.members.derivatives.values()}
+        lowered = ir.Function(
+            name=function.__name__,
+            origin=function.__qualname__,
+            parameters=parameters,
+            locals=frame.locals,
+            results=[leaf.type for leaf in leaves(result) if not isinstance(leaf, ir.Const)],
+            body=frame.block,
+            reads=ir.variables_read(frame.block) & outside,
+            writes=ir.variables_written(frame.block) & outside,
+        )
+        return Specialised(lowered, result)
+
+
+def _signature(value: Value) -> Hashable:
+    shapes = tuple((leaf.type, getattr(leaf, "size", None)) for leaf in leaves(value))
+    return outline(map_leaves(value, lambda leaf, _: ir.Expr(leaf.type), "")), shapes
+
+
+def _definition(function: FunctionType) -> ast.FunctionDef:
+    code = function.__code__
+    source = "".join(linecache.getlines(code.co_filename, function.__globals__))
+    found = _definitions(source).get((code.co_name, code.co_firstlineno))
+    if found is None:
+        raise Unsupported(f"the source of {function.__name__}() is not a `def` in a file")
+    return found
+
+
+@functools.lru_cache(maxsize=64)
+def _definitions(source: str) -> dict[tuple[str, int], ast.FunctionDef]:
+    return {
+        (node.name, min(part.lineno for part in (node, *node.decorator_list))): node
+        for node in ast.walk(ast.parse(source))
+        if isinstance(node, ast.FunctionDef)
+    }
+
+
+def _check_effects(program: Program) -> None:
+    """Refuse what would make the result depend on how often the runtime calls a method."""
+    model, entries = program.model, program.entries
+    states = {program.fields[name] for name in program.derivatives}
+    if states and not issubclass(model, ContinuousModel):
+        name = min(state.name for state in states)
+        raise BadInputError(f"{model.__name__} has the State {name!r}, so must be a ContinuousModel")
+    for method in ("prepare", "outputs", "derivatives"):
+        if method in entries and (changed := entries[method].writes & states):
+            name = min(state.name for state in changed)
+            raise BadInputError(
+                f"{method}() cannot assign the state {name!r}; use initialize() or an Event",
+                place_of(getattr(model, method)),
+            )
+    for name, derivative in program.derivatives.items():
+        if derivative not in entries["derivatives"].writes:
+            raise BadInputError(
+                f"{model.__name__}.derivatives() must assign self.der.{name}",
+                place_of(getattr(model, "derivatives", None)),
+            )
+    for name, variable in model._variables.items():
+        given = variable.kind in ("parameter", "input")
+        if given and any(program.fields[name] in entry.writes for entry in entries.values()):
+            raise BadInputError(f"{model.__name__} cannot assign its {variable.kind} {name!r}")
+        if variable.kind == "input" and program.fields[name] in entries["prepare"].reads:
+            raise BadInputError(
+                f"prepare() cannot read the input {name!r}, as it does not run at every step",
+                place_of(model.prepare),
+            )
