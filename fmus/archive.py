@@ -23,7 +23,9 @@ def pack(folder: Path, target: Path) -> None:
             with zipfile.ZipFile(draft, "w") as archive:
                 for name in cache.files_in(folder):
                     entry = zipfile.ZipInfo(name)
-                    entry.external_attr = (0o100755 if name.startswith("binaries") else 0o100644) << 16
+                    entry.external_attr = (
+                        0o100755 if name.startswith("binaries") else 0o100644
+                    ) << 16
                     archive.writestr(entry, (folder / name).read_bytes(), zipfile.ZIP_DEFLATED)
             draft.replace(target)
         finally:
@@ -46,7 +48,10 @@ def _extract(file: Path, folder: Path) -> None:
     try:
         with zipfile.ZipFile(file) as archive:
             entries = archive.infolist()
-            if len(entries) > MOST_ENTRIES or sum(e.file_size for e in entries) > MOST_UNPACKED_BYTES:
+            if (
+                len(entries) > MOST_ENTRIES
+                or sum(e.file_size for e in entries) > MOST_UNPACKED_BYTES
+            ):
                 raise BadInputError(
                     f"{file.name} unpacks to more than {MOST_UNPACKED_BYTES >> 30} GiB "
                     f"or {MOST_ENTRIES} files"

@@ -38,7 +38,10 @@ def interface_of(program: Program, variables: dict[str, Variable]) -> Interface:
 
     def structure(entry: str, knowns: list[int], unknowns: list[int]) -> dict[int, list[int]]:
         found = dependencies(program.entries[entry], {elements[k].field for k in knowns})
-        return {u: [k for k in knowns if elements[k].field in found[elements[u].field]] for u in unknowns}
+        return {
+            u: [k for k in knowns if elements[k].field in found[elements[u].field]]
+            for u in unknowns
+        }
 
     inputs = [k for k, element in enumerate(elements) if element.causality == "input"]
     outputs = [k for k, element in enumerate(elements) if element.causality == "output"]
@@ -67,7 +70,9 @@ def _elements(program: Program, variables: dict[str, Variable]) -> Iterator[Elem
         if isinstance(declared.start, tuple):
             starts = [(f"{name}[{k + 1}]", k, start) for k, start in enumerate(declared.start)]
             for label, index, start in starts:
-                yield Element(label, field, index, declared, causality, variability, start if exact else None)
+                yield Element(
+                    label, field, index, declared, causality, variability, start if exact else None
+                )
         else:
             start_value = declared.start if exact else None
             yield Element(name, field, None, declared, causality, variability, start_value)

@@ -35,7 +35,9 @@ def load_class(file: Path, name: str) -> type[Model]:
     if name in models:
         return models[name]
     if name in vars(module):
-        raise BadInputError(f"{name} in {file.name} is not a subclass of contactor_hil.models.Model")
+        raise BadInputError(
+            f"{name} in {file.name} is not a subclass of contactor_hil.models.Model"
+        )
     own = [known for known, model in models.items() if model.__module__ == module.__name__]
     raise BadInputError(f"{file.name}: {unknown('model class', name, own)}")
 

@@ -1,6 +1,7 @@
 """Finds the C compiler, and compiles shared libraries into the cache."""
 
 import importlib.util
+import logging
 import os
 import platform
 import shlex
@@ -70,6 +71,7 @@ def shared_library(sources: Mapping[str, str], main: str) -> Path:
     name = "library" + LIBRARY_SUFFIX
 
     def fill(folder: Path) -> None:
+        logging.getLogger(__name__).info("Compiling %s", main)
         for file, text in sources.items():
             (folder / file).write_text(text, "utf-8")
         options = [*_FLAGS, *_words("CFLAGS"), f"-I{fmi_headers()}"]

@@ -3,6 +3,7 @@
 import functools
 import json
 import re
+import threading
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ _FACTOR = r"(?:1|%|°?[^\W\d]+|°)(?:(?:\^|\*\*)?-?[0-9])?"
 _UNIT = re.compile(rf"{_FACTOR}(?:(?: ?[./*·] ?| )\(?{_FACTOR}\)?){{0,7}}")
 # Raise this when `_ask_pint` changes its answers, since they are cached.
 _ANSWER_VERSION = "1"
+_ASKING = threading.Lock()
 
 
 class Unit(NamedTuple):
@@ -47,7 +49,8 @@ def parse(text: str) -> Unit:
 
     # Starting Pint takes longer than a short run, so each answer is kept.
     def fill(folder: Path) -> None:
-        (folder / "unit.json").write_text(json.dumps(_ask_pint(text)))
+        with _ASKING:
+            (folder / "unit.json").write_text(json.dumps(_ask_pint(text)))
 
     folder = cache.entry("units", cache.digest(_ANSWER_VERSION, text), fill)
     exponents, factor, offset = json.loads((folder / "unit.json").read_text())

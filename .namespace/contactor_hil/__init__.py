@@ -1,1 +1,56 @@
-"""x"""
+"""Co-simulate a contactor from FMUs, and judge the result.
+
+The names below and those in `contactor_hil.models` are the public interface. Every other module
+is private, and may change in any release.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+from .fmus.version import VERSION as __version__
+
+if TYPE_CHECKING:
+    from .fmus.errors import BadInputError
+    from .orchestrator.api import run
+    from .orchestrator.building import build
+    from .orchestrator.catalogue import init, inspect, shipped
+    from .orchestrator.master.failures import InvalidRunError
+    from .orchestrator.results.result import Result, load_result
+    from .orchestrator.simulation import Simulation
+else:
+    # Each name is imported on first use, because start-up is most of a short run.
+    _HOMES = {
+        "BadInputError": "fmus.errors",
+        "InvalidRunError": "orchestrator.master.failures",
+        "Result": "orchestrator.results.result",
+        "Simulation": "orchestrator.simulation",
+        "build": "orchestrator.building",
+        "init": "orchestrator.catalogue",
+        "inspect": "orchestrator.catalogue",
+        "load_result": "orchestrator.results.result",
+        "run": "orchestrator.api",
+        "shipped": "orchestrator.catalogue",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f".{_HOMES[name]}", __name__), name)
+
+    def __dir__() -> list[str]:
+        return __all__
+
+
+__all__ = [
+    "BadInputError",
+    "InvalidRunError",
+    "Result",
+    "Simulation",
+    "__version__",
+    "build",
+    "init",
+    "inspect",
+    "load_result",
+    "run",
+    "shipped",
+]

@@ -57,7 +57,9 @@ class _Writer:
         function, module = self._function, self._module
         parameters = [self._declaration(variable) for variable in function.parameters]
         if len(function.results) > 1:
-            parameters += [f"{TYPES[kind]} *{self._out(k)}" for k, kind in enumerate(function.results)]
+            parameters += [
+                f"{TYPES[kind]} *{self._out(k)}" for k, kind in enumerate(function.results)
+            ]
         body = list(self._block(function.body))
         if function in module.entries and not self._uses_model:
             body.insert(0, "(void)m;")
@@ -228,7 +230,10 @@ class _Writer:
             if value.type is bool and name in ("&", "|"):
                 name *= 2
             left, right = operands
-            return f"{self._operand(left, left_limit)} {name} {self._operand(right, right_limit)}", level
+            return (
+                f"{self._operand(left, left_limit)} {name} {self._operand(right, right_limit)}",
+                level,
+            )
         if value.type is bool:
             return f"{name}({arguments}) != 0", _OTHER
         function = f"integer_{name}" if value.type is int else _OF_REALS.get(name, name)

@@ -287,4 +287,6 @@ def _bind(
         given = signature.bind(*arguments, **keywords).arguments
     except TypeError as error:
         raise Unsupported(f"{target.__name__}(): {error}") from None
-    return {p.name: given[p.name] if p.name in given else from_python(p.default) for p in parameters}
+    return {
+        p.name: given[p.name] if p.name in given else from_python(p.default) for p in parameters
+    }

@@ -142,7 +142,9 @@ def _check_effects(program: Program) -> None:
     states = {program.fields[name] for name in program.derivatives}
     if states and not issubclass(model, ContinuousModel):
         name = min(state.name for state in states)
-        raise BadInputError(f"{model.__name__} has the State {name!r}, so must be a ContinuousModel")
+        raise BadInputError(
+            f"{model.__name__} has the State {name!r}, so must be a ContinuousModel"
+        )
     for method in ("prepare", "outputs", "derivatives"):
         if method in entries and (changed := entries[method].writes & states):
             name = min(state.name for state in changed)

@@ -200,9 +200,13 @@ class Statements:
                 shortest = apply("min", shortest, size)
             self._counted_loop(node, [shortest], element)
             return True
-        return self._unrolled_loop(node, min(fixed_integer(n, "each length") for n in sizes), element)
+        return self._unrolled_loop(
+            node, min(fixed_integer(n, "each length") for n in sizes), element
+        )
 
-    def _unrolled_loop(self, node: ast.For, count: int, element: Callable[[ir.Expr], Value]) -> bool:
+    def _unrolled_loop(
+        self, node: ast.For, count: int, element: Callable[[ir.Expr], Value]
+    ) -> bool:
         frame, known = self._frame, set(self._frame.names)
         outer, self._in_unrolled_loop = self._in_unrolled_loop, True
         reachable = True
@@ -280,7 +284,9 @@ class Statements:
 
         def hand_over(leaf: Leaf, label: str) -> Leaf:
             if isinstance(leaf, ir.Var):
-                raise Unsupported("an array cannot be returned; return a tuple, or fill an argument")
+                raise Unsupported(
+                    "an array cannot be returned; return a tuple, or fill an argument"
+                )
             if isinstance(leaf, ir.Const) and node is self._only_return:
                 return leaf
             returned.append(convert(leaf, self._frame.settled_type(label, leaf.type)))

@@ -1,0 +1,39 @@
+"""Running a scenario from start to stop."""
+
+from collections.abc import Mapping
+
+from contactor_hil.fmus.errors import BadInputError
+
+from .results.result import Result
+from .scenario.experiment import Experiment
+from .simulation import File, Simulation, Value, prepare
+
+
+def run(
+    scenario: File,
+    *,
+    set: Mapping[str, Value] | None = None,
+    use: Mapping[str, File] | None = None,
+    step: float | str | None = None,
+    stop: float | str | None = None,
+    out: File | None = None,
+    report: bool = True,
+) -> Result:
+    """Run a scenario file, a shipped scenario or a single FMU, as `chil run` does.
+
+    Without `out` nothing is written, and the signals stay in memory. Bad input raises
+    `BadInputError`; a run that fails on the way gives a result whose verdict is `invalid`.
+    """
+    experiment = prepare(scenario, set, use, step, stop)
+    require_stop(experiment)
+    with Simulation._of(experiment, out, report) as simulation:
+        result, interrupted = simulation._run_to_stop(None)
+    if interrupted:
+        raise KeyboardInterrupt
+    return result
+
+
+def require_stop(experiment: Experiment) -> int:
+    if experiment.stop is None:
+        raise BadInputError("no stop time: add `stop: 1 s`, or give --stop", experiment.draft.place)
+    return experiment.stop

@@ -1,0 +1,106 @@
+"""What ships with the package, what a model or scenario holds, and starting a project."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from contactor_hil import models
+from contactor_hil.fmus.description import Fmu, describe
+from contactor_hil.fmus.errors import BadInputError, located, unknown
+from contactor_hil.fmus.sources import find_source, unpacked_fmu
+
+from .scenario.draft import read_draft
+from .scenario.experiment import Experiment, resolve
+from .scenario.shipped import FOLDER, shipped_scenarios, shipped_systems
+
+
+def shipped() -> dict[str, dict[str, str]]:
+    """The built-in `scenarios`, `systems` and `models`, each with its description."""
+    from contactor_hil.fmus.native.assembly import summary_of
+
+    return {
+        "scenarios": {name: read_draft(name).description for name in shipped_scenarios()},
+        "systems": {name: read_draft(name).description for name in shipped_systems()},
+        "models": {name: summary_of(model) for name, model in models._BUILT_IN.items()},
+    }
+
+
+def inspect(target: str | os.PathLike[str]) -> dict[str, Any]:
+    """A model's or FMU's variables, or a scenario's system, as plain data.
+
+    A scenario is checked as it would be for a run.
+    """
+    text = os.fspath(target)
+    named = [*models._BUILT_IN, *shipped_scenarios(), *shipped_systems()]
+    lower = text.lower()
+    if text in models._BUILT_IN or lower.endswith((".fmu", ".py")) or ".py:" in lower:
+        source = find_source(text, Path())
+        with located(None, text):
+            return _of_model(describe(unpacked_fmu(source)))
+    if text not in named and text.replace("-", "_").isidentifier() and not Path(text).is_file():
+        raise BadInputError(f"{unknown('model or scenario', text, named)}, or a file")
+    return _of_scenario(resolve(read_draft(text)))
+
+
+def _of_model(fmu: Fmu) -> dict[str, Any]:
+    binaries = (fmu.folder / "binaries").glob("*")
+    return {
+        "kind": "model",
+        "name": fmu.model_name,
+        "description": fmu.description,
+        "tool": fmu.tool,
+        "platforms": sorted(path.name for path in binaries if path.is_dir()),
+        "variables": {
+            name: {
+                "causality": variable.causality,
+                "variability": variable.variability,
+                "type": variable.type,
+                "start": variable.typed(variable.start),
+                "unit": variable.unit,
+                "min": variable.min,
+                "max": variable.max,
+                "description": variable.description,
+            }
+            for name, variable in fmu.variables.items()
+        },
+    }
+
+
+def _of_scenario(experiment: Experiment) -> dict[str, Any]:
+    return {
+        "kind": "scenario",
+        "name": experiment.draft.name,
+        "description": experiment.draft.description,
+        "file": str(experiment.draft.file),
+        "algorithm": experiment.algorithm,
+        "step": float(experiment.step),
+        "stop": None if experiment.stop is None else experiment.time(experiment.stop),
+        "components": {
+            component.name: {
+                "source": component.source.text,
+                "step": experiment.time(component.period),
+            }
+            for component in experiment.system.components
+        },
+        "connections": [f"{c.source.name} -> {c.target.name}" for c in experiment.connections],
+        "set": {signal.name: signal.variable.typed(value) for signal, value in experiment.starts},
+        "roles": {name: role.signal.name for name, role in experiment.roles.items()},
+        "events": len(experiment.events),
+        "recorded": [signal.name for signal in experiment.recorded],
+        "expect": [expectation.name for expectation in experiment.expectations],
+    }
+
+
+def init(folder: str | os.PathLike[str] = ".") -> list[Path]:
+    """Write the files of a new project. Nothing is written if one of them exists."""
+    templates = sorted(file for file in (FOLDER / "starter").iterdir() if file.is_file())
+    targets = [Path(folder, template.name) for template in templates]
+    try:
+        if taken := [str(target) for target in targets if os.path.lexists(target)]:
+            raise BadInputError(f"nothing was written, because these exist: {', '.join(taken)}")
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        for template, target in zip(templates, targets, strict=True):
+            target.write_bytes(template.read_bytes())
+    except OSError as error:
+        raise BadInputError(f"cannot write to {os.fspath(folder)}: {error.strerror}") from None
+    return targets

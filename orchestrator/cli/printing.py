@@ -1,0 +1,163 @@
+"""Terminal output. Text from files and FMUs is never taken for markup."""
+
+import re
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ..results.display import formatted, metric_rows, verdict_line
+
+_STYLES = {
+    "passed": "green",
+    "near limit": "yellow",
+    "failed": "bold red",
+    "invalid": "bold yellow",
+}
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_QUIET_SECONDS = 0.5
+_SECONDS_BETWEEN_LINES = 10.0
+
+
+def _console() -> Console:
+    console = Console(markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = 1000
+    return console
+
+
+def _text(value: object, style: str = "") -> Text:
+    return Text(_CONTROL_CHARACTERS.sub(" ", str(value)), style)
+
+
+def _print_table(
+    headings: Sequence[str], rows: Iterable[Sequence[object]], numbers: Sequence[int] = ()
+) -> None:
+    table = Table(box=None, show_header=any(headings), pad_edge=False)
+    for index, heading in enumerate(headings):
+        justify: Any = "right" if index in numbers else "left"
+        table.add_column(heading, justify=justify, overflow="fold", no_wrap=index == 0)
+    for row in rows:
+        table.add_row(*(cell if isinstance(cell, Text) else _text(cell) for cell in row))
+    console = _console()
+    with console.capture() as capture:
+        console.print(table)
+    for line in capture.get().splitlines():
+        print(line.rstrip())
+
+
+def _print_line(*parts: Text) -> None:
+    _console().print(Text.assemble(*parts), soft_wrap=True)
+
+
+def print_result(summary: dict[str, Any], folder: Path) -> None:
+    timing, verdict = summary["timing"], summary["verdict"]
+    heading = (
+        f": {formatted(timing['simulated_time'], 's')} in {timing['steps']} steps, "
+        f"{timing['real_time_factor'] or 0:.3g} times real time\n"
+    )
+    _print_line(_text(summary["scenario"], "bold"), Text(heading))
+    if rows := metric_rows(summary):
+        styled = [
+            (*row[:4], _text(row.status, _STYLES.get(row.status, "")), row.note) for row in rows
+        ]
+        _print_table(("Metric", "Value", "Limits", "Margin", "Check", ""), styled, (1, 2, 3))
+        print()
+    for note in summary["notes"]:
+        _print_line(_text(f"Note: {note}"))
+    _print_line(_text(verdict.upper(), _STYLES[verdict]), _text(f": {verdict_line(summary)}"))
+    report = folder / "report.html"
+    _print_line(_text(f"Report: {report}" if report.exists() else f"Results: {folder}"))
+
+
+def print_shipped(groups: dict[str, dict[str, str]]) -> None:
+    for index, (title, entries) in enumerate(groups.items()):
+        print("\n" * bool(index), end="")
+        _print_table((title.capitalize(), ""), entries.items())
+
+
+def print_inspection(found: dict[str, Any]) -> None:
+    description = found["description"]
+    _print_line(_text(found["name"], "bold"), _text(f": {description}" if description else ""))
+    (_print_model if found["kind"] == "model" else _print_scenario)(found)
+
+
+def _print_model(model: dict[str, Any]) -> None:
+    _print_line(
+        _text(f"Made by {model['tool'] or 'an unnamed tool'}, for: {', '.join(model['platforms'])}")
+    )
+    titles = {"input": "Inputs", "output": "Outputs", "parameter": "Parameters"}
+    groups: dict[str, list[tuple[str, ...]]] = {title: [] for title in (*titles.values(), "Others")}
+    for name, variable in model["variables"].items():
+        low, high = _value(variable["min"]), _value(variable["max"])
+        bounds = f"{low}..{high}" if low or high else ""
+        unit = variable["unit"] if variable["type"] == "real" else variable["type"]
+        meaning = variable["description"] + " (fixed)" * (variable["variability"] == "fixed")
+        row = (name, _value(variable["start"]), unit, bounds, meaning)
+        groups[titles.get(variable["causality"], "Others")].append(row)
+    for title, rows in groups.items():
+        if rows:
+            print()
+            _print_table((title, "Start", "Unit", "Range", "Meaning"), rows, (1,))
+
+
+def _print_scenario(scenario: dict[str, Any]) -> None:
+    _print_line(_text(f"File: {scenario['file']}"))
+    _print_line(
+        _text(
+            f"Step {formatted(scenario['step'], 's')} ({scenario['algorithm']}), stop "
+            f"{formatted(scenario['stop'], 's')}, {scenario['events']} events, "
+            f"{len(scenario['recorded'])} signals recorded, {len(scenario['expect'])} expectations"
+        )
+    )
+    components = scenario["components"].items()
+    tables: dict[tuple[str, ...], list[Sequence[object]]] = {
+        ("Components, in stepping order", "Source", "Step"): [
+            (name, about["source"], formatted(about["step"], "s")) for name, about in components
+        ],
+        ("Connections",): [(connection,) for connection in scenario["connections"]],
+        ("Start values", ""): [(name, _value(value)) for name, value in scenario["set"].items()],
+        ("Roles", ""): list(scenario["roles"].items()),
+    }
+    for headings, rows in tables.items():
+        if rows:
+            print()
+            _print_table(headings, rows)
+
+
+def _value(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
+
+
+@contextmanager
+def progress(end: int, time_of: Callable[[int], float]) -> Iterator[Callable[[int], None]]:
+    """A bar on a terminal, or a line now and then in a log, once a run has lasted a moment."""
+    console = Console(stderr=True)
+    due = time.monotonic() + (_QUIET_SECONDS if console.is_terminal else _SECONDS_BETWEEN_LINES / 5)
+    bar: Any = None
+
+    def on_progress(tick: int) -> None:
+        nonlocal due, bar
+        if time.monotonic() < due:
+            return
+        label = f"{time_of(tick):.1f} s of {time_of(end):g} s simulated"
+        due = time.monotonic() + (0.1 if console.is_terminal else _SECONDS_BETWEEN_LINES)
+        if not console.is_terminal:
+            console.print(label, highlight=False)
+            return
+        if bar is None:
+            from rich.progress import Progress
+
+            bar = stack.enter_context(Progress(console=console, transient=True))
+            bar.add_task(label, total=end)
+        bar.update(bar.task_ids[0], completed=tick, description=label)
+
+    with ExitStack() as stack:
+        yield on_progress

@@ -1,0 +1,146 @@
+/* Timed and conditional events, with their ramps and restorations. */
+#ifndef EVENTS_H
+#define EVENTS_H
+
+#include "system.h"
+
+typedef struct {
+    int64_t due, restore_at, fired_at;
+    bool was_true, spent;
+} EventState;
+
+typedef struct {
+    double earlier;
+    int64_t held_since; /* orders the actions that wait to restore; 0 if this one does not */
+} ActionState;
+
+typedef struct {
+    int64_t slot, start, length;
+    double from, to;
+} Ramp;
+
+typedef struct {
+    EventState *states;
+    ActionState *actions;
+    Ramp *ramps;
+    int64_t *conditional;
+    int64_t ramp_count, conditional_count, next_due, holds;
+} Events;
+
+static bool events_open(Events *events, System *system) {
+    const Plan *plan = &system->plan;
+    if (!ALLOCATE(system, events->states, plan->events_count) ||
+        !ALLOCATE(system, events->conditional, plan->events_count) ||
+        !ALLOCATE(system, events->actions, plan->actions_count) ||
+        !ALLOCATE(system, events->ramps, plan->actions_count))
+        return false;
+    for (int64_t k = 0; k < plan->events_count; k++) {
+        const PlanEvent *event = &plan->events[k];
+        bool timed = event->when.slot == NONE;
+        /* A condition that holds from the start has had no rising edge. */
+        bool holds = !timed && condition_holds(&event->when, system->shared->values);
+        events->states[k] = (EventState){timed ? event->delay : NEVER, NEVER, NONE, holds, false};
+        if (!timed) events->conditional[events->conditional_count++] = k;
+        system->shared->firings[k] = 0;
+    }
+    return true;
+}
+
+/* A new value takes over from a ramp on the same variable. */
+static void events_write(Events *events, System *system, int64_t slot, double value) {
+    for (int64_t k = events->ramp_count - 1; k >= 0; k--)
+        if (events->ramps[k].slot == slot) events->ramps[k] = events->ramps[--events->ramp_count];
+    system_write(system, slot, value);
+}
+
+static void advance_ramps(Events *events, System *system, int64_t tick) {
+    for (int64_t k = events->ramp_count - 1; k >= 0; k--) {
+        Ramp *ramp = &events->ramps[k];
+        double share = (double)(tick - ramp->start) / (double)ramp->length;
+        system_write(system, ramp->slot,
+                     share < 1.0 ? ramp->from + share * (ramp->to - ramp->from) : ramp->to);
+        if (share >= 1.0) *ramp = events->ramps[--events->ramp_count];
+    }
+}
+
+/* Where two spans overlap, the later one stays in force and inherits the value to go back to. */
+static void restore(Events *events, System *system, int64_t action) {
+    const Plan *plan = &system->plan;
+    ActionState *ending = &events->actions[action], *heir = NULL;
+    int64_t slot = plan->actions[action].slot;
+    for (int64_t k = 0; k < plan->actions_count; k++) {
+        ActionState *other = &events->actions[k];
+        if (plan->actions[k].slot == slot && other->held_since > ending->held_since &&
+            (!heir || other->held_since < heir->held_since))
+            heir = other;
+    }
+    if (heir)
+        heir->earlier = ending->earlier;
+    else
+        events_write(events, system, slot, ending->earlier);
+    ending->held_since = 0;
+}
+
+static void fire(Events *events, System *system, int64_t index, int64_t tick) {
+    const PlanEvent *event = &system->plan.events[index];
+    EventState *state = &events->states[index];
+    state->fired_at = tick;
+    state->due = event->period ? tick + event->period : NEVER;
+    state->restore_at = event->duration ? tick + event->duration : NEVER;
+    system->shared->firings[index]++;
+    for (int64_t k = event->first_action; k < event->first_action + event->action_count; k++) {
+        const PlanAction *action = &system->plan.actions[k];
+        double now = system->shared->values[action->slot];
+        if (event->duration && !events->actions[k].held_since)
+            events->actions[k] = (ActionState){now, ++events->holds};
+        events_write(events, system, action->slot, event->ramp ? now : action->value);
+        if (event->ramp)
+            events->ramps[events->ramp_count++] =
+                (Ramp){action->slot, tick, event->ramp, now, action->value};
+    }
+}
+
+/* Restorations come first, so that one span can follow another without a gap. */
+static void apply_due(Events *events, System *system, int64_t tick) {
+    const Plan *plan = &system->plan;
+    for (int64_t k = 0; k < plan->events_count; k++) {
+        if (events->states[k].restore_at != tick) continue;
+        events->states[k].restore_at = NEVER;
+        for (int64_t action = 0; action < plan->events[k].action_count; action++)
+            restore(events, system, plan->events[k].first_action + action);
+    }
+    events->next_due = NEVER;
+    for (int64_t k = 0; k < plan->events_count; k++) {
+        EventState *state = &events->states[k];
+        if (state->due == tick) fire(events, system, k, tick);
+        if (state->due < events->next_due) events->next_due = state->due;
+        if (state->restore_at < events->next_due) events->next_due = state->restore_at;
+    }
+}
+
+/* Edges are ignored while an event waits out its delay, so a bounce triggers it once. */
+static inline void watch_conditions(Events *events, System *system, int64_t tick) {
+    for (int64_t k = 0; k < events->conditional_count; k++) {
+        const PlanEvent *event = &system->plan.events[events->conditional[k]];
+        EventState *state = &events->states[events->conditional[k]];
+        if (state->spent) continue;
+        bool holds = condition_holds(&event->when, system->shared->values);
+        if (holds && !state->was_true && state->due == NEVER && state->fired_at != tick) {
+            state->due = tick + event->delay;
+            state->spent = !event->repeats;
+            if (state->due < events->next_due) events->next_due = state->due;
+        }
+        state->was_true = holds;
+    }
+}
+
+/* One event may trigger another within the same tick. */
+static inline void events_settle(Events *events, System *system, int64_t tick) {
+    watch_conditions(events, system, tick);
+    while (UNLIKELY(events->next_due <= tick)) {
+        apply_due(events, system, tick);
+        watch_conditions(events, system, tick);
+    }
+}
+
+#endif

@@ -1,0 +1,55 @@
+/* All that the loop needs from the operating system. */
+#ifndef HOST_H
+#define HOST_H
+
+#include <stdio.h>
+
+#ifdef _WIN32
+#define WIN32_LEAN_AND_MEAN
+#define NOMINMAX
+#include <windows.h>
+
+#define EXPORT __declspec(dllexport)
+
+static void *library_open(const char *path, char *message, size_t size) {
+    wchar_t wide[4096];
+    if (!MultiByteToWideChar(CP_UTF8, 0, path, -1, wide, 4096)) wide[0] = 0;
+    /* The altered search path finds the libraries that an FMU ships beside its own. */
+    void *library = LoadLibraryExW(wide, NULL, LOAD_WITH_ALTERED_SEARCH_PATH);
+    if (!library)
+        FormatMessageA(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS, NULL,
+                       GetLastError(), 0, message, (DWORD)size, NULL);
+    return library;
+}
+
+static void *library_symbol(void *library, const char *name) {
+    return (void *)GetProcAddress(library, name);
+}
+
+static void library_close(void *library) { FreeLibrary(library); }
+
+static void pause_briefly(void) { Sleep(1); }
+
+#else
+#include <dlfcn.h>
+#include <time.h>
+
+#define EXPORT __attribute__((visibility("default")))
+
+static void *library_open(const char *path, char *message, size_t size) {
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!library) snprintf(message, size, "%s", dlerror());
+    return library;
+}
+
+static void *library_symbol(void *library, const char *name) { return dlsym(library, name); }
+
+static void library_close(void *library) { dlclose(library); }
+
+static void pause_briefly(void) { nanosleep(&(struct timespec){0, 100000}, NULL); }
+
+#endif
+
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+#endif

@@ -1,0 +1,118 @@
+/* The stepping loop. It calls nothing but the FMI API, and allocates nothing while it steps.
+
+   A run rests at a tick with that tick's events applied. Its row is recorded on leaving, so a
+   value set from outside during the pause shows in it just as an event's would. */
+#define _POSIX_C_SOURCE 200809L
+
+#include "events.h"
+#include "initialization.h"
+#include "operations.h"
+#include "profiles.h"
+#include "recording.h"
+
+typedef struct {
+    System system;
+    Events events;
+    int64_t *profile_rows;
+    Stream streams[STREAM_COUNT];
+    Observer observer;
+    int64_t tick;
+    double time;
+} Master;
+
+static inline void react(Master *master) {
+    events_settle(&master->events, &master->system, master->tick);
+    if (master->system.plan.roles_count) observe(&master->observer, master->time);
+}
+
+static inline void arrive(Master *master, int64_t tick) {
+    System *system = &master->system;
+    system->shared->call = CALL_NONE;
+    system->shared->tick = master->tick = tick;
+    master->time = plan_time(&system->plan, tick);
+    profiles_apply(master->profile_rows, system, tick);
+    if (master->events.ramp_count) advance_ramps(&master->events, system, tick);
+    react(master);
+}
+
+static inline void record(Master *master, bool is_last) {
+    System *system = &master->system;
+    extremes_update(system->shared, &system->plan, master->time);
+    streams_record(master->streams, &system->plan, system->shared->values, master->tick,
+                   master->time, is_last);
+}
+
+/* Steps to the tick `until`, or until the condition holds, if it has a slot. */
+EXPORT void chil_advance(Master *master, int64_t until, int64_t slot, int64_t comparison,
+                         double threshold) {
+    Shared *shared = master->system.shared;
+    const Condition goal = {slot, comparison, threshold};
+    while (master->tick < until && !(slot != NONE && condition_holds(&goal, shared->values))) {
+        if (atomic_load_explicit(&shared->interrupt, memory_order_relaxed)) return;
+        record(master, false);
+        if (!system_step(&master->system, master->tick, master->time)) {
+            shared->stepping = true;
+            return;
+        }
+        arrive(master, master->tick + 1);
+    }
+}
+
+static bool prepare(Master *master, const char *bytes, int64_t size) {
+    System *system = &master->system;
+    Shared *shared = system->shared;
+    Plan *plan = &system->plan;
+    char *copy = allocate(system, (size_t)size, 1);
+    if (!copy) return false;
+    if (!plan_read(plan, memcpy(copy, bytes, (size_t)size), size) ||
+        plan->variables_count > MOST_SLOTS || plan->events_count > MOST_EVENTS ||
+        plan->bounded_count > MOST_BOUNDED || plan->streams_count > STREAM_COUNT ||
+        (plan->roles_count && plan->roles_count != ROLE_COUNT))
+        return fail(shared, BAD_PLAN);
+    for (int64_t k = 0; k < plan->bounded_count; k++)
+        shared->extremes[k] = (Extremes){INFINITY, NAN, -INFINITY, NAN};
+    for (int64_t k = 0; k < plan->streams_count; k++)
+        master->streams[k] =
+            (Stream){writer_open(&shared->streams[k], 1 + plan->streams[k].column_count), 0, NONE};
+    return ALLOCATE(system, master->profile_rows, plan->profiles_count) && system_lay_out(system);
+}
+
+/* Loads and initialises the plan's system. Whether that worked is in `shared->failure`. */
+EXPORT Master *chil_open(const char *plan, int64_t size, Shared *shared, int64_t shared_size) {
+    Master *master = shared_size == sizeof(Shared) ? calloc(1, sizeof *master) : NULL;
+    if (!master) {
+        fail(shared, shared_size == sizeof(Shared) ? OUT_OF_MEMORY : BAD_PLAN);
+        return NULL;
+    }
+    System *system = &master->system;
+    system->shared = shared;
+    if (prepare(master, plan, size) && system_initialize(system) &&
+        events_open(&master->events, system)) {
+        if (system->plan.roles_count) observer_open(&master->observer, &system->plan, shared);
+        arrive(master, 0);
+    }
+    return master;
+}
+
+EXPORT void chil_set(Master *master, int64_t slot, double value) {
+    events_write(&master->events, &master->system, slot, value);
+    react(master);
+}
+
+/* Keeps this variable up to date in the buffer from now on. */
+EXPORT void chil_watch(Master *master, int64_t slot) {
+    system_poll(&master->system, slot);
+    fetch_outputs(master->system.shared, owner_of(&master->system, slot), true);
+}
+
+/* Records the last row, and terminates the components. */
+EXPORT void chil_finish(Master *master) {
+    record(master, true);
+    EACH_COMPONENT(&master->system, component)
+        if (!fmu_terminate(&component->fmu)) return;
+}
+
+EXPORT void chil_close(Master *master) {
+    if (master) system_close(&master->system);
+    free(master);
+}

@@ -1,0 +1,198 @@
+/* Measures each close and open operation from the signals that the plan gives a role.
+
+   docs/results.md defines the metrics. A role without a signal reads as zero; the supervisor
+   discards the metrics that needed it. */
+#ifndef OPERATIONS_H
+#define OPERATIONS_H
+
+#include <math.h>
+#include <string.h>
+
+#include "recording.h"
+
+/* Contacts that stay open or closed for this long are no longer bouncing. */
+#define SETTLING_TIME 10e-3
+/* The hold phase starts once the current has stayed under this share of its peak for this long. */
+#define PULL_IN_SHARE 0.25
+#define HOLD_DELAY 100e-3
+#define MOST_TOUCHES_PER_STEP 1000
+
+typedef enum {
+    COMMAND, CONTACTS, POSITION, CURRENT, FORCE, POWER, LOAD,
+    TOUCH_COUNT, FIRST_TOUCH_TIME, LAST_TOUCH_TIME, SEPARATION_TIME, IMPACT_TIME, IMPACT_SPEED,
+    ROLE_COUNT,
+} Role;
+
+enum { IDLE, CLOSE, OPEN };
+
+typedef struct {
+    const PlanRole *roles;
+    const double *values;
+    Operation *now;
+    Writer finished;
+    bool commanded, closed;
+    bool made; /* closed, with bounces ignored */
+    bool in_first_burst, holding;
+    double time, last_touch, last_separation, first_touch;
+    double seen_touches, seen_impact_time, seen_position;
+    double energy, pull_in_peak, pull_in_end, energy_at_pull_in_end;
+} Observer;
+
+static inline bool has(const Observer *o, Role role) { return o->roles[role].slot != NONE; }
+
+static inline double signal_of(const Observer *o, Role role) {
+    const PlanRole *source = &o->roles[role];
+    return has(o, role) ? source->gain * o->values[source->slot] + source->offset : 0.0;
+}
+
+static void begin_operation(Observer *o, int kind) {
+    *o->now = (Operation){
+        .kind = kind, .command_time = o->time,
+        .closing_time = NAN, .opening_time = NAN, .bounce_count = NAN, .bounce_duration = NAN,
+        .impact_speed = NAN, .pull_in_energy = NAN, .hold_force = NAN, .hold_force_margin = NAN,
+    };
+    o->made = o->closed;
+    o->in_first_burst = o->holding = false;
+    o->energy = o->energy_at_pull_in_end = 0.0;
+    o->pull_in_end = o->time;
+    /* Commanded again while still closed, it needs no new pull-in to be holding. */
+    if (!o->closed) o->pull_in_peak = 0.0;
+}
+
+static void observer_open(Observer *o, const Plan *plan, Shared *shared) {
+    *o = (Observer){
+        .roles = plan->roles, .values = shared->values, .now = &shared->operation,
+        .finished = writer_open(&shared->operations, sizeof(Operation) / sizeof(double)),
+        .last_touch = -INFINITY, .last_separation = -INFINITY,
+    };
+    o->closed = signal_of(o, CONTACTS) != 0.0;
+    o->seen_touches = signal_of(o, TOUCH_COUNT);
+    o->seen_impact_time = signal_of(o, IMPACT_TIME);
+    o->seen_position = signal_of(o, POSITION);
+    begin_operation(o, IDLE);
+}
+
+static void drop_out(Observer *o) {
+    if (o->made && o->now->kind == CLOSE) o->now->unintended_openings++;
+    o->made = o->in_first_burst = false;
+}
+
+/* Applies what follows from the contacts having stayed as they are until this time. */
+static inline void let_settle(Observer *o, double time) {
+    if (time - (o->closed ? o->last_touch : o->last_separation) < SETTLING_TIME) return;
+    if (o->closed)
+        o->made = true, o->in_first_burst = false;
+    else
+        drop_out(o);
+}
+
+static void touch(Observer *o, double time) {
+    Operation *now = o->now;
+    let_settle(o, time);
+    bool is_bounce = time - o->last_separation < SETTLING_TIME;
+    if (now->kind != CLOSE) {
+        if (!is_bounce) now->reclosings++;
+        else if (now->reclosings == 0) now->opening_time = NAN;
+    } else if (isnan(now->closing_time) && now->unintended_openings == 0) {
+        o->first_touch = time;
+        o->made = o->in_first_burst = true;
+        now->closing_time = time - now->command_time;
+        now->bounce_count = now->bounce_duration = 0.0;
+    } else if (o->in_first_burst) {
+        now->bounce_count++;
+        now->bounce_duration = time - o->first_touch;
+    }
+    if (!is_bounce) o->made = true;
+    o->closed = true;
+    o->last_touch = time;
+}
+
+static void separate(Observer *o, double time) {
+    let_settle(o, time);
+    if (time - o->last_touch >= SETTLING_TIME) drop_out(o);
+    if (o->now->kind == OPEN && o->now->reclosings == 0)
+        o->now->opening_time = time - o->now->command_time;
+    o->closed = false;
+    o->last_separation = time;
+}
+
+/* Replays the edges of the step that ended at `time`. The latches give the first and last touch
+   and the last separation; the edges between them only need counting. */
+static void replay_latched_edges(Observer *o, double time, bool closed, double touches) {
+    double last = signal_of(o, LAST_TOUCH_TIME), first = signal_of(o, FIRST_TOUCH_TIME);
+    double separation = signal_of(o, SEPARATION_TIME);
+    for (int k = 0; k < touches && k < MOST_TOUCHES_PER_STEP; k++) {
+        bool starts_burst = k == 0 && first > o->last_touch && touches > 1;
+        double at = fmin(starts_burst ? first : last, time);
+        if (o->closed) separate(o, fmin(at, separation));
+        touch(o, at);
+    }
+    if (o->closed && !closed) separate(o, fmin(separation, time));
+}
+
+static inline void follow_contacts(Observer *o, double time) {
+    bool closed = signal_of(o, CONTACTS) != 0.0;
+    double touches = signal_of(o, TOUCH_COUNT) - o->seen_touches;
+    if (UNLIKELY(touches != 0.0 || closed != o->closed)) {
+        o->seen_touches += touches;
+        if (has(o, TOUCH_COUNT)) replay_latched_edges(o, time, closed, touches);
+        if (closed != o->closed) (closed ? touch : separate)(o, time);
+    }
+    let_settle(o, time);
+}
+
+static inline void follow_impacts(Observer *o, double dt) {
+    double speed = NAN;
+    if (has(o, IMPACT_TIME)) {
+        double latched = signal_of(o, IMPACT_TIME);
+        if (latched != o->seen_impact_time) speed = signal_of(o, IMPACT_SPEED);
+        o->seen_impact_time = latched;
+    } else {
+        double position = signal_of(o, POSITION);
+        if (dt > 0.0 && position < o->seen_position) speed = (o->seen_position - position) / dt;
+        o->seen_position = position;
+    }
+    if (!isnan(speed) && !(speed <= o->now->impact_speed)) o->now->impact_speed = speed;
+}
+
+static inline void follow_coil(Observer *o, double time, double dt) {
+    Operation *now = o->now;
+    double current = signal_of(o, CURRENT), energy = signal_of(o, POWER) * dt;
+    if (current > now->peak_current) now->peak_current = current;
+    if (!o->holding) {
+        o->energy += energy;
+        if (current > o->pull_in_peak) o->pull_in_peak = current;
+        if (current >= PULL_IN_SHARE * o->pull_in_peak || !o->closed) {
+            o->pull_in_end = time;
+            o->energy_at_pull_in_end = o->energy;
+        } else if (time - o->pull_in_end >= HOLD_DELAY) {
+            o->holding = true;
+            now->pull_in_energy = o->energy_at_pull_in_end;
+        }
+    } else if (o->closed && dt > 0.0) {
+        double force = signal_of(o, FORCE), margin = force - signal_of(o, LOAD);
+        now->hold_duration += dt;
+        now->hold_charge += current * dt;
+        now->hold_energy += energy;
+        if (!(force >= now->hold_force)) now->hold_force = force;
+        if (!(margin >= now->hold_force_margin)) now->hold_force_margin = margin;
+    }
+}
+
+/* May be called again at the same time, after a value was set. */
+static inline void observe(Observer *o, double time) {
+    double dt = time - o->time;
+    o->time = time;
+    follow_contacts(o, time);
+    follow_impacts(o, dt);
+    if (o->now->kind == CLOSE) follow_coil(o, time, dt);
+    bool commanded = signal_of(o, COMMAND) != 0.0;
+    if (UNLIKELY(commanded != o->commanded)) {
+        o->commanded = commanded;
+        memcpy(writer_row(&o->finished), o->now, sizeof(Operation));
+        writer_commit(&o->finished);
+        begin_operation(o, commanded ? CLOSE : OPEN);
+    }
+}
+
+#endif

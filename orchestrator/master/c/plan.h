@@ -1,0 +1,136 @@
+/* The plan: all that the loop needs to know, as plain data without addresses.
+
+   It starts with one PlanSection for each SECTION below, in this order. Every field is eight
+   bytes wide. A slot is an index into the variables; text is an offset into the last section.
+   layout.py mirrors these records. */
+#ifndef PLAN_H
+#define PLAN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define NONE (-1)
+#define NEVER INT64_MAX
+
+typedef enum { REAL, INTEGER, BOOLEAN, TYPE_COUNT } Type;
+typedef enum { BELOW, AT_MOST, ABOVE, AT_LEAST, EQUAL, UNEQUAL } Comparison;
+
+typedef struct {
+    double step_numerator, step_denominator; /* so that no time is a sum of rounded steps */
+    int64_t jacobi;
+} PlanSettings;
+
+typedef struct {
+    int64_t name, library, resources, token; /* text */
+    int64_t period;                          /* in ticks */
+} PlanComponent;
+
+typedef struct {
+    int64_t component, reference, type;
+    int64_t polled; /* read after every step */
+    double start;
+} PlanVariable;
+
+typedef struct {
+    int64_t source, target;
+    double gain, offset;
+} PlanConnection;
+
+typedef struct {
+    int64_t component, reference, type;
+    int64_t is_input; /* set in initialisation mode, not before it */
+    int64_t text;     /* NONE unless the variable is a string */
+    double value;
+} PlanStart;
+
+typedef struct {
+    int64_t slot, comparison;
+    double threshold;
+} Condition;
+
+typedef struct {
+    Condition when; /* its slot is NONE for a timed event */
+    int64_t delay;  /* from the start of the run, or from the condition's rising edge */
+    int64_t period, repeats, duration, ramp;
+    int64_t first_action, action_count;
+} PlanEvent;
+
+typedef struct {
+    int64_t slot;
+    double value;
+} PlanAction;
+
+typedef struct {
+    int64_t slot, interpolated;
+    int64_t first_tick, first_value, count; /* into the numbers */
+} PlanProfile;
+
+typedef struct {
+    int64_t every, first_column, column_count;
+} PlanStream;
+
+typedef struct {
+    int64_t slot;
+    double gain, offset;
+} PlanRole;
+
+typedef struct {
+    int64_t offset, count, record_size;
+} PlanSection;
+
+#define PLAN_SECTIONS(SECTION)                                                                     \
+    SECTION(PlanSettings, settings)                                                                \
+    SECTION(PlanComponent, components)                                                             \
+    SECTION(PlanVariable, variables)                                                               \
+    SECTION(PlanConnection, connections)                                                           \
+    SECTION(PlanStart, starts)                                                                     \
+    SECTION(PlanEvent, events)                                                                     \
+    SECTION(PlanAction, actions)                                                                   \
+    SECTION(PlanProfile, profiles)                                                                 \
+    SECTION(double, numbers)                                                                       \
+    SECTION(PlanStream, streams)                                                                   \
+    SECTION(int64_t, columns)                                                                      \
+    SECTION(PlanRole, roles)                                                                       \
+    SECTION(int64_t, bounded)                                                                      \
+    SECTION(char, text)
+
+typedef struct {
+#define DECLARE(Record, name)                                                                      \
+    const Record *name;                                                                            \
+    int64_t name##_count;
+    PLAN_SECTIONS(DECLARE)
+#undef DECLARE
+} Plan;
+
+/* Points the plan into the bytes. False if they were laid out for other records. */
+static bool plan_read(Plan *plan, const char *bytes, int64_t size) {
+    const PlanSection *section = (const PlanSection *)bytes;
+#define READ(Record, name)                                                                         \
+    if ((const char *)(section + 1) > bytes + size || section->record_size != sizeof(Record) ||    \
+        section->offset + section->count * section->record_size > size)                            \
+        return false;                                                                              \
+    plan->name = (const Record *)(bytes + section->offset);                                        \
+    plan->name##_count = section++->count;
+    PLAN_SECTIONS(READ)
+#undef READ
+    return true;
+}
+
+static inline double plan_time(const Plan *plan, int64_t ticks) {
+    return (double)ticks * plan->settings->step_numerator / plan->settings->step_denominator;
+}
+
+static inline bool condition_holds(const Condition *condition, const double *values) {
+    double value = values[condition->slot], threshold = condition->threshold;
+    switch (condition->comparison) {
+    case BELOW: return value < threshold;
+    case AT_MOST: return value <= threshold;
+    case ABOVE: return value > threshold;
+    case AT_LEAST: return value >= threshold;
+    case EQUAL: return value == threshold;
+    default: return value != threshold;
+    }
+}
+
+#endif

@@ -1,0 +1,63 @@
+/* Hands rows to the supervisor, and keeps the extremes of signals that have limits. */
+#ifndef RECORDING_H
+#define RECORDING_H
+
+#include "host.h"
+#include "plan.h"
+#include "shared.h"
+
+typedef struct {
+    Ring *ring;
+    int64_t width, capacity, position, written, known_read;
+} Writer;
+
+typedef struct {
+    Writer writer;
+    int64_t next_tick, last_tick;
+} Stream;
+
+static Writer writer_open(Ring *ring, int64_t width) {
+    return (Writer){.ring = ring, .width = width, .capacity = RING_SIZE / width};
+}
+
+/* Waits while the ring is full: a row is never dropped. */
+static inline double *writer_row(Writer *writer) {
+    while (UNLIKELY(writer->written - writer->known_read >= writer->capacity)) {
+        writer->known_read = atomic_load_explicit(&writer->ring->read, memory_order_acquire);
+        if (writer->written - writer->known_read >= writer->capacity) pause_briefly();
+    }
+    return writer->ring->data + writer->position * writer->width;
+}
+
+static inline void writer_commit(Writer *writer) {
+    if (++writer->position == writer->capacity) writer->position = 0;
+    atomic_store_explicit(&writer->ring->written, ++writer->written, memory_order_release);
+}
+
+static inline void streams_record(Stream *streams, const Plan *plan, const double *values,
+                                  int64_t tick, double time, bool is_last) {
+    for (int64_t k = 0; k < plan->streams_count; k++) {
+        Stream *stream = &streams[k];
+        if (tick != stream->next_tick && !(is_last && tick != stream->last_tick)) continue;
+        const PlanStream *about = &plan->streams[k];
+        const int64_t *slots = plan->columns + about->first_column;
+        double *row = writer_row(&stream->writer);
+        row[0] = time;
+        for (int64_t column = 0; column < about->column_count; column++)
+            row[1 + column] = values[slots[column]];
+        writer_commit(&stream->writer);
+        stream->last_tick = tick;
+        stream->next_tick = tick + about->every;
+    }
+}
+
+static inline void extremes_update(Shared *shared, const Plan *plan, double time) {
+    for (int64_t k = 0; k < plan->bounded_count; k++) {
+        Extremes *extremes = &shared->extremes[k];
+        double value = shared->values[plan->bounded[k]];
+        if (value < extremes->lowest) extremes->lowest = value, extremes->lowest_time = time;
+        if (value > extremes->highest) extremes->highest = value, extremes->highest_time = time;
+    }
+}
+
+#endif

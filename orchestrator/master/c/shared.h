@@ -1,0 +1,88 @@
+/* The memory that the worker shares with its supervisor. layout.py mirrors it.
+
+   Whatever the supervisor needs after a crash is here: the samples, the operation under way, and
+   which call the loop was in. Pages that a run does not touch cost nothing. */
+#ifndef SHARED_H
+#define SHARED_H
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+#define MOST_SLOTS (1 << 20)
+#define MOST_EVENTS 10000
+#define MOST_BOUNDED 1000
+#define RING_SIZE (1 << 19)
+#define STREAM_COUNT 2
+#define LOG_LINES 32
+#define LINE_SIZE 1024
+
+typedef enum {
+    RUNNING,
+    BAD_PLAN,
+    OUT_OF_MEMORY,
+    LOAD_FAILED,
+    CALL_FAILED,
+    ENDED_BY_FMU,
+    NOT_FINITE,
+    NO_FIXED_POINT,
+} Failure;
+
+typedef enum {
+    CALL_NONE,
+    CALL_LOAD,
+    CALL_INSTANTIATE,
+    CALL_SET_UP,
+    CALL_ENTER_INITIALIZATION,
+    CALL_EXIT_INITIALIZATION,
+    CALL_SET,
+    CALL_STEP,
+    CALL_GET,
+    CALL_TERMINATE,
+    CALL_FREE,
+} Call;
+
+/* Rows of doubles from one writer to one reader. Both counts only grow. */
+typedef struct {
+    _Atomic int64_t written;
+    int64_t apart_from_written[7];
+    _Atomic int64_t read;
+    int64_t apart_from_read[7];
+    double data[RING_SIZE];
+} Ring;
+
+/* What happened between one edge of the command and the next. NaN is "did not happen". */
+typedef struct {
+    double kind, command_time;
+    double closing_time, opening_time, bounce_count, bounce_duration, impact_speed;
+    double peak_current, pull_in_energy;
+    double hold_duration, hold_charge, hold_energy, hold_force, hold_force_margin;
+    double unintended_openings, reclosings;
+} Operation;
+
+typedef struct {
+    double lowest, lowest_time, highest, highest_time;
+} Extremes;
+
+typedef struct {
+    int64_t component, status;
+    char text[LINE_SIZE];
+} LogLine;
+
+typedef struct {
+    _Atomic int64_t interrupt;
+    volatile int64_t tick, component, call;
+    int64_t stepping; /* the failure came on the way to the next tick */
+    int64_t failure, failed_slot, failed_status;
+    double failed_value;
+    char loader_message[LINE_SIZE];
+    int64_t log_count;
+    LogLine log[LOG_LINES];
+    Operation operation;
+    Extremes extremes[MOST_BOUNDED];
+    int64_t firings[MOST_EVENTS];
+    Ring streams[STREAM_COUNT];
+    Ring operations;
+    double values[MOST_SLOTS];
+} Shared;
+
+#endif

@@ -1,0 +1,74 @@
+"""Puts into words why a run ended early, from what the loop left in shared memory."""
+
+import math
+import signal
+
+from ..scenario.experiment import Experiment
+from .layout import CALLS, LOG_LINES, Failure, Shared
+
+_STATUSES = ("OK", "a warning", "discard", "an error", "a fatal error", "pending")
+
+
+class InvalidRunError(Exception):
+    """The run cannot go on, so it can give no verdict: a NaN, or an FMU that failed."""
+
+
+def describe_failure(shared: Shared, experiment: Experiment) -> str:
+    name, now = _component(shared, experiment), experiment.time(shared.tick)
+    match shared.failure:
+        case Failure.LOAD_FAILED:
+            return f"the library of {name} cannot be used: {_decoded(shared.loader_message)}"
+        case Failure.CALL_FAILED:
+            known = 0 <= shared.failed_status < len(_STATUSES)
+            status = _STATUSES[shared.failed_status] if known else f"status {shared.failed_status}"
+            said = [text for owner, text in log_lines(shared, experiment) if owner == name]
+            reason = f"{name} reported {status} in {CALLS[shared.call]} at {now:.9g} s"
+            return f"{reason}: {'; '.join(said[-3:])}" if said else reason
+        case Failure.ENDED_BY_FMU:
+            return f"{name} ended the simulation at {now:.9g} s"
+        case Failure.NOT_FINITE:
+            value = shared.failed_value
+            what = "NaN" if math.isnan(value) else f"{value:g}"
+            time = experiment.time(shared.tick + shared.stepping)
+            return f"{_signal(shared, experiment)} became {what} at {time:.9g} s"
+        case Failure.NO_FIXED_POINT:
+            return (
+                f"{_signal(shared, experiment)} does not settle during initialisation: it lies on "
+                "an algebraic loop that iteration cannot solve"
+            )
+    return f"the stepping loop failed: {Failure(shared.failure).name.lower().replace('_', ' ')}"
+
+
+def describe_loss(shared: Shared, experiment: Experiment, what: str) -> str:
+    """For a worker that crashed or had to be stopped. `what` is a verb."""
+    now = experiment.time(shared.tick)
+    if not 0 < shared.call < len(CALLS):
+        return f"the worker process {what} at {now:.9g} s"
+    return f"{_component(shared, experiment)} {what} in {CALLS[shared.call]} at {now:.9g} s"
+
+
+def manner_of_death(status: int) -> str:
+    if -status not in signal.valid_signals() or status >= 0:
+        return f"crashed (exit status {status})"
+    name = signal.Signals(-status).name
+    return f"was killed ({name})" if name in ("SIGKILL", "SIGTERM") else f"crashed ({name})"
+
+
+def log_lines(shared: Shared, experiment: Experiment) -> list[tuple[str, str]]:
+    """The latest messages of the FMUs, each with its component's name."""
+    components, count = experiment.system.components, shared.log_count
+    lines = (shared.log[k % LOG_LINES] for k in range(max(count - LOG_LINES, 0), count))
+    return [(components[line.component].name, _decoded(line.text)) for line in lines]
+
+
+def _component(shared: Shared, experiment: Experiment) -> str:
+    return str(experiment.system.components[shared.component].name)
+
+
+def _signal(shared: Shared, experiment: Experiment) -> str:
+    signals = experiment.system.signals.values()
+    return next(found.name for found in signals if found.slot == shared.failed_slot)
+
+
+def _decoded(text: bytes) -> str:
+    return " ".join(text.decode(errors="replace").split())

@@ -1,0 +1,89 @@
+"""The memory layouts of plan.h and shared.h. The C side refuses sizes that differ from its own."""
+
+import ctypes
+from ctypes import c_char, c_double, c_int64
+from enum import IntEnum
+
+NONE = -1
+NEVER = 2**63 - 1
+RING_SIZE = 1 << 19
+LOG_LINES = 32
+_LINE_SIZE = 1024
+
+# The record of each section of a plan, for `struct`, in order.
+PLAN_RECORDS = {
+    "settings": "ddq",
+    "components": "qqqqq",
+    "variables": "qqqqd",
+    "connections": "qqdd",
+    "starts": "qqqqqd",
+    "events": "qqdqqqqqqq",
+    "actions": "qd",
+    "profiles": "qqqqq",
+    "numbers": "d",
+    "streams": "qqq",
+    "columns": "q",
+    "roles": "qdd",
+    "bounded": "q",
+    "text": "c",
+}
+TYPES = ("real", "integer", "boolean", "string")
+OPERATION_KINDS = ("idle", "close", "open")
+OPERATION_FIELDS = (
+    *("kind", "command_time", "closing_time", "opening_time", "bounce_count", "bounce_duration"),
+    *("impact_speed", "peak_current", "pull_in_energy", "hold_duration", "hold_charge"),
+    *("hold_energy", "hold_force", "hold_force_margin", "unintended_openings", "reclosings"),
+)
+CALLS = (
+    *("", "loading its library", "fmi2Instantiate", "fmi2SetupExperiment"),
+    *("fmi2EnterInitializationMode", "fmi2ExitInitializationMode", "fmi2Set", "fmi2DoStep"),
+    *("fmi2Get", "fmi2Terminate", "fmi2FreeInstance"),
+)
+
+
+class Failure(IntEnum):
+    RUNNING = 0
+    BAD_PLAN = 1
+    OUT_OF_MEMORY = 2
+    LOAD_FAILED = 3
+    CALL_FAILED = 4
+    ENDED_BY_FMU = 5
+    NOT_FINITE = 6
+    NO_FIXED_POINT = 7
+
+
+class Ring(ctypes.Structure):
+    _fields_ = (
+        ("written", c_int64),
+        ("apart_from_written", c_int64 * 7),
+        ("read", c_int64),
+        ("apart_from_read", c_int64 * 7),
+        ("data", c_double * RING_SIZE),
+    )
+
+
+class LogLine(ctypes.Structure):
+    _fields_ = (("component", c_int64), ("status", c_int64), ("text", c_char * _LINE_SIZE))
+
+
+class Shared(ctypes.Structure):
+    _fields_ = (
+        ("interrupt", c_int64),
+        ("tick", c_int64),
+        ("component", c_int64),
+        ("call", c_int64),
+        ("stepping", c_int64),
+        ("failure", c_int64),
+        ("failed_slot", c_int64),
+        ("failed_status", c_int64),
+        ("failed_value", c_double),
+        ("loader_message", c_char * _LINE_SIZE),
+        ("log_count", c_int64),
+        ("log", LogLine * LOG_LINES),
+        ("operation", c_double * len(OPERATION_FIELDS)),
+        ("extremes", c_double * 4 * 1000),
+        ("firings", c_int64 * 10_000),
+        ("streams", Ring * 2),
+        ("operations", Ring),
+        ("values", c_double * (1 << 20)),
+    )

@@ -1,0 +1,123 @@
+"""Flattens an experiment into the bytes that plan.h describes."""
+
+import os
+import struct
+from collections.abc import Sequence
+
+from ..scenario.events import COMPARISONS, Condition
+from ..scenario.experiment import Experiment
+from ..scenario.metrics import MEASURED_ROLES
+from ..scenario.system import Signal
+from .layout import NONE, PLAN_RECORDS, TYPES
+
+
+class _Sections:
+    def __init__(self) -> None:
+        self._data = {name: bytearray() for name in PLAN_RECORDS}
+        self._records = {name: struct.Struct("=" + code) for name, code in PLAN_RECORDS.items()}
+
+    def count(self, section: str) -> int:
+        return len(self._data[section]) // self._records[section].size
+
+    def add(self, section: str, *fields: float) -> None:
+        self._data[section] += self._records[section].pack(*fields)
+
+    def extend(self, section: str, records: bytes) -> int:
+        first = self.count(section)
+        self._data[section] += records
+        return first
+
+    def text(self, value: str | bytes) -> int:
+        return self.extend("text", (value.encode() if isinstance(value, str) else value) + b"\0")
+
+    def __bytes__(self) -> bytes:
+        header, offset = b"", 24 * len(self._data)
+        for name, data in self._data.items():
+            header += struct.pack("=qqq", offset, self.count(name), self._records[name].size)
+            offset += len(data)
+        return header + b"".join(self._data.values())
+
+
+def make_plan(experiment: Experiment, streams: Sequence[tuple[Sequence[Signal], int]]) -> bytes:
+    """Each stream is the signals to record, and the ticks between its rows."""
+    plan, step = _Sections(), experiment.step
+    plan.add("settings", step.numerator, step.denominator, experiment.algorithm == "jacobi")
+    for component in experiment.system.components:
+        resources = (component.fmu.folder / "resources").as_uri()
+        texts = (component.name, os.fsencode(component.library), resources, component.fmu.token)
+        plan.add("components", *map(plan.text, texts), component.period)
+    for signals, every in streams:
+        plan.add("streams", every, plan.count("columns"), len(signals))
+        for signal in signals:
+            plan.add("columns", signal.slot)
+    _add_variables(plan, experiment, [signal for signals, _ in streams for signal in signals])
+    for wire in experiment.connections:
+        plan.add("connections", wire.source.slot, wire.target.slot, wire.gain, wire.offset)
+    _add_stimuli(plan, experiment)
+    if "command" in experiment.roles:
+        for name in MEASURED_ROLES:
+            role = experiment.roles.get(name)
+            plan.add(
+                "roles", *((role.signal.slot, role.gain, role.offset) if role else (NONE, 0, 0))
+            )
+    for expectation in experiment.expectations:
+        if expectation.signal:
+            plan.add("bounded", expectation.signal.slot)
+    return bytes(plan)
+
+
+def condition_fields(condition: Condition | None) -> tuple[int, int, float]:
+    if condition is None:
+        return NONE, 0, 0.0
+    comparison = list(COMPARISONS).index(condition.comparison)
+    return condition.signal.slot, comparison, condition.threshold
+
+
+def _add_variables(plan: _Sections, experiment: Experiment, recorded: list[Signal]) -> None:
+    signals = experiment.system.signals.values()
+    # Every output is read, so that a NaN ends the run whether or not it is recorded.
+    wanted = [
+        *(signal for signal in signals if signal.variable.causality == "output"),
+        *recorded,
+        *(role.signal for role in experiment.roles.values()),
+        *(event.when.signal for event in experiment.events if event.when),
+        *(expectation.signal for expectation in experiment.expectations if expectation.signal),
+    ]
+    polled = {signal.slot for signal in wanted if signal.variable.type != "string"}
+    starts = {signal.slot: value for signal, value in experiment.starts}
+    # Among aliases, the one that is given speaks for the slot.
+    by_slot: dict[int, Signal] = {}
+    for signal in signals:
+        if signal.slot not in by_slot or signal.variable.is_given:
+            by_slot[signal.slot] = signal
+    for slot, signal in by_slot.items():
+        variable = signal.variable
+        start = starts.get(slot, variable.start)
+        plan.add(
+            "variables",
+            *_address(signal),
+            slot in polled and not variable.is_given,
+            start if isinstance(start, float) else 0.0,
+        )
+    for signal, value in experiment.starts:
+        content = (plan.text(value), 0.0) if isinstance(value, str) else (NONE, value)
+        plan.add("starts", *_address(signal), signal.variable.causality == "input", *content)
+
+
+def _address(signal: Signal) -> tuple[int, int, int]:
+    return signal.component, signal.variable.reference, TYPES.index(signal.variable.type)
+
+
+def _add_stimuli(plan: _Sections, experiment: Experiment) -> None:
+    for event in experiment.events:
+        timing = (event.delay, event.period, event.repeats, event.duration, event.ramp)
+        actions = (plan.count("actions"), len(event.actions))
+        plan.add("events", *condition_fields(event.when), *timing, *actions)
+        for signal, value in event.actions:
+            plan.add("actions", signal.slot, value)
+    if experiment.profiles:
+        ticks = plan.extend("numbers", experiment.profiles[0].ticks.tobytes())
+        for profile in experiment.profiles:
+            values = plan.extend("numbers", profile.values.tobytes())
+            slot, count = profile.signal.slot, len(profile.values)
+            plan.add("profiles", slot, profile.interpolated, ticks, values, count)

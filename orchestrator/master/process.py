@@ -1,0 +1,131 @@
+"""The supervisor's handle on a worker process, and the one that is kept for the next run."""
+
+import atexit
+import ctypes
+import mmap
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import tempfile
+import threading
+import uuid
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from contactor_hil.fmus import toolchain
+
+from .layout import Shared
+
+_HERE = Path(__file__).parent
+_SIZE = ctypes.sizeof(Shared)
+
+
+def loop_library() -> Path:
+    return toolchain.shared_library(toolchain.read_sources(_HERE / "c"), "master.c")
+
+
+class Worker:
+    def __init__(self, library: Path) -> None:
+        self._conditions = _conditions(library)
+        options: dict[str, Any]
+        # The memory has no name in the file system, so nothing is left behind after a kill. The
+        # worker has its own process group, so that Ctrl-C reaches only the supervisor.
+        if sys.platform == "win32":
+            name = f"chil-{uuid.uuid4()}"
+            memory = mmap.mmap(-1, _SIZE, tagname=name)
+            options = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+        else:
+            descriptor = _anonymous_file()
+            name, memory = str(descriptor), mmap.mmap(descriptor, _SIZE)
+            options = {"pass_fds": [descriptor], "start_new_session": True}
+        self.shared = Shared.from_buffer(memory)
+        command = [sys.executable, "-P", str(_HERE / "worker.py"), str(library), name, str(_SIZE)]
+        self._process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0, **options
+        )
+        if sys.platform != "win32":
+            os.close(descriptor)
+        self._replies: queue.SimpleQueue[bool] = queue.SimpleQueue()
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def _listen(self) -> None:
+        assert self._process.stdout is not None
+        with self._process.stdout as replies:
+            while replies.read(1):
+                self._replies.put(True)
+        self._replies.put(False)
+
+    def send(self, function: str, *arguments: object) -> None:
+        assert self._process.stdin is not None
+        request = memoryview(pickle.dumps((function, arguments)))
+        # If the worker is dead, `reply` says so.
+        with suppress(OSError):
+            while request:
+                request = request[self._process.stdin.write(request) :]
+
+    def reply(self, timeout: float) -> bool | None:
+        """True if the call returned, False if the worker died, None if it is still busy."""
+        try:
+            return self._replies.get(timeout=timeout)
+        except queue.Empty:
+            return None
+
+    def stop(self) -> int:
+        """Ends the process if it still runs, and gives its exit status."""
+        assert self._process.stdin is not None
+        self._process.stdin.close()
+        try:
+            return self._process.wait(timeout=1.0)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            return self._process.wait()
+
+    def suits(self, library: Path) -> bool:
+        return self._conditions == _conditions(library) and self._process.poll() is None
+
+
+def _conditions(library: Path) -> object:
+    """FMUs see the worker's environment and folder, so these must be the caller's of now."""
+    return library, os.getpid(), Path.cwd(), dict(os.environ)
+
+
+def _anonymous_file() -> int:
+    if hasattr(os, "memfd_create"):
+        descriptor = os.memfd_create("chil")
+    else:
+        with tempfile.TemporaryFile() as file:
+            descriptor = os.dup(file.fileno())
+    os.ftruncate(descriptor, _SIZE)
+    return descriptor
+
+
+_idle: list[Worker] = []
+
+
+def take_worker() -> Worker:
+    library = loop_library()
+    with suppress(IndexError):
+        worker = _idle.pop()
+        if worker.suits(library):
+            return worker
+        worker.stop()
+    return Worker(library)
+
+
+def keep_worker(worker: Worker) -> None:
+    _stop_idle()
+    _idle.append(worker)
+
+
+@atexit.register
+def _stop_idle() -> None:
+    with suppress(IndexError):
+        while True:
+            _idle.pop().stop()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle.clear)

@@ -1,0 +1,214 @@
+"""One resumable run of an experiment, supervised from outside its worker."""
+
+import ctypes
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from contactor_hil.fmus.errors import BadInputError
+
+from ..scenario.events import Condition
+from ..scenario.experiment import Experiment
+from ..scenario.system import Signal
+from . import failures
+from .failures import InvalidRunError
+from .layout import OPERATION_FIELDS, RING_SIZE, Failure, Ring, Shared
+from .plan import condition_fields, make_plan
+from .process import keep_worker, take_worker
+
+Rows = NDArray[np.float64]
+
+MOST_OPERATIONS = 100_000
+_POLL_SECONDS = 0.002
+# How long an FMU gets to return after an interrupt, or to free itself.
+_PATIENCE_SECONDS = 3.0
+
+
+@dataclass(frozen=True)
+class Stream:
+    """`consume` gets rows of time and these signals. They are valid only during the call."""
+
+    signals: Sequence[Signal]
+    every: int
+    consume: Callable[[Rows], None]
+
+
+@dataclass(frozen=True)
+class Observations:
+    """What the loop has measured so far."""
+
+    tick: int
+    operations: list[dict[str, float]]
+    # Lowest, its time, highest, its time: for each expectation on a signal.
+    extremes: list[tuple[float, ...]]
+    firings: list[int]
+    log: list[tuple[str, str]]
+
+
+class Run:
+    def __init__(self, experiment: Experiment, streams: Sequence[Stream]) -> None:
+        self.failure: str | None = None
+        self._experiment, self._streams = experiment, streams
+        self._operations: list[list[float]] = []
+        self._watched: set[int] = set()
+        self._has_started = False
+        self._worker = take_worker()
+        self._is_alive = True
+        self._shared = self._worker.shared
+        ctypes.memset(ctypes.addressof(self._shared), 0, Shared.log.offset)
+        for ring in (*self._shared.streams, self._shared.operations):
+            ring.written = ring.read = 0
+
+    @property
+    def tick(self) -> int:
+        return int(self._shared.tick)
+
+    def start(self) -> None:
+        plan = make_plan(self._experiment, [(s.signals, s.every) for s in self._streams])
+        try:
+            self._call("open", plan)
+        except InvalidRunError as error:
+            if self._shared.failure != Failure.LOAD_FAILED:
+                raise
+            name = self._experiment.system.components[self._shared.component].name
+            raise BadInputError(str(error), self._experiment.draft.components[name].place) from None
+        self._has_started = True
+
+    def advance(
+        self, tick: int, until: Condition | None, on_progress: Callable[[int], None] | None = None
+    ) -> None:
+        self._call("advance", tick, *condition_fields(until), on_progress=on_progress)
+
+    def read(self, source: Signal) -> float:
+        variable = source.variable
+        if not (
+            variable.is_given or variable.causality == "output" or source.slot in self._watched
+        ):
+            aliases = (s for s in self._experiment.system.signals.values() if s.slot == source.slot)
+            if not any(alias.variable.is_given for alias in aliases):
+                self._call("watch", source.slot)
+            self._watched.add(source.slot)
+        return float(self._shared.values[source.slot])
+
+    def write(self, target: Signal, value: float) -> None:
+        self._call("set", target.slot, value)
+
+    def finish(self) -> None:
+        self._call("finish")
+
+    def observations(self) -> Observations:
+        shared, experiment = self._shared, self._experiment
+        log = failures.log_lines(shared, experiment)
+        if not self._has_started:
+            return Observations(0, [], [], [], log)
+        rows = [*self._operations, list(shared.operation)] if "command" in experiment.roles else []
+        bounded = sum(1 for expectation in experiment.expectations if expectation.signal)
+        return Observations(
+            tick=self.tick,
+            operations=[dict(zip(OPERATION_FIELDS, row, strict=True)) for row in rows],
+            extremes=[tuple(shared.extremes[k]) for k in range(bounded)],
+            firings=list(shared.firings[: len(experiment.events)]),
+            log=log,
+        )
+
+    def close(self) -> None:
+        """After this the shared memory may belong to another run."""
+        if not self._is_alive:
+            return
+        self._is_alive = False
+        self._worker.send("close")
+        if self._worker.reply(_PATIENCE_SECONDS) and self._has_started and not self.failure:
+            keep_worker(self._worker)
+        else:
+            self._worker.stop()
+
+    def _call(
+        self, function: str, *arguments: object, on_progress: Callable[[int], None] | None = None
+    ) -> None:
+        if self.failure:
+            raise InvalidRunError(self.failure)
+        shared = self._shared
+        with self._deferring_interrupts():
+            try:
+                self._worker.send(function, *arguments)
+                self._await_reply(on_progress)
+            except BaseException as error:
+                self._abandon(str(error) or type(error).__name__)
+                raise
+        if shared.failure and not self.failure:
+            self.failure = failures.describe_failure(shared, self._experiment)
+        if shared.interrupt:
+            shared.interrupt = 0
+            raise KeyboardInterrupt
+        if self.failure:
+            raise InvalidRunError(self.failure)
+
+    def _await_reply(self, on_progress: Callable[[int], None] | None) -> None:
+        shared, experiment, worker = self._shared, self._experiment, self._worker
+        deadline, moved = None, 0
+        while (returned := worker.reply(0.0 if moved > 1000 else _POLL_SECONDS)) is None:
+            moved = self._drain()
+            if on_progress:
+                on_progress(self.tick)
+            if shared.interrupt:
+                deadline = deadline or time.monotonic() + _PATIENCE_SECONDS
+                if time.monotonic() > deadline:
+                    self._abandon(failures.describe_loss(shared, experiment, "was interrupted"))
+                    break
+        if returned is False:
+            self._abandon(
+                failures.describe_loss(shared, experiment, failures.manner_of_death(worker.stop()))
+            )
+        self._drain()
+
+    def _abandon(self, reason: str) -> None:
+        self.failure, self._is_alive = self.failure or reason, False
+        self._worker.stop()
+
+    @contextmanager
+    def _deferring_interrupts(self) -> Iterator[None]:
+        """Ctrl-C asks the loop to stop at a step, rather than tearing a row in half."""
+
+        def ask_to_stop(*_: object) -> None:
+            self._shared.interrupt = 1
+
+        numbers = []
+        if threading.current_thread() is threading.main_thread():
+            candidates = (signal.SIGINT, signal.SIGTERM)
+            numbers = [n for n in candidates if signal.getsignal(n) is signal.default_int_handler]
+        for number in numbers:
+            signal.signal(number, ask_to_stop)
+        try:
+            yield
+        finally:
+            for number in numbers:
+                signal.signal(number, signal.default_int_handler)
+
+    def _drain(self) -> int:
+        moved = _drain_ring(self._shared.operations, len(OPERATION_FIELDS), self._keep_operations)
+        for stream, ring in zip(self._streams, self._shared.streams, strict=False):
+            moved += _drain_ring(ring, 1 + len(stream.signals), stream.consume)
+        return moved
+
+    def _keep_operations(self, rows: Rows) -> None:
+        self._operations += rows.tolist()
+        if len(self._operations) > MOST_OPERATIONS:
+            raise InvalidRunError(f"the run passed the limit of {MOST_OPERATIONS} operations")
+
+
+def _drain_ring(ring: Ring, width: int, consume: Callable[[Rows], None]) -> int:
+    written, capacity = ring.written, RING_SIZE // width
+    waiting = int(written - ring.read)
+    while ring.read < written:
+        first = ring.read % capacity
+        count = min(written - ring.read, capacity - first, max(capacity // 8, 1))
+        rows = np.frombuffer(ring.data, np.float64, count * width, 8 * first * width)
+        consume(rows.reshape(count, width))
+        ring.read += count
+    return waiting

@@ -1,0 +1,61 @@
+"""Numbers and rows as people read them, for the terminal and the report alike."""
+
+from typing import Any, NamedTuple
+
+# A check that passes by less than this share of its limit is flagged.
+_NEAR = 0.05
+
+
+class Row(NamedTuple):
+    name: str
+    value: str
+    limits: str
+    margin: str
+    # passed, near limit, failed, or empty where nothing is expected
+    status: str
+    note: str
+
+
+def formatted(value: float | None, unit: str) -> str:
+    if value is None:
+        return "-"
+    if unit in ("s", "m") and abs(value) < 1:
+        value, unit = 1e3 * value, "m" + unit
+    number = f"{value:.0f}" if 1e4 <= abs(value) < 1e9 else f"{value:.4g}"
+    return number if unit in ("", "1") else f"{number} {unit}"
+
+
+def metric_rows(summary: dict[str, Any]) -> list[Row]:
+    checks = {check["name"]: check for check in summary["checks"]}
+    rows = []
+    for name, value in summary["metrics"].items():
+        if name in checks:
+            rows.append(_check_row(checks.pop(name), len(summary["operations"]) > 2))
+        elif summary["operations"]:
+            rows.append(Row(name, formatted(value, summary["units"][name]), "", "", "", ""))
+    return rows + [_check_row(check, True) for check in checks.values()]
+
+
+def _check_row(check: dict[str, Any], show_time: bool) -> Row:
+    unit, margin = check["unit"], check["margin"]
+    low, high = (formatted(check[side], unit) for side in ("min", "max"))
+    limits = f"<= {high}" if low == "-" else f">= {low}" if high == "-" else f"{low} to {high}"
+    status = "passed" if check["passed"] else "failed"
+    if check["passed"] and unit not in ("", "1") and margin < _NEAR * abs(check["value"]):
+        status = "near limit"
+    notes = [check["note"]]
+    if show_time and check["time"] is not None and status != "passed":
+        notes.append(f"at {check['time']:.9g} s")
+    value = formatted(check["value"], unit)
+    note = "; ".join(filter(None, notes))
+    return Row(check["name"], value, limits, formatted(margin, unit), status, note)
+
+
+def verdict_line(summary: dict[str, Any]) -> str:
+    total = len(summary["checks"])
+    failed = sum(not check["passed"] for check in summary["checks"])
+    if summary["verdict"] == "invalid":
+        return str(summary["reason"])
+    if not total:
+        return "the scenario expects nothing, so nothing was checked"
+    return f"{failed} of {total} checks failed" if failed else f"{total} of {total} checks met"

@@ -1,0 +1,81 @@
+"""The outcome of a run, fresh or read back from its folder."""
+
+import functools
+import json
+from collections.abc import Callable
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from contactor_hil.fmus.errors import BadInputError, Place, shown
+
+from .signal_files import Signals, read_signals
+from .summary import FORMAT
+
+SIGNALS, SUMMARY, REPORT = "signals.csv", "summary.json", "report.html"
+
+
+class Result:
+    """`summary` is the content of summary.json, and `folder` is None for a run kept in memory."""
+
+    def __init__(
+        self, summary: dict[str, Any], folder: Path | None, signals: Callable[[], Signals]
+    ) -> None:
+        self.summary = summary
+        self.folder = folder
+        self._signals = signals
+
+    @property
+    def verdict(self) -> str:
+        """`passed`, `failed` or `invalid`."""
+        return str(self.summary["verdict"])
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict == "passed"
+
+    @property
+    def metrics(self) -> dict[str, float | None]:
+        """The worst value of each metric over all operations, in SI units."""
+        return dict(self.summary["metrics"])
+
+    @property
+    def checks(self) -> list[dict[str, Any]]:
+        return list(self.summary["checks"])
+
+    @property
+    def operations(self) -> list[dict[str, Any]]:
+        return list(self.summary["operations"])
+
+    @functools.cached_property
+    def signals(self) -> Signals:
+        """`time` and each recorded `component.variable`, as arrays."""
+        return self._signals()
+
+    def __repr__(self) -> str:
+        failed = [check["name"] for check in self.checks if not check["passed"]]
+        detail = self.summary["reason"] or ", ".join(failed)
+        return f"<Result of {self.summary['scenario']}: {self.verdict}{detail and ': ' + detail}>"
+
+
+def load_result(folder: str | PathLike[str]) -> Result:
+    """Open the results that a run wrote to this folder."""
+    path = Path(folder).absolute()
+    place = Place(str(Path(folder, SUMMARY)))
+    try:
+        summary = json.loads((path / SUMMARY).read_bytes())
+    except OSError as error:
+        raise BadInputError(f"cannot be read: {error.strerror}", place) from None
+    except (ValueError, RecursionError) as error:
+        raise BadInputError(f"is not valid JSON: {error}", place) from None
+    version = summary.get("format") if isinstance(summary, dict) else None
+    if version != FORMAT:
+        raise BadInputError(
+            f"format {shown(version)} is unknown; this version of chil reads format {FORMAT}", place
+        )
+    if (
+        missing := {"scenario", "verdict", "reason", "metrics", "checks", "operations"}
+        - summary.keys()
+    ):
+        raise BadInputError(f"is incomplete: it lacks {', '.join(sorted(missing))}", place)
+    return Result(summary, path, lambda: read_signals(path / SIGNALS))

@@ -1,0 +1,86 @@
+"""Where recorded rows go: to signals.csv as they come, or to memory."""
+
+import csv
+import io
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+
+from contactor_hil.fmus.errors import BadInputError, Place
+
+from ..master.failures import InvalidRunError
+from ..master.run import Rows
+
+Signals = dict[str, NDArray[np.float64]]
+
+
+class CsvRecorder:
+    def __init__(self, file: Path, names: Sequence[str]) -> None:
+        self._path = file
+        self._file = file.open("wb", buffering=0)
+        self._size = 0
+        header = io.StringIO()
+        csv.writer(header, lineterminator="\n").writerow(["time", *map(_as_text, names)])
+        self._write(header.getvalue().encode())
+
+    def consume(self, rows: Rows) -> None:
+        # A JSON library, because it prints the shortest exact digits many times faster than repr.
+        text = orjson.dumps(rows, option=orjson.OPT_SERIALIZE_NUMPY)[2:-1]
+        text = text.replace(b".0,", b",").replace(b".0]", b"]")
+        self._write(text.replace(b"],[", b"\n")[:-1] + b"\n")
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _write(self, text: bytes) -> None:
+        rest = memoryview(text)
+        try:
+            while rest:
+                rest = rest[self._file.write(rest) :]
+        except OSError as error:
+            # Half a row would read as a wrong number.
+            with suppress(OSError):
+                self._file.truncate(self._size)
+            raise InvalidRunError(f"cannot write {self._path}: {error.strerror}") from None
+        self._size += len(text)
+
+
+def _as_text(name: str) -> str:
+    """A column name begins with a component's, so no spreadsheet takes it for a formula."""
+    return " ".join(name.splitlines())
+
+
+class MemoryRecorder:
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names = ["time", *names]
+        self._blocks = [np.empty((0, len(self._names)))]
+
+    def consume(self, rows: Rows) -> None:
+        self._blocks.append(rows.copy())
+
+    def close(self) -> None:
+        self._blocks = [np.concatenate(self._blocks)]
+
+    def signals(self) -> Signals:
+        return dict(zip(self._names, self._blocks[0].T, strict=True))
+
+
+def read_signals(file: Path) -> Signals:
+    try:
+        with file.open(encoding="utf-8-sig", newline="") as stream:
+            names = next(csv.reader([stream.readline()]))
+            start = stream.tell()
+            has_rows = bool(stream.readline().strip())
+            stream.seek(start)
+            rows = (
+                np.loadtxt(stream, delimiter=",", ndmin=2)
+                if has_rows
+                else np.empty((0, len(names)))
+            )
+        return dict(zip(names, rows.T, strict=True))
+    except (OSError, ValueError) as error:
+        raise BadInputError(f"cannot be read: {error}", Place(str(file))) from None

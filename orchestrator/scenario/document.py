@@ -1,0 +1,127 @@
+"""YAML, with every value kept as the text that the user wrote, and its line.
+
+What a value means depends on the variable that it is for, so YAML's own guesses (is `on` a
+boolean, is `1e3` a number) are never used.
+"""
+
+import warnings
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from ruamel.yaml import YAML, nodes
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from contactor_hil.fmus.errors import BadInputError, Place, Problems, shown, unknown
+
+from .text_files import read_text, shown_path
+
+MOST_BYTES = 1 << 20
+_DEEPEST = 20
+
+
+@dataclass(frozen=True)
+class Text:
+    value: str
+    place: Place
+
+
+class Node:
+    def __init__(self, node: nodes.Node, file: str) -> None:
+        self._node = node
+        self.place = Place(file, node.start_mark.line + 1)
+
+    @property
+    def is_empty(self) -> bool:
+        return str(self._node.tag).endswith(":null")
+
+    @property
+    def is_mapping(self) -> bool:
+        return isinstance(self._node, nodes.MappingNode)
+
+    @property
+    def is_list(self) -> bool:
+        return isinstance(self._node, nodes.SequenceNode)
+
+    def text(self, what: str) -> Text:
+        if not isinstance(self._node, nodes.ScalarNode) or not self._node.value:
+            raise self._mismatch(what, "a single value")
+        return Text(self._node.value, self.place)
+
+    def items(self, what: str) -> list["Node"]:
+        if self.is_empty:
+            return []
+        if not self.is_list:
+            raise self._mismatch(what, "a list")
+        return [Node(item, self.place.source) for item in self._node.value]
+
+    def entries(self, what: str) -> dict[str, "Node"]:
+        if self.is_empty:
+            return {}
+        if not self.is_mapping:
+            raise self._mismatch(what, "a mapping of `name: value`")
+        found: dict[str, Node] = {}
+        for key_node, value_node in self._node.value:
+            key = Node(key_node, self.place.source).text(f"a key in {what}")
+            if key.value in found:
+                first = found[key.value].place.line
+                raise BadInputError(
+                    f"{shown(key.value)} is already given in line {first}", key.place
+                )
+            found[key.value] = Node(value_node, self.place.source)
+            found[key.value].place = key.place
+        return found
+
+    def fields(self, what: str, valid: Collection[str]) -> dict[str, "Node"]:
+        found = self.entries(what)
+        problems = Problems()
+        for key, node in found.items():
+            with problems.collect(node.place):
+                if key not in valid:
+                    raise BadInputError(unknown(f"key in {what}", key, valid))
+        problems.raise_any()
+        return found
+
+    def _mismatch(self, what: str, expected: str) -> BadInputError:
+        found = "a mapping" if self.is_mapping else "a list" if self.is_list else None
+        found = found or (shown(self._node.value) if self._node.value else "nothing")
+        return BadInputError(f"{what} must be {expected}, not {found}", self.place)
+
+
+def read_document(file: Path) -> Node:
+    name = shown_path(file)
+    text = read_text(file, MOST_BYTES)
+    _refuse_deep_nesting(text, name)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            root = YAML(typ="safe", pure=True).compose(text)
+    except MarkedYAMLError as error:
+        mark = error.problem_mark
+        line = min(mark.line + 1, text.rstrip().count("\n") + 1) if mark else None
+        raise BadInputError(_explained(error, text, line), Place(name, line)) from None
+    except (YAMLError, RecursionError, AssertionError, ValueError) as error:
+        raise BadInputError(f"not valid YAML: {str(error).splitlines()[0]}", Place(name)) from None
+    if root is None:
+        raise BadInputError("the file is empty", Place(name, 1))
+    return Node(root, name)
+
+
+def _refuse_deep_nesting(text: str, name: str) -> None:
+    """The parser takes quadratic time over open brackets, so they are counted first."""
+    depth = 0
+    for number, line in enumerate(text.split("\n"), start=1):
+        for character in line.partition("#")[0]:
+            depth += (character in "[{") - (character in "]}")
+            if depth > _DEEPEST:
+                raise BadInputError(f"nested more than {_DEEPEST} deep", Place(name, number))
+
+
+def _explained(error: MarkedYAMLError, text: str, line: int | None) -> str:
+    message = f"not valid YAML: {error.problem}"
+    if error.context and error.context_mark:
+        message += f", {error.context} from line {error.context_mark.line + 1}"
+    if line and "\t" in text.split("\n")[line - 1]:
+        return f"{message}. Use spaces, not tabs."
+    if "alias" in message:
+        return f'{message}. Put a pattern that starts with * in quotes: "*.current".'
+    return message

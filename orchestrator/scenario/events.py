@@ -1,0 +1,106 @@
+"""Events and conditions, in slots and ticks."""
+
+import re
+from dataclasses import dataclass
+from fractions import Fraction
+from operator import eq, ge, gt, le, lt, ne
+
+from contactor_hil.fmus.errors import BadInputError, Place, located, shown
+
+from .draft import EventDraft
+from .quantities import reading, setting, ticks, truth
+from .system import Signal, System
+from .text_files import plain
+from .wiring import Drivers
+
+# In the order of `Comparison` in plan.h.
+COMPARISONS = {"<": lt, "<=": le, ">": gt, ">=": ge, "==": eq, "!=": ne}
+_OPERATOR = re.compile(r"(<=|>=|==|!=|<|>)")
+
+
+@dataclass(frozen=True)
+class Condition:
+    signal: Signal
+    comparison: str
+    threshold: float
+
+    def holds(self, value: float) -> bool:
+        return bool(COMPARISONS[self.comparison](value, self.threshold))
+
+
+@dataclass(frozen=True)
+class Event:
+    place: Place
+    when: Condition | None
+    # In ticks. The delay counts from the start of the run, or from the condition's edge.
+    delay: int
+    period: int
+    duration: int
+    ramp: int
+    repeats: bool
+    actions: list[tuple[Signal, float]]
+
+
+def resolve_condition(text: str, system: System) -> Condition:
+    text = plain(text)
+    parts = [part.strip() for part in _OPERATOR.split(text)]
+    if len(parts) == 3:
+        signal = system.numeric_signal(parts[0])
+        with located(None, signal.name):
+            return Condition(signal, parts[1], reading(parts[2], signal.variable))
+    name = text.removeprefix("not ").strip()
+    if name not in system.signals and (len(parts) > 1 or re.search(r"[\s=]", name)):
+        raise BadInputError(
+            f"{shown(text)} is not a condition. Write `signal`, `not signal` or "
+            f"`signal OP value`, where OP is one of {' '.join(COMPARISONS)}"
+        )
+    signal = system.numeric_signal(name)
+    if signal.variable.type == "real":
+        raise BadInputError(f"{name} is a real number, so compare it, as in `{name} > 0`")
+    return Condition(signal, "!=" if name == text else "==", 0.0)
+
+
+def resolve_event(draft: EventDraft, system: System, drivers: Drivers, step: Fraction) -> Event:
+    options = draft.options
+    _check_keys(draft)
+
+    def span(key: str, least: int) -> int:
+        if key not in options:
+            return 0
+        with located(options[key].place, key):
+            return ticks(options[key].value, step, least)
+
+    when, repeats = None, False
+    if "when" in options:
+        with located(options["when"].place):
+            when = resolve_condition(options["when"].value, system)
+    if "repeat" in options:
+        with located(options["repeat"].place, "repeat"):
+            repeats = truth(options["repeat"].value)
+    period, duration, ramp = span("every", 1), span("for", 1), span("over", 0)
+    if duration and ramp > duration:
+        raise BadInputError("the ramp (`over`) lasts longer than the event (`for`)")
+    if period and duration >= period:
+        raise BadInputError("`for` must be shorter than `every`, or the value never returns")
+    actions = []
+    for name, value in draft.settings.items():
+        with located(value.place):
+            signal = system.numeric_signal(name)
+            drivers.check_writable(signal, while_running=True)
+            if ramp and signal.variable.type != "real":
+                raise BadInputError(f"{name} is {signal.variable.type}, so it cannot ramp (`over`)")
+        with located(value.place, name):
+            actions.append((signal, setting(value.value, signal.variable)))
+    delay = span("after" if when else "at", 0)
+    return Event(draft.place, when, delay, period, duration, ramp, repeats, actions)
+
+
+def _check_keys(draft: EventDraft) -> None:
+    options = draft.options
+    if ("at" in options) == ("when" in options):
+        raise BadInputError("an event needs either `at` (a time) or `when` (a condition)")
+    if not draft.settings:
+        raise BadInputError("an event needs `set`, with at least one variable")
+    for key, needs in (("every", "at"), ("after", "when"), ("repeat", "when")):
+        if key in options and needs not in options:
+            raise BadInputError(f"`{key}` goes with `{needs}`", options[key].place)

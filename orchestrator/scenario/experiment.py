@@ -1,0 +1,132 @@
+"""A scenario resolved against its FMUs: everything checked, in slots, ticks and SI."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from contactor_hil.fmus.description import Fmu
+from contactor_hil.fmus.errors import BadInputError, Problems, located, unknown
+
+from .document import Text
+from .draft import Draft
+from .events import Event, resolve_event
+from .observation import (
+    Expectation,
+    Role,
+    resolve_expectations,
+    resolve_plots,
+    resolve_recorded,
+    resolve_roles,
+)
+from .quantities import base_step, setting, ticks
+from .system import Signal, System, load_fmus, resolve_system
+from .wiring import Connection, Drivers, resolve_connections
+
+if TYPE_CHECKING:
+    from .profiles import Profile
+
+ALGORITHMS = ("gauss-seidel", "jacobi")
+DEFAULT_STEP = "50 us"
+
+
+@dataclass(frozen=True)
+class Experiment:
+    draft: Draft
+    system: System
+    algorithm: str
+    step: Fraction
+    # In ticks, as is `record_every`. None leaves the end to the caller.
+    stop: int | None
+    connections: list[Connection]
+    drivers: Drivers
+    starts: list[tuple[Signal, float | str]]
+    profiles: list["Profile"]
+    events: list[Event]
+    recorded: list[Signal]
+    record_every: int
+    plots: dict[str, list[Signal]]
+    roles: dict[str, Role]
+    expectations: list[Expectation]
+
+    def time(self, tick: int) -> float:
+        return float(tick * self.step)
+
+
+def resolve(draft: Draft) -> Experiment:
+    fmus = load_fmus(draft)
+    options = {**_defaults(draft, fmus), **draft.options}
+    with located(options["step"].place, "step"):
+        step = base_step(options["step"].value)
+    system = resolve_system(draft, fmus, step)
+
+    problems, drivers = Problems(), Drivers()
+    spans: dict[str, int] = {}
+    for key in ("stop", "every"):
+        if key in options:
+            with problems.collect(options[key].place, key):
+                spans[key] = ticks(options[key].value, step, least=1)
+    algorithm = options["algorithm"].value.lower()
+    with problems.collect(options["algorithm"].place):
+        if algorithm not in ALGORITHMS:
+            raise BadInputError(unknown("algorithm", options["algorithm"].value, ALGORITHMS))
+
+    connections = resolve_connections(draft, system, drivers, problems)
+    profiles = []
+    if draft.inputs:
+        from .profiles import resolve_profiles
+
+        with problems.collect():
+            profiles = resolve_profiles(draft.inputs, system, drivers, step)
+    starts = _resolve_starts(draft, system, drivers, problems)
+    starts += [(profile.signal, profile.first_value()) for profile in profiles]
+    events = []
+    for event in draft.events:
+        with problems.collect(event.place):
+            events.append(resolve_event(event, system, drivers, step))
+
+    recorded = resolve_recorded(draft, system, drivers, problems)
+    numbers = {signal.slot: value for signal, value in starts if isinstance(value, float)}
+    experiment = Experiment(
+        draft=draft,
+        system=system,
+        algorithm=algorithm,
+        step=step,
+        stop=spans.get("stop"),
+        connections=connections,
+        drivers=drivers,
+        starts=starts,
+        profiles=profiles,
+        events=events,
+        recorded=recorded,
+        record_every=spans.get("every", 1),
+        plots=resolve_plots(draft, system, recorded, problems),
+        roles=resolve_roles(draft, system, numbers, problems),
+        expectations=resolve_expectations(draft, system, problems),
+    )
+    problems.raise_any()
+    return experiment
+
+
+def _defaults(draft: Draft, fmus: dict[str, Fmu]) -> dict[str, Text]:
+    defaults: dict[str, str | None] = {"algorithm": ALGORITHMS[0], "step": DEFAULT_STEP}
+    if not draft.files:
+        (fmu,) = fmus.values()
+        defaults.update(step=fmu.default_step or DEFAULT_STEP, stop=fmu.default_stop)
+    return {key: Text(value, draft.place) for key, value in defaults.items() if value}
+
+
+def _resolve_starts(
+    draft: Draft, system: System, drivers: Drivers, problems: Problems
+) -> list[tuple[Signal, float | str]]:
+    starts: dict[int, tuple[Signal, float | str]] = {}
+    for name, text in draft.settings.items():
+        with problems.collect(text.place):
+            signal = system.signal(name)
+            drivers.check_writable(signal, while_running=False)
+            with located(text.place, name):
+                is_text = signal.variable.type == "string"
+                value = text.value if is_text else setting(text.value, signal.variable)
+            alias, earlier = starts.setdefault(signal.slot, (signal, value))
+            if earlier != value:
+                raise BadInputError(f"{name} is an alias of {alias.name}, which gets another value")
+    return list(starts.values())

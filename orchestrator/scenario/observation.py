@@ -1,0 +1,163 @@
+"""What a run looks at: recorded and plotted signals, roles, and expectations."""
+
+import re
+from dataclasses import dataclass
+
+from contactor_hil.fmus import units
+from contactor_hil.fmus.errors import BadInputError, Place, Problems, located, shown, unknown
+
+from .document import Text
+from .draft import Draft
+from .metrics import CONTACT_LATCHES, IMPACT_LATCHES, METRICS, ROLES
+from .quantities import quantity, reading
+from .system import Signal, System
+from .wiring import Drivers
+
+MOST_RECORDED = 10_000
+MOST_PLOTTED = 64
+MOST_EXPECTATIONS = 1000
+_DEFAULT_PLOTS, _DEFAULT_LINES = 8, 8
+
+
+@dataclass(frozen=True)
+class Role:
+    """value in SI = gain * signal + offset"""
+
+    signal: Signal
+    gain: float = 1.0
+    offset: float = 0.0
+
+
+@dataclass(frozen=True)
+class Expectation:
+    name: str
+    # None for a metric.
+    signal: Signal | None
+    unit: str
+    min: float | None
+    max: float | None
+
+
+def resolve_recorded(
+    draft: Draft, system: System, drivers: Drivers, problems: Problems
+) -> list[Signal]:
+    ports = [
+        signal
+        for signal in system.signals.values()
+        if signal.variable.causality in ("input", "output") and signal.variable.type != "string"
+    ]
+    if draft.recorded is None:
+        recorded = {s.name: s for s in ports if s.name not in drivers.connected}
+    else:
+        recorded = {}
+        for pattern in draft.recorded:
+            with problems.collect(pattern.place):
+                recorded.update((s.name, s) for s in _matching(pattern.value, system, ports))
+    with problems.collect(draft.place):
+        if len(recorded) > MOST_RECORDED:
+            raise BadInputError(f"at most {MOST_RECORDED} signals can be recorded; see `record`")
+    return list(recorded.values())
+
+
+def _matching(pattern: str, system: System, ports: list[Signal]) -> list[Signal]:
+    if "*" not in pattern or pattern in system.signals:
+        return [system.numeric_signal(pattern)]
+    first, *middle, last = map(re.escape, pattern.split("*"))
+    # Atomic groups keep a pattern with many stars from backtracking.
+    expression = re.compile(first + "".join(f"(?>.*?{part})" for part in middle) + f".*{last}")
+    found = [signal for signal in ports if expression.fullmatch(signal.name)]
+    if not found:
+        choices = [f"{component.name}.*" for component in system.components]
+        raise BadInputError(f"no input or output matches: {unknown('pattern', pattern, choices)}")
+    return found
+
+
+def _left_behind(name: Text, draft: Draft, system: System) -> bool:
+    """Whether this was written for a model that has been swapped for one without it."""
+    owner = name.value.partition(".")[0]
+    return (
+        owner in draft.swapped
+        and name.value not in system.signals
+        and name.place.source != draft.components[owner].place.source
+    )
+
+
+def resolve_plots(
+    draft: Draft, system: System, recorded: list[Signal], problems: Problems
+) -> dict[str, list[Signal]]:
+    plots: dict[str, list[Signal]] = {}
+    for title, names in draft.plots.items():
+        for name in names:
+            with problems.collect(name.place):
+                if not _left_behind(name, draft, system):
+                    plots.setdefault(title, []).append(system.numeric_signal(name.value))
+    with problems.collect(draft.place):
+        if sum(map(len, plots.values())) > MOST_PLOTTED:
+            raise BadInputError(f"`plots` holds at most {MOST_PLOTTED} signals")
+    if plots:
+        return plots
+    for signal in recorded:
+        unit = signal.variable.unit
+        title = f"Signals in {unit}" if unit not in ("", "1") else "Signals without a unit"
+        plots.setdefault(title, []).append(signal)
+    return {title: plots[title][:_DEFAULT_LINES] for title in list(plots)[:_DEFAULT_PLOTS]}
+
+
+def resolve_roles(
+    draft: Draft, system: System, starts: dict[int, float], problems: Problems
+) -> dict[str, Role]:
+    roles = {}
+    for role, name in draft.roles.items():
+        with problems.collect(name.place, f"role {role}"):
+            if not _left_behind(name, draft, system):
+                roles[role] = _role(system.numeric_signal(name.value), ROLES[role])
+    if switch := roles.pop("plc_control", None):
+        if starts.get(switch.signal.slot, switch.signal.variable.start):
+            roles.pop("command", None)
+            if "plc_command" in roles:
+                roles["command"] = roles["plc_command"]
+    roles.pop("plc_command", None)
+    for group in (CONTACT_LATCHES, IMPACT_LATCHES):
+        if not all(role in roles for role in group):
+            roles = {role: found for role, found in roles.items() if role not in group}
+    return roles
+
+
+def _role(signal: Signal, unit_name: str | None) -> Role:
+    variable = signal.variable
+    if unit_name is None or variable.unit in ("", unit_name):
+        return Role(signal)
+    given, wanted = variable.measure(), units.parse(unit_name)
+    if given is None or given.exponents != wanted.exponents:
+        raise BadInputError(f"{signal.name} is in {variable.unit}, but must convert to {unit_name}")
+    gain, offset = given.conversion_to(wanted)
+    return Role(signal, float(gain), float(offset))
+
+
+def resolve_expectations(draft: Draft, system: System, problems: Problems) -> list[Expectation]:
+    expectations = []
+    for name, (place, limits) in draft.expectations.items():
+        with problems.collect(place):
+            if len(expectations) == MOST_EXPECTATIONS:
+                raise BadInputError(f"a scenario has at most {MOST_EXPECTATIONS} expectations")
+            expectations.append(_expectation(name, place, limits, system))
+    return expectations
+
+
+def _expectation(name: str, place: Place, limits: dict[str, Text], system: System) -> Expectation:
+    if name not in METRICS and "." not in name:
+        raise BadInputError(f"{unknown('metric', name, METRICS)}, or a component.variable")
+    signal = None if name in METRICS else system.numeric_signal(name)
+    unit = signal.variable.unit if signal else METRICS[name].unit
+    values = {}
+    for side, text in limits.items():
+        with located(text.place, name):
+            values[side] = (
+                reading(text.value, signal.variable)
+                if signal
+                else float(quantity(text.value, unit, units.parse(unit)))
+            )
+    if len(values) == 2 and values["min"] > values["max"]:
+        low, high = (shown(limits[side].value) for side in ("min", "max"))
+        raise BadInputError(f"{name}: the minimum {low} is above the maximum {high}", place)
+    return Expectation(name, signal, unit, values.get("min"), values.get("max"))

@@ -1,0 +1,33 @@
+"""The scenarios and systems that come with the package."""
+
+from pathlib import Path
+
+from contactor_hil import scenarios
+from contactor_hil.fmus.errors import BadInputError, unknown
+from contactor_hil.fmus.sources import existing_file
+
+FOLDER = Path(scenarios.__file__).parent
+
+
+def shipped_scenarios() -> dict[str, Path]:
+    return _by_name(FOLDER)
+
+
+def shipped_systems() -> dict[str, Path]:
+    return _by_name(FOLDER / "systems")
+
+
+def _by_name(folder: Path) -> dict[str, Path]:
+    return {file.stem: file for file in sorted(folder.glob("*.yaml"), key=lambda file: file.stem)}
+
+
+def find_file(text: str, folder: Path, what: str, shipped: dict[str, Path]) -> Path:
+    """A shipped name always means the shipped file; `./name` reaches a file of that name."""
+    if text in shipped:
+        return shipped[text]
+    try:
+        return existing_file(text, folder)
+    except BadInputError:
+        if any(mark in text for mark in "./\\"):
+            raise
+        raise BadInputError(f"{unknown(what, text, shipped)}, or a file") from None

@@ -1,0 +1,192 @@
+"""The one object that drives a run: advance, set, read, reset, finish."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Self
+
+from contactor_hil.fmus.errors import BadInputError, located
+
+from .master.failures import InvalidRunError
+from .master.process import loop_library
+from .master.run import Run
+from .results.operations import list_operations, worst_metrics
+from .results.recording import Recording
+from .results.result import Result
+from .results.summary import provenance_of, summarise
+from .scenario.draft import apply_overrides, read_draft
+from .scenario.events import resolve_condition
+from .scenario.experiment import Experiment, resolve
+from .scenario.quantities import setting, ticks
+
+File = str | PathLike[str]
+Value = bool | int | float | str
+
+
+def prepare(
+    scenario: File,
+    set: Mapping[str, Value] | None = None,
+    use: Mapping[str, File] | None = None,
+    step: float | str | None = None,
+    stop: float | str | None = None,
+) -> Experiment:
+    draft = read_draft(fspath(scenario))
+    apply_overrides(
+        draft,
+        {name: fspath(source) for name, source in (use or {}).items()},
+        {name: str(value) for name, value in (set or {}).items()},
+        {name: str(value) for name, value in (("step", step), ("stop", stop)) if value is not None},
+    )
+    # On a first run the loop compiles beside the models. A failure shows when the loop is needed.
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(loop_library)
+        return resolve(draft)
+
+
+class Simulation:
+    """A run that waits between calls. Use it in a `with` block.
+
+    The arguments are those of `run`. A time or value is a number in its own unit, or text with
+    a unit. A call raises `InvalidRunError` once the run has failed; `finish` then still gives
+    the results so far.
+    """
+
+    def __init__(
+        self,
+        scenario: File = "contactor",
+        *,
+        set: Mapping[str, Value] | None = None,
+        use: Mapping[str, File] | None = None,
+        step: float | str | None = None,
+        stop: float | str | None = None,
+        out: File | None = None,
+        report: bool = True,
+    ) -> None:
+        self._begin(prepare(scenario, set, use, step, stop), out, report)
+
+    @classmethod
+    def _of(cls, experiment: Experiment, out: File | None, report: bool) -> Self:
+        simulation = cls.__new__(cls)
+        simulation._begin(experiment, out, report)
+        return simulation
+
+    def _begin(self, experiment: Experiment, out: File | None, report: bool) -> None:
+        self._experiment, self._report = experiment, report
+        self._folder = None if out is None else Path(out).absolute()
+        self._provenance = provenance_of(experiment)
+        self._is_open = False
+        self.reset()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def time(self) -> float:
+        """The simulated time, in seconds."""
+        return self._experiment.time(self._live().tick)
+
+    @property
+    def metrics(self) -> dict[str, float | None]:
+        """The worst value of each metric so far."""
+        operations = list_operations(self._live().observations().operations, self._experiment)
+        return worst_metrics(operations, self._experiment)
+
+    def advance(self, duration: float | str | None = None, *, until: str | None = None) -> bool:
+        """Step for this long, or to the stop time, but only until the condition `until` holds.
+
+        Returns False if the condition was not met in that time, and True otherwise.
+        """
+        run, experiment = self._live(), self._experiment
+        end = experiment.stop
+        if duration is not None:
+            with located(None, "duration"):
+                end = run.tick + ticks(str(duration), experiment.step)
+        if end is None:
+            raise BadInputError("the scenario has no `stop`, so advance() needs a duration")
+        condition = None if until is None else resolve_condition(until, experiment.system)
+        if condition:
+            run.read(condition.signal)
+        with self._timed():
+            run.advance(end, condition)
+        return condition is None or condition.holds(run.read(condition.signal))
+
+    def get(self, name: str) -> bool | int | float:
+        """The present value of any `component.variable`, in its own unit."""
+        signal = self._experiment.system.numeric_signal(name)
+        value = signal.variable.typed(self._live().read(signal))
+        assert isinstance(value, int | float)
+        return value
+
+    def set(self, name: str, value: Value) -> None:
+        """Change an unconnected input or a tunable parameter, as an event would just now."""
+        signal = self._experiment.system.numeric_signal(name)
+        self._experiment.drivers.check_writable(signal, while_running=True)
+        with located(None, name):
+            number = setting(str(value), signal.variable)
+        self._live().write(signal, number)
+
+    def reset(self) -> None:
+        """Start over from time zero, discarding what was set and recorded."""
+        self.close()
+        self._recording = Recording(self._experiment, self._folder, self._report)
+        self._run = Run(self._experiment, self._recording.streams)
+        self._wall_seconds, self._is_open = 0.0, True
+        try:
+            # The next call raises it again, and `finish` reports it.
+            with suppress(InvalidRunError):
+                self._run.start()
+            self._recording.open()
+        except BaseException:
+            self.close()
+            raise
+
+    def finish(self) -> Result:
+        """End the run here, judge it, and write its files."""
+        return self._conclude(None)
+
+    def close(self) -> None:
+        """Release the worker, without a verdict. `reset` starts again."""
+        if self._is_open:
+            self._is_open = False
+            self._run.close()
+            self._recording.close()
+
+    def _run_to_stop(self, on_progress: Callable[[int], None] | None) -> tuple[Result, bool]:
+        """The result, and whether the user interrupted the run."""
+        assert self._experiment.stop is not None
+        try:
+            with suppress(InvalidRunError), self._timed():
+                self._run.advance(self._experiment.stop, None, on_progress)
+        except KeyboardInterrupt:
+            return self._conclude(f"interrupted at {self.time:.9g} s"), True
+        return self._conclude(None), False
+
+    def _conclude(self, failure: str | None) -> Result:
+        run = self._live()
+        with suppress(InvalidRunError):
+            run.finish()
+        observed = run.observations()
+        self.close()
+        summary = summarise(
+            self._experiment, observed, run.failure or failure, self._wall_seconds, self._provenance
+        )
+        return self._recording.conclude(summary)
+
+    def _live(self) -> Run:
+        if not self._is_open:
+            raise BadInputError("this simulation has ended; call reset() to start it again")
+        return self._run
+
+    @contextmanager
+    def _timed(self) -> Iterator[None]:
+        start = time.perf_counter()
+        try:
+            yield
+        finally:
+            self._wall_seconds += time.perf_counter() - start

@@ -1,0 +1,14 @@
+"""A model of your own. Build it as an FMU with: chil build worn_mechanics.py:WornMechanics"""
+
+from contactor_hil.models import Mechanics2, Parameter
+
+
+class WornMechanics(Mechanics2):
+    """Model 2 with a tired release spring, and a guide that drags more the faster it moves."""
+
+    release_stiffness = 330.0
+    drag = Parameter(1.5, "N.s2/m2", "drag over speed squared", min=0)
+
+    def friction(self) -> float:
+        speed = self.bridge_speed()
+        return super().friction() + self.drag * speed * abs(speed)
