@@ -80,7 +80,9 @@ def unknown(what: str, name: str, choices: Iterable[str]) -> str:
     valid = list(choices)
     message = f"unknown {what} {shown(name)}."
     by_lower_case = {choice.lower(): choice for choice in valid}
-    close = difflib.get_close_matches(name.lower()[:200], by_lower_case, n=1)
+    close = difflib.get_close_matches(name.lower()[:200], by_lower_case)
+    # Swapped letters are the likeliest slip.
+    close.sort(key=lambda choice: sorted(choice) != sorted(name.lower()))
     if close:
         message += f" Did you mean {by_lower_case[close[0]]!r}?"
     if not valid:

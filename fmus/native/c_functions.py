@@ -114,7 +114,8 @@ class _Writer:
                 yield f"{self._text(target)} = {self._text(value)};"
             case ir.Fill(array=array, value=value):
                 k, name = self._names.of("fill", "each"), self._variable(array)
-                yield f"for (int {k} = 0; {k} < {array.size}; {k}++) {name}[{k}] = {self._text(value)};"
+                loop = f"for (int {k} = 0; {k} < {array.size}; {k}++)"
+                yield f"{loop} {name}[{k}] = {self._text(value)};"
             case ir.Invoke(results=[result]):
                 yield f"{self._variable(result)} = {self._call(statement, [])};"
             case ir.Invoke(results=results):

@@ -211,7 +211,8 @@ class Expressions:
         arguments = [self.value(argument) for argument in node.args]
         keywords = {keyword.arg or "**": self.value(keyword.value) for keyword in node.keywords}
         if isinstance(target, Method):
-            target, arguments = target.function, [target.receiver, *arguments]
+            arguments.insert(0, target.receiver)
+            target = target.function
         if isinstance(target, FunctionType):
             return self._call_function(target, arguments, keywords, stands_alone)
         if isinstance(target, type) and hasattr(target, "_fields"):

@@ -48,7 +48,7 @@ def _fold(name: str, values: list[ir.Expr]) -> ir.Expr:
     if len(values) > 200:
         raise Unsupported(f"{name}() takes at most 200 values; use a for loop")
     if name == "sum":
-        return functools.reduce(functools.partial(apply, "+"), values, constant(0))
+        name, values = "+", [constant(0), *values]
     if not values:
         raise Unsupported(f"{name}() of an empty sequence")
     return functools.reduce(functools.partial(apply, name), values)

@@ -3,7 +3,6 @@
 import ast
 import functools
 import linecache
-from collections.abc import Hashable
 from dataclasses import dataclass
 from types import FunctionType
 
@@ -48,7 +47,7 @@ def place_of(function: object) -> Place | None:
 class _Translator:
     def __init__(self, model: type[Model]) -> None:
         self.members = Members(model)
-        self._done: dict[Hashable, Specialised] = {}
+        self._done: dict[object, Specialised] = {}
         self._active: list[FunctionType] = []
 
     def entry(self, name: str) -> ir.Function:
@@ -113,7 +112,7 @@ class _Translator:
         return Specialised(lowered, result)
 
 
-def _signature(value: Value) -> Hashable:
+def _signature(value: Value) -> object:
     shapes = tuple((leaf.type, getattr(leaf, "size", None)) for leaf in leaves(value))
     return outline(map_leaves(value, lambda leaf, _: ir.Expr(leaf.type), "")), shapes
 
@@ -130,7 +129,7 @@ def _definition(function: FunctionType) -> ast.FunctionDef:
 @functools.lru_cache(maxsize=64)
 def _definitions(source: str) -> dict[tuple[str, int], ast.FunctionDef]:
     return {
-        (node.name, min(part.lineno for part in (node, *node.decorator_list))): node
+        (node.name, (node.decorator_list[0] if node.decorator_list else node).lineno): node
         for node in ast.walk(ast.parse(source))
         if isinstance(node, ast.FunctionDef)
     }

@@ -186,7 +186,7 @@ class Statements:
         return condition != constant(True) or ir.Jump("break") in ir.walk(body)
 
     def _for(self, node: ast.For) -> bool:
-        frame, source = self._frame, node.iter
+        source = node.iter
         if _calls(source, "range"):
             assert isinstance(source, ast.Call)
             bounds = [scalar(self._expressions.value(argument)) for argument in source.args]

@@ -1,68 +1,52 @@
 """The commands and their options. Each imports what it needs late, to start quickly."""
 
 import logging
+import shlex
 import signal
 import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from contactor_hil.fmus.errors import BadInputError, Place
 from contactor_hil.fmus.version import TOOL
 
 BAD_INPUT, INVALID_RUN = 2, 3
 _EXIT_STATUS = {"passed": 0, "failed": 1, "invalid": INVALID_RUN}
-
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+_PATH = click.Path(path_type=Path, readable=False)
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
-        print(TOOL)
-        raise typer.Exit
-
-
-@app.callback()
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
-    ] = False,
-) -> None:
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(TOOL, message="%(version)s")
+def chil() -> None:
     """Co-simulate a contactor from FMUs, and judge the result.
 
     Exit status: 0 passed, 1 an expectation failed, 2 bad input, 3 invalid run.
     """
 
 
-@app.command()
+@chil.command()
+@click.argument("scenario")
+@click.option("--out", type=_PATH, metavar="DIR", help="Default: a new folder in results/.")
+@click.option("--set", "settings", multiple=True, metavar="C.VAR=VALUE", help="Set a start value.")
+@click.option("--use", multiple=True, metavar="C=SOURCE", help="Swap a component's model.")
+@click.option("--step", metavar="T", help="Base step, such as 50us.")
+@click.option("--stop", metavar="T", help="Stop time, such as 2s.")
+@click.option("--no-report", is_flag=True, help="Skip report.html.")
 def run(
-    scenario: Annotated[str, typer.Argument(help="A file, a shipped scenario's name, or an FMU.")],
-    out: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="Folder for the results. Default: a new one in results/."),
-    ] = None,
-    settings: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="C.VAR=VALUE", help="Set a start value. Repeatable."),
-    ] = None,
-    use: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="C=SOURCE", help="Swap in a built-in model, FILE.fmu or FILE.py:Class."
-        ),
-    ] = None,
-    step: Annotated[str | None, typer.Option(metavar="T", help="Base step, such as 50us.")] = None,
-    stop: Annotated[str | None, typer.Option(metavar="T", help="Stop time, such as 2s.")] = None,
-    no_report: Annotated[bool, typer.Option("--no-report", help="Skip report.html.")] = False,
+    scenario: str,
+    out: Path | None,
+    settings: tuple[str, ...],
+    use: tuple[str, ...],
+    step: str | None,
+    stop: str | None,
+    no_report: bool,
 ) -> None:
-    """Run a scenario, print its metrics and verdict, and write its results."""
+    """Run a scenario, print its verdict, and write its results.
+
+    SCENARIO is a file, the name of a shipped scenario, or an FMU. SOURCE is a built-in model,
+    FILE.fmu or FILE.py:Class. --set and --use may be repeated.
+    """
     from ..api import require_stop
     from ..results.recording import new_folder
     from ..simulation import Simulation, prepare
@@ -80,29 +64,25 @@ def run(
     with simulation, progress(end, experiment.time) as on_progress:
         result, _ = simulation._run_to_stop(on_progress)
     print_result(result.summary, folder)
-    raise typer.Exit(_EXIT_STATUS[result.verdict])
+    sys.exit(_EXIT_STATUS[result.verdict])
 
 
-@app.command()
-def build(
-    models: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[MODEL]...", help="Built-in names or FILE.py:Class. Default: all."),
-    ] = None,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Folder for the FMUs.")] = Path("fmu"),
-    settings: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="VAR=VALUE", help="Change a start value. Repeatable."),
-    ] = None,
-) -> None:
-    """Build models as FMUs."""
+@chil.command()
+@click.argument("models", nargs=-1, metavar="[MODEL]...")
+@click.option("--out", type=_PATH, default="fmu", metavar="DIR", help="Default: fmu/.")
+@click.option("--set", "settings", multiple=True, metavar="VAR=VALUE", help="Change a start value.")
+def build(models: tuple[str, ...], out: Path, settings: tuple[str, ...]) -> None:
+    """Build models as FMUs.
+
+    MODEL is a built-in name or FILE.py:Class. With none, every built-in model is built.
+    """
     from .. import building
 
-    for file in building.build(*models or (), out=out, set=_pairs("--set", settings)):
+    for file in building.build(*models, out=out, set=_pairs("--set", settings)):
         print(file)
 
 
-@app.command("list")
+@chil.command("list")
 def list_shipped() -> None:
     """List the shipped scenarios, systems and models."""
     from ..catalogue import shipped
@@ -111,32 +91,33 @@ def list_shipped() -> None:
     print_shipped(shipped())
 
 
-@app.command()
-def inspect(
-    target: Annotated[str, typer.Argument(help="A model, an FMU, a system or a scenario.")],
-) -> None:
-    """Show a model's variables, or check a scenario and show its system."""
+@chil.command()
+@click.argument("target")
+def inspect(target: str) -> None:
+    """Show a model's variables, or a scenario's system.
+
+    TARGET is a model, an FMU, a system or a scenario. A scenario is checked, but not run.
+    """
     from .. import catalogue
     from .printing import print_inspection
 
     print_inspection(catalogue.inspect(target))
 
 
-@app.command()
-def init(
-    folder: Annotated[Path, typer.Argument(help="Where the project goes.")] = Path(),
-) -> None:
-    """Start a project with a scenario, an input table and a model of your own."""
+@chil.command()
+@click.argument("folder", type=_PATH, default=".")
+def init(folder: Path) -> None:
+    """Start a project: a scenario, a table and a model."""
     from .. import catalogue
 
     for file in catalogue.init(folder):
         print(file)
-    print(f"Next: chil run {folder / 'scenario.yaml'}")
+    print(f"Next: chil run {shlex.quote((folder / 'scenario.yaml').as_posix())}")
 
 
-def _pairs(option: str, given: list[str] | None) -> dict[str, str]:
+def _pairs(option: str, given: tuple[str, ...]) -> dict[str, str]:
     pairs = {}
-    for text in given or ():
+    for text in given:
         name, equals, value = text.partition("=")
         if not equals or not name.strip():
             raise BadInputError("expected NAME=VALUE", Place(f"{option} {text}"))
@@ -154,7 +135,13 @@ def main() -> None:
     logger.addHandler(logging.StreamHandler())
     logger.setLevel(logging.INFO)
     try:
-        app(prog_name="chil")
+        chil(prog_name="chil", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(BAD_INPUT)
+    except click.Abort:
+        print("interrupted", file=sys.stderr)
+        sys.exit(INVALID_RUN)
     except BadInputError as error:
         for problem in error.problems:
             print(f"error: {problem}", file=sys.stderr)

@@ -1,6 +1,5 @@
 """Flattens an experiment into the bytes that plan.h describes."""
 
-import os
 import struct
 from collections.abc import Sequence
 
@@ -27,8 +26,8 @@ class _Sections:
         self._data[section] += records
         return first
 
-    def text(self, value: str | bytes) -> int:
-        return self.extend("text", (value.encode() if isinstance(value, str) else value) + b"\0")
+    def text(self, value: str) -> int:
+        return self.extend("text", value.encode(errors="surrogateescape") + b"\0")
 
     def __bytes__(self) -> bytes:
         header, offset = b"", 24 * len(self._data)
@@ -44,7 +43,7 @@ def make_plan(experiment: Experiment, streams: Sequence[tuple[Sequence[Signal], 
     plan.add("settings", step.numerator, step.denominator, experiment.algorithm == "jacobi")
     for component in experiment.system.components:
         resources = (component.fmu.folder / "resources").as_uri()
-        texts = (component.name, os.fsencode(component.library), resources, component.fmu.token)
+        texts = (component.name, str(component.library), resources, component.fmu.token)
         plan.add("components", *map(plan.text, texts), component.period)
     for signals, every in streams:
         plan.add("streams", every, plan.count("columns"), len(signals))

@@ -10,11 +10,11 @@ from bokeh.models import (
     ColumnDataSource,
     CrosshairTool,
     HoverTool,
-    Legend,
     PlainText,
     Range1d,
-    Span,
 )
+from bokeh.models.annotations.geometry import Span
+from bokeh.models.annotations.legends import Legend
 from bokeh.plotting import figure
 from bokeh.resources import Resources
 

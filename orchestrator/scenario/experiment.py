@@ -85,7 +85,7 @@ def resolve(draft: Draft) -> Experiment:
             events.append(resolve_event(event, system, drivers, step))
 
     recorded = resolve_recorded(draft, system, drivers, problems)
-    numbers = {signal.slot: value for signal, value in starts if isinstance(value, float)}
+    by_slot = {signal.slot: value for signal, value in starts}
     experiment = Experiment(
         draft=draft,
         system=system,
@@ -100,7 +100,7 @@ def resolve(draft: Draft) -> Experiment:
         recorded=recorded,
         record_every=spans.get("every", 1),
         plots=resolve_plots(draft, system, recorded, problems),
-        roles=resolve_roles(draft, system, numbers, problems),
+        roles=resolve_roles(draft, system, by_slot, problems),
         expectations=resolve_expectations(draft, system, problems),
     )
     problems.raise_any()

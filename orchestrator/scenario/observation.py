@@ -104,19 +104,18 @@ def resolve_plots(
 
 
 def resolve_roles(
-    draft: Draft, system: System, starts: dict[int, float], problems: Problems
+    draft: Draft, system: System, starts: dict[int, float | str], problems: Problems
 ) -> dict[str, Role]:
     roles = {}
     for role, name in draft.roles.items():
         with problems.collect(name.place, f"role {role}"):
             if not _left_behind(name, draft, system):
                 roles[role] = _role(system.numeric_signal(name.value), ROLES[role])
-    if switch := roles.pop("plc_control", None):
-        if starts.get(switch.signal.slot, switch.signal.variable.start):
-            roles.pop("command", None)
-            if "plc_command" in roles:
-                roles["command"] = roles["plc_command"]
-    roles.pop("plc_command", None)
+    switch, plc_command = roles.pop("plc_control", None), roles.pop("plc_command", None)
+    if switch and starts.get(switch.signal.slot, switch.signal.variable.start):
+        roles.pop("command", None)
+        if plc_command:
+            roles["command"] = plc_command
     for group in (CONTACT_LATCHES, IMPACT_LATCHES):
         if not all(role in roles for role in group):
             roles = {role: found for role, found in roles.items() if role not in group}
@@ -135,7 +134,7 @@ def _role(signal: Signal, unit_name: str | None) -> Role:
 
 
 def resolve_expectations(draft: Draft, system: System, problems: Problems) -> list[Expectation]:
-    expectations = []
+    expectations: list[Expectation] = []
     for name, (place, limits) in draft.expectations.items():
         with problems.collect(place):
             if len(expectations) == MOST_EXPECTATIONS:

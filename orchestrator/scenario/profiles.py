@@ -64,7 +64,8 @@ def _ticks(table: CsvTable, step: Fraction) -> NDArray[np.float64]:
         )
     ticks = np.clip(times, -1e100, 1e100) * float(gain / step)
     # A row meant to fall on a step must not miss it by rounding.
-    return np.where(np.abs(ticks - np.rint(ticks)) < 1e-6, np.rint(ticks), ticks)
+    whole = np.rint(ticks)
+    return np.asarray(np.where(np.abs(ticks - whole) < 1e-6, whole, ticks))
 
 
 def _values(table: CsvTable, column: int, unit: str, signal: Signal) -> NDArray[np.float64]:

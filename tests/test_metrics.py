@@ -1,0 +1,169 @@
+"""Metrics and checks, on signals that are played from a script."""
+
+from pathlib import Path
+
+import pytest
+from pytest import approx
+
+from contactor_hil import run
+
+pytestmark = pytest.mark.exercises_c
+
+ROLES = ("command", "contacts", "current", "power", "force", "load")
+
+
+@pytest.fixture
+def played(scenario):
+    """Each keyword gives a signal's changes, as {milliseconds: value}."""
+
+    def play(expect="{}", **changes):
+        events = [
+            f"{{at: {time} ms, set: {{s.{name}: {value}}}}}"
+            for name, steps in changes.items()
+            for time, value in steps.items()
+        ]
+        roles = ", ".join(f"{role}: s.{role}" for role in ROLES)
+        return run(
+            scenario(f"""
+                components: {{s: '@Script'}}
+                roles: {{{roles}}}
+                step: 1 ms
+                stop: 1 s
+                events: [{", ".join(events)}]
+                expect: {expect}
+            """)
+        )
+
+    return play
+
+
+def toggles(*times):
+    return {time: index % 2 == 0 for index, time in enumerate(times)}
+
+
+def test_a_whole_operation(played):
+    metrics = played(
+        command=toggles(100, 600),
+        contacts=toggles(130, 131, 133, 134, 135, 640, 641, 642),
+        current={110: 5000, 132: 400, 140: 6000, 200: 300, 601: 0},
+        power={110: 300, 200: 2},
+        force={130: 2000, 200: 450, 400: 300, 410: 450, 601: 0},
+        load={130: 175},
+    ).metrics
+    assert metrics == approx(
+        {
+            "closing_time": 0.03,
+            "opening_time": 0.042,
+            "bounce_count": 2,
+            "bounce_duration": 0.005,
+            "impact_speed": None,
+            "peak_current": 6,
+            "pull_in_energy": 27,
+            "hold_current": 0.3,
+            "hold_power": 2,
+            "hold_force": 300,
+            "hold_force_margin": 125,
+            "unintended_openings": 0,
+            "reclosings": 0,
+        }
+    )
+
+
+@pytest.mark.parametrize(
+    ("contacts", "bounces", "openings", "reclosings"),
+    [
+        ((130, 300, 301, 640), 0, 1, 0),
+        ((130, 300, 301, 302, 400, 401, 403, 500, 550, 640), 0, 2, 0),
+        ((130, 132, 160, 640), 0, 1, 0),
+        ((130, 132), 0, 1, 0),
+        ((130, 640, 670, 672, 673, 680), 0, 0, 1),
+        ((20, 50, 130, 131, 132, 640), 1, 0, 1),
+    ],
+)
+def test_bounces_differ_from_openings(played, contacts, bounces, openings, reclosings):
+    metrics = played(command=toggles(100, 600), contacts=toggles(*contacts)).metrics
+    names = ("bounce_count", "unintended_openings", "reclosings")
+    assert [metrics[name] for name in names] == [bounces, openings, reclosings]
+
+
+def test_every_operation_is_checked(played):
+    result = played(
+        "{closing_time: {min: 25 ms, max: 60 ms}, opening_time: {max: 40 ms}}",
+        command=toggles(100, 200, 300, 400, 500, 600),
+        contacts=toggles(150, 240, 320, 430, 530, 630),
+    )
+    closing, opening = result.checks
+    assert result.metrics["closing_time"] == 0.05
+    assert (closing["passed"], closing["value"], closing["time"]) == (False, 0.02, 0.3)
+    assert (closing["margin"], closing["note"]) == (approx(-0.005), "1 of 3 operations failed")
+    assert (opening["passed"], opening["margin"]) == (True, 0)
+    assert result.verdict == "failed"
+    assert len(result.operations) == 6
+
+
+@pytest.mark.parametrize(
+    ("metric", "changes", "note"),
+    [
+        ("closing_time", {"command": toggles(100)}, "did not go from open to closed"),
+        (
+            "opening_time",
+            {"command": toggles(100, 600), "contacts": toggles(130)},
+            "closed to open",
+        ),
+        ("opening_time", {"command": toggles(100), "contacts": toggles(130)}, "no open command"),
+        ("hold_current", {"command": toggles(100), "contacts": toggles(130)}, "no hold phase"),
+        ("impact_speed", {"command": toggles(100)}, "no signal has the role position"),
+    ],
+)
+def test_a_missing_value_fails_its_check(played, metric, changes, note):
+    result = played(f"{{{metric}: {{max: 1000}}}}", **changes)
+    assert result.metrics[metric] is None
+    assert result.verdict == "failed"
+    assert note in result.checks[0]["note"]
+
+
+def test_limits_on_a_signal_hold_at_every_step(played):
+    (check,) = played("{s.current: {min: 0, max: 2 A}}", current={500: 2500, 501: 0}).checks
+    assert (check["passed"], check["value"], check["margin"], check["time"]) == (
+        False,
+        2500,
+        -500,
+        0.5,
+    )
+
+
+def test_metrics_do_not_depend_on_what_is_recorded(scenario):
+    file = scenario("""
+        events: [{at: 0.1, for: 0.5, set: {ecc.supply_on: true}}]
+        record: {signals: [ecc.v_mon], every: 70 ms}
+        stop: 0.8
+    """)
+    sparse = run(file)
+    assert list(sparse.signals) == ["time", "ecc.v_mon"]
+    assert sparse.metrics == run("close-hold-open").metrics
+
+
+def test_latches_keep_bounces_at_a_long_step(scenario):
+    file = scenario("system: contactor\ncomponents: {mechanics: {step: 1.5 ms}}\nstop: 0.2")
+    result = run(file, set={"ecc.supply_on": True})
+    signals = result.signals
+    assert result.metrics["bounce_count"] == signals["mechanics.touch_count"][-1] - 1 > 5
+    assert result.metrics["closing_time"] == approx(signals["mechanics.first_touch_time"][-1])
+
+
+def test_mechanics_without_latches_are_measured_from_samples(built_in_fmus):
+    from foreign import repacked
+
+    def hide_latches(files):
+        text = files["modelDescription.xml"]
+        for name in (b"touch_count", b"core_impact_time", b"spring_load"):
+            text = text.replace(b'name="' + name, b'name="x_' + name)
+        files["modelDescription.xml"] = text
+
+    plain = repacked(built_in_fmus["mechanics3"], Path("plain.fmu"), hide_latches)
+    sampled = run("close-hold-open", use={"mechanics": plain})
+    latched = run("close-hold-open", use={"mechanics": "mechanics3"}).metrics
+    assert 0 <= sampled.metrics["closing_time"] - latched["closing_time"] <= 50e-6
+    assert sampled.metrics["impact_speed"] == approx(latched["impact_speed"], rel=0.02)
+    assert sampled.metrics["hold_force_margin"] is None
+    assert ["from samples" in note for note in sampled.summary["notes"]] == [True, True]
