@@ -121,9 +121,8 @@ class Mechanics(ContinuousModel):
         seat = elastogap(z, rate, self.contact_stiffness, self.contact_damping)
         return self.connection_preload() + self.connection_stiffness * z - seat
 
-    def friction(self) -> float:
+    def friction(self, speed: float) -> float:
         """Dry friction ramps up over `slip_speed`, which keeps the equations continuous."""
-        speed = self.bridge_speed()
         dry = self.dry_friction * clip(speed * (1.0 / self.slip_speed), -1.0, 1.0)
         return dry + self.viscous_friction * speed
 

@@ -14,7 +14,7 @@ class MergedAnchorBridge(Mechanics):
 
     def move_anchor(self, support: float) -> None:
         """Assign the body's derivatives, given the force of core and roof on it."""
-        force = self.spring_load + (support - self.force - self.friction())
+        force = self.spring_load + (support - self.force - self.friction(self.anchor_velocity))
         self.der.anchor_position = self.anchor_velocity
         self.der.anchor_velocity = force * (1.0 / (self.anchor_mass + self.bridge_mass))
 
@@ -130,7 +130,8 @@ class Mechanics4(ElasticStops):
         link = self.link_force()
         anchor_weight = self.anchor_mass * self._gravity
         on_anchor = anchor_weight - self.force + self.core_force() + link
-        on_bridge = self.spring_load - anchor_weight - self.roof_force() - link - self.friction()
+        friction = self.friction(self.bridge_velocity)
+        on_bridge = self.spring_load - anchor_weight - self.roof_force() - link - friction
         self.der.anchor_position = self.anchor_velocity
         self.der.anchor_velocity = on_anchor * (1.0 / self.anchor_mass)
         self.der.bridge_position = self.bridge_velocity

@@ -138,7 +138,8 @@ def test_whole_file(content, message):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_scenarios_as_windows_saves_them(encoding):
-    text = "format: 1\r\nstep: 100\u00a0µs\r\nstop: 1ms\r\nset: {electromagnet.coil_temperature: 60 °C}"
+    text = "format: 1\r\nstep: 100\u00a0µs\r\nstop: 1ms\r\n"
+    text += "set: {electromagnet.coil_temperature: 60 °C}"
     Path("scenario.yaml").write_bytes(text.encode(encoding))
     summary = run("scenario.yaml").summary
     assert summary["timing"]["steps"] == 10

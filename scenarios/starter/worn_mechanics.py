@@ -9,6 +9,5 @@ class WornMechanics(Mechanics2):
     release_stiffness = 330.0
     drag = Parameter(1.5, "N.s2/m2", "drag over speed squared", min=0)
 
-    def friction(self) -> float:
-        speed = self.bridge_speed()
-        return super().friction() + self.drag * speed * abs(speed)
+    def friction(self, speed: float) -> float:
+        return super().friction(speed) + self.drag * speed * abs(speed)

@@ -1,0 +1,65 @@
+"""The examples in the docs run, and the docs keep up with the product."""
+
+import re
+import runpy
+import shlex
+from pathlib import Path
+
+import pytest
+
+import contactor_hil
+from contactor_hil import models
+from contactor_hil.orchestrator.scenario.metrics import METRICS, ROLES
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def examples(language):
+    return [
+        pytest.param(text, id=f"{page.stem}-{number}")
+        for page in PAGES
+        for number, text in enumerate(
+            re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)
+        )
+    ]
+
+
+@pytest.mark.parametrize("text", examples("yaml"))
+def test_scenarios(write, text):
+    assert contactor_hil.run(write("example.yaml", text)).passed
+
+
+@pytest.mark.parametrize("text", examples("csv"))
+def test_tables(write, scenario, text):
+    write("example.csv", text)
+    assert contactor_hil.run(scenario("inputs: example.csv\nstop: 0.1")).metrics["closing_time"]
+
+
+@pytest.mark.parametrize("text", examples("python"))
+def test_python(write, text):
+    runpy.run_path(write("example.py", text), run_name="__main__")
+    for name in re.findall(r"^class (\w+)", text, re.M):
+        assert contactor_hil.run(*contactor_hil.build(f"example.py:{name}"), stop=0.01).passed
+
+
+@pytest.mark.parametrize(
+    "text", [case for case in examples("sh") if case.values[0].startswith("chil")]
+)
+def test_commands(chil, text):
+    for line in text.splitlines():
+        done = chil(*shlex.split(line, comments=True)[1:])
+        assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_every_public_name_is_documented():
+    text = "".join(page.read_text() for page in PAGES)
+    classes = {model.__name__ for model in models._BUILT_IN.values()}
+    names = {*contactor_hil.__all__, *models.__all__, *models._BUILT_IN, *METRICS, *ROLES}
+    assert {n for n in names - classes if not re.search(rf"[`.]{n}\b", text)} == set()
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
