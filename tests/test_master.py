@@ -167,6 +167,8 @@ TABLE = "time,k.level,k.count,k.flag\n1,0,1,0\n3,4,5,1\n3,10.5,6,1\n5,0.5,7,0\n"
         TABLE.encode(),
         TABLE.replace("\n", "\r\n").encode("utf-16"),
         ("Bench 3, run 7\n\n" + TABLE + ",,,\n").encode("utf-8-sig"),
+        b"time,k.level,k.count,k.flag,Remarks\nms,kV,-,\n1e3,0,1,0,first\n3e3,.004,5,1\n"
+        b"3e3,.0105,6,1,\n5e3,.0005,7,0,last",
         TABLE.replace(",", ";").replace("0.5", "0,5").encode(),
         TABLE.upper().replace(",", "\t").replace("\t1\n", "\tTRUE\n").encode(),
         b"Time (ms), k.level [mV], k.count, k.flag,\n1000,0,1,0,\n3000,4000,5,1,\n"

@@ -17,6 +17,8 @@ MOST_BYTES = 128 << 20
 _DELIMITERS = (",", ";", "\t", "|")
 _MOST_TITLE_ROWS = 100
 _HEADING = re.compile(r"(.*?)\s*(?:\[\s*([^\[\]]*?)\s*\]|\(\s*([^()]*?)\s*\))")
+_FOR_PEOPLE = re.compile(r"|(comment|note|remark)s?", re.IGNORECASE)
+_TIME_UNIT = re.compile(r"[\[(]?(?:[muµμn]?s|sec|min|h)[\])]?")
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 # 1,500 may be one and a half, or fifteen hundred.
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
@@ -45,7 +47,7 @@ def read_csv(file: Path) -> CsvTable:
     name = shown_path(file)
     lines = read_text(file, MOST_BYTES).split("\n")
     start, delimiter, headings = _find_header(lines, name)
-    used = [index for index, heading in enumerate(headings) if heading]
+    used = [index for index, heading in enumerate(headings) if not _FOR_PEOPLE.fullmatch(heading)]
     times = [k for k, index in enumerate(used) if _is_time(headings[index])]
     table = CsvTable(
         name,
@@ -62,6 +64,11 @@ def read_csv(file: Path) -> CsvTable:
             raise BadInputError(
                 f"{len(cells)} values, but the header has {len(used)} columns", place
             )
+        if not table.lines and _TIME_UNIT.fullmatch(plain(cells[used[times[0]]])):
+            units = (plain(cells[index]).strip("[]()") for index in used)
+            pairs = zip(table.headings, units, strict=True)
+            table.headings[:] = [f"{name} [{unit}]" if unit else name for name, unit in pairs]
+            continue
         for column, index in zip(table.columns, used, strict=True):
             column.append(numbers.read(cells[index], headings[index], place))
         table.lines.append(line)

@@ -90,7 +90,8 @@ class Node:
 
 def read_document(file: Path) -> Node:
     name = shown_path(file)
-    text = read_text(file, MOST_BYTES)
+    # Text pasted from a web page or a document brings no-break spaces.
+    text = read_text(file, MOST_BYTES).replace("\u00a0", " ")
     _refuse_deep_nesting(text, name)
     try:
         with warnings.catch_warnings(action="ignore"):
