@@ -1,10 +1,12 @@
-"""Packs and unpacks FMU archives."""
+"""Packs and unpacks FMU and SSP archives."""
 
 import hashlib
+import io
 import os
 import shutil
 import zipfile
 import zlib
+from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 from . import cache
@@ -14,19 +16,24 @@ MOST_UNPACKED_BYTES = 4 << 30
 MOST_ENTRIES = 100_000
 
 
-def pack(folder: Path, target: Path) -> None:
-    """The same folder always gives the same bytes, and the target is never half written."""
+def packed(files: Mapping[str, bytes]) -> bytes:
+    """The same files always give the same bytes."""
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        for name in sorted(files):
+            entry = zipfile.ZipInfo(name)
+            entry.external_attr = (0o100755 if "binaries/" in name else 0o100644) << 16
+            archive.writestr(entry, files[name], zipfile.ZIP_DEFLATED)
+    return stream.getvalue()
+
+
+def write_whole(target: Path, content: bytes) -> None:
+    """The target is never half written."""
     draft = target.with_name(f".{target.name}.{os.getpid()}")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
-            with zipfile.ZipFile(draft, "w") as archive:
-                for name in cache.files_in(folder):
-                    entry = zipfile.ZipInfo(name)
-                    entry.external_attr = (
-                        0o100755 if name.startswith("binaries") else 0o100644
-                    ) << 16
-                    archive.writestr(entry, (folder / name).read_bytes(), zipfile.ZIP_DEFLATED)
+            draft.write_bytes(content)
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)

@@ -1,172 +1,125 @@
-"""What an importer needs to know about an unpacked FMU, whoever made it."""
+"""What an importer needs to know about an unpacked FMU, whoever made it.
 
-from dataclasses import dataclass, field
+The description is read leniently, since working FMUs from vendors fail strict validation.
+"""
+
+import json
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element as Node
 
-from . import toolchain, units
+from . import cache
 from .errors import BadInputError
+from .variables import FmuVariable, VariableReader, is_set
 
-ValueType = Literal["real", "integer", "boolean", "string"]
-
-_TYPES: dict[str, ValueType] = {
-    "Real": "real",
-    "Integer": "integer",
-    "Enumeration": "integer",
-    "Boolean": "boolean",
-    "String": "string",
-}
+_MOST_FAULTS_SHOWN = 2
 
 
 @dataclass(frozen=True)
-class FmuVariable:
-    name: str
-    reference: int
-    type: ValueType
-    causality: str
-    variability: str
-    description: str = ""
-    start: float | str | None = None
-    unit: str = ""
-    # The FMU's own definition of the unit, if it gives one.
-    defined_unit: units.Unit | None = None
-    is_difference: bool = False
-    min: float | None = None
-    max: float | None = None
-    items: dict[str, int] = field(default_factory=dict)
-    # The inputs that an output follows without delay. None means all of them.
-    dependencies: tuple[str, ...] | None = None
+class Kind:
+    """The FMU's co-simulation or Model Exchange interface."""
 
-    @property
-    def is_given(self) -> bool:
-        """Whether its value comes from outside, and so never needs reading back."""
-        return self.causality in ("input", "parameter")
-
-    @property
-    def is_tunable(self) -> bool:
-        return self.causality == "input" or (self.is_given and self.variability == "tunable")
-
-    def typed(self, value: float | str | None) -> bool | int | float | str | None:
-        """The master keeps every number as a float; this gives it the variable's own type."""
-        if isinstance(value, float) and self.type != "real":
-            return bool(value) if self.type == "boolean" else int(value)
-        return value
-
-    def measure(self) -> units.Unit | None:
-        """Its unit, or None if it has none or one that nobody defines."""
-        unit = self.defined_unit
-        if unit is None and self.unit:
-            try:
-                unit = units.parse(self.unit)
-            except BadInputError:
-                return None
-        return unit._replace(offset=0.0) if unit and self.is_difference else unit
+    identifier: str
+    once_per_process: bool
+    needs_tool: bool
+    has_event_mode: bool
+    has_variable_step: bool
+    needs_completed_step: bool
+    source_files: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Fmu:
     folder: Path
+    version: int
     model_name: str
     description: str
     tool: str
     token: str
-    identifier: str
-    once_per_process: bool
-    default_step: str | None
-    default_stop: str | None
+    co_simulation: Kind | None
+    model_exchange: Kind | None
+    # The attributes of its DefaultExperiment.
+    defaults: dict[str, str]
+    state_count: int
+    indicator_count: int
+    has_clocks: bool
     variables: dict[str, FmuVariable]
 
-    def library(self) -> Path:
-        binaries = self.folder / "binaries"
-        library = binaries / toolchain.FMI2_PLATFORM / (self.identifier + toolchain.LIBRARY_SUFFIX)
-        if not library.is_file():
-            present = sorted(path.name for path in binaries.glob("*") if path.is_dir())
-            raise BadInputError(
-                f"the FMU has no {library.name} for {toolchain.FMI2_PLATFORM}. "
-                f"Its platforms: {', '.join(present) or 'none'}"
-            )
-        return library
+    def platforms(self) -> list[str]:
+        return sorted(path.name for path in self.folder.glob("binaries/*") if path.is_dir())
 
 
 def describe(folder: Path) -> Fmu:
-    from fmpy import read_model_description
-
-    if not (folder / "modelDescription.xml").is_file():
+    file = folder / "modelDescription.xml"
+    if not file.is_file():
         raise BadInputError("this is not an FMU: it has no modelDescription.xml")
     try:
-        # Working FMUs from vendors fail strict validation.
-        model = read_model_description(folder, validate=False)
-        if model.fmiVersion != "2.0" or model.coSimulation is None:
-            kind = "co-simulation" if model.coSimulation else "Model Exchange"
-            raise BadInputError(
-                f"this is an FMI {model.fmiVersion} {kind} FMU; FMI 2.0 co-simulation is needed"
-            )
-        return _fmu(folder, model)
-    except BadInputError:
-        raise
-    except Exception as error:  # FMPy raises plain Exception.
+        return _fmu(folder, ElementTree.parse(file).getroot())
+    except KeyError as error:
+        raise BadInputError(f"its modelDescription.xml cannot be read: it lacks {error}") from None
+    except (ElementTree.ParseError, ValueError, LookupError, StopIteration) as error:
         raise BadInputError(f"its modelDescription.xml cannot be read: {error}") from None
 
 
-def _fmu(folder: Path, model: Any) -> Fmu:
-    defined = {
-        unit.name: units.Unit(
-            tuple(getattr(unit.baseUnit, base) for base in units.BASE_UNITS),
-            unit.baseUnit.factor,
-            unit.baseUnit.offset,
-        )
-        for unit in model.unitDefinitions
-        if unit.baseUnit and unit.baseUnit.factor
-    }
-    dependencies = {
-        output.variable.name: tuple(known.name for known in output.dependencies)
-        for output in model.outputs
-        if output.dependencies is not None
-    }
-    experiment = model.defaultExperiment
+def _fmu(folder: Path, root: Node) -> Fmu:
+    stated = root.attrib["fmiVersion"]
+    if not stated.startswith(("2.", "3.")):
+        raise BadInputError(f"this is an FMI {stated} FMU; export it as FMI 2 or FMI 3")
+    version = int(stated[0])
+    kinds = [_kind(root.find(tag), version) for tag in ("CoSimulation", "ModelExchange")]
+    if not any(kinds):
+        raise BadInputError("this FMU offers neither co-simulation nor Model Exchange")
+    reader = VariableReader(root, version)
+    derivatives = "Derivatives/Unknown" if version == 2 else "ContinuousStateDerivative"
+    indicators = reader.count(root.findall("ModelStructure/EventIndicator"))
+    experiment = root.find("DefaultExperiment")
     return Fmu(
         folder=folder,
-        model_name=model.modelName or "",
-        description=model.description or "",
-        tool=model.generationTool or "",
-        token=model.guid or "",
-        identifier=Path(model.coSimulation.modelIdentifier).name,
-        once_per_process=model.coSimulation.canBeInstantiatedOnlyOncePerProcess,
-        default_step=experiment.stepSize if experiment else None,
-        default_stop=experiment.stopTime if experiment else None,
-        variables={
-            variable.name: _variable(variable, defined, dependencies.get(variable.name))
-            for variable in model.modelVariables
-        },
+        version=version,
+        model_name=root.get("modelName", ""),
+        description=root.get("description", ""),
+        tool=root.get("generationTool", ""),
+        token=root.get("guid" if version == 2 else "instantiationToken", ""),
+        co_simulation=kinds[0],
+        model_exchange=kinds[1],
+        defaults={} if experiment is None else experiment.attrib,
+        state_count=reader.count(root.findall(f"ModelStructure/{derivatives}")),
+        indicator_count=max(int(root.get("numberOfEventIndicators", indicators)), 0),
+        has_clocks=reader.has_clocks(),
+        variables=reader.variables(),
     )
 
 
-def _variable(
-    variable: Any, defined: dict[str, units.Unit], dependencies: tuple[str, ...] | None
-) -> FmuVariable:
-    def attribute(name: str) -> Any:
-        own = getattr(variable, name)
-        return getattr(variable.declaredType, name, None) if own is None else own
-
-    kind = _TYPES[variable.type]
-    start = variable.start
-    if start is not None and kind != "string":
-        start = float(start.strip() in ("true", "1")) if kind == "boolean" else float(start)
-    low, high = (None if attribute(n) is None else float(attribute(n)) for n in ("min", "max"))
-    unit = attribute("unit") or ""
-    return FmuVariable(
-        name=variable.name,
-        reference=variable.valueReference,
-        type=kind,
-        causality=variable.causality,
-        variability=variable.variability,
-        description=variable.description or "",
-        start=start,
-        unit=unit,
-        defined_unit=defined.get(unit),
-        is_difference=bool(attribute("relativeQuantity")),
-        min=low,
-        max=high,
-        items={i.name: int(i.value) for i in getattr(variable.declaredType, "items", ())},
-        dependencies=dependencies,
+def _kind(node: Node | None, version: int) -> Kind | None:
+    if node is None:
+        return None
+    return Kind(
+        identifier=Path(node.attrib["modelIdentifier"]).name,
+        once_per_process=is_set(node, "canBeInstantiatedOnlyOncePerProcess"),
+        needs_tool=is_set(node, "needsExecutionTool"),
+        has_event_mode=is_set(node, "hasEventMode"),
+        has_variable_step=is_set(node, "canHandleVariableCommunicationStepSize"),
+        needs_completed_step=(
+            not is_set(node, "completedIntegratorStepNotNeeded")
+            if version == 2
+            else is_set(node, "needsCompletedIntegratorStep")
+        ),
+        source_files=tuple(file.attrib["name"] for file in node.findall("SourceFiles/File")),
     )
+
+
+def metadata_warning(fmu: Fmu) -> str | None:
+    """What FMPy's validation finds, which is kept because it is slow."""
+
+    def fill(to: Path) -> None:
+        from fmpy.validation import validate_fmu
+
+        (to / "faults.json").write_text(json.dumps(validate_fmu(str(fmu.folder))))
+
+    key = cache.digest((fmu.folder / "modelDescription.xml").read_bytes())
+    faults = json.loads((cache.entry("faults", key, fill) / "faults.json").read_text())
+    if not faults:
+        return None
+    shown = " ".join(fault[:200] for fault in faults[:_MOST_FAULTS_SHOWN])
+    return f"its model description has {len(faults)} fault(s), which were passed over: {shown}"

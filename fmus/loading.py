@@ -1,7 +1,9 @@
 """Finds a model class, built in or in the user's file, and runs its plain-Python parts."""
 
-import importlib.machinery
+import difflib
+import importlib
 import linecache
+import re
 import sys
 import threading
 import traceback
@@ -17,6 +19,7 @@ from .errors import BadInputError, Place, unknown
 
 # `sys.path` and `sys.modules` are shared by the threads that build models.
 _IMPORTING = threading.Lock()
+_neighbours: dict[Path, list[Path]] = {}
 
 
 def load_class(file: Path, name: str) -> type[Model]:
@@ -33,6 +36,7 @@ def load_class(file: Path, name: str) -> type[Model]:
         if isinstance(value, type) and issubclass(value, Model)
     }
     if name in models:
+        _refuse_misspelt_overrides(models[name], file)
         return models[name]
     if name in vars(module):
         raise BadInputError(
@@ -42,21 +46,48 @@ def load_class(file: Path, name: str) -> type[Model]:
     raise BadInputError(f"{file.name}: {unknown('model class', name, own)}")
 
 
+def _refuse_misspelt_overrides(model: type[Model], file: Path) -> None:
+    """`hold_curent = 0.1` would leave the real parameter as it was, and the test would pass."""
+    for base in (base for base in model.__mro__ if base.__module__ == model.__module__):
+        for name, value in vars(base).items():
+            if isinstance(value, int | float) and name not in model._variables:
+                close = difflib.get_close_matches(name, model._variables, n=1, cutoff=0.8)
+                lines = linecache.getlines(str(file))
+                uses = [n for n, line in enumerate(lines, 1) if re.search(rf"\b{name}\b", line)]
+                if close and len(uses) == 1:
+                    message = f"nothing uses {name!r}. Did you mean {close[0]!r}?"
+                    raise BadInputError(message, Place(str(file), uses[0]))
+
+
 @contextmanager
 def _importing_beside(file: Path) -> Iterator[None]:
     """Lets the file import its neighbours, without leaving them to shadow another file's."""
     before = set(sys.modules)
     sys.path.insert(0, str(file.parent))
     importlib.invalidate_caches()
+    # Byte code is matched to its source by size and whole seconds, so it could hide a quick edit.
+    wrote_byte_code, sys.dont_write_bytecode = not sys.dont_write_bytecode, True
     try:
         yield
     finally:
+        sys.dont_write_bytecode = not wrote_byte_code
         sys.path.remove(str(file.parent))
+        _neighbours[file] = []
         for name in set(sys.modules) - before:
             top = file.parent / name.partition(".")[0]
             origin = Path(getattr(sys.modules[name], "__file__", None) or "")
             if origin == top.with_suffix(".py") or origin.is_relative_to(top):
                 del sys.modules[name]
+                _neighbours[file].append(origin)
+
+
+def neighbours_of(file: Path) -> list[Path]:
+    """The files beside this one that it imported when it was last loaded."""
+    return _neighbours[file]
+
+
+def file_of(model: type[Model]) -> Path:
+    return Path(getattr(sys.modules.get(model.__module__), "__file__", None) or model.__name__)
 
 
 @contextmanager

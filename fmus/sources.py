@@ -1,15 +1,17 @@
 """From what the user names (a built-in model, `file.fmu` or `file.py:Class`) to an FMU."""
 
 import functools
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from contactor_hil import models
-from contactor_hil.models._variables import Scalar
 
 from . import archive, cache, toolchain
 from .errors import BadInputError, shown, unknown
+from .options import BuildOptions
+
+BACKENDS = ("native", "python")
+_PLAIN = BuildOptions()
 
 
 @dataclass(frozen=True)
@@ -17,10 +19,18 @@ class Source:
     text: str
     name: str
     file: Path | None = None
+    backend: str = BACKENDS[0]
+
+    def built_by(self, backend: str) -> "Source":
+        if backend not in BACKENDS:
+            raise BadInputError(unknown("back end", backend, BACKENDS))
+        if self.is_archive:
+            raise BadInputError(f"{self.text} is an FMU already")
+        return replace(self, backend=backend)
 
     @property
     def is_archive(self) -> bool:
-        return self.file is not None and self.file.suffix.lower() == ".fmu"
+        return self.file is not None and self.file.suffix.lower() != ".py"
 
 
 def find_source(text: str, folder: Path) -> Source:
@@ -50,38 +60,45 @@ def existing_file(text: str, folder: Path) -> Path:
     raise BadInputError(f"no such file: {shown(text)} (looked for {file})")
 
 
-def unpacked_fmu(source: Source, starts: Mapping[str, Scalar] | None = None) -> Path:
-    """The FMU's folder in the cache, built if need be, with these start values."""
+def model_class(source: Source) -> type[models.Model]:
+    from .loading import load_class
+
+    return load_class(source.file, source.name) if source.file else models._BUILT_IN[source.name]
+
+
+def unpacked_fmu(source: Source, options: BuildOptions = _PLAIN) -> Path:
+    """The FMU's folder in the cache, built if need be."""
     if source.file is not None and source.is_archive:
         return archive.unpacked(source.file)
-    starts = starts or {}
     if source.file is None:
         # Keyed by the package's own text, so that a warm run need not translate anything.
-        key = cache.digest(toolchain.fingerprint(), _package_digest(), source.name, repr(starts))
-        return cache.entry("fmus", key, lambda folder: _write(_files(source, starts), folder))
-    files = _files(source, starts)
-    key = cache.digest(toolchain.fingerprint(), *files, *files.values())
-    return cache.entry("fmus", key, lambda folder: _write(files, folder))
+        targets = (options.platforms or (None,)) if source.backend == "native" else ()
+        compilers = map(toolchain.fingerprint, targets)
+        key = cache.digest(_package_digest(), repr(source), repr(options), *compilers)
+        return cache.entry("fmus", key, lambda to: cache.write_files(to, _files(source, options)))
+    files = _files(source, options)
+    return cache.entry(
+        "fmus", cache.digest(*files, *files.values()), lambda to: cache.write_files(to, files)
+    )
 
 
-def _files(source: Source, starts: Mapping[str, Scalar]) -> dict[str, bytes]:
-    from .loading import load_class
-    from .native.assembly import fmu_files
+def _files(source: Source, options: BuildOptions) -> dict[str, bytes]:
+    if source.backend == "python":
+        from .python.assembly import python_files
 
-    file, name = source.file, source.name
-    return fmu_files(load_class(file, name) if file else models._BUILT_IN[name], name, starts)
+        return python_files(model_class(source), source.name, source.file, options)
+    from .native.assembly import native_files
 
-
-def _write(files: Mapping[str, bytes], folder: Path) -> None:
-    from .native.assembly import write_fmu
-
-    write_fmu(files, folder)
+    return native_files(model_class(source), source.name, options)
 
 
 @functools.cache
 def _package_digest() -> str:
     folders = (Path(models.__file__).parent, Path(__file__).parent)
     files = sorted(
-        file for folder in folders for file in folder.rglob("*") if file.suffix in (".py", ".h")
+        file
+        for folder in folders
+        for file in folder.rglob("*")
+        if file.suffix in (".py", ".h", ".jinja")
     )
     return cache.digest(*(file.read_bytes() for file in files))

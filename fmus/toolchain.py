@@ -3,31 +3,26 @@
 import importlib.util
 import logging
 import os
-import platform
 import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from . import cache
 from .errors import BadInputError, Place
+from .platforms import HOST, Platform
 
-LIBRARY_SUFFIX = {"win32": ".dll", "darwin": ".dylib"}.get(sys.platform, ".so")
-FMI2_PLATFORM = {"win32": "win64", "darwin": "darwin64"}.get(sys.platform, "linux64")
-
-_FLAGS = (
+_FLAGS = ("-O3", "-shared", "-fPIC")
+_OUR_FLAGS = (
     "-std=c11",
-    "-O3",
-    "-shared",
-    "-fPIC",
     "-fvisibility=hidden",
     "-fno-math-errno",
     # Fused multiply-adds would make results differ between platforms.
     "-ffp-contract=off",
 )
-_LIBRARIES = ("-lm", "-ldl") if sys.platform == "linux" else ()
+_ZIG = [sys.executable, "-m", "ziglang", "cc"]
 
 
 def compiler() -> list[str]:
@@ -41,46 +36,91 @@ def compiler() -> list[str]:
         if path := shutil.which(name):
             return [path]
     if importlib.util.find_spec("ziglang"):
-        return [sys.executable, "-m", "ziglang", "cc"]
+        return _ZIG
     raise BadInputError(
         "no C compiler was found. Install gcc or clang, set CC, or run: pip install ziglang"
     )
 
 
-def fmi_headers() -> Path:
-    # Found without importing FMPy, which is slow to start.
-    spec = importlib.util.find_spec("fmpy")
+def package_folder(name: str) -> Path:
+    """Found without importing the package, which may be slow to start."""
+    spec = importlib.util.find_spec(name)
     assert spec is not None and spec.origin is not None
-    return Path(spec.origin).parent / "c-code"
+    return Path(spec.origin).parent
 
 
-def fingerprint() -> str:
+def fmi_headers() -> Path:
+    return package_folder("fmpy") / "c-code"
+
+
+def _command(target: Platform | None) -> list[str]:
+    if target is None:
+        return [*compiler(), *_FLAGS]
+    if not importlib.util.find_spec("ziglang"):
+        raise BadInputError(
+            f"building for {target.name} needs a cross compiler: pip install ziglang"
+        )
+    return [*_ZIG, "-target", target.zig_target, *_FLAGS, "-s"]
+
+
+def _own_flags(target: Platform | None) -> list[str]:
+    # Of the user's flags, only those about warnings apply to another platform's compiler.
+    chosen = [flag for flag in _words("CFLAGS") if target is None or flag.startswith("-W")]
+    return [*_OUR_FLAGS, *chosen]
+
+
+def fingerprint(target: Platform | None = None) -> str:
     """Changes whenever the same sources could give another binary."""
-    command = compiler()
-    program = Path(command[0]).stat()
-    identity = f"{program.st_size} {program.st_mtime_ns} {sys.platform} {platform.machine()}"
-    return cache.digest(identity, *command, *_FLAGS, *_words("CFLAGS"))
+    command = _command(target)
+    zig = importlib.util.find_spec("ziglang") if command[:4] == _ZIG else None
+    program = Path(zig.origin if zig and zig.origin else command[0]).stat()
+    identity = f"{program.st_size} {program.st_mtime_ns} {HOST.name}"
+    return cache.digest(identity, *command, *_own_flags(target))
 
 
 def read_sources(folder: Path) -> dict[str, str]:
     return {path.name: path.read_text("utf-8") for path in sorted(folder.glob("*.[ch]"))}
 
 
-def shared_library(sources: Mapping[str, str], main: str) -> Path:
-    """The library compiled from `main`, which includes the other sources."""
-    name = "library" + LIBRARY_SUFFIX
+def shared_library(
+    sources: Mapping[str, str], main: str, target: Platform | None = None, stripped: bool = False
+) -> Path:
+    """The library compiled from `main`, which includes the other sources.
 
-    def fill(folder: Path) -> None:
-        logging.getLogger(__name__).info("Compiling %s", main)
+    Without a target it is for this machine, by its own compiler.
+    """
+
+    def arguments(folder: Path) -> list[str]:
         for file, text in sources.items():
             (folder / file).write_text(text, "utf-8")
-        options = [*_FLAGS, *_words("CFLAGS"), f"-I{fmi_headers()}"]
-        _run([*compiler(), *options, main, "-o", name, *_LIBRARIES], folder)
-        if not (folder / name).is_file():
-            raise BadInputError(f"the C compiler {compiler()[0]} wrote no library")
+        return [*_own_flags(target), *["-s"] * stripped, main]
 
-    key = cache.digest(fingerprint(), main, *sources, *sources.values())
-    return cache.entry("libraries", key, fill) / name
+    key = cache.digest(str(stripped), main, *sources, *sources.values())
+    return _library(main, key, target, arguments)
+
+
+def foreign_library(label: str, arguments: list[str]) -> Path:
+    """The library of another tool's sources, which lie in a content-addressed folder."""
+    return _library(label, cache.digest(*arguments), None, lambda _: ["-w", *arguments])
+
+
+def _library(
+    label: str, key: str, target: Platform | None, arguments: Callable[[Path], list[str]]
+) -> Path:
+    platform = target or HOST
+    name = "library" + platform.suffix
+
+    def fill(folder: Path) -> None:
+        logging.getLogger(__name__).info(
+            "Compiling %s%s", label, f" for {target.name}" if target else ""
+        )
+        libraries = ["-lm", "-ldl"] if platform.suffix == ".so" else []
+        options = [*arguments(folder), f"-I{fmi_headers()}", "-o", name, *libraries]
+        _run([*_command(target), *options], folder)
+        if not (folder / name).is_file():
+            raise BadInputError(f"the C compiler {_command(target)[0]} wrote no library")
+
+    return cache.entry("libraries", cache.digest(fingerprint(target), key), fill) / name
 
 
 def _run(command: list[str], folder: Path) -> None:

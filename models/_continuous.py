@@ -16,6 +16,8 @@ from ._variables import Local, Parameter, Scalar
 _BISECTIONS = 20
 # Bounds the cost of a model that chatters: further events wait for the internal step's end.
 _MOST_LOCATED_EVENTS = 32
+# Keeps an indicator off zero after its event, where solvers cannot see it cross again.
+_HYSTERESIS = 1e-12
 
 
 class Stop(NamedTuple):
@@ -43,6 +45,7 @@ class ContinuousModel(Model):
     internal_step = Parameter(25e-6, "s", "longest internal integration step", min=1e-9)
 
     _events_below = Local(0, "", "bit k is set while event k's indicator is at or below zero")
+    _resting = Local(0, "", "in Model Exchange, bit k is set while a body rests on stop k")
 
     _state_elements: ClassVar[tuple[tuple[str, int | None], ...]] = ()
 
@@ -80,6 +83,31 @@ class ContinuousModel(Model):
 
     def _arm(self) -> None:
         self._events_below = self._find_events_below()
+        self._resting = self._find_resting()
+
+    def _evaluate(self) -> None:
+        self.outputs()
+        self._hold_derivatives(self._resting)
+
+    def _indicator_count(self) -> int:
+        return len(self.stops()) + len(self.events())
+
+    def _fill_indicators(self, indicators: list[float]) -> None:
+        stops = self.stops()
+        for k, stop in enumerate(stops):
+            clearance = _away(stop, getattr(self, stop.position) - stop.limit)
+            # A resting body's indicator tells when it has left.
+            indicators[k] = _HYSTERESIS + (
+                -abs(clearance) if self._resting & (1 << k) else clearance
+            )
+        for k, event in enumerate(self.events()):
+            shift = -_HYSTERESIS if self._events_below & (1 << k) else _HYSTERESIS
+            indicators[len(stops) + k] = event.indicator + shift
+
+    def _handle_event(self) -> None:
+        self._call_event_handlers()
+        self._rebound()
+        self._resting = self._find_resting()
 
     def _integrate(self, length: float) -> None:
         before = [0.0] * len(self._state_elements)
@@ -133,11 +161,15 @@ class ContinuousModel(Model):
         self.outputs()
 
     def _slopes(self, slopes: list[float], resting: int) -> None:
+        self._hold_derivatives(resting)
+        self._copy_to(slopes, self.der)
+
+    def _hold_derivatives(self, resting: int) -> None:
+        """The derivatives, with no resting body accelerating into its stop."""
         self.derivatives()
         for k, stop in enumerate(self.stops()):
             if resting & (1 << k) and _away(stop, getattr(self.der, stop.velocity)) < 0.0:
                 setattr(self.der, stop.velocity, 0.0)
-        self._copy_to(slopes, self.der)
 
     def _copy_to(self, vector: list[float], owner: object) -> None:
         for k, (name, index) in enumerate(self._state_elements):

@@ -120,7 +120,10 @@ class CoilDriver(ContinuousModel):
             self.der.filtered_current = lag / self.i_mon_time_constant
 
     def events(self) -> tuple[Event, ...]:
-        return (Event(self.rectified_voltage - _POWER_GOOD_VOLTAGE, self.lose_supply),)
+        return (
+            Event(self.rectified_voltage - _POWER_GOOD_VOLTAGE, self.lose_supply),
+            Event(self._last_supplied + self.hold_up_time - self.time),
+        )
 
     def lose_supply(self) -> None:
         self._last_supplied = self.time
@@ -189,6 +192,12 @@ class EccSwitched(Ecc):
     def derivatives(self) -> None:
         super().derivatives()
         self.der.carrier = self.pwm_frequency
+
+    def events(self) -> tuple[Event, ...]:
+        supply, hold_up = super().events()
+        pulse_start = Event(math.sin(math.pi * self.carrier))
+        pulse_end = Event(math.sin(math.pi * (self.carrier - self.duty)))
+        return (supply, hold_up, pulse_start, pulse_end)
 
     def step(self, dt: float) -> None:
         super().step(dt)

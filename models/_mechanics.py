@@ -37,10 +37,10 @@ def elastogap(clearance: float, rate: float, stiffness: float, damping: float) -
 class Mechanics(ContinuousModel):
     force = Input(0.0, "N", "magnet force on the anchor, towards closed")
 
-    anchor_position = State(0.0, "m", "anchor's height above the core", output=True)
+    anchor_position = State(0.0, "m", "anchor's height above the core", output=True, nominal=1e-4)
     anchor_velocity = State(0.0, "m/s", "anchor velocity, positive when opening", output=True)
     bridge_position = Output(0.0, "m", "bridge position")
-    contact_position = State(0.0, "m", "contact gap", output=True)
+    contact_position = State(0.0, "m", "contact gap", output=True, nominal=1e-4)
     contact_velocity = State(0.0, "m/s", "contact velocity, positive when opening")
     contacts_closed = Output(False, "", "the main contacts conduct")
     spring_load = Output(0.0, "N", "opening force of the springs and gravity on the bridge")

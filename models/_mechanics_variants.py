@@ -98,7 +98,7 @@ class Mechanics4(ElasticStops):
     mc y''  = mc gs - Fc + G2(y)
     """
 
-    bridge_position = State(0.0, "m", "bridge position", output=True)
+    bridge_position = State(0.0, "m", "bridge position", output=True, nominal=1e-4)
     bridge_velocity = State(0.0, "m/s", "bridge velocity, positive when opening")
 
     roof_position = 12.5e-3

@@ -1,5 +1,6 @@
 """The base of every model."""
 
+import math
 from typing import Any, ClassVar
 
 from ._variables import Local, Scalar, TableDeclaration, Variable
@@ -73,6 +74,24 @@ class Model:
 
     def _arm(self) -> None:
         """Set up the stepping method's own memory from the initial state."""
+
+    # In Model Exchange another tool integrates, and calls these in place of `step`.
+
+    def _evaluate(self) -> None:
+        """Bring outputs and derivatives up to date with time, states and inputs."""
+        self.outputs()
+
+    def _indicator_count(self) -> int:
+        return 0
+
+    def _fill_indicators(self, indicators: list[float]) -> None:
+        """Each changes its sign where `_handle_event` must be called."""
+
+    def _handle_event(self) -> None:
+        """Make the changes that are due at this instant."""
+
+    def _next_event_time(self) -> float:
+        return math.inf
 
 
 def _restarted(variable: Variable, name: str, value: Any) -> Variable:

@@ -20,13 +20,18 @@ class SampledModel(Model):
 
     def step(self, dt: float) -> None:
         last = self.time + dt - _ROUNDING * self.period
-        while self._next_sample_time() < last:
-            self.time = self._next_sample_time()
+        while self._next_event_time() < last:
+            self.time = self._next_event_time()
             self.sample()
             self._samples_taken += 1
         self.outputs()
 
-    def _next_sample_time(self) -> float:
+    def _handle_event(self) -> None:
+        while self._next_event_time() <= self.time + _ROUNDING * self.period:
+            self.sample()
+            self._samples_taken += 1
+
+    def _next_event_time(self) -> float:
         return self._first_sample_time + self._samples_taken * self.period
 
     def _arm(self) -> None:

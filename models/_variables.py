@@ -27,6 +27,7 @@ class Variable:
     max: float | None = None
     tunable: bool = False
     is_output: bool = False
+    nominal: float | None = None
 
     @property
     def size(self) -> int | None:
@@ -103,9 +104,16 @@ def Output(
     return cast(T, _declare("output", start, unit, description, min=min, max=max, is_output=True))
 
 
-def State(start: T, unit: str, description: str, *, output: bool = False) -> T:
-    """A continuous state, whose derivative the model assigns to `self.der`."""
-    return cast(T, _declare("state", start, unit, description, is_output=output))
+def State(
+    start: T, unit: str, description: str, *, output: bool = False, nominal: float | None = None
+) -> T:
+    """A continuous state, whose derivative the model assigns to `self.der`.
+
+    `nominal` is its usual size, by which other tools scale their error control.
+    """
+    if nominal is not None and not 0.0 < nominal < math.inf:
+        raise ValueError(f"the nominal value must be positive, not {nominal!r}")
+    return cast(T, _declare("state", start, unit, description, is_output=output, nominal=nominal))
 
 
 def Local(start: T, unit: str, description: str) -> T:

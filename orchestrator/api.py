@@ -6,7 +6,7 @@ from contactor_hil.fmus.errors import BadInputError
 
 from .results.result import Result
 from .scenario.experiment import Experiment
-from .simulation import File, Simulation, Value, prepare
+from .simulation import File, Simulation, Value, drafted, prepare
 
 
 def run(
@@ -24,7 +24,7 @@ def run(
     Without `out` nothing is written, and the signals stay in memory. Bad input raises
     `BadInputError`; a run that fails on the way gives a result whose verdict is `invalid`.
     """
-    experiment = prepare(scenario, set, use, step, stop)
+    experiment = prepare(drafted(scenario, set, use, step, stop))
     require_stop(experiment)
     with Simulation._of(experiment, out, report) as simulation:
         result, interrupted = simulation._run_to_stop(None)

@@ -1,15 +1,18 @@
 """Writing models as FMU files."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 from contactor_hil import models as library
-from contactor_hil.fmus import archive
-from contactor_hil.fmus.description import FmuVariable, describe
+from contactor_hil.fmus import archive, cache
+from contactor_hil.fmus.description import describe
 from contactor_hil.fmus.errors import BadInputError, Place, Problems, unknown
+from contactor_hil.fmus.options import names, target_options
 from contactor_hil.fmus.sources import Source, find_source, unpacked_fmu
+from contactor_hil.fmus.variables import FmuVariable
 
 from .scenario.quantities import setting
 
@@ -17,23 +20,45 @@ Value = bool | int | float | str
 
 
 def build(
-    *models: str, out: str | os.PathLike[str] = "fmu", set: Mapping[str, Value] | None = None
+    *models: str,
+    out: str | os.PathLike[str] = "fmu",
+    set: Mapping[str, Value] | None = None,
+    fmi: int = 2,
+    backend: str = "native",
+    platforms: Iterable[str] = (),
+    black_box: bool = False,
+    expose: Iterable[str] = (),
 ) -> list[Path]:
     """Write `out/<model>.fmu` for each built-in name or `file.py:Class`, as `chil build` does.
 
     With no model named, every built-in one is built. `set` changes start values, in each model
-    that has the variable.
+    that has the variable. A black box has no sources, and only the parameters in `expose`.
     """
-    sources = _sources(models or tuple(library._BUILT_IN))
+    sources = [source.built_by(backend) for source in _sources(models or tuple(library._BUILT_IN))]
+    options = replace(target_options(fmi, platforms), black_box=black_box, exposed=names(expose))
+    if options.exposed and not black_box:
+        raise BadInputError("--expose goes with --black-box")
+    each = [options] * len(sources)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        folders = list(pool.map(unpacked_fmu, sources))
-        if set:
-            starts = _starts([describe(folder).variables for folder in folders], set)
-            folders = list(pool.map(unpacked_fmu, sources, starts))
+        if set or options.exposed:
+            interfaces = [describe(folder).variables for folder in pool.map(unpacked_fmu, sources)]
+            _check_exposed(interfaces, options.exposed)
+            each = [
+                replace(options, starts=tuple(s.items())) for s in _starts(interfaces, set or {})
+            ]
+        folders = list(pool.map(unpacked_fmu, sources, each))
     targets = [Path(out, f"{source.name}.fmu") for source in sources]
     for folder, target in zip(folders, targets, strict=True):
-        archive.pack(folder, target)
+        archive.write_whole(target, archive.packed(cache.read_files(folder)))
     return targets
+
+
+def _check_exposed(interfaces: list[dict[str, FmuVariable]], exposed: tuple[str, ...]) -> None:
+    variables = (variable for found in interfaces for variable in found.values())
+    parameters = {v.name.partition("[")[0]: None for v in variables if v.causality == "parameter"}
+    for name in exposed:
+        if name not in parameters:
+            raise BadInputError(unknown("parameter", name, parameters), Place(f"--expose {name}"))
 
 
 def _sources(models: tuple[str, ...]) -> list[Source]:
@@ -42,8 +67,6 @@ def _sources(models: tuple[str, ...]) -> list[Source]:
     for model in models:
         with problems.collect():
             source = find_source(os.fspath(model), Path())
-            if source.is_archive:
-                raise BadInputError(f"{model} is an FMU already")
             if sources.setdefault(source.name.lower(), source) != source:
                 raise BadInputError(f"two of the models would be written to {source.name}.fmu")
     problems.raise_any()

@@ -9,14 +9,14 @@ from contactor_hil.fmus.description import Fmu, describe
 from contactor_hil.fmus.errors import BadInputError, located, unknown
 from contactor_hil.fmus.sources import find_source, unpacked_fmu
 
-from .scenario.draft import read_draft
 from .scenario.experiment import Experiment, resolve
+from .scenario.reading import read_draft
 from .scenario.shipped import FOLDER, shipped_scenarios, shipped_systems
 
 
 def shipped() -> dict[str, dict[str, str]]:
     """The built-in `scenarios`, `systems` and `models`, each with its description."""
-    from contactor_hil.fmus.native.assembly import summary_of
+    from contactor_hil.fmus.interface import summary_of
 
     return {
         "scenarios": {name: read_draft(name).description for name in shipped_scenarios()},
@@ -37,19 +37,23 @@ def inspect(target: str | os.PathLike[str]) -> dict[str, Any]:
         source = find_source(text, Path())
         with located(None, text):
             return _of_model(describe(unpacked_fmu(source)))
-    if text not in named and text.replace("-", "_").isidentifier() and not Path(text).is_file():
+    if text not in named and text.replace("-", "_").isidentifier() and not Path(text).exists():
         raise BadInputError(f"{unknown('model or scenario', text, named)}, or a file")
     return _of_scenario(resolve(read_draft(text)))
 
 
 def _of_model(fmu: Fmu) -> dict[str, Any]:
-    binaries = (fmu.folder / "binaries").glob("*")
     return {
         "kind": "model",
         "name": fmu.model_name,
         "description": fmu.description,
         "tool": fmu.tool,
-        "platforms": sorted(path.name for path in binaries if path.is_dir()),
+        "platforms": fmu.platforms(),
+        "fmi": fmu.version,
+        "interfaces": [
+            *["co-simulation"] * bool(fmu.co_simulation),
+            *["Model Exchange"] * bool(fmu.model_exchange),
+        ],
         "variables": {
             name: {
                 "causality": variable.causality,

@@ -17,22 +17,23 @@ from .results.operations import list_operations, worst_metrics
 from .results.recording import Recording
 from .results.result import Result
 from .results.summary import provenance_of, summarise
-from .scenario.draft import apply_overrides, read_draft
+from .scenario.draft import Draft
 from .scenario.events import resolve_condition
 from .scenario.experiment import Experiment, resolve
 from .scenario.quantities import setting, ticks
+from .scenario.reading import apply_overrides, read_draft
 
 File = str | PathLike[str]
 Value = bool | int | float | str
 
 
-def prepare(
+def drafted(
     scenario: File,
     set: Mapping[str, Value] | None = None,
     use: Mapping[str, File] | None = None,
     step: float | str | None = None,
     stop: float | str | None = None,
-) -> Experiment:
+) -> Draft:
     draft = read_draft(fspath(scenario))
     apply_overrides(
         draft,
@@ -40,6 +41,10 @@ def prepare(
         {name: str(value) for name, value in (set or {}).items()},
         {name: str(value) for name, value in (("step", step), ("stop", stop)) if value is not None},
     )
+    return draft
+
+
+def prepare(draft: Draft) -> Experiment:
     # On a first run the loop compiles beside the models. A failure shows when the loop is needed.
     with ThreadPoolExecutor(1) as pool:
         pool.submit(loop_library)
@@ -65,7 +70,7 @@ class Simulation:
         out: File | None = None,
         report: bool = True,
     ) -> None:
-        self._begin(prepare(scenario, set, use, step, stop), out, report)
+        self._begin(prepare(drafted(scenario, set, use, step, stop)), out, report)
 
     @classmethod
     def _of(cls, experiment: Experiment, out: File | None, report: bool) -> Self:

@@ -8,6 +8,7 @@ import numpy as np
 from contactor_hil.fmus import native, toolchain
 from contactor_hil.fmus.interface import interface_of
 from contactor_hil.fmus.native.c_model import model_code
+from contactor_hil.fmus.options import BuildOptions
 from contactor_hil.fmus.translator.program import translate
 
 _TYPES = {float: ctypes.c_double, int: ctypes.c_int64, bool: ctypes.c_bool}
@@ -21,9 +22,7 @@ class _Table(ctypes.Structure):
 class Compiled:
     def __init__(self, model):
         program = translate(model)
-        code = model_code(
-            program, model._variables, interface_of(program, model._variables).elements
-        )
+        code = model_code(program, model._variables, interface_of("model", program, BuildOptions()))
         if "derivatives" in program.entries:
             code += "#define HAS_DERIVATIVES\n"
         sources = toolchain.read_sources(Path(native.__file__).parent / "c")
@@ -31,7 +30,7 @@ class Compiled:
         self._library = ctypes.CDLL(str(library))
         self._fields = [*program.fields.values(), *program.derivatives.values()]
         layout = [
-            *((name, ctypes.c_char_p) for name in ("fault", "function")),
+            *((name, ctypes.c_char_p) for name in ("fault", "function", "handle")),
             ("all tables", _Table * (len(program.tables) + 1)),
             *(
                 (f.name, _TYPES[f.type] * f.size if f.size else _TYPES[f.type])

@@ -1,3 +1,4 @@
+import importlib.util
 import os
 import shutil
 import subprocess
@@ -6,7 +7,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from foreign import build_foreign_fmu
+from foreign import build_foreign_fmu, build_source_fmu
 from hypothesis import HealthCheck, settings
 
 import contactor_hil
@@ -33,24 +34,70 @@ def _work_in_tmp_path(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+def absent(name):
+    """A big outside tool may be missing, but never in CI."""
+    verdict = pytest.fail if os.environ.get("CHIL_FORBID_SKIPS") else pytest.skip
+    return verdict(f"{name} is not installed")
+
+
 @pytest.fixture(scope="session")
 def tool():
-    """The path of a big outside program. Skips where it is absent, but never in CI."""
+    """The path of an outside program."""
 
     def find(*names):
         for name in names:
             if path := shutil.which(name):
                 return path
-        if os.environ.get("CHIL_FORBID_SKIPS"):
-            pytest.fail(f"{names[0]} is not installed")
-        return pytest.skip(f"{names[0]} is not installed")
+        return absent(names[0])
 
     return find
 
 
 @pytest.fixture(scope="session")
+def cross_compiler():
+    if not importlib.util.find_spec("ziglang"):
+        absent("ziglang")
+
+
+@pytest.fixture(scope="session")
+def ecospy():
+    try:
+        return importlib.import_module("ecospy")
+    except (ImportError, OSError):
+        return absent("ecospy, or the libtbb12 that it needs,")
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """The run that every export is compared with."""
+    return contactor_hil.run("close-hold-open")
+
+
+@pytest.fixture
+def cycle(scenario):
+    """Writes a scenario that closes at 0.1 s and opens at 0.6 s."""
+
+    def write_cycle(text="", system="contactor"):
+        events = "events: [{at: 0.1, for: 0.5, set: {ecc.supply_on: true}}]"
+        return scenario(f"system: {system}\nstop: 0.8\n{events}\n{textwrap.dedent(text)}")
+
+    return write_cycle
+
+
+@pytest.fixture(scope="session")
 def built_in_fmus(tmp_path_factory):
     return {file.stem: file for file in contactor_hil.build(out=tmp_path_factory.mktemp("fmu"))}
+
+
+@pytest.fixture(scope="session")
+def fmi3_fmus(tmp_path_factory):
+    files = contactor_hil.build(out=tmp_path_factory.mktemp("fmi3"), fmi=3)
+    return {file.stem: file for file in files}
+
+
+@pytest.fixture(scope="session")
+def foreign3_fmu(tmp_path_factory):
+    return build_source_fmu(tmp_path_factory.mktemp("foreign3"))
 
 
 @pytest.fixture(scope="session")

@@ -4,6 +4,7 @@ import zipfile
 from pathlib import Path
 
 from contactor_hil.fmus import toolchain
+from contactor_hil.fmus.platforms import HOST
 
 C = Path(__file__).parent / "c"
 
@@ -14,9 +15,38 @@ def build_foreign_fmu(folder):
     with zipfile.ZipFile(file, "w") as archive:
         archive.write(C / "foreign.xml", "modelDescription.xml")
         # With backslashes, as some Windows tools write them.
-        name = f"binaries\\{toolchain.FMI2_PLATFORM}\\foreign{library.suffix}"
+        name = f"binaries\\{HOST.fmi2_name}\\foreign{library.suffix}"
         archive.writestr(name, library.read_bytes())
     return file
+
+
+def build_source_fmu(folder):
+    """An FMI 3 FMU without any binary."""
+    file = folder / "foreign3.fmu"
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.write(C / "foreign3.xml", "modelDescription.xml")
+        archive.write(C / "foreign3.c", "sources/code/foreign3.c")
+        archive.writestr(
+            "sources/buildDescription.xml",
+            """<fmiBuildDescription fmiVersion="3.0"><BuildConfiguration modelIdentifier="foreign3">
+            <SourceFileSet><SourceFile name="code/foreign3.c"/>
+            <PreprocessorDefinition name="TICK" value="0.0025"/></SourceFileSet>
+            </BuildConfiguration></fmiBuildDescription>""",
+        )
+    return file
+
+
+def edited(source, target, *replacements):
+    """A copy of an FMU with text replaced in its model description: old, new, old, new..."""
+
+    def change(files):
+        text = files["modelDescription.xml"].decode()
+        for old, new in zip(replacements[::2], replacements[1::2], strict=True):
+            assert old in text, old
+            text = text.replace(old, new)
+        files["modelDescription.xml"] = text.encode()
+
+    return repacked(source, Path(target), change)
 
 
 def repacked(source, target, change):

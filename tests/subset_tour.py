@@ -115,7 +115,7 @@ class Tour(Base):
         y[9] = (0.2 < u <= 0.7) + 2 * (not u or self.switch) + 4 * (count not in (2, 6))
         fresh = self.bump()
         y[10] = fresh * (Gear.HIGH if u > 0.5 else Gear.LOW)
-        y[11] = tanh(u) + math.hypot(u, 2) + math.degrees(u) + math.isfinite(u) + 2**-1
+        y[11] = tanh(u) + math.hypot(u, 2) + math.degrees(u) + math.isfinite(u) + 2**-self.calls
         y[12] = 0.0
         for left, right in zip(self.axis, self.rows[1]):  # noqa: B905
             y[12] += left * right
@@ -145,6 +145,12 @@ class Arithmetic(Model):
             self._real[k] = value
 
 
+def checked(value):
+    if value > 5:
+        raise ValueError("too large")
+    return value
+
+
 class Faulty(Model):
     case = Input(0, "", "which fault")
     values = Local([1, 2, 3], "", "an array")
@@ -162,6 +168,8 @@ class Faulty(Model):
             self.values[0] = int(case * math.inf)
         elif case == 5:
             raise ValueError('said "no" ??/ 100%s \\ é')
+        elif case == 7:
+            checked(case)
         elif case == 6:
             k = 0
             while self.values[k] > 0:

@@ -115,10 +115,17 @@ def wait_for(condition):
 
 
 @pytest.fixture
-def long_run(chil_command):
+def long_run(chil_command, request):
+    def heed_interrupts():
+        # A shell starts its background jobs with SIGINT ignored.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
     def start(*arguments):
         command = [*chil_command, "run", *map(str, arguments), "--out", "out", "--no-report"]
-        process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        process = subprocess.Popen(
+            command, stdout=subprocess.PIPE, text=True, preexec_fn=heed_interrupts
+        )
+        request.addfinalizer(process.kill)
         csv = Path("out/signals.csv")
         wait_for(lambda: csv.exists() and csv.read_text().count("\n") > 3)
         return process

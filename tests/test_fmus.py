@@ -44,8 +44,9 @@ def python_answer(name, **more):
 
 
 @pytest.mark.parametrize("name", _BUILT_IN)
-def test_validates_and_runs_in_fmpy(built_in_fmus, name):
-    file = str(built_in_fmus[name])
+@pytest.mark.parametrize("version", ["built_in_fmus", "fmi3_fmus"])
+def test_validates_and_runs_in_fmpy(request, version, name):
+    file = str(request.getfixturevalue(version)[name])
     assert validate_fmu(file) == []
     variable, value, output = PROBES[name]
     more = {"card_powered": True, "pick_up_delay": 1e-3} if name == "controller" else {}
@@ -54,6 +55,17 @@ def test_validates_and_runs_in_fmpy(built_in_fmus, name):
     )
     assert result[output][-1] == approx(python_answer(name, **more), rel=1e-9)
     assert result[output][-1] != 0
+    exchanged = fmpy.simulate_fmu(
+        file,
+        fmi_type="ModelExchange",
+        stop_time=0.01,
+        relative_tolerance=1e-8,
+        start_values={variable: value, **more},
+    )
+    # A magnet's own step gives the force at mid-step.
+    assert exchanged[output][-1] == approx(
+        result[output][-1], rel=0.005 if output == "force" else 1e-5
+    )
 
 
 def test_all_run_twice_over_in_a_plain_c_host(built_in_fmus):
@@ -97,10 +109,13 @@ def test_model_structure(built_in_fmus):
         return {u.variable.name: {v.name for v in u.dependencies} for u in unknowns}
 
     ecc = dependencies("ecc", "outputs")
-    assert ecc["source_voltage"] == {"supply_on", "duty", "release", "current"}
-    assert (ecc["i_mon"], ecc["v_mon"]) == ({"current"}, set())
-    assert dependencies("electromagnet", "outputs")["current"] == {"anchor_position"}
-    assert not any(dependencies("mechanics4", "outputs").values())
+    assert ecc["source_voltage"] == {"supply_on", "duty", "release", "current", "supply_angle"}
+    assert (ecc["i_mon"], ecc["v_mon"]) == ({"current", "filtered_current"}, {"v_mon"})
+    magnet = dependencies("electromagnet", "outputs")
+    assert magnet["current"] == {"anchor_position", "flux_linkage"}
+    assert not any("force" in knowns for knowns in dependencies("mechanics4", "outputs").values())
+    assert "force" in dependencies("mechanics4", "derivatives")["der(anchor_velocity)"]
+    assert "force" not in dependencies("mechanics4", "derivatives")["der(contact_velocity)"]
     assert dependencies("mechanics2", "initialUnknowns")["anchor_position"] == {"roof_position"}
     assert "mounting_angle" in dependencies("mechanics3", "initialUnknowns")["anchor_position"]
 

@@ -39,12 +39,14 @@ def test_two_instances_with_units_of_their_own(scenario, foreign_fmu):
     [
         ("crash", "foreign crashed (SIGSEGV) in fmi2DoStep at 0.005 s"),
         ("error", "foreign reported an error in fmi2DoStep at 0.005 s: solver gave up at 100%"),
+        ("hang", "foreign hung in fmi2DoStep at 0.005 s: no answer for 2 s (see `timeout`)"),
         ("end", "foreign ended the simulation at 0.005 s"),
         ("discard", "foreign reported discard in fmi2DoStep at 0.005 s"),
     ],
 )
-def test_trouble_makes_the_run_invalid_and_keeps_the_rows(foreign_fmu, trouble, reason):
-    result = run(foreign_fmu, set={"foreign.trouble": trouble})
+def test_trouble_makes_the_run_invalid_and_keeps_the_rows(scenario, foreign_fmu, trouble, reason):
+    file = scenario(f"components: {{foreign: {foreign_fmu}}}\nstep: 1 ms\nstop: 1\ntimeout: 2 s")
+    result = run(file, set={"foreign.trouble": trouble})
     assert (result.verdict, result.summary["reason"]) == ("invalid", reason)
     assert result.signals["time"][-1] == 0.005
     assert run(foreign_fmu).passed
@@ -64,7 +66,9 @@ def test_warnings_and_prints_do_no_harm(foreign_fmu):
     assert run(foreign_fmu, set={"foreign.trouble": "print"}).passed
     warned = run(foreign_fmu, set={"foreign.trouble": "warn"})
     assert warned.passed
-    assert warned.summary["notes"] == ["foreign logged: <b>running hot</b> at 100%"]
+    metadata, logged = warned.summary["notes"]
+    assert "InitialUnknowns" in metadata
+    assert logged == "foreign logged: <b>running hot</b> at 100%"
 
 
 @pytest.mark.parametrize(
@@ -93,6 +97,7 @@ def binary_name(files):
         (lambda f: f.update({"modelDescription.xml": b"<a"}), "cannot be read"),
         (lambda f: f.update({"binaries/win32/x": f.pop(binary_name(f))}), "Its platforms: win32"),
         (lambda f: f.update({binary_name(f): b"not a library" * 9}), "cannot be used: .*ELF"),
+        (lambda f: f.update({str(k): b"" for k in range(100_001)}), "unpacks to more than"),
     ],
 )
 def test_a_broken_archive_is_bad_input(foreign_fmu, change, message):

@@ -112,6 +112,7 @@ def test_operators_mean_what_they_mean_in_python(arithmetic, a, b, x, y):
         (4, "a real is not finite, or too large for an integer"),
         (5, 'said "no" ??/ 100%s \\ é'),
         (6, "index out of range"),
+        (7, "too large"),
     ],
 )
 def test_what_python_would_raise_is_a_fault(case, fault):

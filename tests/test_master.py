@@ -208,6 +208,30 @@ def test_driving_by_hand_equals_the_scenario():
         assert np.array_equal(by_hand.signals[name], values), name
 
 
+def test_a_result_never_shows_a_later_runs_signals():
+    first = run("contactor", stop="1 ms", out="out", report=False)
+    run("contactor", stop="2 ms", out="out", report=False)
+    with pytest.raises(BadInputError, match="has changed"):
+        first.signals  # noqa: B018
+
+
+def test_what_looks_like_a_slip_of_units_is_noted(scenario, write):
+    write("table.csv", "time,gain.u\n0,35\n300,35")
+    file = scenario("""
+        system: contactor
+        components: {controller: null, gain: '@Gain'}
+        connections: [gain.y -> ecc.duty]
+        inputs: table.csv
+        expect: {closing_time: {max: 60}}
+        stop: 0.1
+    """)
+    assert run(file).summary["notes"] == [
+        "gain.y gave ecc.duty 35 at 0 s, above its maximum of 1.",
+        "The input table runs to 300 s, but the run ended at 0.1 s.",
+        "The limit on closing_time, 60 s, is longer than the run.",
+    ]
+
+
 def test_two_simulations_at_once():
     with Simulation(set={"ecc.supply_on": True}) as on, Simulation() as off:
         on.advance(0.1)

@@ -1,8 +1,7 @@
 """Metrics and checks, on signals that are played from a script."""
 
-from pathlib import Path
-
 import pytest
+from foreign import edited
 from pytest import approx
 
 from contactor_hil import run
@@ -86,6 +85,28 @@ def test_bounces_differ_from_openings(played, contacts, bounces, openings, reclo
     assert [metrics[name] for name in names] == [bounces, openings, reclosings]
 
 
+def test_the_lowest_hold_force_includes_the_hand_over_from_pull_in(played):
+    metrics = played(
+        command=toggles(100),
+        contacts=toggles(130),
+        current={110: 5000, 132: 400, 140: 5000, 200: 300},
+        force={130: 100, 140: 2000, 220: 170, 230: 450},
+        load={130: 175},
+    ).metrics
+    assert (metrics["hold_force"], metrics["hold_force_margin"]) == (170, -5)
+
+
+def test_a_second_pull_in_is_no_part_of_the_hold_phase(played):
+    metrics = played(
+        command=toggles(100),
+        contacts=toggles(130, 400, 520),
+        current={110: 5000, 200: 300, 500: 5000, 600: 300},
+        power={110: 300, 200: 2, 500: 300, 600: 2},
+    ).metrics
+    found = [metrics[name] for name in ("hold_current", "hold_power", "pull_in_energy")]
+    assert found == approx([0.3, 2, 27])
+
+
 def test_every_operation_is_checked(played):
     result = played(
         "{closing_time: {min: 25 ms, max: 60 ms}, opening_time: {max: 40 ms}}",
@@ -111,6 +132,7 @@ def test_every_operation_is_checked(played):
             "closed to open",
         ),
         ("opening_time", {"command": toggles(100), "contacts": toggles(130)}, "no open command"),
+        ("unintended_openings", {"command": toggles(100)}, "the contacts never closed"),
         ("hold_current", {"command": toggles(100), "contacts": toggles(130)}, "no hold phase"),
         ("impact_speed", {"command": toggles(100)}, "no signal has the role position"),
     ],
@@ -152,15 +174,9 @@ def test_latches_keep_bounces_at_a_long_step(scenario):
 
 
 def test_mechanics_without_latches_are_measured_from_samples(built_in_fmus):
-    from foreign import repacked
-
-    def hide_latches(files):
-        text = files["modelDescription.xml"]
-        for name in (b"touch_count", b"core_impact_time", b"spring_load"):
-            text = text.replace(b'name="' + name, b'name="x_' + name)
-        files["modelDescription.xml"] = text
-
-    plain = repacked(built_in_fmus["mechanics3"], Path("plain.fmu"), hide_latches)
+    names = ("touch_count", "core_impact_time", "spring_load")
+    hiding = (f'name="{prefix}{name}"' for name in names for prefix in ("", "x_"))
+    plain = edited(built_in_fmus["mechanics3"], "plain.fmu", *hiding)
     sampled = run("close-hold-open", use={"mechanics": plain})
     latched = run("close-hold-open", use={"mechanics": "mechanics3"}).metrics
     assert 0 <= sampled.metrics["closing_time"] - latched["closing_time"] <= 50e-6

@@ -87,6 +87,8 @@ def test_outside_the_subset(write, body, line, message):
         ("gain =", "step =", "'step' has a meaning in every model"),
         ("class Mine(", "class Mien(", "Did you mean 'Mien'?"),
         ("import math", "import no_such_module", "mine.py:1: ModuleNotFoundError"),
+        ("    u =", "    gian = 2.0\n    gains = 2.0\n    u =", "mine.py:15: nothing uses 'gains'"),
+        ("def bump(self):", "def load_tables(self):", "load_tables() assigns self.n"),
         ("import math", "raise SystemExit(0)", "mine.py:1: SystemExit"),
     ],
 )

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .orchestrator.api import run
     from .orchestrator.building import build
     from .orchestrator.catalogue import init, inspect, shipped
+    from .orchestrator.exporting import export
     from .orchestrator.master.failures import InvalidRunError
     from .orchestrator.results.result import Result, load_result
     from .orchestrator.simulation import Simulation
@@ -25,6 +26,7 @@ else:
         "Result": "orchestrator.results.result",
         "Simulation": "orchestrator.simulation",
         "build": "orchestrator.building",
+        "export": "orchestrator.exporting",
         "init": "orchestrator.catalogue",
         "inspect": "orchestrator.catalogue",
         "load_result": "orchestrator.results.result",
@@ -48,6 +50,7 @@ __all__ = [
     "Simulation",
     "__version__",
     "build",
+    "export",
     "init",
     "inspect",
     "load_result",

@@ -1,104 +1,73 @@
-"""Puts a native FMU together, unpacked, in the cache."""
+"""Puts a native FMU together."""
 
 import inspect
-import shutil
-import struct
 import uuid
 from collections.abc import Mapping
 from pathlib import Path
 
 from contactor_hil.models import Model
-from contactor_hil.models._variables import Scalar, Variable
 
 from .. import cache, toolchain
-from ..errors import BadInputError, Place, located
-from ..fmi2_xml import model_description
-from ..interface import interface_of
-from ..loading import user_code
+from ..errors import Place, located
+from ..interface import declarations, interface_of
+from ..loading import file_of
+from ..metadata import metadata_files
+from ..options import BuildOptions
+from ..platforms import HOST, Platform
+from ..tables import check_plain_construction, table_data
 from ..translator.program import translate
-from ..version import TOOL
-from .c_model import fmu_source, model_code
+from .c_model import embedded_tables, fmu_source, model_code
 from .c_names import identifier as c_identifier
 
-_RUNTIME = Path(__file__).parent / "c"
+
+def wrapper_sources(fmi: int) -> dict[str, str]:
+    sources = toolchain.read_sources(Path(__file__).parent / "c")
+    del sources[f"chil_fmi{5 - fmi}.h"]
+    return sources
 
 
-def fmu_files(model: type[Model], name: str, starts: Mapping[str, Scalar]) -> dict[str, bytes]:
-    """Every file of the FMU but its binary. `starts` goes by FMI variable name."""
+def token_for(*parts: str | bytes) -> str:
+    return f"{{{uuid.UUID(cache.digest(*parts)[:32])}}}"
+
+
+def details_of(model: type[Model]) -> str:
+    """The model's docstring after its summary, which is where the equations are."""
+    return inspect.cleandoc(model.__doc__ or "").partition("\n\n")[2]
+
+
+def native_files(model: type[Model], name: str, options: BuildOptions) -> dict[str, bytes]:
     identifier = c_identifier(name)
-    file = _file_of(model)
-    with located(Place(str(file))):
+    with located(Place(str(file_of(model)))):
+        check_plain_construction(model)
         program = translate(model)
-        variables = _with_starts(model, starts)
-        interface = interface_of(program, variables)
-        code = model_code(program, variables, interface.elements)
-        tables = _table_data(model, file)
-        runtime = toolchain.read_sources(_RUNTIME)
+        interface = interface_of(identifier, program, options)
+        code = model_code(program, declarations(model, options), interface)
+        tables = table_data(model)
+        sources = wrapper_sources(options.fmi)
         # Tables stay out of the token, so that new ones need no new binary.
-        token = f"{{{uuid.UUID(cache.digest(identifier, code, *runtime.values())[:32])}}}"
-        description = summary_of(model)
-        xml = model_description(identifier, token, description, TOOL, interface)
-    sources = {**runtime, f"{identifier}.c": fmu_source(identifier, token, code)}
-    files = {f"sources/{source}": text.encode() for source, text in sources.items()}
-    if tables:
-        files["resources/tables.bin"] = tables
-    return {"modelDescription.xml": xml, **files}
+        token = token_for(identifier, code, *sources.values())
+        details = "" if options.black_box else details_of(model)
+        files = metadata_files(interface, options.fmi, token, details)
+    if options.black_box:
+        code += embedded_tables(tables)
+    flags = ["MODEL_BLACK_BOX"] if options.black_box else []
+    sources[f"{identifier}.c"] = fmu_source(identifier, token, options.fmi, code, flags)
+    if not options.black_box:
+        files.update({f"sources/{source}": text.encode() for source, text in sources.items()})
+        files.update({"resources/tables.bin": tables} if tables else {})
+    for platform in options.platforms or (HOST,):
+        files.update(binary_files(sources, f"{identifier}.c", identifier, options, platform))
+    return files
 
 
-def write_fmu(files: Mapping[str, bytes], folder: Path) -> None:
-    for name, content in files.items():
-        (folder / name).parent.mkdir(exist_ok=True)
-        (folder / name).write_bytes(content)
-    sources = toolchain.read_sources(folder / "sources")
-    (main,) = (name for name in sources if name.endswith(".c"))
-    binaries = folder / "binaries" / toolchain.FMI2_PLATFORM
-    binaries.mkdir(parents=True)
-    library = toolchain.shared_library(sources, main)
-    shutil.copy(library, binaries / Path(main).with_suffix(library.suffix))
-
-
-def summary_of(model: type[Model]) -> str:
-    return " ".join(inspect.cleandoc(model.__doc__ or "").split("\n\n")[0].split())
-
-
-def _file_of(model: type[Model]) -> Path:
-    module = inspect.getmodule(model)
-    return Path(getattr(module, "__file__", None) or model.__name__)
-
-
-def _with_starts(model: type[Model], starts: Mapping[str, Scalar]) -> dict[str, Variable]:
-    variables = dict(model._variables)
-    for label, value in starts.items():
-        name, _, index = label.rstrip("]").partition("[")
-        start = variables[name].start
-        if isinstance(start, tuple):
-            position = int(index) - 1
-            variables[name] = variables[name].starting_at(
-                [*start[:position], value, *start[position + 1 :]]
-            )
-        else:
-            variables[name] = variables[name].starting_at(value)
-    return variables
-
-
-def _table_data(model: type[Model], file: Path) -> bytes:
-    """The tables in the layout that `chil_resources.h` reads."""
-    if not model._tables:
-        return b""
-    import numpy as np
-
-    with user_code(file):
-        instance = model()
-    parts = [b"CHILTAB1"]
-    for name, table in model._tables.items():
-        if name not in vars(instance):
-            raise BadInputError(f"load_tables() must assign self.{name}")
-        try:
-            values = np.asarray(getattr(instance, name), dtype="<f8")
-        except (TypeError, ValueError):
-            values = np.empty(0)
-        if values.ndim != table.dimensions or not values.size or not np.isfinite(values).all():
-            shape = "a list" if table.dimensions == 1 else "rows of equal length"
-            raise BadInputError(f"the table {name!r} must be {shape} of finite numbers")
-        parts += [struct.pack("<qq", len(values), values.size // len(values)), values.tobytes()]
-    return b"".join(parts)
+def binary_files(
+    sources: Mapping[str, str],
+    main: str,
+    identifier: str,
+    options: BuildOptions,
+    platform: Platform,
+) -> dict[str, bytes]:
+    target = platform if options.platforms else None
+    library = toolchain.shared_library(sources, main, target, options.black_box).read_bytes()
+    folders = platform.folders(options.fmi, options.platforms)
+    return {f"binaries/{folder}/{identifier}{platform.suffix}": library for folder in folders}

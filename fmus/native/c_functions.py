@@ -27,19 +27,19 @@ _INDENT = "    "
 class Module:
     """The names that a model's functions share."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, fields: Names) -> None:
         self.tables = list(program.tables.values())
         self.entries = set(program.entries.values())
-        self.fields = Names()
+        self.fields = fields
         self.functions = Names("model_")
-        self.functions.of(None, "set_starts")
-        self.functions.of("variables", "variables")
+        for name in ("set_starts", "variables", "states", "table_data"):
+            self.functions.of(name, name)
         for name, function in program.entries.items():
             self.functions.of(function, name)
         self.takes_model: set[ir.Function] = set(self.entries)
 
     def field(self, variable: ir.Var) -> str:
-        return self.fields.of(variable, variable.name)
+        return self.fields.of(variable.name, variable.name)
 
     def definition(self, function: ir.Function) -> str:
         """Call this for a function's callees first."""

@@ -19,7 +19,7 @@ _TAKEN = {
     *("alignas", "alignof", "constexpr", "nullptr", "static_assert", "thread_local"),
     *("errno", "stdin", "stdout", "stderr", "unix", "linux", "i386", "near", "far", "offsetof"),
     *("math_errhandling", "signbit", "environ", "complex", "min", "max", "int64_t", "rint"),
-    *("m", "fault", "tables", "Model", *MATH_ARITY),
+    *("m", "fault", "tables", "handle", "Model", *MATH_ARITY),
 }
 _RUNTIME_PREFIXES = ("chil_", "Chil", "model_", "fmi2", "fmi3", "real_", "integer_")
 

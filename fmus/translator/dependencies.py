@@ -1,4 +1,4 @@
-"""Which of a model's fields each field depends on, after a function has run.
+"""Which of a model's fields each field depends on, after some functions have run.
 
 The answer may hold too much, never too little: an assignment adds to what its target already
 depends on, and so does every condition that decides whether it runs.
@@ -12,9 +12,12 @@ from . import ir
 Sources = frozenset[ir.Var]
 
 
-def dependencies(function: ir.Function, knowns: Iterable[ir.Var]) -> dict[ir.Var, Sources]:
+def dependencies(
+    functions: Iterable[ir.Function], knowns: Iterable[ir.Var]
+) -> dict[ir.Var, Sources]:
     flow = _Flow(knowns)
-    flow.run(function.body, frozenset())
+    for function in functions:
+        flow.run(function.body, frozenset())
     return flow.sources
 
 

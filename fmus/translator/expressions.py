@@ -45,14 +45,14 @@ class Specialised(NamedTuple):
     result: Value
 
 
-class Translator(Protocol):
+class Specialiser(Protocol):
     members: Members
 
     def specialise(self, function: FunctionType, arguments: dict[str, Value]) -> Specialised: ...
 
 
 class Expressions:
-    def __init__(self, translator: Translator, function: FunctionType, frame: Frame) -> None:
+    def __init__(self, translator: Specialiser, function: FunctionType, frame: Frame) -> None:
         self._translator = translator
         self._function = function
         self._frame = frame
@@ -280,7 +280,7 @@ def _binary(operator: str, left: Value, right: Value) -> Value:
 def _bind(
     target: Callable[..., Any], arguments: list[Value], keywords: dict[str, Value]
 ) -> dict[str, Value]:
-    signature = inspect.signature(target)
+    signature = inspect.signature(target, follow_wrapped=False)
     parameters = signature.parameters.values()
     if any(p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in parameters):
         raise Unsupported(f"{target.__name__}() takes * or ** arguments, so cannot be translated")

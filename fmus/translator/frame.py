@@ -18,6 +18,8 @@ from .values import (
     scalar,
 )
 
+_NEVER_CHANGED = ("temporary", "parameter")
+
 
 class Widened(Exception):
     """A variable turned out to need a wider type, so the function is translated again."""
@@ -64,7 +66,7 @@ class Frame:
         def capture(leaf: Leaf, label: str) -> Leaf:
             if isinstance(leaf, ir.Var | ir.Const):
                 return leaf
-            if isinstance(leaf, ir.Load) and leaf.var.scope == "temporary" and not leaf.var.size:
+            if isinstance(leaf, ir.Load) and leaf.var.scope in _NEVER_CHANGED and not leaf.var.size:
                 return leaf
             return self.store(self.temporary(label, leaf.type), leaf)
 

@@ -71,6 +71,8 @@ def apply(name: str, *operands: ir.Expr) -> ir.Expr:
     if name == "**" and isinstance(operands[1], ir.Const):
         # As in Python a negative power is real. A huge one must not be worked out exactly.
         common = common if 0 <= operands[1].value < 64 else float
+    if name == "**" and getattr(operands[1], "name", "") == "negate":
+        common = float
     if name in _ARITHMETIC:
         return _build(name, _ARITHMETIC[name], common, common, operands)
     return _build(name, getattr(math, name), float, bool if name in _TESTS else float, operands)

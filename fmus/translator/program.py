@@ -3,10 +3,10 @@
 import ast
 import functools
 import linecache
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import FunctionType
 
-from contactor_hil.models import ContinuousModel, Model
+from contactor_hil.models import ContinuousModel, Model, SampledModel
 
 from ..errors import BadInputError, Place
 from . import ir
@@ -23,20 +23,31 @@ class Program:
     fields: dict[str, ir.Var]
     derivatives: dict[str, ir.Var]
     tables: dict[str, ir.Table]
-    # By the name of the model's method: start, prepare, outputs, advance and derivatives.
+    # By the name of the model's method, without a leading underscore.
     entries: dict[str, ir.Function]
+    indicator_count: int
+
+    @property
+    def has_continuous_form(self) -> bool:
+        """Whether the equations alone, without `step`, do all that the model does."""
+        model, entries = self.model, self.entries
+        if not issubclass(model, ContinuousModel):
+            return model.step in (Model.step, SampledModel.step)
+        covered = entries["evaluate"].writes | entries["handle_event"].writes
+        covered |= {self.fields[name] for name in ("time", *self.derivatives)}
+        return entries["advance"].writes <= covered
 
 
 def translate(model: type[Model]) -> Program:
-    translator = _Translator(model)
-    names = ["prepare", "outputs", "start", "advance"]
-    if issubclass(model, ContinuousModel):
-        names.append("derivatives")
-    entries = {name: translator.entry(name) for name in names}
-    members = translator.members
-    program = Program(model, members.fields, members.derivatives, members.tables, entries)
-    _check_effects(program)
-    return program
+    return Translator(model).program()
+
+
+def _returning(specialised: Specialised) -> ir.Function:
+    """The function, made to return a result that was folded to a constant."""
+    function, result = specialised
+    if not isinstance(result, ir.Const):
+        return function
+    return replace(function, results=[result.type], body=[*function.body, ir.Return((result,))])
 
 
 def place_of(function: object) -> Place | None:
@@ -44,22 +55,49 @@ def place_of(function: object) -> Place | None:
     return Place(code.co_filename, code.co_firstlineno) if code else None
 
 
-class _Translator:
+class Translator:
     def __init__(self, model: type[Model]) -> None:
         self.members = Members(model)
         self._done: dict[object, Specialised] = {}
         self._active: list[FunctionType] = []
 
-    def entry(self, name: str) -> ir.Function:
+    def program(self) -> Program:
+        count = self.method("_indicator_count").result
+        assert isinstance(count, ir.Const)
+        indicator_count = int(count.value)
+        methods: dict[str, tuple[Value, ...]] = {
+            **dict.fromkeys(("prepare", "outputs", "start"), ()),
+            "advance": (ir.Expr(float),),
+            **dict.fromkeys(("_arm", "_evaluate", "_handle_event", "_next_event_time"), ()),
+            "_fill_indicators": (ir.Var("indicators", float, "parameter", indicator_count),),
+        }
+        if issubclass(self.members.model, ContinuousModel):
+            methods["derivatives"] = ()
+        entries = {
+            name.lstrip("_"): _returning(self.method(name, *arguments))
+            for name, arguments in methods.items()
+        }
+        members = self.members
+        program = Program(
+            members.model,
+            members.fields,
+            members.derivatives,
+            members.tables,
+            entries,
+            indicator_count,
+        )
+        return _checked(program)
+
+    def method(self, name: str, *arguments: Value) -> Specialised:
         function = getattr(self.members.model, name)
-        values: list[Value] = [Static(Owner.MODEL), *[ir.Expr(float)] * (name == "advance")]
+        values = [Static(Owner.MODEL), *arguments]
         try:
             if not isinstance(function, FunctionType):
                 raise Unsupported(f"{name} must be a plain method")
             parameters = function.__code__.co_varnames[: function.__code__.co_argcount]
             if len(parameters) != len(values):
                 raise Unsupported(f"{name}() must take {len(values)} argument(s), with self")
-            return self.specialise(function, dict(zip(parameters, values, strict=True))).function
+            return self.specialise(function, dict(zip(parameters, values, strict=True)))
         except Unsupported as error:
             raise BadInputError(str(error), place_of(function)) from None
 
@@ -135,7 +173,7 @@ def _definitions(source: str) -> dict[tuple[str, int], ast.FunctionDef]:
     }
 
 
-def _check_effects(program: Program) -> None:
+def _checked(program: Program) -> Program:
     """Refuse what would make the result depend on how often the runtime calls a method."""
     model, entries = program.model, program.entries
     states = {program.fields[name] for name in program.derivatives}
@@ -166,3 +204,4 @@ def _check_effects(program: Program) -> None:
                 f"prepare() cannot read the input {name!r}, as it does not run at every step",
                 place_of(model.prepare),
             )
+    return program

@@ -6,7 +6,7 @@ from types import FunctionType
 
 from ..errors import BadInputError, Place
 from . import ir
-from .expressions import OPERATORS, Expressions, Translator, static_name
+from .expressions import OPERATORS, Expressions, Specialiser, static_name
 from .frame import Frame, load
 from .library import elements
 from .members import item, length
@@ -29,7 +29,7 @@ from .values import (
 
 
 class Statements:
-    def __init__(self, translator: Translator, function: FunctionType, frame: Frame) -> None:
+    def __init__(self, translator: Specialiser, function: FunctionType, frame: Frame) -> None:
         self.result: Value | None = None
         self._members = translator.members
         self._file = function.__code__.co_filename
@@ -66,7 +66,8 @@ class Statements:
                 target = self._field(expressions.value(owner), static_name(expressions.value(name)))
                 frame.assign(target, scalar(expressions.value(value)))
             case ast.Expr(value=value):
-                expressions.whole(value)
+                # Its value is not wanted, but it may raise.
+                frame.captured(expressions.whole(value), "unused")
             case ast.Assign(targets=targets, value=value):
                 self._assignment(targets, value)
             case ast.AnnAssign(target=name_node, value=ast.expr() as value):

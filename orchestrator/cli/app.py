@@ -5,6 +5,7 @@ import shlex
 import signal
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -14,6 +15,18 @@ from contactor_hil.fmus.version import TOOL
 BAD_INPUT, INVALID_RUN = 2, 3
 _EXIT_STATUS = {"passed": 0, "failed": 1, "invalid": INVALID_RUN}
 _PATH = click.Path(path_type=Path, readable=False)
+_SET = click.option(
+    "--set", "settings", multiple=True, metavar="C.VAR=VALUE", help="Set a start value."
+)
+_USE = click.option("--use", multiple=True, metavar="C=SOURCE", help="Swap a component's model.")
+_FMI = click.option("--fmi", type=int, default=2, metavar="2|3", help="FMI version. Default: 2.")
+_PLATFORM = click.option(
+    "--platform",
+    "platforms",
+    multiple=True,
+    metavar="P",
+    help="windows, linux, aarch64-linux, macos or all. Default: this machine.",
+)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -28,8 +41,8 @@ def chil() -> None:
 @chil.command()
 @click.argument("scenario")
 @click.option("--out", type=_PATH, metavar="DIR", help="Default: a new folder in results/.")
-@click.option("--set", "settings", multiple=True, metavar="C.VAR=VALUE", help="Set a start value.")
-@click.option("--use", multiple=True, metavar="C=SOURCE", help="Swap a component's model.")
+@_SET
+@_USE
 @click.option("--step", metavar="T", help="Base step, such as 50us.")
 @click.option("--stop", metavar="T", help="Stop time, such as 2s.")
 @click.option("--no-report", is_flag=True, help="Skip report.html.")
@@ -44,15 +57,16 @@ def run(
 ) -> None:
     """Run a scenario, print its verdict, and write its results.
 
-    SCENARIO is a file, the name of a shipped scenario, or an FMU. SOURCE is a built-in model,
-    FILE.fmu or FILE.py:Class. --set and --use may be repeated.
+    SCENARIO is a file, the name of a shipped scenario, an SSP or an FMU. SOURCE is a built-in
+    model, FILE.fmu or FILE.py:Class. --set and --use may be repeated.
     """
     from ..api import require_stop
     from ..results.recording import new_folder
-    from ..simulation import Simulation, prepare
+    from ..simulation import Simulation, drafted, prepare
     from .printing import print_result, progress
 
-    experiment = prepare(scenario, _pairs("--set", settings), _pairs("--use", use), step, stop)
+    draft = drafted(scenario, _pairs("--set", settings), _pairs("--use", use), step, stop)
+    experiment = prepare(draft)
     end = require_stop(experiment)
     folder = out or new_folder(Path("results"), experiment.draft.name)
     try:
@@ -71,15 +85,52 @@ def run(
 @click.argument("models", nargs=-1, metavar="[MODEL]...")
 @click.option("--out", type=_PATH, default="fmu", metavar="DIR", help="Default: fmu/.")
 @click.option("--set", "settings", multiple=True, metavar="VAR=VALUE", help="Change a start value.")
-def build(models: tuple[str, ...], out: Path, settings: tuple[str, ...]) -> None:
+@_FMI
+@click.option("--backend", default="native", metavar="native|python", help="C, or a PythonFMU.")
+@_PLATFORM
+@click.option("--black-box", is_flag=True, help="Leave out sources and parameters.")
+@click.option("--expose", multiple=True, metavar="VAR", help="Keep this parameter in a black box.")
+def build(models: tuple[str, ...], settings: tuple[str, ...], **options: Any) -> None:
     """Build models as FMUs.
 
     MODEL is a built-in name or FILE.py:Class. With none, every built-in model is built.
     """
     from .. import building
 
-    for file in building.build(*models, out=out, set=_pairs("--set", settings)):
+    for file in building.build(*models, set=_pairs("--set", settings), **options):
         print(file)
+
+
+@chil.command()
+@click.argument("scenario")
+@click.option("--out", type=_PATH, required=True, metavar="FILE", help="An .ssp, .fmu or .mo file.")
+@_SET
+@_USE
+@click.option("--without", multiple=True, metavar="C", help="Leave out a component.")
+@_FMI
+@click.option("--ssp", type=int, metavar="1|2", help="SSP version. Default: the lowest that fits.")
+@click.option(
+    "--no-system-inputs",
+    "system_inputs",
+    flag_value=False,
+    default=True,
+    help="In an SSP, leave open inputs on their components.",
+)
+@_PLATFORM
+def export(
+    scenario: str, out: Path, settings: tuple[str, ...], use: tuple[str, ...], **options: Any
+) -> None:
+    """Write a system as SSP, as one FMU, or as Modelica.
+
+    Inputs that nothing feeds become the system's inputs. With --without controller, that gives
+    the plant alone.
+    """
+    from .. import exporting
+
+    changes: dict[str, Any] = {"set": _pairs("--set", settings), "use": _pairs("--use", use)}
+    for sentence in exporting.export(scenario, out, **changes, **options):
+        print(sentence)
+    print(out)
 
 
 @chil.command("list")

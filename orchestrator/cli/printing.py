@@ -88,9 +88,9 @@ def print_inspection(found: dict[str, Any]) -> None:
 
 
 def _print_model(model: dict[str, Any]) -> None:
-    _print_line(
-        _text(f"Made by {model['tool'] or 'an unnamed tool'}, for: {', '.join(model['platforms'])}")
-    )
+    kinds, platforms = " and ".join(model["interfaces"]), ", ".join(model["platforms"]) or "none"
+    tool = model["tool"] or "an unnamed tool"
+    _print_line(_text(f"FMI {model['fmi']} {kinds}, made by {tool}. Binaries: {platforms}"))
     titles = {"input": "Inputs", "output": "Outputs", "parameter": "Parameters"}
     groups: dict[str, list[tuple[str, ...]]] = {title: [] for title in (*titles.values(), "Others")}
     for name, variable in model["variables"].items():

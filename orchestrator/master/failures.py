@@ -1,6 +1,7 @@
 """Puts into words why a run ended early, from what the loop left in shared memory."""
 
 import math
+import re
 import signal
 
 from ..scenario.experiment import Experiment
@@ -17,13 +18,21 @@ def describe_failure(shared: Shared, experiment: Experiment) -> str:
     name, now = _component(shared, experiment), experiment.time(shared.tick)
     match shared.failure:
         case Failure.LOAD_FAILED:
-            return f"the library of {name} cannot be used: {_decoded(shared.loader_message)}"
+            message = _decoded(shared.message)
+            if "cannot open shared object" in message or "could not be found" in message:
+                message += " (a library that it needs is missing on this machine)"
+            return f"the library of {name} cannot be used: {message}"
         case Failure.CALL_FAILED:
             known = 0 <= shared.failed_status < len(_STATUSES)
             status = _STATUSES[shared.failed_status] if known else f"status {shared.failed_status}"
             said = [text for owner, text in log_lines(shared, experiment) if owner == name]
-            reason = f"{name} reported {status} in {CALLS[shared.call]} at {now:.9g} s"
-            return f"{reason}: {'; '.join(said[-3:])}" if said else reason
+            reason = f"{name} reported {status} in {_call(shared, experiment)} at {now:.9g} s"
+            reason = f"{reason}: {'; '.join(said[-3:])}" if said else reason
+            if re.search("licen[cs]e", " ".join(said), re.IGNORECASE):
+                reason += " (this FMU needs a licence from the tool that made it)"
+            return reason
+        case Failure.SOLVER_FAILED:
+            return f"{name} cannot be integrated past {now:.9g} s: {_decoded(shared.message)}"
         case Failure.ENDED_BY_FMU:
             return f"{name} ended the simulation at {now:.9g} s"
         case Failure.NOT_FINITE:
@@ -44,7 +53,7 @@ def describe_loss(shared: Shared, experiment: Experiment, what: str) -> str:
     now = experiment.time(shared.tick)
     if not 0 < shared.call < len(CALLS):
         return f"the worker process {what} at {now:.9g} s"
-    return f"{_component(shared, experiment)} {what} in {CALLS[shared.call]} at {now:.9g} s"
+    return f"{_component(shared, experiment)} {what} in {_call(shared, experiment)} at {now:.9g} s"
 
 
 def manner_of_death(status: int) -> str:
@@ -59,6 +68,12 @@ def log_lines(shared: Shared, experiment: Experiment) -> list[tuple[str, str]]:
     components, count = experiment.system.components, shared.log_count
     lines = (shared.log[k % LOG_LINES] for k in range(max(count - LOG_LINES, 0), count))
     return [(components[line.component].name, _decoded(line.text)) for line in lines]
+
+
+def _call(shared: Shared, experiment: Experiment) -> str:
+    return str(
+        CALLS[shared.call].format(experiment.system.components[shared.component].fmu.version)
+    )
 
 
 def _component(shared: Shared, experiment: Experiment) -> str:

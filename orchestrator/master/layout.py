@@ -12,11 +12,11 @@ _LINE_SIZE = 1024
 
 # The record of each section of a plan, for `struct`, in order.
 PLAN_RECORDS = {
-    "settings": "ddq",
-    "components": "qqqqq",
-    "variables": "qqqqd",
-    "connections": "qqdd",
-    "starts": "qqqqqd",
+    "settings": "ddqq",
+    "components": "13qdd",
+    "variables": "7qddd",
+    "connections": "qqddqq",
+    "starts": "qqqq",
     "events": "qqdqqqqqqq",
     "actions": "qd",
     "profiles": "qqqqq",
@@ -27,17 +27,18 @@ PLAN_RECORDS = {
     "bounded": "q",
     "text": "c",
 }
-TYPES = ("real", "integer", "boolean", "string")
 OPERATION_KINDS = ("idle", "close", "open")
 OPERATION_FIELDS = (
     *("kind", "command_time", "closing_time", "opening_time", "bounce_count", "bounce_duration"),
     *("impact_speed", "peak_current", "pull_in_energy", "hold_duration", "hold_charge"),
     *("hold_energy", "hold_force", "hold_force_margin", "unintended_openings", "reclosings"),
 )
+# {} is the FMI version.
 CALLS = (
-    *("", "loading its library", "fmi2Instantiate", "fmi2SetupExperiment"),
-    *("fmi2EnterInitializationMode", "fmi2ExitInitializationMode", "fmi2Set", "fmi2DoStep"),
-    *("fmi2Get", "fmi2Terminate", "fmi2FreeInstance"),
+    *("", "loading its library", "fmi{}Instantiate", "fmi2SetupExperiment"),
+    *("fmi{}EnterInitializationMode", "fmi{}ExitInitializationMode", "fmi{}Set", "fmi{}DoStep"),
+    *("fmi{}Get", "fmi{}Terminate", "fmi{}FreeInstance", "configuration mode", "event mode"),
+    "evaluating its equations",
 )
 
 
@@ -50,6 +51,7 @@ class Failure(IntEnum):
     ENDED_BY_FMU = 5
     NOT_FINITE = 6
     NO_FIXED_POINT = 7
+    SOLVER_FAILED = 8
 
 
 class Ring(ctypes.Structure):
@@ -77,11 +79,11 @@ class Shared(ctypes.Structure):
         ("failed_slot", c_int64),
         ("failed_status", c_int64),
         ("failed_value", c_double),
-        ("loader_message", c_char * _LINE_SIZE),
+        ("message", c_char * _LINE_SIZE),
         ("log_count", c_int64),
         ("log", LogLine * LOG_LINES),
         ("operation", c_double * len(OPERATION_FIELDS)),
-        ("extremes", c_double * 4 * 1000),
+        ("extremes", c_double * 4 * 2000),
         ("firings", c_int64 * 10_000),
         ("streams", Ring * 2),
         ("operations", Ring),

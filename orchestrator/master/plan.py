@@ -1,13 +1,22 @@
 """Flattens an experiment into the bytes that plan.h describes."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import PurePath
 
+from contactor_hil.fmus.platforms import HOST
+from contactor_hil.fmus.toolchain import package_folder
+from contactor_hil.fmus.variables import STORAGES
+
+from ..scenario.components import SOLVERS, Component
 from ..scenario.events import COMPARISONS, Condition
 from ..scenario.experiment import Experiment
 from ..scenario.metrics import MEASURED_ROLES
 from ..scenario.system import Signal
-from .layout import NONE, PLAN_RECORDS, TYPES
+from .layout import NONE, PLAN_RECORDS
+
+# As `Stage` in plan.h numbers them; all else is set before initialisation.
+_STAGES = {"structuralParameter": 0, "input": 2}
 
 
 class _Sections:
@@ -37,21 +46,54 @@ class _Sections:
         return header + b"".join(self._data.values())
 
 
-def make_plan(experiment: Experiment, streams: Sequence[tuple[Sequence[Signal], int]]) -> bytes:
-    """Each stream is the signals to record, and the ticks between its rows."""
+def _in_place(component: Component) -> tuple[PurePath, PurePath]:
+    return component.library, component.fmu.folder / "resources"
+
+
+def _sundials_libraries() -> list[str]:
+    """FMPy ships them. Each comes after those that it needs."""
+    folder = package_folder("fmpy") / "sundials" / HOST.name
+    names = ("core", "nvecserial", "sunmatrixdense", "sunlinsoldense", "cvode")
+    return [str(folder / f"sundials_{name}{HOST.suffix}") for name in names]
+
+
+def make_plan(
+    experiment: Experiment,
+    streams: Sequence[tuple[Sequence[Signal], int]],
+    locate: Callable[[Component], tuple[PurePath, PurePath]] = _in_place,
+) -> bytes:
+    """Each stream is the signals to record, and the ticks between its rows.
+
+    `locate` gives a component's library and resources folder.
+    """
     plan, step = _Sections(), experiment.step
-    plan.add("settings", step.numerator, step.denominator, experiment.algorithm == "jacobi")
+    uses_cvode = any(component.solver == "cvode" for component in experiment.system.components)
+    sundials = plan.text("\0".join(_sundials_libraries()) if uses_cvode else "")
+    plan.add(
+        "settings", step.numerator, step.denominator, experiment.algorithm == "jacobi", sundials
+    )
     for component in experiment.system.components:
-        resources = (component.fmu.folder / "resources").as_uri()
-        texts = (component.name, str(component.library), resources, component.fmu.token)
-        plan.add("components", *map(plan.text, texts), component.period)
+        fmu, kind = component.fmu, component.kind
+        texts = (component.name, *map(str, locate(component)), fmu.token, kind.identifier)
+        plan.add(
+            "components",
+            *map(plan.text, texts),
+            *(component.period, fmu.version, SOLVERS.index(component.solver)),
+            *(kind.has_event_mode, kind.has_variable_step, kind.needs_completed_step),
+            *(fmu.state_count, fmu.indicator_count, component.solver_step, component.tolerance),
+        )
     for signals, every in streams:
         plan.add("streams", every, plan.count("columns"), len(signals))
         for signal in signals:
             plan.add("columns", signal.slot)
     _add_variables(plan, experiment, [signal for signals, _ in streams for signal in signals])
     for wire in experiment.connections:
-        plan.add("connections", wire.source.slot, wire.target.slot, wire.gain, wire.offset)
+        change = wire.transformation
+        pairs = b"".join(struct.pack("=dd", *pair) for pair in change.mapping)
+        mapping = (plan.extend("numbers", pairs), len(change.mapping))
+        plan.add(
+            "connections", wire.source.slot, wire.target.slot, change.gain, change.offset, *mapping
+        )
     _add_stimuli(plan, experiment)
     if "command" in experiment.roles:
         for name in MEASURED_ROLES:
@@ -59,9 +101,8 @@ def make_plan(experiment: Experiment, streams: Sequence[tuple[Sequence[Signal], 
             plan.add(
                 "roles", *((role.signal.slot, role.gain, role.offset) if role else (NONE, 0, 0))
             )
-    for expectation in experiment.expectations:
-        if expectation.signal:
-            plan.add("bounded", expectation.signal.slot)
+    for signal in experiment.bounded():
+        plan.add("bounded", signal.slot)
     return bytes(plan)
 
 
@@ -80,7 +121,7 @@ def _add_variables(plan: _Sections, experiment: Experiment, recorded: list[Signa
         *recorded,
         *(role.signal for role in experiment.roles.values()),
         *(event.when.signal for event in experiment.events if event.when),
-        *(expectation.signal for expectation in experiment.expectations if expectation.signal),
+        *experiment.bounded(),
     ]
     polled = {signal.slot for signal in wanted if signal.variable.type != "string"}
     starts = {signal.slot: value for signal, value in experiment.starts}
@@ -94,17 +135,17 @@ def _add_variables(plan: _Sections, experiment: Experiment, recorded: list[Signa
         start = starts.get(slot, variable.start)
         plan.add(
             "variables",
-            *_address(signal),
+            *(signal.component, variable.reference, STORAGES.index(variable.storage)),
+            *(variable.element, variable.width, variable.variability != "continuous"),
             slot in polled and not variable.is_given,
-            start if isinstance(start, float) else 0.0,
+            *(variable.gain, variable.offset, start if isinstance(start, float) else 0.0),
         )
     for signal, value in experiment.starts:
-        content = (plan.text(value), 0.0) if isinstance(value, str) else (NONE, value)
-        plan.add("starts", *_address(signal), signal.variable.causality == "input", *content)
-
-
-def _address(signal: Signal) -> tuple[int, int, int]:
-    return signal.component, signal.variable.reference, TYPES.index(signal.variable.type)
+        text, size = NONE, 0
+        if isinstance(value, str):
+            data = bytes.fromhex(value) if signal.variable.storage == "Binary" else value.encode()
+            text, size = plan.extend("text", data + b"\0"), len(data)
+        plan.add("starts", signal.slot, _STAGES.get(signal.variable.causality, 1), text, size)
 
 
 def _add_stimuli(plan: _Sections, experiment: Experiment) -> None:

@@ -6,6 +6,7 @@ import mmap
 import os
 import pickle
 import queue
+import signal
 import subprocess
 import sys
 import tempfile
@@ -23,8 +24,12 @@ _HERE = Path(__file__).parent
 _SIZE = ctypes.sizeof(Shared)
 
 
+def loop_sources() -> dict[str, str]:
+    return toolchain.read_sources(_HERE / "c")
+
+
 def loop_library() -> Path:
-    return toolchain.shared_library(toolchain.read_sources(_HERE / "c"), "master.c")
+    return toolchain.shared_library(loop_sources(), "master.c")
 
 
 class Worker:
@@ -77,14 +82,20 @@ class Worker:
         """Ends the process if it still runs, and gives its exit status."""
         assert self._process.stdin is not None
         self._process.stdin.close()
-        try:
-            return self._process.wait(timeout=1.0)
-        except subprocess.TimeoutExpired:
-            self._process.kill()
-            return self._process.wait()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(timeout=1.0)
+        self._process.kill()
+        if sys.platform != "win32":
+            # Whatever an FMU started is in the worker's process group.
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+        return self._process.wait()
+
+    def has_ended(self) -> bool:
+        return self._process.poll() is not None
 
     def suits(self, library: Path) -> bool:
-        return self._conditions == _conditions(library) and self._process.poll() is None
+        return self._conditions == _conditions(library) and not self.has_ended()
 
 
 def _conditions(library: Path) -> object:

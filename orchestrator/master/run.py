@@ -45,7 +45,7 @@ class Observations:
 
     tick: int
     operations: list[dict[str, float]]
-    # Lowest, its time, highest, its time: for each expectation on a signal.
+    # Lowest, its time, highest, its time: for each bounded signal.
     extremes: list[tuple[float, ...]]
     firings: list[int]
     log: list[tuple[str, str]]
@@ -108,7 +108,7 @@ class Run:
         if not self._has_started:
             return Observations(0, [], [], [], log)
         rows = [*self._operations, list(shared.operation)] if "command" in experiment.roles else []
-        bounded = sum(1 for expectation in experiment.expectations if expectation.signal)
+        bounded = len(experiment.bounded())
         return Observations(
             tick=self.tick,
             operations=[dict(zip(OPERATION_FIELDS, row, strict=True)) for row in rows],
@@ -123,7 +123,11 @@ class Run:
             return
         self._is_alive = False
         self._worker.send("close")
-        if self._worker.reply(_PATIENCE_SECONDS) and self._has_started and not self.failure:
+        # A tool's runtime, such as a PythonFMU's modules, may outlast its FMU.
+        components = self._experiment.system.components
+        lingers = any(c.kind.needs_tool or c.kind.once_per_process for c in components)
+        is_clean = self._has_started and not self.failure and not lingers
+        if self._worker.reply(_PATIENCE_SECONDS) and is_clean:
             keep_worker(self._worker)
         else:
             self._worker.stop()
@@ -152,15 +156,27 @@ class Run:
     def _await_reply(self, on_progress: Callable[[int], None] | None) -> None:
         shared, experiment, worker = self._shared, self._experiment, self._worker
         deadline, moved = None, 0
+        position, since = (-1, -1), time.monotonic()
         while (returned := worker.reply(0.0 if moved > 1000 else _POLL_SECONDS)) is None:
+            # A process that an FMU started may hold the pipe open after the worker's death.
+            if worker.has_ended():
+                returned = False
+                break
             moved = self._drain()
             if on_progress:
                 on_progress(self.tick)
-            if shared.interrupt:
-                deadline = deadline or time.monotonic() + _PATIENCE_SECONDS
-                if time.monotonic() > deadline:
-                    self._abandon(failures.describe_loss(shared, experiment, "was interrupted"))
-                    break
+            now = time.monotonic()
+            # The call is left out, since a solver may go back and forth between two for ever.
+            if position != (position := (shared.tick, shared.component)):
+                since = now
+            deadline = deadline or (now + _PATIENCE_SECONDS if shared.interrupt else None)
+            if deadline and now > deadline:
+                self._abandon(failures.describe_loss(shared, experiment, "was interrupted"))
+                break
+            if now - since > experiment.timeout:
+                where = failures.describe_loss(shared, experiment, "hung")
+                self._abandon(f"{where}: no answer for {experiment.timeout:g} s (see `timeout`)")
+                break
         if returned is False:
             self._abandon(
                 failures.describe_loss(shared, experiment, failures.manner_of_death(worker.stop()))

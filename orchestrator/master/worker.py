@@ -44,7 +44,7 @@ def serve(library_path: str, memory_name: str, size: int) -> None:
     shared = ctypes.addressof(ctypes.c_char.from_buffer(memory))
 
     library = ctypes.CDLL(library_path)
-    library.chil_open.argtypes = (c_char_p, c_int64, c_void_p, c_int64)
+    library.chil_open.argtypes = (c_char_p, c_int64, c_void_p, c_int64, c_char_p)
     library.chil_open.restype = c_void_p
     functions = {name: library[f"chil_{name}"] for name in _PARAMETERS}
     for name, function in functions.items():
@@ -56,7 +56,7 @@ def serve(library_path: str, memory_name: str, size: int) -> None:
     while True:
         name, arguments = requests.get()
         if name == "open":
-            master = library.chil_open(arguments[0], len(arguments[0]), shared, size)
+            master = library.chil_open(arguments[0], len(arguments[0]), shared, size, b"")
         else:
             functions[name](master, *arguments)
         os.write(replies, b".")

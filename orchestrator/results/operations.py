@@ -46,9 +46,9 @@ def _tidy(value: float, unit: str) -> float:
 
 
 def samples_of(name: str, operations: list[Operation], experiment: Experiment) -> list[Operation]:
-    """The operations that have this metric. A count is zero while there are none."""
+    """The operations that have this metric. Without any, nothing has closed again."""
     found = [operation for operation in operations if name in operation]
-    if not found and not METRICS[name].absence and METRICS[name].unit == "1":
+    if not found and name == "reclosings":
         return [] if missing_roles(name, experiment) else [{name: 0, "command_time": None}]
     return found
 

@@ -15,7 +15,7 @@ from ..master.run import Stream
 from ..scenario.experiment import Experiment
 from .envelope import Envelope
 from .result import REPORT, SIGNALS, SUMMARY, Result
-from .signal_files import CsvRecorder, MemoryRecorder, read_signals
+from .signal_files import CsvRecorder, MemoryRecorder, signals_when_asked
 
 MOST_BYTES_IN_MEMORY = 2 << 30
 # No number takes less room in a CSV file than a digit and a comma.
@@ -60,7 +60,7 @@ class Recording:
         try:
             folder.mkdir(parents=True, exist_ok=True)
             # The summary goes first and comes last, so it never vouches for another run's files.
-            for name in (SUMMARY, REPORT):
+            for name in (SUMMARY, REPORT, SIGNALS):
                 (folder / name).unlink(missing_ok=True)
             self._recorder = CsvRecorder(folder / SIGNALS, self._names)
         except OSError as error:
@@ -89,7 +89,7 @@ class Recording:
             if not (folder / SUMMARY).exists():
                 summary.update(verdict="invalid", reason=reason)
             summary["notes"].append(f"Not all result files were written: {error.strerror}.")
-        return Result(summary, folder, lambda: read_signals(folder / SIGNALS))
+        return Result(summary, folder, signals_when_asked(folder / SIGNALS))
 
 
 def _write_whole(file: Path, text: str) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 from contactor_hil.fmus.errors import BadInputError, Place, shown
 
-from .signal_files import Signals, read_signals
+from .signal_files import Signals, signals_when_asked
 from .summary import FORMAT
 
 SIGNALS, SUMMARY, REPORT = "signals.csv", "summary.json", "report.html"
@@ -78,4 +78,4 @@ def load_result(folder: str | PathLike[str]) -> Result:
         - summary.keys()
     ):
         raise BadInputError(f"is incomplete: it lacks {', '.join(sorted(missing))}", place)
-    return Result(summary, path, lambda: read_signals(path / SIGNALS))
+    return Result(summary, path, signals_when_asked(path / SIGNALS))

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -69,7 +69,25 @@ class MemoryRecorder:
         return dict(zip(self._names, self._blocks[0].T, strict=True))
 
 
-def read_signals(file: Path) -> Signals:
+def signals_when_asked(file: Path) -> Callable[[], Signals]:
+    """Reads the file later, but never passes off another run's signals as this one's."""
+
+    def identity() -> tuple[int, int] | None:
+        with suppress(OSError):
+            return file.stat().st_size, file.stat().st_mtime_ns
+        return None
+
+    original = identity()
+
+    def read() -> Signals:
+        if identity() != original:
+            raise BadInputError(f"{file} has changed since this result was made")
+        return _read_signals(file)
+
+    return read
+
+
+def _read_signals(file: Path) -> Signals:
     try:
         with file.open(encoding="utf-8-sig", newline="") as stream:
             names = next(csv.reader([stream.readline()]))

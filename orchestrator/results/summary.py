@@ -1,6 +1,7 @@
 """Builds the content of summary.json."""
 
 import hashlib
+import math
 import platform
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -9,11 +10,11 @@ from typing import Any
 from contactor_hil.fmus.version import TOOL
 
 from ..master.run import Observations
+from ..scenario.components import fingerprint
 from ..scenario.experiment import Experiment
 from ..scenario.metrics import METRICS
-from ..scenario.system import fingerprint
-from ..scenario.wiring import algebraic_loop
 from .checks import judge
+from .notes import notes_on
 from .operations import list_operations, worst_metrics
 
 FORMAT = 1
@@ -39,7 +40,7 @@ def summarise(
         "metrics": worst_metrics(operations, experiment),
         "checks": checks,
         "operations": operations,
-        "notes": list(_notes(experiment, observed, failure)),
+        "notes": list(notes_on(experiment, observed, failure)),
         "units": {
             **{name: metric.unit for name, metric in METRICS.items()},
             "time": "s",
@@ -66,6 +67,8 @@ def provenance_of(experiment: Experiment) -> dict[str, Any]:
             "tool": component.fmu.tool,
             "guid": component.fmu.token,
             "sha256": fingerprint(component),
+            "fmi": component.fmu.version,
+            "solver": component.solver,
             "step": experiment.time(component.period),
             "parameters": {},
         }
@@ -75,6 +78,8 @@ def provenance_of(experiment: Experiment) -> dict[str, Any]:
         variable = signal.variable
         if variable.causality == "parameter" or signal.slot in starts:
             value = starts.get(signal.slot, variable.start)
+            if isinstance(value, float) and not math.isfinite(value):
+                value = str(value)
             components[signal.component]["parameters"][variable.name] = variable.typed(value)
     names = (component.name for component in experiment.system.components)
     return {
@@ -92,28 +97,3 @@ def _file_hashes(experiment: Experiment) -> Iterator[tuple[str, str]]:
     for file in experiment.draft.files:
         with file.open("rb") as stream:
             yield file.name, hashlib.file_digest(stream, "sha256").hexdigest()
-
-
-def _notes(experiment: Experiment, observed: Observations, failure: str | None) -> Iterator[str]:
-    roles = experiment.roles
-    if "command" in roles:
-        if "contacts" not in roles:
-            yield "No signal has the role `contacts`, so contact and hold metrics are missing."
-        elif "touch_count" not in roles:
-            yield "Contact times come from samples, not latches: bounces within a step are missed."
-        if "position" in roles and "impact_time" not in roles:
-            yield "Impact speed comes from samples: it is the highest closing speed over a step."
-    if loop := algebraic_loop(experiment.connections):
-        yield (
-            f"Algebraic loop: {' -> '.join(loop)}. It is solved by iteration at the start, and "
-            "broken by a delay of one step after that."
-        )
-    if not failure:
-        pairs = zip(experiment.events, observed.firings, strict=False)
-        idle = [str(event.place) for event, firings in pairs if not firings]
-        if idle:
-            more = f" and {len(idle) - 5} more" if len(idle) > 5 else ""
-            yield f"Events that never fired: {', '.join(idle[:5])}{more}."
-    for component, text in dict.fromkeys(observed.log):
-        if text not in (failure or ""):
-            yield f"{component} logged: {text}"

@@ -19,6 +19,8 @@ _MOST_TITLE_ROWS = 100
 _HEADING = re.compile(r"(.*?)\s*(?:\[\s*([^\[\]]*?)\s*\]|\(\s*([^()]*?)\s*\))")
 _FOR_PEOPLE = re.compile(r"|(comment|note|remark)s?", re.IGNORECASE)
 _TIME_UNIT = re.compile(r"[\[(]?(?:[muµμn]?s|sec|min|h)[\])]?")
+# Not a spreadsheet's error, such as #N/A or #DIV/0!
+_COMMENT = re.compile(r"#(?![A-Z][A-Z/0]*[!?]?$)")
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 # 1,500 may be one and a half, or fifteen hundred.
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
@@ -103,7 +105,7 @@ def _rows(
     reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
     try:
         for cells in reader:
-            if any(cell.strip() for cell in cells) and not cells[0].startswith("#"):
+            if any(cell.strip() for cell in cells) and not _COMMENT.match(cells[0]):
                 yield start + reader.line_num, cells
     except csv.Error as error:
         raise BadInputError(str(error), Place(name, start + reader.line_num)) from None

@@ -1,37 +1,58 @@
 """A scenario as written: its files read and merged, but no name checked against an FMU yet."""
 
-import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from contactor_hil.fmus.errors import BadInputError, Place, Problems, located, shown, unknown
-from contactor_hil.fmus.sources import Source, existing_file, find_source
+from contactor_hil.fmus.errors import Place
+from contactor_hil.fmus.sources import Source
 
-from .document import Node, Text, read_document
-from .metrics import ROLES
-from .shipped import find_file, shipped_scenarios, shipped_systems
+from .document import Text
 
-FORMAT = 1
 DEFAULT_SYSTEM = "contactor"
 MOST_COMPONENTS = 1000
-MOST_EVENTS = 10_000
-MOST_ACTIONS = 50_000
-
-_SYSTEM_KEYS = (
-    *("format", "description", "system", "components", "connections", "order", "algorithm"),
-    *("step", "set", "roles", "plots"),
-)
-_SCENARIO_KEYS = (*_SYSTEM_KEYS, "stop", "inputs", "events", "record", "expect")
-_EVENT_KEYS = ("at", "every", "when", "after", "repeat", "set", "for", "over")
-_COMPONENT_NAME = re.compile(r"\w[\w-]*")
+COMPONENT_OPTIONS = ("step", "solver", "solver_step", "tolerance", "event_mode")
 
 
 @dataclass(frozen=True)
 class ComponentDraft:
     source: Source
     place: Place
-    step: Text | None = None
+    # Of COMPONENT_OPTIONS.
+    options: dict[str, Text] = field(default_factory=dict)
+    # From our name for a port to its `name`, and any `gain`, `offset`, `unit` or `invert`.
+    ports: dict[str, dict[str, Text]] = field(default_factory=dict)
+    # The model that the system's connections, roles and plots were written for.
+    replaced: Source | None = None
+
+
+@dataclass(frozen=True)
+class Transformation:
+    """target = gain * source + offset, units included, unless the mapping has the source."""
+
+    gain: float = 1.0
+    offset: float = 0.0
+    mapping: tuple[tuple[float, float], ...] = ()
+
+    def __call__(self, value: float) -> float:
+        return dict(self.mapping).get(value, self.gain * value + self.offset)
+
+    def then(self, other: "Transformation") -> "Transformation":
+        reaching = ((mapped - self.offset) / (self.gain or 1.0) for mapped, _ in other.mapping)
+        special = {*(source for source, _ in self.mapping), *reaching}
+        return Transformation(
+            other.gain * self.gain,
+            other.gain * self.offset + other.offset,
+            tuple((source, other(self(source))) for source in sorted(special)),
+        )
+
+
+@dataclass(frozen=True)
+class ConnectionDraft:
+    source: str
+    target: str
+    place: Place
+    # None converts between the two variables' units.
+    transformation: Transformation | None = None
 
 
 @dataclass(frozen=True)
@@ -49,9 +70,9 @@ class Draft:
     description: str = ""
     has_base: bool = False
     components: dict[str, ComponentDraft] = field(default_factory=dict)
-    connections: list[tuple[Text, Text]] = field(default_factory=list)
+    connections: list[ConnectionDraft] = field(default_factory=list)
     order: list[Text] = field(default_factory=list)
-    # algorithm, step, stop and record.every
+    # algorithm, step, stop, timeout and record.every
     options: dict[str, Text] = field(default_factory=dict)
     settings: dict[str, Text] = field(default_factory=dict)
     roles: dict[str, Text] = field(default_factory=dict)
@@ -60,200 +81,55 @@ class Draft:
     events: list[EventDraft] = field(default_factory=list)
     recorded: list[Text] | None = None
     expectations: dict[str, tuple[Place, dict[str, Text]]] = field(default_factory=dict)
-    # Components whose model is not the one that the roles and plots were written for.
-    swapped: set[str] = field(default_factory=set)
     files: list[Path] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
     def use(self, name: str, source: Source, place: Place) -> None:
+        """A swap keeps the component's step. Its solver and ports belonged to the old model."""
         earlier = self.components.get(name)
-        if earlier is not None:
-            self.swapped.add(name)
-        self.components[name] = ComponentDraft(source, place, earlier.step if earlier else None)
+        if earlier is None:
+            self.components[name] = ComponentDraft(source, place)
+            return
+        kept = {key: value for key, value in earlier.options.items() if key == "step"}
+        self.components[name] = ComponentDraft(
+            source, place, kept, {}, earlier.replaced or earlier.source
+        )
+
+    def is_swapped(self, name: str) -> bool:
+        return name in self.components and self.components[name].replaced is not None
+
+    def leave_out(self, name: str) -> list[str]:
+        """Remove a component and all that the scenario says about it, and tell which events go."""
+        self.remove(name)
+        self.recorded = self.recorded and [
+            s for s in self.recorded if not s.value.startswith(f"{name}.")
+        ]
+        self.expectations = {
+            k: v for k, v in self.expectations.items() if not k.startswith(f"{name}.")
+        }
+        kept, gone = [], []
+        for event in self.events:
+            condition = (
+                event.options["when"].value.removeprefix("not ").strip()
+                if "when" in event.options
+                else ""
+            )
+            settings = {k: v for k, v in event.settings.items() if not k.startswith(f"{name}.")}
+            if settings != event.settings or condition.startswith(f"{name}."):
+                gone.append(f"What the event at {event.place} has to do with {name}.")
+            if settings and not condition.startswith(f"{name}."):
+                kept.append(EventDraft(event.place, event.options, settings))
+        self.events = kept
+        return gone
 
     def remove(self, name: str) -> None:
         def stays(signal: str) -> bool:
             return signal.partition(".")[0] != name
 
         del self.components[name]
-        self.connections = [ends for ends in self.connections if all(stays(e.value) for e in ends)]
+        self.connections = [c for c in self.connections if stays(c.source) and stays(c.target)]
         self.order = [entry for entry in self.order if entry.value != name]
         self.settings = {signal: value for signal, value in self.settings.items() if stays(signal)}
         self.roles = {role: signal for role, signal in self.roles.items() if stays(signal.value)}
         for signals in self.plots.values():
             signals[:] = [signal for signal in signals if stays(signal.value)]
-
-
-def read_draft(scenario: str) -> Draft:
-    choices = {**shipped_scenarios(), **shipped_systems()}
-    file = find_file(scenario, Path(), "scenario", choices)
-    draft = Draft(file.stem, file, Place(scenario))
-    if file.suffix.lower() == ".fmu":
-        name = re.sub(r"\W", "_", file.stem)
-        draft.use(name, find_source(str(file), Path()), draft.place)
-    else:
-        _Reader(draft, file, ()).read(_SCENARIO_KEYS)
-    return draft
-
-
-def apply_overrides(
-    draft: Draft, use: Mapping[str, str], settings: Mapping[str, str], options: Mapping[str, str]
-) -> None:
-    for name, source in use.items():
-        place = Place(f"--use {name}={source}")
-        with located(place):
-            if name not in draft.components:
-                raise BadInputError(unknown("component", name, draft.components))
-            draft.use(name, find_source(source, Path()), place)
-    for name, value in settings.items():
-        draft.settings[name] = Text(value, Place(f"--set {name}={value}"))
-    for name, value in options.items():
-        draft.options[name] = Text(value, Place(f"--{name} {value}"))
-
-
-class _Reader:
-    """Adds one file to the draft, after the system that the file starts from."""
-
-    def __init__(self, draft: Draft, file: Path, including: tuple[Path, ...]) -> None:
-        self._draft, self._file, self._including = draft, file, including
-        self._problems = Problems()
-
-    def read(self, valid_keys: tuple[str, ...]) -> None:
-        root = read_document(self._file)
-        what = "a system file" if self._including else "a scenario"
-        _check_format(root, what)
-        fields = root.fields(what, valid_keys)
-        self._draft.files.append(self._file)
-        if "system" in fields:
-            self._read_base(fields["system"].text("system"))
-        elif "components" not in fields:
-            self._read_base(Text(DEFAULT_SYSTEM, root.place))
-        self._draft.description = ""
-        self._draft.place = root.place
-        readers: dict[str, Callable[[Node], None]] = {
-            "description": self._description,
-            "components": self._components,
-            "connections": self._connections,
-            "order": self._order,
-            "set": lambda node: self._draft.settings.update(_texts(node.entries("set"))),
-            "roles": lambda node: self._draft.roles.update(_texts(node.fields("roles", ROLES))),
-            "plots": self._plots,
-            "inputs": self._inputs,
-            "events": self._events,
-            "record": self._record,
-            "expect": self._expect,
-        }
-        for key in valid_keys:
-            if key in fields:
-                with self._problems.collect(fields[key].place):
-                    if key in ("algorithm", "step", "stop"):
-                        self._draft.options[key] = fields[key].text(key)
-                    elif key in readers:
-                        readers[key](fields[key])
-        self._problems.raise_any()
-
-    def _read_base(self, name: Text) -> None:
-        with located(name.place):
-            file = find_file(name.value, self._file.parent, "system", shipped_systems())
-            chain = (*self._including, self._file.resolve())
-            if file.resolve() in chain or len(chain) > 20:
-                raise BadInputError(f"the system {shown(name.value)} starts from itself")
-        _Reader(self._draft, file, chain).read(_SYSTEM_KEYS)
-        self._draft.has_base = True
-
-    def _description(self, node: Node) -> None:
-        self._draft.description = "" if node.is_empty else node.text("description").value.strip()
-
-    def _components(self, node: Node) -> None:
-        entries = node.entries("components")
-        if len(entries) + len(self._draft.components) > MOST_COMPONENTS:
-            raise BadInputError(f"a system has at most {MOST_COMPONENTS} components")
-        for name, entry in entries.items():
-            with self._problems.collect(entry.place):
-                self._component(name, entry)
-
-    def _component(self, name: str, node: Node) -> None:
-        draft = self._draft
-        if not _COMPONENT_NAME.fullmatch(name):
-            raise BadInputError(f"{shown(name)}: a component's name holds letters, digits, _ and -")
-        fields = node.fields(name, ("source", "step")) if node.is_mapping else {"source": node}
-        if node.is_empty or "source" not in fields:
-            if name not in draft.components:
-                raise BadInputError(f"{name!r} needs a source, such as `{name}: mechanics2`")
-            if node.is_empty:
-                node.text(f"{name} (write `{name}: null` to remove it)")
-                draft.remove(name)
-                return
-        else:
-            source = fields["source"].text("a source").value
-            draft.use(name, find_source(source, self._file.parent), node.place)
-        if "step" in fields:
-            draft.components[name] = replace(
-                draft.components[name], step=fields["step"].text("step")
-            )
-
-    def _connections(self, node: Node) -> None:
-        for item in node.items("connections"):
-            with self._problems.collect(item.place):
-                text = item.text("a connection, written `a.output -> b.input`,").value
-                ends = [Text(end.strip(), item.place) for end in text.split("->")]
-                if len(ends) != 2:
-                    raise BadInputError(f"{shown(text)} is not of the form `a.output -> b.input`")
-                self._draft.connections.append((ends[0], ends[1]))
-
-    def _order(self, node: Node) -> None:
-        self._draft.order = [item.text("a component") for item in node.items("order")]
-
-    def _plots(self, node: Node) -> None:
-        for title, signals in node.entries("plots").items():
-            self._draft.plots[title] = [item.text("a signal") for item in signals.items(title)]
-
-    def _inputs(self, node: Node) -> None:
-        self._draft.inputs = existing_file(node.text("inputs").value, self._file.parent)
-        self._draft.files.append(self._draft.inputs)
-
-    def _events(self, node: Node) -> None:
-        items = node.items("events")
-        if len(items) > MOST_EVENTS:
-            raise BadInputError(f"a scenario has at most {MOST_EVENTS} events; use `inputs`")
-        actions = 0
-        for item in items:
-            with self._problems.collect(item.place):
-                fields = item.fields("an event", _EVENT_KEYS)
-                settings = _texts(fields.pop("set").entries("set")) if "set" in fields else {}
-                self._draft.events.append(EventDraft(item.place, _texts(fields), settings))
-                actions += len(settings)
-            if actions > MOST_ACTIONS:
-                raise BadInputError(f"the events set more than {MOST_ACTIONS} values; use `inputs`")
-
-    def _record(self, node: Node) -> None:
-        fields = node.fields("record", ("signals", "every"))
-        if "every" in fields:
-            self._draft.options["every"] = fields["every"].text("every")
-        if "signals" in fields:
-            self._draft.recorded = [s.text("a signal") for s in fields["signals"].items("signals")]
-
-    def _expect(self, node: Node) -> None:
-        for name, limits in node.entries("expect").items():
-            with self._problems.collect(limits.place):
-                if not limits.is_mapping or not limits.entries(name):
-                    raise BadInputError(f"give {name} limits, as in `{name}: {{min: 0, max: 1}}`")
-                given = _texts(limits.fields(name, ("min", "max")))
-                self._draft.expectations[name] = (limits.place, given)
-
-
-def _texts(nodes: dict[str, Node]) -> dict[str, Text]:
-    return {name: node.text(name) for name, node in nodes.items()}
-
-
-def _check_format(root: Node, what: str) -> None:
-    """Comes before every other check, since a later format may have other keys."""
-    entries = root.entries(what)
-    if "format" not in entries:
-        root.fields(what, _SCENARIO_KEYS)
-        raise BadInputError(f"{what} must state its version: add `format: {FORMAT}`", root.place)
-    version = entries["format"].text("format")
-    if version.value not in (f"{FORMAT}", f"{FORMAT}.0"):
-        raise BadInputError(
-            f"format {shown(version.value)} is unknown; this version of chil reads format {FORMAT}",
-            version.place,
-        )

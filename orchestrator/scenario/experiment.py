@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 from contactor_hil.fmus.description import Fmu
 from contactor_hil.fmus.errors import BadInputError, Problems, located, unknown
 
+from .components import load_fmus, resolve_components
 from .document import Text
-from .draft import Draft
+from .draft import DEFAULT_SYSTEM, Draft
 from .events import Event, resolve_event
 from .observation import (
+    MOST_EXPECTATIONS,
     Expectation,
     Role,
     resolve_expectations,
@@ -18,8 +20,8 @@ from .observation import (
     resolve_recorded,
     resolve_roles,
 )
-from .quantities import base_step, setting, ticks
-from .system import Signal, System, load_fmus, resolve_system
+from .quantities import base_step, start_value, ticks
+from .system import Signal, System
 from .wiring import Connection, Drivers, resolve_connections
 
 if TYPE_CHECKING:
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 
 ALGORITHMS = ("gauss-seidel", "jacobi")
 DEFAULT_STEP = "50 us"
+DEFAULT_TIMEOUT = "30 s"
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ class Experiment:
     step: Fraction
     # In ticks, as is `record_every`. None leaves the end to the caller.
     stop: int | None
+    # Seconds on the clock for which one FMU call may last.
+    timeout: float
     connections: list[Connection]
     drivers: Drivers
     starts: list[tuple[Signal, float | str]]
@@ -48,6 +53,13 @@ class Experiment:
     roles: dict[str, Role]
     expectations: list[Expectation]
 
+    def bounded(self) -> list[Signal]:
+        """The signals whose extremes are kept: those with an expectation, then with bounds."""
+        expected = [expectation.signal for expectation in self.expectations if expectation.signal]
+        targets = (connection.target for connection in self.connections)
+        limited = [s for s in targets if s.variable.min is not None or s.variable.max is not None]
+        return expected + limited[:MOST_EXPECTATIONS]
+
     def time(self, tick: int) -> float:
         return float(tick * self.step)
 
@@ -57,7 +69,9 @@ def resolve(draft: Draft) -> Experiment:
     options = {**_defaults(draft, fmus), **draft.options}
     with located(options["step"].place, "step"):
         step = base_step(options["step"].value)
-    system = resolve_system(draft, fmus, step)
+    hint = f". To start from the whole contactor, add `system: {DEFAULT_SYSTEM}`."
+    from_nothing = not draft.has_base and draft.file.suffix.lower() in (".yaml", ".yml")
+    system = System(resolve_components(draft, fmus, step), hint if from_nothing else "")
 
     problems, drivers = Problems(), Drivers()
     spans: dict[str, int] = {}
@@ -65,6 +79,9 @@ def resolve(draft: Draft) -> Experiment:
         if key in options:
             with problems.collect(options[key].place, key):
                 spans[key] = ticks(options[key].value, step, least=1)
+    timeout = 0.0
+    with problems.collect(options["timeout"].place, "timeout"):
+        timeout = float(base_step(options["timeout"].value))
     algorithm = options["algorithm"].value.lower()
     with problems.collect(options["algorithm"].place):
         if algorithm not in ALGORITHMS:
@@ -92,6 +109,7 @@ def resolve(draft: Draft) -> Experiment:
         algorithm=algorithm,
         step=step,
         stop=spans.get("stop"),
+        timeout=timeout,
         connections=connections,
         drivers=drivers,
         starts=starts,
@@ -109,9 +127,11 @@ def resolve(draft: Draft) -> Experiment:
 
 def _defaults(draft: Draft, fmus: dict[str, Fmu]) -> dict[str, Text]:
     defaults: dict[str, str | None] = {"algorithm": ALGORITHMS[0], "step": DEFAULT_STEP}
+    defaults["timeout"] = DEFAULT_TIMEOUT
     if not draft.files:
         (fmu,) = fmus.values()
-        defaults.update(step=fmu.default_step or DEFAULT_STEP, stop=fmu.default_stop)
+        stop = fmu.defaults.get("stopTime")
+        defaults.update(step=fmu.defaults.get("stepSize") or DEFAULT_STEP, stop=stop)
     return {key: Text(value, draft.place) for key, value in defaults.items() if value}
 
 
@@ -124,8 +144,7 @@ def _resolve_starts(
             signal = system.signal(name)
             drivers.check_writable(signal, while_running=False)
             with located(text.place, name):
-                is_text = signal.variable.type == "string"
-                value = text.value if is_text else setting(text.value, signal.variable)
+                value = start_value(text.value, signal.variable)
             alias, earlier = starts.setdefault(signal.slot, (signal, value))
             if earlier != value:
                 raise BadInputError(f"{name} is an alias of {alias.name}, which gets another value")

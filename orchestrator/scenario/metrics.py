@@ -52,6 +52,6 @@ METRICS = {
     "hold_power": Metric("W", "close", (*_HOLD, "power"), _NO_HOLD),
     "hold_force": Metric("N", "close", (*_HOLD, "force"), _NO_HOLD, "lowest"),
     "hold_force_margin": Metric("N", "close", (*_HOLD, "force", "load"), _NO_HOLD, "lowest"),
-    "unintended_openings": Metric("1", "close", ("contacts",), ""),
+    "unintended_openings": Metric("1", "close", ("contacts",), "the contacts never closed"),
     "reclosings": Metric("1", "open", ("contacts",), ""),
 }

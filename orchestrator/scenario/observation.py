@@ -76,7 +76,7 @@ def _left_behind(name: Text, draft: Draft, system: System) -> bool:
     """Whether this was written for a model that has been swapped for one without it."""
     owner = name.value.partition(".")[0]
     return (
-        owner in draft.swapped
+        draft.is_swapped(owner)
         and name.value not in system.signals
         and name.place.source != draft.components[owner].place.source
     )

@@ -5,8 +5,8 @@ import re
 from fractions import Fraction
 
 from contactor_hil.fmus import units
-from contactor_hil.fmus.description import FmuVariable
 from contactor_hil.fmus.errors import BadInputError, shown, unknown
+from contactor_hil.fmus.variables import FmuVariable
 
 from .text_files import plain
 
@@ -78,12 +78,29 @@ def setting(text: str, variable: FmuVariable) -> float:
     return value
 
 
+def start_value(text: str, variable: FmuVariable) -> float | str:
+    """A value to start the variable with, which may be text."""
+    if variable.type != "string":
+        value = setting(text, variable)
+        if variable.sets_a_size and value != variable.start:
+            raise BadInputError("it sets the size of an array, which cannot be changed")
+        return value
+    if variable.width > 1:
+        raise BadInputError("an array of text cannot be set")
+    if variable.storage == "Binary" and not re.fullmatch(r"(?:[0-9a-fA-F]{2})*", text):
+        raise BadInputError(f"{shown(text)} is not pairs of hexadecimal digits")
+    return text
+
+
 def check_value(value: float, variable: FmuVariable, text: str) -> None:
     unit = f" {variable.unit}" if variable.unit not in ("", "1") else ""
     if variable.type == "boolean" and value not in (0.0, 1.0):
         raise BadInputError(f"{shown(text)} is neither true nor false")
-    if variable.type == "integer" and (value % 1 or not -(2**31) <= value < 2**31):
-        raise BadInputError(f"{shown(text)} is not a 32-bit whole number")
+    low, high = variable.whole_range()
+    if variable.type == "integer" and (value % 1 or not low <= value <= high):
+        raise BadInputError(f"{shown(text)} is not a whole number from {low} to {high}")
+    if variable.storage == "Float32" and abs(value) > 3.4e38:
+        raise BadInputError(f"{shown(text)} is too large for a 32-bit real")
     if variable.items and value not in variable.items.values():
         raise BadInputError(unknown("item", text, variable.items))
     if variable.min is not None and value < variable.min:

@@ -1,5 +1,6 @@
 """The scenarios and systems that come with the package."""
 
+import os
 from pathlib import Path
 
 from contactor_hil import scenarios
@@ -26,6 +27,9 @@ def find_file(text: str, folder: Path, what: str, shipped: dict[str, Path]) -> P
     if text in shipped:
         return shipped[text]
     try:
+        # An unpacked SSP is named by its folder.
+        if os.path.isfile(structure := folder / text / "SystemStructure.ssd"):  # noqa: PTH113
+            return structure.absolute()
         return existing_file(text, folder)
     except BadInputError:
         if any(mark in text for mark in "./\\"):

@@ -1,10 +1,12 @@
 """Who gives each input its value: a connection, a table, or the scenario's settings."""
 
 from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
 
 from contactor_hil.fmus.errors import BadInputError, Place, Problems
 
-from .draft import Draft
+from .draft import Draft, Transformation
+from .ports import candidates
 from .system import Signal, System
 
 _WIDTH = {"boolean": 0, "integer": 1, "real": 2}
@@ -14,8 +16,7 @@ _WIDTH = {"boolean": 0, "integer": 1, "real": 2}
 class Connection:
     source: Signal
     target: Signal
-    gain: float
-    offset: float
+    transformation: Transformation
 
 
 class Drivers:
@@ -51,24 +52,50 @@ def resolve_connections(
     draft: Draft, system: System, drivers: Drivers, problems: Problems
 ) -> list[Connection]:
     connections = []
-    for source_name, target_name in draft.connections:
-        place, about = source_name.place, ""
-        for end in (source_name.value, target_name.value):
-            owner = end.partition(".")[0]
-            if owner in draft.swapped and end not in system.signals:
-                # The fault lies with the swap, not with the system file.
-                place = draft.components[owner].place
-                about = f"the connection {source_name.value} -> {target_name.value} needs a port"
-        with problems.collect(place, about):
-            source = system.numeric_signal(source_name.value)
-            target = system.numeric_signal(target_name.value)
-            connections.append(_connection(source, target))
-            drivers.claim(target, source.name, source_name.place)
-            drivers.connected.add(target.name)
+    missing: dict[str, dict[str, list[str]]] = {}
+    for wire in draft.connections:
+        ends = ((wire.source, "output", wire.target), (wire.target, "input", wire.source))
+        lacking = [
+            e
+            for e in ends
+            if draft.is_swapped(e[0].partition(".")[0]) and e[0] not in system.signals
+        ]
+        for end, causality, other_end in lacking:
+            owner, _, port = end.partition(".")
+            fmu = next(component.fmu for component in system.components if component.name == owner)
+            other = system.signals.get(other_end)
+            likely = candidates(fmu, port, causality, other.variable if other else None)
+            missing.setdefault(owner, {})[f"{causality} {port}"] = likely
+        if not lacking:
+            with problems.collect(wire.place):
+                source, target = map(system.numeric_signal, (wire.source, wire.target))
+                _check_ends(source, target)
+                connections.append(
+                    Connection(source, target, wire.transformation or _conversion(source, target))
+                )
+                drivers.claim(target, source.name, wire.place)
+                drivers.connected.add(target.name)
+    for owner, ports in missing.items():
+        # The fault lies with the swap, not with the system file.
+        with problems.collect(draft.components[owner].place):
+            raise BadInputError(_missing_ports(owner, draft.components[owner].source.text, ports))
     return connections
 
 
-def _connection(source: Signal, target: Signal) -> Connection:
+def _missing_ports(owner: str, source: str, ports: dict[str, list[str]]) -> str:
+    lines = [f"{source} lacks ports that {owner} needs:"]
+    for port, likely in ports.items():
+        lines.append(
+            f"  {port}: " + (f"perhaps {' or '.join(likely)}" if likely else "no candidate")
+        )
+    example = next(iter(ports)).partition(" ")[2]
+    lines.append(
+        f"Map them in the scenario: {owner}: {{source: ..., ports: {{{example}: THEIR_NAME}}}}"
+    )
+    return "\n".join(lines)
+
+
+def _check_ends(source: Signal, target: Signal) -> None:
     if target.variable.causality != "input":
         raise BadInputError(
             f"{target.name} is {_kind(target)}, but a connection must end at an input"
@@ -81,9 +108,20 @@ def _connection(source: Signal, target: Signal) -> Connection:
         raise BadInputError(
             f"{source.name} is {source.variable.type}, but {target.name} is {target.variable.type}"
         )
+    given, wanted = source.variable.whole_range(), target.variable.whole_range()
+    if source.variable.type == target.variable.type == "integer" and not (
+        wanted[0] <= given[0] and given[1] <= wanted[1]
+    ):
+        raise BadInputError(
+            f"{source.name} is {source.variable.storage}, which does not fit the "
+            f"{target.variable.storage} of {target.name}"
+        )
+
+
+def _conversion(source: Signal, target: Signal) -> Transformation:
     given, wanted = source.variable, target.variable
     if given.unit == wanted.unit or not given.unit or not wanted.unit:
-        return Connection(source, target, 1.0, 0.0)
+        return Transformation()
     from_unit, to_unit = given.measure(), wanted.measure()
     if from_unit is None or to_unit is None or from_unit.exponents != to_unit.exponents:
         raise BadInputError(
@@ -91,7 +129,7 @@ def _connection(source: Signal, target: Signal) -> Connection:
             f"{wanted.unit} of {target.name}"
         )
     gain, offset = from_unit.conversion_to(to_unit)
-    return Connection(source, target, float(gain), float(offset))
+    return Transformation(float(gain), float(offset))
 
 
 def _kind(signal: Signal) -> str:
@@ -103,8 +141,6 @@ def _kind(signal: Signal) -> str:
 
 def algebraic_loop(connections: list[Connection]) -> list[str]:
     """The outputs on one loop of connections and direct dependencies, if there is any."""
-    from graphlib import CycleError, TopologicalSorter
-
     feeds: dict[int, list[Connection]] = {}
     for connection in connections:
         feeds.setdefault(connection.target.component, []).append(connection)
@@ -114,7 +150,7 @@ def algebraic_loop(connections: list[Connection]) -> list[str]:
         graph[output.name] = [
             feed.source.name
             for feed in feeds.get(output.component, ())
-            if needs is None or feed.target.variable.name in needs
+            if needs is None or feed.target.variable.key in needs
         ]
     try:
         TopologicalSorter(graph).prepare()

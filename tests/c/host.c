@@ -2,7 +2,15 @@
 
    Twice over, it loads every FMU, runs two instances of each side by side with one real input
    set, and prints one real output of each instance. */
+#ifdef _WIN32
+#include <windows.h>
+#define dlopen(path, mode) LoadLibraryA(path)
+#define dlsym (void *)GetProcAddress
+#define dlclose FreeLibrary
+#define dlerror() "LoadLibrary failed"
+#else
 #include <dlfcn.h>
+#endif
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -7,6 +7,9 @@ EXPORT int size(void) { return (void)model_variables, (void)model_set_starts, si
 EXPORT void call_start(Model *m) { model_start(m); }
 EXPORT void call_outputs(Model *m) { model_outputs(m); }
 EXPORT void call_advance(Model *m, double dt) { model_advance(m, dt); }
+#ifdef MODEL_EXCHANGE
+EXPORT const void *states(void) { return model_states; }
+#endif
 #ifdef HAS_DERIVATIVES
 EXPORT void call_derivatives(Model *m) { model_derivatives(m); }
 #endif

@@ -1,7 +1,12 @@
 /* One instance of a generated model: its life cycle, variables and saved states.
 
    Nothing here depends on the FMI version. A function that fails leaves its reason in
-   `message`, and returns false. The including file has defined `Model` and its functions. */
+   `message`, and returns false. The including file has defined `Model` and its functions, and
+   any of:
+
+   MODEL_EXCHANGE    the model has a continuous form, so Model Exchange is offered
+   MODEL_BLACK_BOX   its tables are in the binary, and its state cannot be serialised
+   MODEL_HAS_HANDLE  it keeps data outside `Model`, so its state cannot be saved */
 #ifndef CHIL_INSTANCE_H
 #define CHIL_INSTANCE_H
 
@@ -11,12 +16,23 @@
 
 #define CHIL_VARIABLE_COUNT (sizeof model_variables / sizeof model_variables[0])
 
+#ifdef MODEL_HAS_HANDLE
+#define CAN_SAVE false
+#else
+#define CAN_SAVE true
+#endif
+#ifdef MODEL_BLACK_BOX
+#define CAN_SERIALIZE false
+#else
+#define CAN_SERIALIZE CAN_SAVE
+#endif
+
 typedef enum { INSTANTIATED, INITIALIZING, STEPPING, TERMINATED, FAILED } Phase;
 
 /* All that a saved state holds. It has no addresses but the tables', which restoring replaces. */
 typedef struct {
     Phase phase;
-    bool starts_changed, parameters_changed;
+    bool starts_changed, parameters_changed, needs_evaluating;
     double stop_time;
     Model model;
     Model starts;
@@ -24,7 +40,10 @@ typedef struct {
 
 typedef struct {
     Snapshot now;
+    bool is_exchange;
     ChilTable tables[MODEL_TABLE_COUNT + 1];
+    void *handle;
+    double worked_out;
     char message[512];
 } Instance;
 
@@ -45,7 +64,7 @@ static inline bool in_phase(Instance *instance, Phase first, Phase last) {
                                         "after a failure"};
     Phase phase = instance->now.phase;
     if (CHIL_UNLIKELY(phase < first || phase > last))
-        return refuse(instance, "not allowed %s", names[phase]);
+        return refuse(instance, "not allowed %s", names[phase < FAILED ? phase : FAILED]);
     return true;
 }
 
@@ -61,19 +80,48 @@ static void instance_reset(Instance *instance) {
     model_set_starts(&now->starts);
     memcpy(&now->model, &now->starts, sizeof now->model);
     attach_tables(now, instance->tables);
-    now->starts_changed = true;
+#ifdef MODEL_HAS_HANDLE
+    now->starts.handle = now->model.handle = instance->handle;
+#endif
+    now->starts_changed = now->needs_evaluating = true;
     now->stop_time = INFINITY;
 }
 
 static void instance_close(Instance *instance) {
     for (int k = 0; k < MODEL_TABLE_COUNT; k++) free(instance->tables[k].values);
+#ifdef MODEL_HAS_HANDLE
+    model_close(instance->handle);
+#endif
 }
 
-static bool instance_open(Instance *instance, const char *token, const char *resources) {
+static bool load_tables(Instance *instance, const char *resources) {
+#ifdef MODEL_BLACK_BOX
+    (void)resources;
+    return chil_unpack_tables(model_table_data, sizeof model_table_data, instance->tables,
+                              MODEL_TABLE_COUNT);
+#else
+    size_t size = 0;
+    unsigned char *bytes = chil_read_resource(resources, "tables.bin", &size);
+    bool loaded = chil_unpack_tables(bytes, size, instance->tables, MODEL_TABLE_COUNT);
+    free(bytes);
+    return loaded;
+#endif
+}
+
+static bool instance_open(Instance *instance, bool is_exchange, const char *token,
+                          const char *resources) {
     if (!token || strcmp(token, MODEL_TOKEN) != 0)
         return refuse(instance, "the model description does not belong to this binary");
-    if (MODEL_TABLE_COUNT > 0 && !chil_read_tables(resources, instance->tables, MODEL_TABLE_COUNT))
+#ifndef MODEL_EXCHANGE
+    if (is_exchange) return refuse(instance, "this FMU is for co-simulation only");
+#endif
+    if (MODEL_TABLE_COUNT > 0 && !load_tables(instance, resources))
         return refuse(instance, "cannot read tables.bin in the resources folder \"%.400s\"", resources);
+#ifdef MODEL_HAS_HANDLE
+    if (!(instance->handle = model_open(resources)))
+        return refuse(instance, "cannot read the resources folder \"%.400s\"", resources);
+#endif
+    instance->is_exchange = is_exchange;
     instance_reset(instance);
     return true;
 }
@@ -90,6 +138,7 @@ static bool settle(Instance *instance) {
     Snapshot *now = &instance->now;
     if (!now->starts_changed) return true;
     now->starts_changed = false;
+    now->needs_evaluating = true;
     memcpy(&now->model, &now->starts, sizeof now->model);
     model_start(&now->model);
     return ran_cleanly(instance);
@@ -120,9 +169,15 @@ static bool instance_terminate(Instance *instance) {
     return true;
 }
 
+static inline void follow_parameters(Snapshot *now) {
+    if (CHIL_UNLIKELY(now->parameters_changed)) model_prepare(&now->model);
+    now->parameters_changed = false;
+}
+
 static inline bool instance_step(Instance *instance, double time, double step) {
     Snapshot *now = &instance->now;
     if (!in_phase(instance, STEPPING, STEPPING)) return false;
+    if (CHIL_UNLIKELY(instance->is_exchange)) return refuse(instance, "not allowed in Model Exchange");
     if (CHIL_UNLIKELY(!(step > 0.0 && step < INFINITY)))
         return step == 0.0 || refuse(instance, "the step must be positive, not %g s", step);
     double slack = 1e-3 * step + 1e-12 * fabs(time);
@@ -131,30 +186,58 @@ static inline bool instance_step(Instance *instance, double time, double step) {
                       now->model.time);
     if (CHIL_UNLIKELY(time + step > now->stop_time + slack))
         return refuse(instance, "the step passes the stop time, %.15g s", now->stop_time);
-    if (CHIL_UNLIKELY(now->parameters_changed)) {
-        now->parameters_changed = false;
-        model_prepare(&now->model);
-    }
+    follow_parameters(now);
     now->model.time = time;
     model_advance(&now->model, step);
     return ran_cleanly(instance);
 }
 
+/* In co-simulation outputs change only during a step. Otherwise they follow what was set. */
 static inline bool instance_can_read(Instance *instance) {
-    return !CHIL_UNLIKELY(instance->now.phase == INITIALIZING) || settle(instance);
+    Snapshot *now = &instance->now;
+    if (CHIL_UNLIKELY(now->phase == INITIALIZING) && !settle(instance)) return false;
+#ifdef MODEL_EXCHANGE
+    if (CHIL_UNLIKELY(instance->is_exchange) && now->needs_evaluating && now->phase != INSTANTIATED) {
+        now->needs_evaluating = false;
+        follow_parameters(now);
+        model_evaluate(&now->model);
+        return ran_cleanly(instance);
+    }
+#endif
+    return true;
 }
 
-static inline const ChilVariable *find(Instance *instance, unsigned reference, ChilType type) {
-    if (CHIL_UNLIKELY(reference >= CHIL_VARIABLE_COUNT || model_variables[reference].type != type)) {
-        refuse(instance, "no variable of this type has the value reference %u", reference);
-        return NULL;
+static inline bool has_type(unsigned reference, ChilType type) {
+    return reference < CHIL_VARIABLE_COUNT && model_variables[reference].type == type;
+}
+
+static void *unknown_reference(Instance *instance, unsigned reference) {
+    refuse(instance, "no variable of this type has the value reference %u", reference);
+    return NULL;
+}
+
+/* On a copy, since in co-simulation the outputs must stay as the step left them. */
+static const void *work_out(Instance *instance, unsigned reference, ChilType type) {
+#ifdef MODEL_EXCHANGE
+    bool is_rate = has_type(reference, CHIL_RATE);
+    if (type == CHIL_REAL && (is_rate || has_type(reference, CHIL_INDICATOR))) {
+        Model copy = instance->now.model;
+        double indicators[MODEL_INDICATOR_COUNT + 1] = {0};
+        size_t offset = model_variables[reference].offset;
+        if (!instance->is_exchange) model_arm(&copy);
+        model_evaluate(&copy);
+        model_fill_indicators(&copy, indicators);
+        instance->worked_out = is_rate ? *(double *)((char *)&copy + offset) : indicators[offset];
+        return &instance->worked_out;
     }
-    return &model_variables[reference];
+#endif
+    (void)type;
+    return unknown_reference(instance, reference);
 }
 
 static inline const void *instance_source(Instance *instance, unsigned reference, ChilType type) {
-    const ChilVariable *variable = find(instance, reference, type);
-    return variable ? (const char *)&instance->now.model + variable->offset : NULL;
+    if (CHIL_UNLIKELY(!has_type(reference, type))) return work_out(instance, reference, type);
+    return (const char *)&instance->now.model + model_variables[reference].offset;
 }
 
 static void *start_or_parameter(Instance *instance, const ChilVariable *variable, double value) {
@@ -181,8 +264,8 @@ static void *start_or_parameter(Instance *instance, const ChilVariable *variable
 /* Where to store this value. An input's bounds are advice: a connection may overshoot them. */
 static inline void *instance_target(Instance *instance, unsigned reference, ChilType type,
                                     double value) {
-    const ChilVariable *variable = find(instance, reference, type);
-    if (!variable) return NULL;
+    if (CHIL_UNLIKELY(!has_type(reference, type))) return unknown_reference(instance, reference);
+    const ChilVariable *variable = &model_variables[reference];
     if (CHIL_UNLIKELY(variable->access != CHIL_INPUT || instance->now.phase != STEPPING))
         return start_or_parameter(instance, variable, value);
     return (char *)&instance->now.model + variable->offset;
@@ -190,12 +273,14 @@ static inline void *instance_target(Instance *instance, unsigned reference, Chil
 
 /* Before initialisation a read gives the start values as they were set. */
 static inline void instance_written(Instance *instance) {
+    instance->now.needs_evaluating = true;
     if (CHIL_UNLIKELY(instance->now.phase == INSTANTIATED))
         memcpy(&instance->now.model, &instance->now.starts, sizeof(Model));
 }
 
 static bool instance_save(Instance *instance, void **state) {
     static const ChilTable no_tables[MODEL_TABLE_COUNT + 1];
+    if (!CAN_SAVE) return refuse(instance, "this FMU cannot save its state");
     if (!*state && !(*state = malloc(sizeof(Snapshot)))) return refuse(instance, "out of memory");
     memcpy(*state, &instance->now, sizeof(Snapshot));
     attach_tables(*state, no_tables);
@@ -212,6 +297,7 @@ static bool instance_restore(Instance *instance, const void *state) {
 #define SERIALIZED_SIZE (sizeof MODEL_TOKEN + sizeof(Snapshot))
 
 static bool instance_serialize(Instance *instance, const void *state, void *bytes, size_t size) {
+    if (!CAN_SERIALIZE) return refuse(instance, "this FMU cannot serialise its state");
     if (!state || size < SERIALIZED_SIZE) return refuse(instance, "no state, or too little room");
     memcpy(bytes, MODEL_TOKEN, sizeof MODEL_TOKEN);
     memcpy((char *)bytes + sizeof MODEL_TOKEN, state, sizeof(Snapshot));
@@ -219,7 +305,7 @@ static bool instance_serialize(Instance *instance, const void *state, void *byte
 }
 
 static bool instance_deserialize(Instance *instance, const void *bytes, size_t size, void **state) {
-    if (size < SERIALIZED_SIZE || memcmp(bytes, MODEL_TOKEN, sizeof MODEL_TOKEN) != 0)
+    if (!CAN_SERIALIZE || size < SERIALIZED_SIZE || memcmp(bytes, MODEL_TOKEN, sizeof MODEL_TOKEN) != 0)
         return refuse(instance, "these bytes are not a state of this model");
     Snapshot *snapshot = malloc(sizeof *snapshot);
     if (!snapshot) return refuse(instance, "out of memory");

@@ -12,9 +12,8 @@
 #include "chil_runtime.h"
 
 #define CHIL_LONGEST_PATH 8192
-#define CHIL_LARGEST_TABLE 50000000
 
-#ifdef _WIN32
+#if defined _WIN32 && !defined _WINDOWS_
 /* Declared here because windows.h would flood the model's names with macros. */
 __declspec(dllimport) int __stdcall MultiByteToWideChar(unsigned, unsigned long, const char *, int,
                                                         wchar_t *, int);
@@ -61,23 +60,40 @@ CHIL_HELPER FILE *chil_open_resource(const char *folder, const char *name) {
     return fopen(path, "rb");
 }
 
-CHIL_HELPER bool chil_read_table(FILE *file, ChilTable *table) {
-    int64_t shape[2];
-    if (fread(shape, sizeof shape, 1, file) != 1) return false;
-    if (shape[0] < 1 || shape[1] < 1 || shape[0] > CHIL_LARGEST_TABLE / shape[1]) return false;
-    size_t count = (size_t)(shape[0] * shape[1]);
-    *table = (ChilTable){shape[0], shape[1], malloc(count * sizeof(double))};
-    return table->values && fread(table->values, sizeof(double), count, file) == count;
+/* The file's content, for the caller to free, or NULL. */
+CHIL_HELPER unsigned char *chil_read_resource(const char *folder, const char *name, size_t *size) {
+    FILE *file = chil_open_resource(folder, name);
+    if (!file) return NULL;
+    long length = fseek(file, 0, SEEK_END) == 0 ? ftell(file) : -1;
+    *size = length > 0 ? (size_t)length : 0;
+    unsigned char *bytes = *size ? malloc(*size) : NULL;
+    rewind(file);
+    if (bytes && fread(bytes, 1, *size, file) != *size) {
+        free(bytes);
+        bytes = NULL;
+    }
+    fclose(file);
+    return bytes;
 }
 
-CHIL_HELPER bool chil_read_tables(const char *folder, ChilTable *tables, int count) {
-    FILE *file = chil_open_resource(folder, "tables.bin");
-    if (!file) return false;
-    char magic[8];
-    bool good = fread(magic, sizeof magic, 1, file) == 1 && memcmp(magic, "CHILTAB1", 8) == 0;
-    for (int k = 0; good && k < count; k++) good = chil_read_table(file, &tables[k]);
-    fclose(file);
-    return good;
+CHIL_HELPER bool chil_unpack_tables(const unsigned char *bytes, size_t size, ChilTable *tables,
+                                    int count) {
+    if (!bytes || size < 8 || memcmp(bytes, "CHILTAB1", 8) != 0) return false;
+    size_t used = 8;
+    for (int k = 0; k < count; k++) {
+        int64_t shape[2];
+        if (size - used < sizeof shape) return false;
+        memcpy(shape, bytes + used, sizeof shape);
+        used += sizeof shape;
+        int64_t room = (int64_t)((size - used) / sizeof(double));
+        if (shape[0] < 1 || shape[1] < 1 || shape[0] > room / shape[1]) return false;
+        size_t length = (size_t)(shape[0] * shape[1]) * sizeof(double);
+        tables[k] = (ChilTable){shape[0], shape[1], malloc(length)};
+        if (!tables[k].values) return false;
+        memcpy(tables[k].values, bytes + used, length);
+        used += length;
+    }
+    return true;
 }
 
 #endif

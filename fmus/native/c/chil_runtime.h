@@ -31,20 +31,30 @@ typedef struct {
     double *values;
 } ChilTable;
 
-typedef enum { CHIL_REAL, CHIL_INTEGER, CHIL_BOOLEAN } ChilType;
+/* Rates and indicators are reals that are only worked out when they are asked for. */
+typedef enum { CHIL_REAL, CHIL_INTEGER, CHIL_BOOLEAN, CHIL_RATE, CHIL_INDICATOR } ChilType;
 typedef enum { CHIL_READ_ONLY, CHIL_START, CHIL_INPUT, CHIL_TUNABLE } ChilAccess;
 
 /* A value reference is an index into the model's array of these. */
 typedef struct {
     const char *name;
-    size_t offset;
+    size_t offset; /* into the model; for an indicator, its number */
     ChilType type;
     ChilAccess access;
     double min, max;
 } ChilVariable;
 
+typedef struct {
+    size_t value, rate; /* offsets into the model */
+    double nominal;
+} ChilState;
+
 #define CHIL_SITE ChilFault *fault, const char *function
+#ifdef MODEL_BLACK_BOX
+#define CHIL_HERE &m->fault, "model_equations"
+#else
 #define CHIL_HERE &m->fault, __func__
+#endif
 
 CHIL_HELPER int64_t chil_fail(CHIL_SITE, const char *message) {
     if (!fault->message) {

@@ -1,36 +1,76 @@
-/* One FMI 2 co-simulation instance. Each call is noted first, so that a crash can be placed. */
+/* One FMI 2 or FMI 3 instance: loading it, its life cycle, and its variables.
+
+   Each call is noted first, so that a crash or a hang can be placed. */
 #ifndef FMU_H
 #define FMU_H
 
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "fmi2FunctionTypes.h"
+#include "fmi3FunctionTypes.h"
 #include "host.h"
 #include "plan.h"
 #include "shared.h"
 
-#define FMI2_FUNCTIONS(FUNCTION)                                                                   \
-    FUNCTION(SetReal) FUNCTION(DoStep) FUNCTION(GetReal) FUNCTION(SetInteger) FUNCTION(GetInteger) \
-    FUNCTION(SetBoolean) FUNCTION(GetBoolean) FUNCTION(SetString) FUNCTION(Instantiate)            \
-    FUNCTION(SetupExperiment) FUNCTION(EnterInitializationMode) FUNCTION(ExitInitializationMode)   \
-    FUNCTION(GetBooleanStatus) FUNCTION(Terminate) FUNCTION(FreeInstance)
+/* Each FMI 3 type that is a number, with its name in `Type`. */
+#define NUMBER_TYPES(TYPE)                                                                         \
+    TYPE(Float64, AS_FLOAT64) TYPE(Int32, AS_INT32) TYPE(Boolean, AS_BOOLEAN) TYPE(Float32, AS_FLOAT32)          \
+    TYPE(Int8, AS_INT8) TYPE(UInt8, AS_UINT8) TYPE(Int16, AS_INT16) TYPE(UInt16, AS_UINT16)                    \
+    TYPE(UInt32, AS_UINT32) TYPE(Int64, AS_INT64) TYPE(UInt64, AS_UINT64)
+
+#define FMI2_FUNCTIONS(F)                                                                          \
+    F(2, SetReal) F(2, DoStep) F(2, GetReal) F(2, SetInteger) F(2, GetInteger) F(2, SetBoolean)    \
+    F(2, GetBoolean) F(2, SetString) F(2, Instantiate) F(2, SetupExperiment)                       \
+    F(2, EnterInitializationMode) F(2, ExitInitializationMode) F(2, GetBooleanStatus)              \
+    F(2, Terminate) F(2, FreeInstance) F(2, EnterEventMode) F(2, NewDiscreteStates)                \
+    F(2, EnterContinuousTimeMode) F(2, CompletedIntegratorStep) F(2, SetTime)                      \
+    F(2, SetContinuousStates) F(2, GetContinuousStates) F(2, GetDerivatives)                       \
+    F(2, GetEventIndicators) F(2, GetNominalsOfContinuousStates)
+
+#define FMI3_FUNCTIONS(F)                                                                          \
+    F(3, DoStep) F(3, SetString) F(3, SetBinary) F(3, InstantiateCoSimulation)                     \
+    F(3, InstantiateModelExchange) F(3, EnterConfigurationMode) F(3, ExitConfigurationMode)        \
+    F(3, EnterInitializationMode) F(3, ExitInitializationMode) F(3, Terminate) F(3, FreeInstance)  \
+    F(3, EnterEventMode) F(3, UpdateDiscreteStates) F(3, EnterStepMode)                            \
+    F(3, EnterContinuousTimeMode) F(3, CompletedIntegratorStep) F(3, SetTime)                      \
+    F(3, SetContinuousStates) F(3, GetContinuousStates) F(3, GetContinuousStateDerivatives)        \
+    F(3, GetEventIndicators) F(3, GetNominalsOfContinuousStates)
 
 typedef struct {
     void *instance;
     Shared *shared;
     int64_t index;
-#define DECLARE(name) fmi2##name##TYPE *name;
+    bool is_fmi3, fatal;
+#define DECLARE(version, name) fmi##version##name##TYPE *fmi##version##_##name;
+#define DECLARE_PAIR(name, type) DECLARE(3, Get##name) DECLARE(3, Set##name)
     FMI2_FUNCTIONS(DECLARE)
-#undef DECLARE
+    NUMBER_TYPES(DECLARE_PAIR)
+    FMI3_FUNCTIONS(DECLARE)
+    const PlanComponent *about;
     void *library;
     fmi2CallbackFunctions callbacks;
-    bool fatal;
+    /* An FMU may keep the pointer that it is given. */
+    char resources[3 * PATH_SIZE];
 } Fmu;
+
+/* The variables of one type that go through one call. An array has one reference. */
+typedef struct {
+    size_t reference_count, value_count;
+    unsigned *references;
+    double *values;
+    int32_t *slots; /* of each value */
+} Batch;
 
 static bool fail(Shared *shared, Failure failure) {
     if (shared->failure == RUNNING) shared->failure = failure;
     return false;
+}
+
+static bool fail_because(Shared *shared, Failure failure, const char *message) {
+    snprintf(shared->message, LINE_SIZE, "%s", message);
+    return fail(shared, failure);
 }
 
 static inline void note_call(Fmu *fmu, Call call) {
@@ -38,25 +78,25 @@ static inline void note_call(Fmu *fmu, Call call) {
     fmu->shared->call = call;
 }
 
-static inline bool succeeded(Fmu *fmu, fmi2Status status) {
+/* Both versions number their statuses alike. */
+static inline bool succeeded(Fmu *fmu, int status) {
     if (!UNLIKELY((unsigned)status > fmi2Warning)) return true;
     fmu->fatal = status == fmi2Fatal;
     fmu->shared->failed_status = status;
     return fail(fmu->shared, CALL_FAILED);
 }
 
-static bool lacks(Fmu *fmu, const char *function) {
-    snprintf(fmu->shared->loader_message, LINE_SIZE, "it does not export %s", function);
-    return fail(fmu->shared, LOAD_FAILED);
-}
-
 /* A function is only missed when it is needed: some FMUs leave out those that they never use. */
-#define CALL(kind, name, ...)                                                                      \
-    (note_call(fmu, kind),                                                                         \
-     UNLIKELY(!fmu->name) ? lacks(fmu, "fmi2" #name) : succeeded(fmu, fmu->name(__VA_ARGS__)))
+#define HAS(version, name)                                                                         \
+    (!UNLIKELY(!fmu->fmi##version##_##name) ||                                                     \
+     fail_because(fmu->shared, LOAD_FAILED, "it does not export fmi" #version #name))
+#define CALL(kind, version, name, ...)                                                             \
+    (note_call(fmu, kind), HAS(version, name) && succeeded(fmu, fmu->fmi##version##_##name(__VA_ARGS__)))
+#define CALL_EITHER(kind, name, ...)                                                               \
+    (fmu->is_fmi3 ? CALL(kind, 3, name, __VA_ARGS__) : CALL(kind, 2, name, __VA_ARGS__))
 
-static void fmu_log(void *environment, const char *instance, fmi2Status status,
-                    const char *category, const char *format, ...) {
+static void log_fmi2(void *environment, const char *instance, fmi2Status status,
+                     const char *category, const char *format, ...) {
     (void)instance, (void)category;
     Fmu *fmu = environment;
     if (!fmu || !format) return;
@@ -70,71 +110,156 @@ static void fmu_log(void *environment, const char *instance, fmi2Status status,
     fmu->shared->log_count++;
 }
 
-static bool fmu_open(Fmu *fmu, const Plan *plan) {
-    const PlanComponent *about = &plan->components[fmu->index];
+static void log_fmi3(void *environment, fmi3Status status, const char *category, const char *text) {
+    log_fmi2(environment, "", (fmi2Status)status, category, "%s", text ? text : "");
+}
+
+/* A library compiled from an FMU's sources may keep the model's name as a prefix. */
+static void *find_function(Fmu *fmu, const char *identifier, const char *name) {
+    char prefixed[PATH_SIZE];
+    snprintf(prefixed, sizeof prefixed, "%s_%s", identifier, name);
+    void *function = library_symbol(fmu->library, name);
+    return function ? function : library_symbol(fmu->library, prefixed);
+}
+
+static bool fmu_load(Fmu *fmu, const Plan *plan, const char *folder) {
+    char path[PATH_SIZE];
+    const char *identifier = plan->text + fmu->about->identifier;
     note_call(fmu, CALL_LOAD);
-    fmu->library = library_open(plan->text + about->library, fmu->shared->loader_message, LINE_SIZE);
-    if (!fmu->library) return fail(fmu->shared, LOAD_FAILED);
-#define RESOLVE(name) fmu->name = (fmi2##name##TYPE *)library_symbol(fmu->library, "fmi2" #name);
-    FMI2_FUNCTIONS(RESOLVE)
-#undef RESOLVE
-    if (!fmu->Instantiate) return lacks(fmu, "fmi2Instantiate");
+    snprintf(path, sizeof path, "%s%s", folder, plan->text + fmu->about->library);
+    if (!(fmu->library = library_open(path, fmu->shared->message, LINE_SIZE)))
+        return fail(fmu->shared, LOAD_FAILED);
+#define RESOLVE(version, name)                                                                     \
+    fmu->fmi##version##_##name =                                                                   \
+        (fmi##version##name##TYPE *)find_function(fmu, identifier, "fmi" #version #name);
+#define RESOLVE_PAIR(name, type) RESOLVE(3, Get##name) RESOLVE(3, Set##name)
+    if (fmu->is_fmi3) {
+        FMI3_FUNCTIONS(RESOLVE)
+        NUMBER_TYPES(RESOLVE_PAIR)
+    } else {
+        FMI2_FUNCTIONS(RESOLVE)
+    }
+    return true;
+}
+
+/* FMI 2 wants a URI, and FMI 3 a path that ends in a separator. */
+static void locate_resources(Fmu *fmu, const Plan *plan, const char *folder) {
+    char path[PATH_SIZE - 16], *to = fmu->resources;
+    snprintf(path, sizeof path, "%s%s", folder, plan->text + fmu->about->resources);
+    if (fmu->is_fmi3) {
+        sprintf(to, "%s%c", path, SEPARATOR);
+        return;
+    }
+    to += sprintf(to, "%s", path[0] == '/' ? "file://" : path[0] == '\\' ? "file:" : "file:///");
+    for (const unsigned char *from = (const unsigned char *)path; *from; from++) {
+        bool is_letter = (*from | 32) >= 'a' && (*from | 32) <= 'z';
+        bool plain = is_letter || strchr("0123456789/:._-~", *from) || *from == SEPARATOR;
+        to += sprintf(to, plain ? "%c" : "%%%02X", *from == SEPARATOR ? '/' : *from);
+    }
+}
+
+/* The plan's paths are relative to `folder`, which is empty or ends in a separator. */
+static bool fmu_open(Fmu *fmu, const Plan *plan, const char *folder) {
+    const PlanComponent *about = fmu->about;
+    const char *name = plan->text + about->name, *token = plan->text + about->token;
+    bool exchange = about->solver != OWN_SOLVER;
+    if (!fmu_load(fmu, plan, folder)) return false;
+    locate_resources(fmu, plan, folder);
     note_call(fmu, CALL_INSTANTIATE);
-    fmu->callbacks = (fmi2CallbackFunctions){fmu_log, calloc, free, NULL, fmu};
-    fmu->instance = fmu->Instantiate(plan->text + about->name, fmi2CoSimulation,
-                                     plan->text + about->token, plan->text + about->resources,
-                                     &fmu->callbacks, fmi2False, fmi2False);
+    fmu->callbacks = (fmi2CallbackFunctions){log_fmi2, calloc, free, NULL, fmu};
+    if (!fmu->is_fmi3 && HAS(2, Instantiate))
+        fmu->instance = fmu->fmi2_Instantiate(name, exchange ? fmi2ModelExchange : fmi2CoSimulation,
+                                              token, fmu->resources, &fmu->callbacks, false, false);
+    else if (fmu->is_fmi3 && exchange && HAS(3, InstantiateModelExchange))
+        fmu->instance = fmu->fmi3_InstantiateModelExchange(name, token, fmu->resources, false, false,
+                                                           fmu, log_fmi3);
+    else if (fmu->is_fmi3 && !exchange && HAS(3, InstantiateCoSimulation))
+        fmu->instance = fmu->fmi3_InstantiateCoSimulation(
+            name, token, fmu->resources, false, false, about->has_event_mode, about->has_variable_step,
+            NULL, 0, fmu, log_fmi3, NULL);
     return fmu->instance || succeeded(fmu, fmi2Error);
+}
+
+static bool fmu_configure(Fmu *fmu, bool enter) {
+    return enter ? CALL(CALL_CONFIGURE, 3, EnterConfigurationMode, fmu->instance)
+                 : CALL(CALL_CONFIGURE, 3, ExitConfigurationMode, fmu->instance);
 }
 
 /* No stop time is declared, because a run may be resumed. */
 static bool fmu_enter_initialization(Fmu *fmu) {
-    return CALL(CALL_SET_UP, SetupExperiment, fmu->instance, fmi2False, 0.0, 0.0, fmi2False, 0.0) &&
-           CALL(CALL_ENTER_INITIALIZATION, EnterInitializationMode, fmu->instance);
+    /* In Model Exchange the tolerance is our solver's, and Dymola warns if it is given one. */
+    double tolerance = fmu->about->solver == OWN_SOLVER ? fmu->about->tolerance : 0.0;
+    if (fmu->is_fmi3)
+        return CALL(CALL_ENTER_INITIALIZATION, 3, EnterInitializationMode, fmu->instance,
+                    tolerance > 0.0, tolerance, 0.0, false, 0.0);
+    return CALL(CALL_SET_UP, 2, SetupExperiment, fmu->instance, tolerance > 0.0, tolerance, 0.0, false, 0.0) &&
+           CALL(CALL_ENTER_INITIALIZATION, 2, EnterInitializationMode, fmu->instance);
 }
 
 static bool fmu_exit_initialization(Fmu *fmu) {
-    return CALL(CALL_EXIT_INITIALIZATION, ExitInitializationMode, fmu->instance);
+    return CALL_EITHER(CALL_EXIT_INITIALIZATION, ExitInitializationMode, fmu->instance);
 }
 
-/* `scratch` has room for `count` integers. */
-static inline bool fmu_set(Fmu *fmu, Type type, const unsigned *references, size_t count,
-                           const double *values, int *scratch) {
-    if (type == REAL) return CALL(CALL_SET, SetReal, fmu->instance, references, count, values);
-    for (size_t k = 0; k < count; k++) scratch[k] = (int)values[k];
-    if (type == INTEGER) return CALL(CALL_SET, SetInteger, fmu->instance, references, count, scratch);
-    return CALL(CALL_SET, SetBoolean, fmu->instance, references, count, scratch);
-}
+#define EACH_VALUE for (size_t k = 0; k < batch->value_count; k++)
+#define OF(batch) fmu->instance, (batch)->references, (batch)->reference_count
 
-static bool fmu_set_text(Fmu *fmu, unsigned reference, const char *text) {
-    return CALL(CALL_SET, SetString, fmu->instance, &reference, 1, &text);
-}
-
-static inline bool fmu_get(Fmu *fmu, Type type, const unsigned *references, size_t count,
-                           double *values, int *scratch) {
-    if (type == REAL) return CALL(CALL_GET, GetReal, fmu->instance, references, count, values);
-    if (type == INTEGER ? !CALL(CALL_GET, GetInteger, fmu->instance, references, count, scratch)
-                        : !CALL(CALL_GET, GetBoolean, fmu->instance, references, count, scratch))
-        return false;
-    for (size_t k = 0; k < count; k++) values[k] = type == INTEGER ? scratch[k] : scratch[k] != 0;
+/* `scratch` has room for the batch's values in any type. */
+static inline bool fmu_set(Fmu *fmu, Type type, const Batch *batch, void *scratch) {
+    if (type == AS_FLOAT64)
+        return fmu->is_fmi3 ? CALL(CALL_SET, 3, SetFloat64, OF(batch), batch->values, batch->value_count)
+                            : CALL(CALL_SET, 2, SetReal, OF(batch), batch->values);
+    if (!fmu->is_fmi3) {
+        int *whole = scratch;
+        EACH_VALUE whole[k] = type == AS_BOOLEAN ? batch->values[k] != 0.0 : (int)batch->values[k];
+        return type == AS_BOOLEAN ? CALL(CALL_SET, 2, SetBoolean, OF(batch), whole)
+                             : CALL(CALL_SET, 2, SetInteger, OF(batch), whole);
+    }
+#define SET_AS(name, tag)                                                                          \
+    if (type == tag) {                                                                             \
+        EACH_VALUE ((fmi3##name *)scratch)[k] = (fmi3##name)batch->values[k];                      \
+        return CALL(CALL_SET, 3, Set##name, OF(batch), scratch, batch->value_count);               \
+    }
+    NUMBER_TYPES(SET_AS)
     return true;
 }
 
-static inline bool fmu_step(Fmu *fmu, double time, double step) {
-    if (CALL(CALL_STEP, DoStep, fmu->instance, time, step, fmi2True)) return true;
-    fmi2Boolean ended = fmi2False;
-    if (fmu->shared->failed_status == fmi2Discard && fmu->GetBooleanStatus &&
-        fmu->GetBooleanStatus(fmu->instance, fmi2Terminated, &ended) == fmi2OK && ended)
-        fmu->shared->failure = ENDED_BY_FMU;
-    return false;
+static inline bool fmu_get(Fmu *fmu, Type type, const Batch *batch, void *scratch) {
+    if (type == AS_FLOAT64)
+        return fmu->is_fmi3 ? CALL(CALL_GET, 3, GetFloat64, OF(batch), batch->values, batch->value_count)
+                            : CALL(CALL_GET, 2, GetReal, OF(batch), batch->values);
+    if (!fmu->is_fmi3) {
+        int *whole = scratch;
+        if (type == AS_BOOLEAN ? !CALL(CALL_GET, 2, GetBoolean, OF(batch), whole)
+                          : !CALL(CALL_GET, 2, GetInteger, OF(batch), whole))
+            return false;
+        EACH_VALUE batch->values[k] = type == AS_BOOLEAN ? whole[k] != 0 : whole[k];
+        return true;
+    }
+#define GET_AS(name, tag)                                                                          \
+    if (type == tag) {                                                                             \
+        if (!CALL(CALL_GET, 3, Get##name, OF(batch), scratch, batch->value_count)) return false;   \
+        EACH_VALUE batch->values[k] = (double)((fmi3##name *)scratch)[k];                          \
+        return true;                                                                               \
+    }
+    NUMBER_TYPES(GET_AS)
+    return true;
 }
 
-static bool fmu_terminate(Fmu *fmu) { return CALL(CALL_TERMINATE, Terminate, fmu->instance); }
+static bool fmu_set_text(Fmu *fmu, Type type, unsigned reference, const char *text, size_t size) {
+    fmi3Binary bytes = (fmi3Binary)text;
+    if (type == AS_BINARY) return CALL(CALL_SET, 3, SetBinary, fmu->instance, &reference, 1, &size, &bytes, 1);
+    return fmu->is_fmi3 ? CALL(CALL_SET, 3, SetString, fmu->instance, &reference, 1, &text, 1)
+                        : CALL(CALL_SET, 2, SetString, fmu->instance, &reference, 1, &text);
+}
 
+static bool fmu_terminate(Fmu *fmu) { return CALL_EITHER(CALL_TERMINATE, Terminate, fmu->instance); }
+
+/* After a fatal error the standard allows no call at all. */
 static void fmu_close(Fmu *fmu, bool after_fatal) {
     if (!fmu->library || after_fatal) return;
     note_call(fmu, CALL_FREE);
-    if (fmu->instance && fmu->FreeInstance) fmu->FreeInstance(fmu->instance);
+    fmi2FreeInstanceTYPE *release = fmu->is_fmi3 ? fmu->fmi3_FreeInstance : fmu->fmi2_FreeInstance;
+    if (fmu->instance && release) release(fmu->instance);
     library_close(fmu->library);
 }
 

@@ -4,16 +4,22 @@
 
 #include <stdio.h>
 
+#define PATH_SIZE 4096
+
 #ifdef _WIN32
 #define WIN32_LEAN_AND_MEAN
 #define NOMINMAX
+#define NOGDI
 #include <windows.h>
 
 #define EXPORT __declspec(dllexport)
+#define SEPARATOR '\\'
 
 static void *library_open(const char *path, char *message, size_t size) {
-    wchar_t wide[4096];
-    if (!MultiByteToWideChar(CP_UTF8, 0, path, -1, wide, 4096)) wide[0] = 0;
+    wchar_t wide[PATH_SIZE];
+    if (!MultiByteToWideChar(CP_UTF8, 0, path, -1, wide, PATH_SIZE)) wide[0] = 0;
+    for (wchar_t *letter = wide; *letter; letter++)
+        if (*letter == L'/') *letter = L'\\';
     /* The altered search path finds the libraries that an FMU ships beside its own. */
     void *library = LoadLibraryExW(wide, NULL, LOAD_WITH_ALTERED_SEARCH_PATH);
     if (!library)
@@ -35,6 +41,7 @@ static void pause_briefly(void) { Sleep(1); }
 #include <time.h>
 
 #define EXPORT __attribute__((visibility("default")))
+#define SEPARATOR '/'
 
 static void *library_open(const char *path, char *message, size_t size) {
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
@@ -48,6 +55,12 @@ static void library_close(void *library) { dlclose(library); }
 
 static void pause_briefly(void) { nanosleep(&(struct timespec){0, 100000}, NULL); }
 
+#endif
+
+/* Inside an exported FMU the loop's own functions stay private. */
+#ifdef LOOP_IS_EMBEDDED
+#undef EXPORT
+#define EXPORT static inline __attribute__((unused))
 #endif
 
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)

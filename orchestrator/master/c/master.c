@@ -2,7 +2,9 @@
 
    A run rests at a tick with that tick's events applied. Its row is recorded on leaving, so a
    value set from outside during the pause shows in it just as an event's would. */
+#ifndef _POSIX_C_SOURCE
 #define _POSIX_C_SOURCE 200809L
+#endif
 
 #include "events.h"
 #include "initialization.h"
@@ -78,7 +80,8 @@ static bool prepare(Master *master, const char *bytes, int64_t size) {
 }
 
 /* Loads and initialises the plan's system. Whether that worked is in `shared->failure`. */
-EXPORT Master *chil_open(const char *plan, int64_t size, Shared *shared, int64_t shared_size) {
+EXPORT Master *chil_open(const char *plan, int64_t size, Shared *shared, int64_t shared_size,
+                         const char *folder) {
     Master *master = shared_size == sizeof(Shared) ? calloc(1, sizeof *master) : NULL;
     if (!master) {
         fail(shared, shared_size == sizeof(Shared) ? OUT_OF_MEMORY : BAD_PLAN);
@@ -86,7 +89,7 @@ EXPORT Master *chil_open(const char *plan, int64_t size, Shared *shared, int64_t
     }
     System *system = &master->system;
     system->shared = shared;
-    if (prepare(master, plan, size) && system_initialize(system) &&
+    if (prepare(master, plan, size) && system_initialize(system, folder) &&
         events_open(&master->events, system)) {
         if (system->plan.roles_count) observer_open(&master->observer, &system->plan, shared);
         arrive(master, 0);
@@ -102,7 +105,7 @@ EXPORT void chil_set(Master *master, int64_t slot, double value) {
 /* Keeps this variable up to date in the buffer from now on. */
 EXPORT void chil_watch(Master *master, int64_t slot) {
     system_poll(&master->system, slot);
-    fetch_outputs(master->system.shared, owner_of(&master->system, slot), true);
+    fetch_outputs(&master->system, owner_of(&master->system, slot), true);
 }
 
 /* Records the last row, and terminates the components. */

@@ -32,10 +32,10 @@ typedef struct {
     Writer finished;
     bool commanded, closed;
     bool made; /* closed, with bounces ignored */
-    bool in_first_burst, holding;
+    bool in_first_burst;
     double time, last_touch, last_separation, first_touch;
     double seen_touches, seen_impact_time, seen_position;
-    double energy, pull_in_peak, pull_in_end, energy_at_pull_in_end;
+    double energy, pull_in_peak, pull_in_end, energy_at_pull_in_end, least_force, least_margin;
 } Observer;
 
 static inline bool has(const Observer *o, Role role) { return o->roles[role].slot != NONE; }
@@ -50,9 +50,12 @@ static void begin_operation(Observer *o, int kind) {
         .kind = kind, .command_time = o->time,
         .closing_time = NAN, .opening_time = NAN, .bounce_count = NAN, .bounce_duration = NAN,
         .impact_speed = NAN, .pull_in_energy = NAN, .hold_force = NAN, .hold_force_margin = NAN,
+        /* Contacts that never closed have not stayed closed. */
+        .unintended_openings = o->closed ? 0.0 : NAN,
     };
     o->made = o->closed;
-    o->in_first_burst = o->holding = false;
+    o->in_first_burst = false;
+    o->least_force = o->least_margin = NAN;
     o->energy = o->energy_at_pull_in_end = 0.0;
     o->pull_in_end = o->time;
     /* Commanded again while still closed, it needs no new pull-in to be holding. */
@@ -93,11 +96,11 @@ static void touch(Observer *o, double time) {
     if (now->kind != CLOSE) {
         if (!is_bounce) now->reclosings++;
         else if (now->reclosings == 0) now->opening_time = NAN;
-    } else if (isnan(now->closing_time) && now->unintended_openings == 0) {
+    } else if (isnan(now->unintended_openings)) {
         o->first_touch = time;
         o->made = o->in_first_burst = true;
         now->closing_time = time - now->command_time;
-        now->bounce_count = now->bounce_duration = 0.0;
+        now->bounce_count = now->bounce_duration = now->unintended_openings = 0.0;
     } else if (o->in_first_burst) {
         now->bounce_count++;
         now->bounce_duration = time - o->first_touch;
@@ -155,28 +158,34 @@ static inline void follow_impacts(Observer *o, double dt) {
     if (!isnan(speed) && !(speed <= o->now->impact_speed)) o->now->impact_speed = speed;
 }
 
+static inline void lower(double *least, double value) {
+    if (!(value >= *least)) *least = value;
+}
+
+/* The weakest moment is often the hand-over from pull-in, so the lowest force counts from the end
+   of pull-in. The means wait until the current has settled. */
 static inline void follow_coil(Observer *o, double time, double dt) {
     Operation *now = o->now;
     double current = signal_of(o, CURRENT), energy = signal_of(o, POWER) * dt;
     if (current > now->peak_current) now->peak_current = current;
-    if (!o->holding) {
-        o->energy += energy;
-        if (current > o->pull_in_peak) o->pull_in_peak = current;
-        if (current >= PULL_IN_SHARE * o->pull_in_peak || !o->closed) {
-            o->pull_in_end = time;
-            o->energy_at_pull_in_end = o->energy;
-        } else if (time - o->pull_in_end >= HOLD_DELAY) {
-            o->holding = true;
-            now->pull_in_energy = o->energy_at_pull_in_end;
-        }
-    } else if (o->closed && dt > 0.0) {
-        double force = signal_of(o, FORCE), margin = force - signal_of(o, LOAD);
-        now->hold_duration += dt;
-        now->hold_charge += current * dt;
-        now->hold_energy += energy;
-        if (!(force >= now->hold_force)) now->hold_force = force;
-        if (!(margin >= now->hold_force_margin)) now->hold_force_margin = margin;
+    if (current > o->pull_in_peak) o->pull_in_peak = current;
+    o->energy += energy;
+    if (current >= PULL_IN_SHARE * o->pull_in_peak || !o->made) {
+        o->pull_in_end = time;
+        o->energy_at_pull_in_end = o->energy;
+        o->least_force = o->least_margin = NAN;
+        return;
     }
+    double force = signal_of(o, FORCE);
+    lower(&o->least_force, force);
+    lower(&o->least_margin, force - signal_of(o, LOAD));
+    if (time - o->pull_in_end < HOLD_DELAY) return;
+    if (isnan(now->pull_in_energy)) now->pull_in_energy = o->energy_at_pull_in_end;
+    now->hold_duration += dt;
+    now->hold_charge += current * dt;
+    now->hold_energy += energy;
+    lower(&now->hold_force, o->least_force);
+    lower(&now->hold_force_margin, o->least_margin);
 }
 
 /* May be called again at the same time, after a value was set. */

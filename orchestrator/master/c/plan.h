@@ -13,35 +13,47 @@
 #define NONE (-1)
 #define NEVER INT64_MAX
 
-typedef enum { REAL, INTEGER, BOOLEAN, TYPE_COUNT } Type;
+/* FMI 2 has the first three. Strings and binaries can only be given a start value. */
+typedef enum {
+    AS_FLOAT64, AS_INT32, AS_BOOLEAN, AS_FLOAT32, AS_INT8, AS_UINT8, AS_INT16, AS_UINT16, AS_UINT32, AS_INT64, AS_UINT64, TYPE_COUNT,
+    AS_STRING = TYPE_COUNT, AS_BINARY,
+} Type;
+typedef enum { OWN_SOLVER, RK4, EULER, CVODE } Solver;
+typedef enum { CONFIGURING, BEFORE_INITIALIZING, WHILE_INITIALIZING } Stage;
 typedef enum { BELOW, AT_MOST, ABOVE, AT_LEAST, EQUAL, UNEQUAL } Comparison;
 
 typedef struct {
     double step_numerator, step_denominator; /* so that no time is a sum of rounded steps */
     int64_t jacobi;
+    int64_t sundials; /* text: the paths of CVode's libraries */
 } PlanSettings;
 
 typedef struct {
-    int64_t name, library, resources, token; /* text */
-    int64_t period;                          /* in ticks */
+    int64_t name, library, resources, token, identifier; /* text */
+    int64_t period;                                      /* in ticks */
+    int64_t version, solver, has_event_mode, has_variable_step, needs_completed_step;
+    int64_t state_count, indicator_count;
+    double solver_step, tolerance; /* a tolerance of zero is the FMU's or CVode's default */
 } PlanComponent;
 
 typedef struct {
     int64_t component, reference, type;
-    int64_t polled; /* read after every step */
+    int64_t element, width; /* its place in an array, whose elements have successive slots */
+    int64_t is_discrete;
+    int64_t polled;      /* read after every step */
+    double gain, offset; /* from the FMU's value to the buffer's */
     double start;
 } PlanVariable;
 
 typedef struct {
     int64_t source, target;
     double gain, offset;
+    int64_t first_mapping, mapping_count; /* pairs, in the numbers */
 } PlanConnection;
 
+/* The FMU is given this variable's start, or else this text. */
 typedef struct {
-    int64_t component, reference, type;
-    int64_t is_input; /* set in initialisation mode, not before it */
-    int64_t text;     /* NONE unless the variable is a string */
-    double value;
+    int64_t slot, stage, text, text_size;
 } PlanStart;
 
 typedef struct {

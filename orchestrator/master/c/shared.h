@@ -10,7 +10,7 @@
 
 #define MOST_SLOTS (1 << 20)
 #define MOST_EVENTS 10000
-#define MOST_BOUNDED 1000
+#define MOST_BOUNDED 2000
 #define RING_SIZE (1 << 19)
 #define STREAM_COUNT 2
 #define LOG_LINES 32
@@ -25,6 +25,7 @@ typedef enum {
     ENDED_BY_FMU,
     NOT_FINITE,
     NO_FIXED_POINT,
+    SOLVER_FAILED,
 } Failure;
 
 typedef enum {
@@ -39,6 +40,9 @@ typedef enum {
     CALL_GET,
     CALL_TERMINATE,
     CALL_FREE,
+    CALL_CONFIGURE,
+    CALL_EVENT,
+    CALL_INTEGRATE,
 } Call;
 
 /* Rows of doubles from one writer to one reader. Both counts only grow. */
@@ -74,7 +78,7 @@ typedef struct {
     int64_t stepping; /* the failure came on the way to the next tick */
     int64_t failure, failed_slot, failed_status;
     double failed_value;
-    char loader_message[LINE_SIZE];
+    char message[LINE_SIZE];
     int64_t log_count;
     LogLine log[LOG_LINES];
     Operation operation;

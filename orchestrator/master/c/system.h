@@ -1,27 +1,15 @@
-/* The components, and how values move between them and the master's buffer. */
+/* The components of a plan, laid out in memory, and the master's buffer of their values. */
 #ifndef SYSTEM_H
 #define SYSTEM_H
 
-#include <math.h>
-#include <string.h>
-
-#include "fmu.h"
-
-/* An FMU may report success while it diverges. Modelica's "infinity", 1e60, is still allowed. */
-#define RUNAWAY 1e100
-
-/* The variables of one type that go through one FMI call. */
-typedef struct {
-    size_t count;
-    unsigned *references;
-    int32_t *slots;
-    double *values;
-} Batch;
+#include "exchange.h"
 
 typedef struct {
     const double *source;
     double *target, *staged;
     double gain, offset;
+    const double *mapping; /* pairs of a source's value and the target's */
+    int64_t mapping_count;
 } Link;
 
 typedef struct {
@@ -29,14 +17,24 @@ typedef struct {
     size_t link_count;
     int32_t *changed;
     size_t changed_count;
-    /* In each batch of inputs the connected ones come first, and stay. */
-    Batch inputs[TYPE_COUNT], outputs[TYPE_COUNT];
-    size_t connected[TYPE_COUNT];
-    int *scratch;
     int64_t period, step_start;
     double step;
+    /* It has events or scaled variables, so its inputs are sent one by one, as they change. */
+    bool needs_care;
+    /* Bit t is set if the batch of type t has ever held anything. */
+    unsigned input_types, output_types;
+    void *scratch;
+    /* In each batch of inputs the connected ones come first, and stay. */
+    Batch inputs[TYPE_COUNT], connected[TYPE_COUNT], outputs[TYPE_COUNT];
     Fmu fmu;
+    Exchange exchange;
 } Component;
+
+typedef struct {
+    bool is_changed, is_polled;
+    double *staged; /* its place in a batch of inputs, if it is connected */
+    double sent;
+} Slot;
 
 typedef struct Block {
     struct Block *next;
@@ -47,7 +45,7 @@ typedef struct {
     Plan plan;
     Shared *shared;
     Component *components;
-    bool *is_changed, *is_polled;
+    Slot *slots;
     Block *blocks;
 } System;
 
@@ -69,150 +67,106 @@ static void *allocate(System *system, size_t count, size_t size) {
                    *end = component + (system)->plan.components_count;                             \
          component < end; component++)
 
-static bool batch_allocate(System *system, Batch *batch, size_t room) {
-    return ALLOCATE(system, batch->references, room) && ALLOCATE(system, batch->slots, room) &&
-           ALLOCATE(system, batch->values, room);
-}
-
-static inline double *batch_add(System *system, Batch batches[TYPE_COUNT], int64_t slot) {
-    const PlanVariable *variable = &system->plan.variables[slot];
-    Batch *batch = &batches[variable->type];
-    batch->references[batch->count] = (unsigned)variable->reference;
-    batch->slots[batch->count] = (int32_t)slot;
-    batch->values[batch->count] = system->shared->values[slot];
-    return &batch->values[batch->count++];
-}
-
 static inline Component *owner_of(System *system, int64_t slot) {
     return &system->components[system->plan.variables[slot].component];
 }
 
+/* An FMI 3 array is read and written whole, so its first element stands for all. */
+static inline int64_t head_of(System *system, int64_t slot) {
+    return slot - system->plan.variables[slot].element;
+}
+
+static inline double *batch_add(System *system, Batch *batches, unsigned *types, int64_t head) {
+    const PlanVariable *variable = &system->plan.variables[head];
+    Batch *batch = &batches[variable->type];
+    double *first = batch->values + batch->value_count;
+    *types |= 1u << variable->type;
+    batch->references[batch->reference_count++] = (unsigned)variable->reference;
+    for (int64_t slot = head; slot < head + variable->width; slot++) {
+        batch->slots[batch->value_count] = (int32_t)slot;
+        batch->values[batch->value_count++] = system->shared->values[slot];
+    }
+    return first;
+}
+
 static void system_poll(System *system, int64_t slot) {
-    if (!system->is_polled[slot]) batch_add(system, owner_of(system, slot)->outputs, slot);
-    system->is_polled[slot] = true;
+    int64_t head = head_of(system, slot);
+    Component *owner = owner_of(system, head);
+    if (!system->slots[head].is_polled) batch_add(system, owner->outputs, &owner->output_types, head);
+    system->slots[head].is_polled = true;
 }
 
 /* The component gets the value when its next step begins. */
 static inline void system_write(System *system, int64_t slot, double value) {
     if (system->shared->values[slot] == value) return;
     system->shared->values[slot] = value;
-    if (system->is_changed[slot]) return;
-    system->is_changed[slot] = true;
-    Component *component = owner_of(system, slot);
-    component->changed[component->changed_count++] = (int32_t)slot;
+    int64_t head = head_of(system, slot);
+    if (system->slots[head].is_changed) return;
+    system->slots[head].is_changed = true;
+    Component *component = owner_of(system, head);
+    component->changed[component->changed_count++] = (int32_t)head;
+}
+
+static bool batch_allocate(System *system, Batch *batch, size_t room) {
+    return !room || (ALLOCATE(system, batch->references, room) && ALLOCATE(system, batch->slots, room) &&
+                     ALLOCATE(system, batch->values, room));
+}
+
+/* `sizes` counts its variables of each type. */
+static bool component_allocate(System *system, Component *component, const size_t *sizes) {
+    size_t all = 0;
+    for (Type type = AS_FLOAT64; type < TYPE_COUNT; type++) {
+        all += sizes[type];
+        if (!batch_allocate(system, &component->inputs[type], sizes[type]) ||
+            !batch_allocate(system, &component->outputs[type], sizes[type]))
+            return false;
+    }
+    return ALLOCATE(system, component->links, all) && ALLOCATE(system, component->changed, all) &&
+           (component->scratch = allocate(system, all, sizeof(int64_t)));
+}
+
+static void lay_wire(System *system, const PlanConnection *wire) {
+    double *values = system->shared->values;
+    int64_t head = head_of(system, wire->target);
+    Component *owner = owner_of(system, head);
+    Slot *slot = &system->slots[head];
+    if (!slot->staged) slot->staged = batch_add(system, owner->inputs, &owner->input_types, head);
+    owner->links[owner->link_count++] = (Link){
+        &values[wire->source], &values[wire->target], slot->staged + (wire->target - head),
+        wire->gain, wire->offset, system->plan.numbers + wire->first_mapping, wire->mapping_count,
+    };
+    memcpy(owner->connected, owner->inputs, sizeof owner->connected);
 }
 
 static bool system_lay_out(System *system) {
     const Plan *plan = &system->plan;
-    size_t *sizes;
+    size_t(*sizes)[AS_BINARY + 1];
     if (!ALLOCATE(system, sizes, plan->components_count) ||
-        !ALLOCATE(system, system->is_changed, plan->variables_count) ||
-        !ALLOCATE(system, system->is_polled, plan->variables_count) ||
+        !ALLOCATE(system, system->slots, plan->variables_count) ||
         !ALLOCATE(system, system->components, plan->components_count))
         return false;
-    for (int64_t slot = 0; slot < plan->variables_count; slot++)
-        sizes[plan->variables[slot].component]++;
+    for (int64_t slot = 0; slot < plan->variables_count; slot++) {
+        const PlanVariable *variable = &plan->variables[slot];
+        sizes[variable->component][variable->type]++;
+        system->shared->values[slot] = variable->start;
+        system->slots[slot].sent = NAN;
+        owner_of(system, slot)->needs_care |= variable->gain != 1.0 || variable->offset != 0.0;
+    }
     EACH_COMPONENT(system, component) {
         int64_t index = component - system->components;
-        size_t room = sizes[index];
+        const PlanComponent *about = &plan->components[index];
         component->fmu.shared = system->shared;
         component->fmu.index = index;
-        component->period = plan->components[index].period;
-        component->step = plan_time(plan, component->period);
-        if (!ALLOCATE(system, component->links, room) || !ALLOCATE(system, component->changed, room) ||
-            !ALLOCATE(system, component->scratch, room))
-            return false;
-        for (Type type = REAL; type < TYPE_COUNT; type++)
-            if (!batch_allocate(system, &component->inputs[type], room) ||
-                !batch_allocate(system, &component->outputs[type], room))
-                return false;
+        component->fmu.about = about;
+        component->fmu.is_fmi3 = about->version == 3;
+        component->period = about->period;
+        component->step = plan_time(plan, about->period);
+        component->needs_care |= about->has_event_mode || about->solver != OWN_SOLVER;
+        if (!component_allocate(system, component, sizes[index])) return false;
     }
-    double *values = system->shared->values;
-    for (int64_t slot = 0; slot < plan->variables_count; slot++) {
-        values[slot] = plan->variables[slot].start;
+    for (int64_t slot = 0; slot < plan->variables_count; slot++)
         if (plan->variables[slot].polled) system_poll(system, slot);
-    }
-    for (int64_t k = 0; k < plan->connections_count; k++) {
-        const PlanConnection *wire = &plan->connections[k];
-        Component *component = owner_of(system, wire->target);
-        double *staged = batch_add(system, component->inputs, wire->target);
-        component->links[component->link_count++] =
-            (Link){&values[wire->source], &values[wire->target], staged, wire->gain, wire->offset};
-        component->connected[plan->variables[wire->target].type]++;
-    }
-    return true;
-}
-
-/* Takes the values that the component will hold over its next step. */
-static inline void sample_inputs(System *system, Component *component) {
-    for (const Link *link = component->links, *end = link + component->link_count; link < end; link++)
-        *link->staged = *link->target = link->gain * *link->source + link->offset;
-    while (UNLIKELY(component->changed_count)) {
-        int32_t slot = component->changed[--component->changed_count];
-        system->is_changed[slot] = false;
-        batch_add(system, component->inputs, slot);
-    }
-}
-
-static inline bool send_batch(Component *component, Type type) {
-    Batch *batch = &component->inputs[type];
-    size_t count = batch->count;
-    if (!count) return true;
-    batch->count = component->connected[type];
-    return fmu_set(&component->fmu, type, batch->references, count, batch->values, component->scratch);
-}
-
-static inline bool send_inputs(Component *component) {
-    return send_batch(component, REAL) && send_batch(component, INTEGER) &&
-           send_batch(component, BOOLEAN);
-}
-
-static bool fail_at_slot(Shared *shared, Failure failure, int64_t slot, double value) {
-    shared->failed_slot = slot;
-    shared->failed_value = value;
-    return fail(shared, failure);
-}
-
-/* A value that is not finite never enters the buffer. It ends the run, if `strict`. */
-static inline bool fetch_batch(Shared *shared, Component *component, Type type, bool strict) {
-    Batch *batch = &component->outputs[type];
-    size_t count = batch->count;
-    if (!count) return true;
-    if (!fmu_get(&component->fmu, type, batch->references, count, batch->values, component->scratch))
-        return false;
-    for (size_t k = 0; k < count; k++) {
-        double value = batch->values[k];
-        if (type != REAL || !UNLIKELY(!(fabs(value) <= RUNAWAY)))
-            shared->values[batch->slots[k]] = value;
-        else if (strict)
-            return fail_at_slot(shared, NOT_FINITE, batch->slots[k], value);
-    }
-    return true;
-}
-
-static inline bool fetch_outputs(Shared *shared, Component *component, bool strict) {
-    return fetch_batch(shared, component, REAL, strict) &&
-           fetch_batch(shared, component, INTEGER, strict) &&
-           fetch_batch(shared, component, BOOLEAN, strict);
-}
-
-/* A slow component samples its inputs when its step begins, and steps when the step ends. So its
-   outputs never run ahead of the others. */
-static inline bool system_step(System *system, int64_t tick, double time) {
-    bool jacobi = system->plan.settings->jacobi;
-    if (jacobi)
-        EACH_COMPONENT(system, component)
-            if (component->step_start == tick) sample_inputs(system, component);
-    EACH_COMPONENT(system, component) {
-        int64_t start = component->step_start;
-        if (!jacobi && start == tick) sample_inputs(system, component);
-        if (start + component->period != tick + 1) continue;
-        component->step_start = tick + 1;
-        double from = start == tick ? time : plan_time(&system->plan, start);
-        if (!send_inputs(component) || !fmu_step(&component->fmu, from, component->step) ||
-            !fetch_outputs(system->shared, component, true))
-            return false;
-    }
+    for (int64_t k = 0; k < plan->connections_count; k++) lay_wire(system, &plan->connections[k]);
     return true;
 }
 
@@ -220,8 +174,10 @@ static void system_close(System *system) {
     if (system->components) {
         bool fatal = false;
         EACH_COMPONENT(system, component) fatal |= component->fmu.fatal;
-        EACH_COMPONENT(system, component)
-            if (component->fmu.shared) fmu_close(&component->fmu, fatal);
+        EACH_COMPONENT(system, component) {
+            cvode_close(&component->exchange.cvode);
+            fmu_close(&component->fmu, fatal);
+        }
     }
     for (Block *block = system->blocks, *next; block; block = next) {
         next = block->next;

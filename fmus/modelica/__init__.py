@@ -1,0 +1,1 @@
+"""Private. The back end that writes a model as Modelica."""

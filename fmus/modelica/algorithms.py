@@ -1,0 +1,123 @@
+"""Writes statements, and the Modelica functions that equations and statements call."""
+
+from collections.abc import Iterator
+
+from ..translator import ir
+from ..translator.operations import apply
+from .equations import fields_read
+from .syntax import INDENT, TYPES, Names, NotInModelica, Printer, string
+
+
+def indented(lines: Iterator[str] | list[str]) -> list[str]:
+    return [INDENT + line if line else line for line in lines]
+
+
+def declaration(variable: ir.Var, name: str) -> str:
+    return f"{TYPES[variable.type]} {name}{'' if variable.size is None else f'[{variable.size}]'}"
+
+
+def statements(block: ir.Block, printer: Printer, results: list[str]) -> Iterator[str]:
+    def nested(inner: ir.Block) -> list[str]:
+        return indented(statements(inner, printer, results))
+
+    for statement in block:
+        match statement:
+            case ir.Assign(target=target, value=value):
+                yield f"{printer.text(target)} := {printer.text(value)};"
+            case ir.Fill(array=array, value=value):
+                yield f"{printer.text(array)} := fill({printer.text(value)}, {array.size});"
+            case ir.Invoke(function=function, results=receivers):
+                if function.writes:
+                    raise NotInModelica(f"{function.name}() changes an array inside a function")
+                names = ", ".join(map(printer.text, receivers))
+                yield (f"({names}) := " if receivers else "") + f"{printer.call(statement)};"
+            case ir.If(condition=condition, body=body, otherwise=otherwise):
+                yield f"if {printer.text(condition)} then"
+                yield from nested(body)
+                while len(otherwise) == 1 and isinstance(chained := otherwise[0], ir.If):
+                    yield f"elseif {printer.text(chained.condition)} then"
+                    yield from nested(chained.body)
+                    otherwise = chained.otherwise
+                yield from ["else", *nested(otherwise)] if otherwise else ()
+                yield "end if;"
+            case ir.For(counter=counter, start=start, stop=stop, stride=stride, body=body):
+                last = apply("-" if stride > 0 else "+", stop, ir.Const(int, 1))
+                parts = (start, *[ir.Const(int, stride)] * (stride != 1), last)
+                span = ":".join(map(printer.operand, parts))
+                yield from [
+                    f"for {printer.text(counter)} in {span} loop",
+                    *nested(body),
+                    "end for;",
+                ]
+            case ir.While(condition=condition, body=body):
+                yield from [f"while {printer.text(condition)} loop", *nested(body), "end while;"]
+            case ir.Jump(kind="break"):
+                yield "break;"
+            case ir.Return(values=values):
+                yield from (
+                    f"{r} := {printer.text(v)};" for r, v in zip(results, values, strict=True)
+                )
+                yield "return;"
+            case ir.Fail(message=message):
+                yield f"assert(false, {string(message)});"
+            case _:
+                raise NotInModelica("Modelica has no `continue`")
+
+
+def variables_in(block: ir.Block) -> list[ir.Var]:
+    """The locals that need declaring."""
+    nodes = list(ir.walk(block))
+    counters = {node.counter for node in nodes if isinstance(node, ir.For)}
+    found = (n for n in nodes if isinstance(n, ir.Var) and n.scope in ("local", "temporary"))
+    return [variable for variable in dict.fromkeys(found) if variable not in counters]
+
+
+class Library:
+    """The functions and tables of one package. Identical ones of several models are shared."""
+
+    def __init__(self) -> None:
+        self.functions: list[str] = []
+        self.tables: dict[ir.Table, str] = {}
+        self._names = Names()
+        self._written: dict[ir.Function, str] = {}
+
+    def printer(self, names: Names, spell: dict[ir.Var, str] | None = None) -> Printer:
+        """For statements, in which a call does not yet list the fields that its function reads."""
+
+        def variable(found: ir.Var) -> str:
+            return (spell or {}).get(found) or names.of(found, found.name)
+
+        def call(function: ir.Function, arguments: list[str]) -> str:
+            extra = list(map(variable, fields_read(function)))
+            missing = len(function.parameters) + len(extra) - len(arguments)
+            return f"Functions.{self._function(function)}({', '.join(arguments + extra[:missing])})"
+
+        return Printer(variable, self.tables.__getitem__, call)
+
+    def _function(self, function: ir.Function) -> str:
+        if function not in self._written:
+            names = Names()
+            printer = self.printer(names)
+            inputs = [
+                declaration(v, printer.text(v))
+                for v in (*function.parameters, *fields_read(function))
+            ]
+            results = [names.of(k, "result") for k in range(len(function.results))]
+            declared = [f"{declaration(v, printer.text(v))};" for v in variables_in(function.body)]
+            body = list(statements(function.body, printer, results))
+            lines = [
+                *indented([f"input {text};" for text in inputs]),
+                *indented(
+                    [
+                        f"output {TYPES[t]} {r};"
+                        for t, r in zip(function.results, results, strict=True)
+                    ]
+                ),
+                *(["protected", *indented(declared)] if declared else []),
+                "algorithm",
+                *indented(body[:-1] if body[-1:] == ["return;"] else body),
+            ]
+            name = self._written[function] = self._names.of(tuple(lines), function.name)
+            if f"function {name}" not in self.functions:
+                self.functions += [f"function {name}", *lines, f"end {name};", ""]
+        return self._written[function]

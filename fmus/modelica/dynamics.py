@@ -1,0 +1,140 @@
+"""A continuous model's derivatives, stops and events, as equations and `when` clauses."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..translator import ir
+from ..translator.operations import apply
+from ..translator.values import Group, Method, Static, Value, constant, scalar
+from .algorithms import indented
+from .equations import Cell, Definition, Execution, load, tidied
+from .inlining import flattened, instantiated
+from .scope import Scope
+
+_ZERO = constant(0.0)
+
+
+class Jump(NamedTuple):
+    condition: ir.Expr
+    states: list[Cell]
+    values: list[ir.Expr]
+
+
+def dynamics(scope: Scope, execution: Execution) -> tuple[list[str], list[str]]:
+    """The equation and algorithm sections. `execution` has run the model's outputs."""
+    execution.call(scope.method("derivatives"))
+    rates = {cell: v for cell, v in execution.fields().items() if cell[0] in scope.rates.values()}
+    jumps = [_stop(scope, stop, rates, execution) for stop in _records(scope, execution, "stops")]
+    for cell, value in rates.items():
+        execution.define(cell, value)
+    conditions, blocks = [], []
+    for condition, handler in _handlers(scope, _records(scope, execution, "events")):
+        jump, block = _split(scope, condition, handler)
+        jumps += [jump] if jump.states else []
+        if block:
+            conditions.append(condition)
+            blocks.append(block)
+    roots = (conditions, [[jump.condition, *jump.values] for jump in jumps])
+    definitions, (conditions, parts) = tidied(execution.definitions, roots)
+    jumps = [Jump(new[0], jump.states, new[1:]) for jump, new in zip(jumps, parts, strict=True)]
+    scope.discrete |= ir.variables_written(blocks)
+    algorithm = []
+    for condition, block in zip(conditions, blocks, strict=True):
+        algorithm += scope.when(scope.printer.text(condition), block)
+    return [*scope.equations(definitions), *_reinitialisations(scope, jumps)], algorithm
+
+
+def _records(scope: Scope, execution: Execution, method: str) -> list[dict[str, Value]]:
+    """What `stops` or `events` returns, with its numbers as expressions."""
+    function, result = scope.translator.method(method)
+    numbers = iter(execution.call_in_full(function))
+    assert isinstance(result, Group)
+    records = []
+    for record in result.items:
+        assert isinstance(record, Group) and record.names
+        items = [next(numbers) if type(item) is ir.Expr else item for item in record.items]
+        records.append(dict(zip(record.names, items, strict=True)))
+    return records
+
+
+def _static(value: Value) -> object:
+    assert isinstance(value, Static)
+    return value.object
+
+
+def _stop(
+    scope: Scope, stop: dict[str, Value], rates: dict[Cell, ir.Expr], execution: Execution
+) -> Jump:
+    """Also adds the resting mode, without which the body would fall through the stop."""
+    position, velocity, side = (str(_static(stop[key])) for key in ("position", "velocity", "side"))
+    limit, restitution = scalar(stop["limit"]), scalar(stop["restitution"])
+    cells: list[Cell] = [(scope.fields[position], None), (scope.fields[velocity], None)]
+    x, v = map(load, cells)
+    towards, clamp = ("<", "max") if side == "lower" else (">", "min")
+    touching = apply(f"{towards}=", x, limit)
+
+    resting = load((ir.Var(f"{position}_rests_on_{side}_stop", bool, "local"), None))
+    not_leaving = apply(f"{towards}=", v, _ZERO)
+    execution.definitions.append(Definition((resting,), apply("&", touching, not_leaving)))
+    rate = (scope.rates[velocity], None)
+    free = execution.named_value(f"free_rate_of_{velocity}", rates[rate])
+    rates[rate] = ir.Select(float, resting, apply(clamp, free, _ZERO), free)
+
+    rebound = apply("negate", apply("*", restitution, v))
+    slow = apply("<", apply("abs", rebound), scalar(stop["rest_speed"]))
+    after = _ZERO if restitution == _ZERO else ir.Select(float, slow, _ZERO, rebound)
+    return Jump(apply("&", touching, apply(towards, v, _ZERO)), cells, [limit, after])
+
+
+def _handlers(
+    scope: Scope, events: list[dict[str, Value]]
+) -> Iterator[tuple[ir.Expr, ir.Function]]:
+    for event in events:
+        indicator = scalar(event["indicator"])
+        for direction, comparison, mirrored in (("falling", "<=", ">="), ("rising", ">", "<")):
+            handler = _static(event[direction])
+            if not isinstance(handler, Method):
+                continue
+            condition = apply(comparison, indicator, _ZERO)
+            # Spelled as a stop's own condition is, so that a tool sees both at the same instant.
+            if isinstance(indicator, ir.Operation) and indicator.name == "-":
+                condition = apply(mirrored, *indicator.operands[::-1])
+            method = scope.translator.specialise(handler.function, {"self": handler.receiver})
+            yield condition, method.function
+
+
+def _split(
+    scope: Scope, condition: ir.Expr, handler: ir.Function
+) -> tuple[Jump, list[ir.Statement]]:
+    """Only an equation may reinitialise a state, and only algorithms may share a variable."""
+    states = {scope.fields[name] for name in scope.rates}
+    if not handler.writes & states:
+        return Jump(condition, [], []), flattened(instantiated(handler, (), ()))
+    execution = Execution(named=False)
+    execution.call(handler)
+    assigned = execution.fields()
+    jumping = [cell for cell in assigned if cell[0] in states]
+    # Each new value is worked out before any is stored, as they are all in terms of the old ones.
+    working: list[ir.Statement] = []
+    storing: list[ir.Statement] = []
+    for cell in (cell for cell in assigned if cell[0] not in states):
+        new = load((ir.Var(f"new_{cell[0].name}", cell[0].type, "local"), None))
+        working.append(ir.Assign(new, assigned[cell]))
+        storing.append(ir.Assign(load(cell), load((new.var, None))))
+    return Jump(condition, jumping, [assigned[cell] for cell in jumping]), working + storing
+
+
+def _reinitialisations(scope: Scope, jumps: list[Jump]) -> Iterator[str]:
+    """Modelica allows a state only one `when`, so its jumps are chained."""
+    groups: dict[frozenset[Cell], list[Jump]] = {}
+    for jump in jumps:
+        linked = [cells for cells in groups if cells & set(jump.states)]
+        merged = [member for cells in linked for member in groups.pop(cells)]
+        groups[frozenset(jump.states).union(*linked)] = [*merged, jump]
+    for group in groups.values():
+        for number, (condition, states, values) in enumerate(group):
+            now, earlier = scope.printer, scope.before_event(ir.variables_read(values))
+            pairs = zip(map(load, states), values, strict=True)
+            yield f"{'elsewhen' if number else 'when'} {now.text(condition)} then"
+            yield from indented([f"reinit({now.text(x)}, {earlier.text(v)});" for x, v in pairs])
+        yield "end when;"

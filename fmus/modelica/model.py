@@ -1,0 +1,149 @@
+"""Writes one model class as a Modelica block, from its continuous form."""
+
+import inspect
+from collections.abc import Iterator
+
+from contactor_hil.models import ContinuousModel, SampledModel
+from contactor_hil.models._variables import Variable
+
+from ..interface import summary_of
+from ..translator import ir
+from ..translator.values import constant
+from .algorithms import indented
+from .dynamics import dynamics
+from .equations import Cell, Execution, load, tidied
+from .inlining import flattened, instantiated
+from .scope import Scope
+from .syntax import TYPES, NotInModelica, described, literal, unit_string
+
+_ORDER = ("Input", "Output", "parameter", "")
+_OF_THE_RUNTIME = {
+    *("time", "internal_step", "_events_below", "_resting"),
+    *("_first_sample_time", "_samples_taken"),
+}
+_ICON = (
+    "annotation(Icon(graphics={Rectangle(extent={{-100,-100},{100,100}}), "
+    'Text(extent={{-100,140},{100,105}}, textString="%name")}));'
+)
+
+
+def block_lines(scope: Scope, name: str) -> list[str]:
+    model, execution = scope.model, Execution(named=True)
+    execution.call(scope.method("outputs"))
+    outputs = execution.fields()
+    for cell, value in outputs.items():
+        execution.define(cell, value)
+    algorithm: list[str] = []
+    if issubclass(model, ContinuousModel):
+        equations, algorithm = dynamics(scope, execution)
+    else:
+        equations = scope.equations(tidied(execution.definitions, ())[0])
+    if issubclass(model, SampledModel):
+        block = flattened(instantiated(scope.method("sample"), (), ()))
+        scope.discrete |= ir.variables_written(block)
+        algorithm = scope.when("sample(0, period)", block)
+
+    algebraic = {field for field, _ in outputs}
+    initial = {c: v for c, v in _assigned(scope, "initialize").items() if c[0] not in algebraic}
+    details = inspect.cleandoc(model.__doc__ or "").partition("\n\n")[2]
+    lines = [f"block {name}{described(summary_of(model))}"]
+    lines += indented([f"// {line}".rstrip() for line in details.splitlines()])
+    lines += indented(list(_declarations(scope, {field for field, _ in initial}, algebraic)))
+    sections = {
+        "protected": scope.protected,
+        "initial equation": list(_initial_equations(scope, initial)),
+        "equation": equations,
+        "algorithm": algorithm,
+    }
+    for title, body in sections.items():
+        lines += [title, *indented(body)] if body else []
+    return [*lines, *indented([_ICON]), f"end {name};"]
+
+
+def _starts(scope: Scope, field: ir.Var) -> dict[Cell, ir.Expr]:
+    start = scope.model._variables[field.name].start
+    if isinstance(start, tuple):
+        return {(field, index): constant(value) for index, value in enumerate(start)}
+    return {(field, None): constant(start)}
+
+
+def _assigned(scope: Scope, method: str) -> dict[Cell, ir.Expr]:
+    """What a method that runs at the start assigns, in terms of parameters and inputs alone."""
+    function, execution = scope.method(method), Execution(named=False)
+    known = scope.constant - function.writes
+    for field in function.reads - known:
+        if field.name != "time" and scope.model._variables[field.name].kind != "input":
+            execution.values.update(_starts(scope, field))
+    execution.call(function)
+    return {cell: v for cell, v in execution.fields().items() if cell[0] in function.writes}
+
+
+def _initial_equations(scope: Scope, initial: dict[Cell, ir.Expr]) -> Iterator[str]:
+    for field in dict.fromkeys(field for field, _ in initial):
+        for cell, start in _starts(scope, field).items():
+            target = scope.printer.text(load(cell))
+            target = f"pre({target})" if field in scope.discrete else target
+            yield f"{target} = {scope.printer.text(initial.get(cell, start))};"
+
+
+def _declarations(scope: Scope, initialised: set[ir.Var], algebraic: set[ir.Var]) -> Iterator[str]:
+    prepared = _assigned(scope, "prepare")
+    variables = {n: v for n, v in scope.model._variables.items() if n not in _OF_THE_RUNTIME}
+    for side in _ORDER:
+        group = [name for name, variable in variables.items() if _side(variable) == side]
+        for position, name in enumerate(group):
+            variable, field = variables[name], scope.fields[name]
+            each = "" if field.size is None else "each "
+            modifiers = [each + attribute for attribute in _attributes(variable)]
+            prefix = value = ""
+            if variable.kind == "parameter":
+                prefix, value = "parameter ", f" = {literal(variable.start)}"
+            elif variable.kind == "input" or field in algebraic:
+                modifiers += [f"start={literal(variable.start)}"] * (variable.type is float)
+            elif variable.kind == "state" or field in scope.discrete:
+                prefix = "discrete " * (field in scope.discrete and not side)
+                modifiers.append(f"start={literal(variable.start)}")
+                modifiers += [f"{each}fixed=true"] * (field not in initialised)
+            elif field in initialised:
+                raise NotInModelica(f"{name} is worked out in initialize(); do that in prepare()")
+            else:
+                starts = _starts(scope, field).items()
+                values = ", ".join(scope.printer.text(prepared.get(*start)) for start in starts)
+                prefix = "" if side else "final parameter "
+                value = f" = {values}" if field.size is None else f" = {{{values}}}"
+            is_port = side in ("Input", "Output")
+            parts = (
+                f"{prefix}{TYPES[variable.type]}{side * is_port} {scope.printer.text(field)}",
+                "" if field.size is None else f"[{field.size}]",
+                f"({', '.join(modifiers)})" if modifiers else "",
+                value + described(variable.description),
+                _placement(side, position, len(group)) if is_port else "",
+            )
+            if name.startswith("_"):
+                scope.protected.append("".join(parts) + ";")
+            else:
+                yield "".join(parts) + ";"
+
+
+def _side(variable: Variable) -> str:
+    if variable.is_output:
+        return "Output"
+    return {"input": "Input", "parameter": "parameter"}.get(variable.kind, "")
+
+
+def _attributes(variable: Variable) -> Iterator[str]:
+    if variable.type is float and variable.unit:
+        yield f"unit={unit_string(variable.unit)}"
+    if variable.nominal:
+        yield f"nominal={literal(variable.nominal)}"
+    # On anything else a tool would stop the run for an overshoot that the model tolerates.
+    if variable.kind == "parameter" and variable.type is not bool:
+        bounds = (("min", variable.min), ("max", variable.max))
+        yield from (f"{side}={literal(limit)}" for side, limit in bounds if limit is not None)
+
+
+def _placement(side: str, position: int, count: int) -> str:
+    """Without one, a port cannot be wired up in a diagram."""
+    x, y = -106 if side == "Input" else 106, round(100 - 200 * (position + 0.5) / count)
+    corners = literal((x - 6, y - 6)) + "," + literal((x + 6, y + 6))
+    return f" annotation(Placement(transformation(extent={{{corners}}})))"

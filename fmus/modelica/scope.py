@@ -1,0 +1,71 @@
+"""One model while it is written as a block: its methods, names and protected variables."""
+
+from contactor_hil.models import Model
+
+from ..translator import ir
+from ..translator.program import Translator
+from .algorithms import Library, declaration, indented, statements, variables_in
+from .equations import Definition
+from .syntax import Names, NotInModelica, Printer, literal
+
+
+class Scope:
+    def __init__(self, model: type[Model], library: Library, tables: dict[str, str]) -> None:
+        """`tables` gives the Modelica name of each of the model's tables."""
+        self.model, self.translator, self._library = model, Translator(model), library
+        if not self.translator.program().has_continuous_form:
+            raise NotInModelica("its `step` does what its equations do not")
+        members = self.translator.members
+        self.fields, self.rates = members.fields, members.derivatives
+        library.tables.update({members.tables[name]: text for name, text in tables.items()})
+        self._names = Names()
+        # Public variables choose first, so that they keep their names.
+        ordered = sorted(self.fields.items(), key=lambda pair: pair[0].startswith("_"))
+        self._spelling = {field: self._names.of(name, name) for name, field in ordered}
+        self._spelling[self.fields["time"]] = "time"
+        for name, rate in self.rates.items():
+            self._spelling[rate] = f"der({self._spelling[self.fields[name]]})"
+        self.printer = library.printer(self._names, self._spelling)
+        self.protected: list[str] = []
+        # The fields that `when` statements assign.
+        self.discrete: set[ir.Var] = set()
+        parameters = (name for name, v in model._variables.items() if v.kind == "parameter")
+        self.constant = {self.fields[name] for name in parameters} | self.method("prepare").writes
+
+    def method(self, name: str) -> ir.Function:
+        return self.translator.method(name).function
+
+    def equations(self, definitions: list[Definition]) -> list[str]:
+        lines, printer = [], self.printer
+        for definition in definitions:
+            for variable in (t.var for t in definition.targets if t.var.scope == "local"):
+                self.protected.append(f"{declaration(variable, printer.text(variable))};")
+            targets, value = ", ".join(map(printer.text, definition.targets)), definition.value
+            if isinstance(value, ir.Invoke):
+                lines.append(f"({targets}) = {printer.call(value)};")
+            else:
+                lines.append(f"{targets} = {printer.text(value)};")
+        return lines
+
+    def before_event(self, variables: set[ir.Var]) -> Printer:
+        """Reads these as they were just before the event, which also avoids algebraic loops."""
+        changing = {v for v in variables if v.scope == "field" and v.name != "time"} - self.constant
+        earlier = {variable: f"pre({self._spelling[variable]})" for variable in changing}
+        return self._library.printer(self._names, {**self._spelling, **earlier})
+
+    def when(self, condition: str, block: list[ir.Statement]) -> list[str]:
+        printer = self.before_event(ir.variables_read(block) - self.discrete)
+        for variable in variables_in(block):
+            zero, each = variable.type(0), "" if variable.size is None else "each "
+            start = f"({each}start={literal(zero)}, {each}fixed=true)"
+            self.protected.append(
+                f"discrete {declaration(variable, printer.text(variable))}{start};"
+            )
+        # The standard implies this, but OpenModelica would start an array afresh at each event.
+        arrays = (v for v in ir.variables_written(block) if v.size and v.scope == "field")
+        kept = sorted(f"{name} := pre({name});" for name in map(printer.text, arrays))
+        return [
+            f"when {condition} then",
+            *indented([*kept, *statements(block, printer, [])]),
+            "end when;",
+        ]

@@ -1,0 +1,1 @@
+"""Private. The back end that wraps a model class with PythonFMU."""

@@ -1,0 +1,98 @@
+"""Puts a PythonFMU together: PythonFMU's binaries, the model's own source, and our description."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+from contactor_hil import models
+from contactor_hil.models import Model
+
+from ..errors import BadInputError, Place, located
+from ..interface import Element, declarations, opaque_interface, scalar_elements, summary_of
+from ..loading import file_of, neighbours_of, user_code
+from ..metadata import metadata_files
+from ..native.assembly import details_of, token_for
+from ..native.c_names import identifier as c_identifier
+from ..options import BuildOptions
+from ..platforms import PLATFORMS
+from ..tables import table_values
+from ..toolchain import package_folder
+
+# Those that PythonFMU ships a binary for.
+_PLATFORMS = (PLATFORMS["x86_64-linux"], PLATFORMS["x86_64-windows"])
+
+
+def python_files(
+    model: type[Model], name: str, file: Path | None, options: BuildOptions
+) -> dict[str, bytes]:
+    if options.fmi != 2 or options.black_box or not set(options.platforms) <= set(_PLATFORMS):
+        raise BadInputError(
+            "the python back end makes FMI 2 FMUs for x86-64 Linux and Windows, and cannot hide "
+            "its source"
+        )
+    identifier, variables = c_identifier(name), declarations(model, options)
+    with located(Place(str(file_of(model)))):
+        elements = list(scalar_elements(model, options, _calculated_states(model)))
+        about = {
+            "file": file and file.name,
+            "class": name if file else model.__name__,
+            "elements": [(e.member, e.index, _access(e)) for e in elements],
+            "starts": {
+                e.member: variables[e.member].start for e in elements if e.start is not None
+            },
+            "tables": {table: values.tolist() for table, values in table_values(model)},
+        }
+        resources = {"model.json": json.dumps(about).encode(), **_sources(file)}
+        token = token_for(identifier, *resources, *resources.values())
+        description = f"{summary_of(model)} Needs Python 3.11 or later.".strip()
+        interface = opaque_interface(identifier, description, elements)
+        interface = replace(interface, needs_tool=True, can_save=False, can_serialise=False)
+        files = metadata_files(interface, 2, token, details_of(model))
+    # A name of its own, since all PythonFMUs in a process share one interpreter.
+    module = f"chil_{token[1:9]}"
+    resources[f"{module}.py"] = Path(__file__).with_name("slave.py").read_bytes()
+    resources["slavemodule.txt"] = module.encode()
+    files.update({f"resources/{path}": content for path, content in resources.items()})
+    for platform in options.platforms or _PLATFORMS:
+        (library,) = (
+            package_folder("pythonfmu") / "resources" / "binaries" / platform.fmi2_name
+        ).iterdir()
+        files[f"binaries/{platform.fmi2_name}/{identifier}{platform.suffix}"] = library.read_bytes()
+    return files
+
+
+def _calculated_states(model: type[Model]) -> set[str]:
+    """Found by watching `start`, as the class may be beyond the translator."""
+    assigned: set[str] = set()
+
+    def watch(instance: Model, name: str, value: object) -> None:
+        assigned.add(name)
+        object.__setattr__(instance, name, value)
+
+    with user_code(file_of(model)):
+        instance = type(model.__name__, (model,), {"__setattr__": watch})()
+        before = {
+            name: list(value) for name, value in vars(instance).items() if isinstance(value, list)
+        }
+        assigned.clear()
+        instance.start()
+    return assigned | {name for name, value in before.items() if getattr(instance, name) != value}
+
+
+def _access(element: Element) -> str:
+    if element.start is None:
+        return "calculated"
+    if element.causality == "input":
+        return "input"
+    return "tunable" if element.variability == "tunable" else "start"
+
+
+def _sources(file: Path | None) -> dict[str, bytes]:
+    found = {f"pythonfmu/{path.name}": path for path in package_folder("pythonfmu").glob("*.py")}
+    for path in Path(models.__file__).parent.glob("*.py"):
+        found[f"library/contactor_hil/models/{path.name}"] = path
+    if file:
+        for path in (file, *neighbours_of(file)):
+            found[f"model/{path.relative_to(file.parent).as_posix()}"] = path
+    contents = {name: found[name].read_bytes() for name in sorted(found)}
+    return {**contents, "library/contactor_hil/__init__.py": b""}

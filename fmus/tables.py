@@ -1,0 +1,59 @@
+"""A model's tables, in the layout that `chil_resources.h` reads."""
+
+import struct
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from contactor_hil.models import Model
+
+from .errors import BadInputError
+from .loading import file_of, user_code
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+
+def table_values(model: type[Model]) -> Iterator[tuple[str, "NDArray[np.float64]"]]:
+    if not model._tables:
+        return
+    import numpy as np
+
+    with user_code(file_of(model)):
+        instance = model()
+    for name, table in model._tables.items():
+        if name not in vars(instance):
+            raise BadInputError(f"load_tables() must assign self.{name}")
+        try:
+            values = np.asarray(getattr(instance, name), dtype="<f8")
+        except (TypeError, ValueError):
+            values = np.empty(0)
+        if values.ndim != table.dimensions or not values.size or not np.isfinite(values).all():
+            shape = "a list" if table.dimensions == 1 else "rows of equal length"
+            raise BadInputError(f"the table {name!r} must be {shape} of finite numbers")
+        yield name, values
+
+
+def check_plain_construction(model: type[Model]) -> None:
+    """The C starts from the declarations, so it would miss what else an instance is given."""
+    with user_code(file_of(model)):
+        instance = model()
+    for name, value in vars(instance).items():
+        declared = model._variables.get(name)
+        if declared is None:
+            differs = hasattr(model, name) and name not in model._tables
+        else:
+            differs = declared.start != (tuple(value) if isinstance(value, list) else value)
+        if differs:
+            raise BadInputError(
+                f"__init__() or load_tables() assigns self.{name}, which the FMU would not see. "
+                "Give it its value in the class, or work it out in prepare()"
+            )
+
+
+def table_data(model: type[Model]) -> bytes:
+    parts = [
+        struct.pack("<qq", len(values), values.size // len(values)) + values.tobytes()
+        for _, values in table_values(model)
+    ]
+    return b"CHILTAB1" + b"".join(parts) if parts else b""

@@ -1,0 +1,1 @@
+"""Private. Writes a system as SSP, as one FMU or as Modelica."""

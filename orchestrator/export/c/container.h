@@ -1,0 +1,102 @@
+/* A whole system as one model: the stepping loop, behind the wrapper that every model has.
+
+   The including file has defined `Model`, its variables, `model_slots` (the slot of each variable
+   but the first, which is time) and `model_names` (of the components). */
+#include "chil_resources.h"
+
+#define LOOP_IS_EMBEDDED
+#include "master.c"
+
+#define EACH_PORT(k) for (size_t k = 1; k < sizeof model_slots / sizeof model_slots[0]; k++)
+
+typedef struct {
+    char folder[CHIL_LONGEST_PATH + 1], message[2 * LINE_SIZE];
+    unsigned char *plan;
+    size_t plan_size;
+    Shared *shared;
+    Master *master;
+    double start_time;
+} Container;
+
+static void model_close(Container *container) {
+    if (!container) return;
+    chil_close(container->master);
+    free(container->shared);
+    free(container->plan);
+    free(container);
+}
+
+static void *model_open(const char *resources) {
+    Container *container = calloc(1, sizeof *container);
+    if (!container) return NULL;
+    snprintf(container->folder, sizeof container->folder, "%s%c", resources, SEPARATOR);
+    container->plan = chil_read_resource(resources, MODEL_PLAN, &container->plan_size);
+    container->shared = calloc(1, sizeof(Shared));
+    if (container->plan && container->shared) return container;
+    model_close(container);
+    return NULL;
+}
+
+static double port_value(const Model *m, size_t k) {
+    const void *at = (const char *)m + model_variables[k].offset;
+    if (model_variables[k].type == CHIL_REAL) return *(const double *)at;
+    return model_variables[k].type == CHIL_INTEGER ? (double)*(const int64_t *)at : *(const bool *)at;
+}
+
+/* Copies the outputs, or turns the loop's failure into the model's. */
+static void take_results(Model *m, const char *function) {
+    Container *container = m->handle;
+    const Shared *shared = container->shared;
+    if (shared->failure != RUNNING) {
+        const char *said = shared->log_count ? shared->log[(shared->log_count - 1) % LOG_LINES].text : "";
+        const char *why = shared->failure == NOT_FINITE       ? "an output is not finite"
+                          : shared->failure == NO_FIXED_POINT ? "an algebraic loop does not settle"
+                          : shared->message[0]                ? shared->message
+                                                              : said;
+        snprintf(container->message, sizeof container->message, "%.200s failed: %s",
+                 model_names[shared->component], why);
+        chil_fail(&m->fault, function, container->message);
+        return;
+    }
+    EACH_PORT(k) {
+        if (model_variables[k].access != CHIL_READ_ONLY) continue;
+        void *at = (char *)m + model_variables[k].offset;
+        double value = shared->values[model_slots[k]];
+        if (model_variables[k].type == CHIL_REAL) *(double *)at = value;
+        else if (model_variables[k].type == CHIL_INTEGER) *(int64_t *)at = (int64_t)value;
+        else *(bool *)at = value != 0.0;
+    }
+}
+
+static void model_prepare(Model *m) { (void)m; }
+
+/* The plan has a start for every input and parameter, so only their values need replacing. */
+static void model_start(Model *m) {
+    Container *container = m->handle;
+    Plan plan;
+    chil_close(container->master);
+    container->master = NULL;
+    memset(container->shared, 0, offsetof(Shared, log));
+    if (plan_read(&plan, (const char *)container->plan, (int64_t)container->plan_size)) {
+        EACH_PORT(k)
+            if (model_variables[k].access != CHIL_READ_ONLY && model_slots[k] < plan.variables_count)
+                ((PlanVariable *)plan.variables)[model_slots[k]].start = port_value(m, k);
+    }
+    container->start_time = m->time;
+    container->master = chil_open((const char *)container->plan, (int64_t)container->plan_size,
+                                  container->shared, sizeof(Shared), container->folder);
+    take_results(m, __func__);
+}
+
+/* Takes every whole step of the system that ends within the importer's step. */
+static void model_advance(Model *m, double dt) {
+    Container *container = m->handle;
+    Master *master = container->master;
+    EACH_PORT(k)
+        if (model_variables[k].access == CHIL_INPUT || model_variables[k].access == CHIL_TUNABLE)
+            system_write(&master->system, model_slots[k], port_value(m, k));
+    m->time += dt;
+    double steps = (m->time - container->start_time) / plan_time(&master->system.plan, 1);
+    chil_advance(master, (int64_t)fmin(floor(steps + 1e-3), 1e18), NONE, 0, 0.0);
+    take_results(m, __func__);
+}

@@ -1,0 +1,178 @@
+"""Packs a whole system, with the stepping loop, as one co-simulation FMU."""
+
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from contactor_hil.fmus import archive, cache, toolchain
+from contactor_hil.fmus.binaries import shipped_library
+from contactor_hil.fmus.errors import BadInputError
+from contactor_hil.fmus.interface import TIME, Element, opaque_interface
+from contactor_hil.fmus.metadata import metadata_files
+from contactor_hil.fmus.native import c_model, c_names
+from contactor_hil.fmus.native.assembly import binary_files, token_for, wrapper_sources
+from contactor_hil.fmus.options import BuildOptions
+from contactor_hil.fmus.platforms import HOST, Platform
+from contactor_hil.models._variables import Variable
+
+from ..master.plan import make_plan
+from ..master.process import loop_sources
+from ..scenario.components import Component
+from ..scenario.experiment import Experiment
+from ..scenario.system import Signal
+from .members import judging_left_out, ports, rebuilt, stimuli_left_out
+
+_TYPES: dict[str, type[bool | int | float]] = {"real": float, "integer": int, "boolean": bool}
+
+
+def export_fmu(experiment: Experiment, options: BuildOptions, name: str) -> tuple[bytes, list[str]]:
+    for component in experiment.system.components:
+        if component.solver == "cvode":
+            raise BadInputError(f"{component.name} uses CVode, which an FMU cannot carry; use rk4")
+    # The plan was made for FMI 2 builds of our models, whatever the outer FMU's version.
+    components = rebuilt(replace(experiment, starts=[]), replace(options, fmi=2))
+    given = [*ports(experiment, "input"), *ports(experiment, "parameter")]
+    signals = [signal for signal in (*given, *ports(experiment, "output")) if _fits(signal)]
+    starts = {
+        signal.slot: (signal, signal.variable.start or 0.0)
+        for signal in signals
+        if signal.variable.is_given
+    }
+    starts.update({signal.slot: (signal, value) for signal, value in experiment.starts})
+    inner = replace(
+        experiment, starts=list(starts.values()), events=[], profiles=[], roles={}, expectations=[]
+    )
+    elements = [
+        TIME,
+        *(_element(signal, starts.get(signal.slot, (signal, None))[1]) for signal in signals),
+    ]
+
+    files = {}
+    for component in components:
+        packed = cache.read_files(component.fmu.folder).items()
+        files.update(
+            {
+                f"resources/{component.name}/{n}": data
+                for n, data in packed
+                if not n.startswith("sources/")
+            }
+        )
+    identifier, code = c_names.identifier(name), _code(elements, signals, components)
+    token = token_for(identifier, code, *files.values())
+    for platform in options.platforms or (HOST,):
+        plan, extra = _plan_for(inner, components, platform)
+        plan_name = f"plan-{platform.name}.bin"
+        flags = [
+            "_POSIX_C_SOURCE 200809L",
+            "MODEL_HAS_HANDLE",
+            f"MODEL_PLAN {c_names.string(plan_name)}",
+        ]
+        sources = {
+            **wrapper_sources(options.fmi),
+            **loop_sources(),
+            **toolchain.read_sources(Path(__file__).parent / "c"),
+        }
+        main = c_model.fmu_source(identifier, token, options.fmi, code, flags)
+        binaries = binary_files(
+            {**sources, "container.c": main}, "container.c", identifier, options, platform
+        )
+        files.update({f"resources/{plan_name}": plan, **extra, **binaries})
+    files.update(_metadata(experiment, components, identifier, elements, options.fmi, token))
+
+    left_out = [*stimuli_left_out(experiment, "an FMU"), *judging_left_out(experiment)]
+    hidden = [
+        s.name
+        for s in experiment.system.signals.values()
+        if s.variable.causality in ("input", "output", "parameter") and not _fits(s)
+    ]
+    if hidden:
+        left_out.append(f"Access to text and to integers past 32 bits: {', '.join(hidden)}.")
+    return archive.packed(files), left_out
+
+
+def _fits(signal: Signal) -> bool:
+    variable = signal.variable
+    return variable.type in ("real", "boolean") or (
+        variable.type == "integer" and variable.whole_range()[1] < 2**31
+    )
+
+
+def _element(signal: Signal, start: float | str | None) -> Element:
+    variable, kind = signal.variable, _TYPES[signal.variable.type]
+    definition = variable.measure()
+    value = kind(start) if variable.is_given and start is not None else None
+    unit = variable.unit if definition else ""
+    declared = Variable(
+        "local", value or kind(0), kind, unit, variable.description, variable.min, variable.max
+    )
+    variability = variable.variability if variable.causality == "parameter" else "discrete"
+    if kind is float and variable.causality != "parameter":
+        variability = "continuous"
+    return Element(
+        signal.name,
+        signal.name,
+        None,
+        declared,
+        variable.causality,
+        variability,
+        value,
+        unit_definition=definition,
+    )
+
+
+def _code(elements: list[Element], signals: list[Signal], components: list[Component]) -> str:
+    variables = {element.member: element.declared for element in elements}
+    slots = ", ".join(str(slot) for slot in (0, *(signal.slot for signal in signals)))
+    names = ", ".join(c_names.string(component.name) for component in components)
+    return (
+        f"{c_model.data_code(variables, elements, 0, c_names.Names())}\n\n"
+        f"static const int64_t model_slots[] = {{{slots}}};\n"
+        f"static const char *const model_names[] = {{{names}}};\n\n"
+        '#include "container.h"\n'
+    )
+
+
+def _plan_for(
+    experiment: Experiment, components: list[Component], platform: Platform
+) -> tuple[bytes, dict[str, bytes]]:
+    """Also gives the libraries that were compiled here from an FMU's sources."""
+    built, extra = {component.name: component for component in components}, {}
+
+    def locate(original: Component) -> tuple[PurePosixPath, PurePosixPath]:
+        component, folder = built[original.name], PurePosixPath(original.name)
+        library = shipped_library(component.fmu, component.kind, platform)
+        if library is None:
+            path = folder / "binaries" / platform.name / original.library.name
+            extra[f"resources/{path}"] = original.library.read_bytes()
+            return path, folder / "resources"
+        return folder / library.relative_to(component.fmu.folder).as_posix(), folder / "resources"
+
+    return make_plan(experiment, [], locate), extra
+
+
+def _metadata(
+    experiment: Experiment,
+    components: list[Component],
+    identifier: str,
+    elements: list[Element],
+    fmi: int,
+    token: str,
+) -> dict[str, bytes]:
+    step = float(experiment.step)
+    interface = replace(
+        opaque_interface(identifier, experiment.draft.description, elements),
+        can_save=False,
+        can_serialise=False,
+        needs_tool=any(component.kind.needs_tool for component in components),
+        once_per_process=any(component.kind.once_per_process for component in components),
+        step=step,
+        stop=1.0 if experiment.stop is None else experiment.time(experiment.stop),
+    )
+    # Outputs change only during a step, so the importer need not fear a loop through this FMU.
+    interface = replace(interface, outputs={reference: [] for reference in interface.outputs})
+    details = [
+        f"Use a whole multiple of {step:g} s, the step of its components ({experiment.algorithm}):",
+        *(f"  {component.name}: {component.fmu.model_name}" for component in components),
+        "Connections:",
+        *(f"  {wire.source.name} -> {wire.target.name}" for wire in experiment.connections),
+    ]
+    return metadata_files(interface, fmi, token, "\n".join(details))

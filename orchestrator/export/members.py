@@ -1,0 +1,93 @@
+"""What the exporters share: the system's open inputs, and its FMUs built for the target."""
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+from contactor_hil.fmus.binaries import shipped_library
+from contactor_hil.fmus.description import describe
+from contactor_hil.fmus.errors import BadInputError
+from contactor_hil.fmus.options import BuildOptions
+from contactor_hil.fmus.sources import unpacked_fmu
+
+from ..scenario.components import Component
+from ..scenario.experiment import Experiment
+from ..scenario.system import Signal
+
+
+def ports(experiment: Experiment, causality: str) -> list[Signal]:
+    """The system's inputs are those that no connection feeds. Aliases count once."""
+    fed = {connection.target.slot for connection in experiment.connections}
+    found: dict[int, Signal] = {}
+    for signal in experiment.system.signals.values():
+        variable = signal.variable
+        if variable.causality == causality and variable.type != "string" and signal.slot not in fed:
+            found.setdefault(signal.slot, signal)
+    return list(found.values())
+
+
+def rebuilt(experiment: Experiment, options: BuildOptions) -> list[Component]:
+    """The components, with our own models built for the target and starting at the set values.
+
+    Some tools ignore a package's parameter values, but none ignores an FMU's start values.
+    """
+
+    def build(index: int, component: Component) -> Component:
+        if component.source.is_archive:
+            for platform in options.platforms:
+                if not shipped_library(component.fmu, component.kind, platform):
+                    raise BadInputError(
+                        f"{component.source.text} has no binary for {platform.name}"
+                    )
+            return component
+        starts = tuple(_own_starts(experiment, index))
+        fmi = 2 if component.source.backend == "python" else options.fmi
+        fmu = describe(unpacked_fmu(component.source, replace(options, fmi=fmi, starts=starts)))
+        return replace(component, fmu=fmu)
+
+    components = experiment.system.components
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(build, range(len(components)), components))
+
+
+def own_name(signal: Signal) -> str:
+    return signal.variable.mapped_from or signal.variable.name
+
+
+def own_value(signal: Signal, value: float | str) -> bool | int | float | str:
+    """The value as the FMU has it, which differs for a mapped port."""
+    variable = signal.variable
+    if isinstance(value, str):
+        return value
+    number = (value - variable.offset) / variable.gain
+    return (
+        bool(number)
+        if variable.storage == "Boolean"
+        else int(number)
+        if "Int" in variable.storage
+        else number
+    )
+
+
+def _own_starts(experiment: Experiment, index: int) -> Iterator[tuple[str, bool | int | float]]:
+    for signal, value in experiment.starts:
+        if signal.component == index and not isinstance(own := own_value(signal, value), str):
+            yield own_name(signal), own
+
+
+def stimuli_left_out(experiment: Experiment, target: str) -> Iterator[str]:
+    if experiment.events:
+        driven = dict.fromkeys(
+            signal.name for event in experiment.events for signal, _ in event.actions
+        )
+        count = len(experiment.events)
+        yield f"{count} event(s), which {target} has no place for. They drive: {', '.join(driven)}."
+    if experiment.profiles:
+        names = ", ".join(profile.signal.name for profile in experiment.profiles)
+        yield f"The input table, which {target} has no place for. It drives: {names}."
+
+
+def judging_left_out(experiment: Experiment) -> Iterator[str]:
+    if experiment.expectations or experiment.draft.recorded is not None:
+        yield "`expect` and `record`, which only `chil run` acts on."

@@ -1,0 +1,97 @@
+/* Steps an FMU that has its own solver, through any events and early returns on the way. */
+#ifndef COSIMULATION_H
+#define COSIMULATION_H
+
+#include <math.h>
+
+#include "fmu.h"
+
+#define MOST_EVENT_PASSES 1000
+#define MOST_EVENTS_PER_STEP 100000
+#define MOST_HALVINGS 10
+
+/* Times closer than this, in a step of this length, are the same instant. */
+static inline double time_slack(double time, double step) { return 1e-9 * step + 4e-16 * fabs(time); }
+
+static bool too_many_events(Fmu *fmu) {
+    return fail_because(fmu->shared, SOLVER_FAILED, "it raises events without end");
+}
+
+static bool enter_event_mode(Fmu *fmu) { return CALL_EITHER(CALL_EVENT, EnterEventMode, fmu->instance); }
+
+/* Updates the discrete states until they settle. `next_time` is infinite without a time event. */
+static bool iterate_event(Fmu *fmu, double *next_time) {
+    for (int pass = 0; pass < MOST_EVENT_PASSES; pass++) {
+        fmi2EventInfo info = {0};
+        bool again = false, end = false, unused, has_next = false;
+        if (fmu->is_fmi3 ? !CALL(CALL_EVENT, 3, UpdateDiscreteStates, fmu->instance, &again, &end,
+                                 &unused, &unused, &has_next, &info.nextEventTime)
+                         : !CALL(CALL_EVENT, 2, NewDiscreteStates, fmu->instance, &info))
+            return false;
+        *next_time = has_next || info.nextEventTimeDefined ? info.nextEventTime : INFINITY;
+        if (end || info.terminateSimulation) return fail(fmu->shared, ENDED_BY_FMU);
+        if (!again && !info.newDiscreteStatesNeeded) return true;
+    }
+    return too_many_events(fmu);
+}
+
+static bool return_to_step_mode(Fmu *fmu) {
+    double next_time;
+    return iterate_event(fmu, &next_time) && CALL(CALL_EVENT, 3, EnterStepMode, fmu->instance);
+}
+
+typedef struct {
+    fmi3Status status;
+    bool has_event, ends, is_early;
+    double reached;
+} Outcome;
+
+static inline Outcome try_step(Fmu *fmu, double time, double step) {
+    Outcome outcome = {0};
+    note_call(fmu, CALL_STEP);
+    outcome.status = fmu->fmi3_DoStep(fmu->instance, time, step, true, &outcome.has_event,
+                                      &outcome.ends, &outcome.is_early, &outcome.reached);
+    return outcome;
+}
+
+/* A discarded FMI 3 step leaves the state as it was, so shorter ones are tried. */
+static bool finish_step(Fmu *fmu, double time, double step, Outcome outcome) {
+    double end = time + step, length = step, shortest = ldexp(step, -MOST_HALVINGS);
+    for (int piece = 0; piece < MOST_EVENTS_PER_STEP; piece++) {
+        if (outcome.ends && outcome.status <= fmi3Discard) return fail(fmu->shared, ENDED_BY_FMU);
+        if (outcome.status == fmi3Discard && fmu->about->has_variable_step && length > shortest) {
+            length /= 2;
+        } else {
+            if (!succeeded(fmu, outcome.status)) return false;
+            time = outcome.is_early ? outcome.reached : time + length;
+            if (outcome.has_event && fmu->about->has_event_mode &&
+                !(enter_event_mode(fmu) && return_to_step_mode(fmu)))
+                return false;
+            if (end - time <= time_slack(end, step)) return true;
+            length = fmin(length, end - time);
+        }
+        outcome = try_step(fmu, time, length);
+    }
+    return too_many_events(fmu);
+}
+
+/* A discarded FMI 2 step could only be repeated from a saved state, so it ends the run. */
+static bool explain_discard(Fmu *fmu) {
+    fmi2Boolean ended = fmi2False;
+    if (fmu->shared->failed_status == fmi2Discard && fmu->fmi2_GetBooleanStatus &&
+        fmu->fmi2_GetBooleanStatus(fmu->instance, fmi2Terminated, &ended) == fmi2OK && ended)
+        fmu->shared->failure = ENDED_BY_FMU;
+    return false;
+}
+
+static inline bool cosimulation_step(Fmu *fmu, double time, double step) {
+    if (!fmu->is_fmi3)
+        return CALL(CALL_STEP, 2, DoStep, fmu->instance, time, step, fmi2True) || explain_discard(fmu);
+    if (!HAS(3, DoStep)) return false;
+    Outcome outcome = try_step(fmu, time, step);
+    if (UNLIKELY(outcome.status != fmi3OK || outcome.has_event || outcome.ends || outcome.is_early))
+        return finish_step(fmu, time, step, outcome);
+    return true;
+}
+
+#endif

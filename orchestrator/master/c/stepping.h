@@ -1,0 +1,171 @@
+/* Moves values between the buffer and the components, and steps them. */
+#ifndef STEPPING_H
+#define STEPPING_H
+
+#include "system.h"
+
+/* An FMU may report success while it diverges. Modelica's "infinity", 1e60, is still allowed. */
+#define RUNAWAY 1e100
+
+/* Reals have a fast path of their own, so this starts after them. */
+#define EACH_OTHER_TYPE(type, types)                                                               \
+    for (unsigned rest = (types) & ~1u, type; rest && (type = (unsigned)__builtin_ctz(rest)); rest &= rest - 1)
+
+static inline double offered(const Link *link) {
+    double value = *link->source;
+    if (UNLIKELY(link->mapping_count))
+        for (int64_t k = 0; k < link->mapping_count; k++)
+            if (link->mapping[2 * k] == value) return link->mapping[2 * k + 1];
+    return link->gain * value + link->offset;
+}
+
+/* Takes the values that the component will hold over its next step. */
+static inline void sample_inputs(System *system, Component *component) {
+    for (const Link *link = component->links, *end = link + component->link_count; link < end; link++)
+        *link->staged = *link->target = offered(link);
+    while (UNLIKELY(component->changed_count)) {
+        int32_t head = component->changed[--component->changed_count];
+        Slot *slot = &system->slots[head];
+        size_t width = (size_t)system->plan.variables[head].width;
+        slot->is_changed = false;
+        if (slot->staged)
+            memcpy(slot->staged, &system->shared->values[head], width * sizeof(double));
+        else
+            batch_add(system, component->inputs, &component->input_types, head);
+    }
+}
+
+static inline void keep_connected(Component *component, Type type) {
+    component->inputs[type].reference_count = component->connected[type].reference_count;
+    component->inputs[type].value_count = component->connected[type].value_count;
+}
+
+static inline bool send_batch(Component *component, Type type) {
+    Batch *batch = &component->inputs[type];
+    if (batch->value_count && !fmu_set(&component->fmu, type, batch, component->scratch)) return false;
+    keep_connected(component, type);
+    return true;
+}
+
+static inline bool send_all(Component *component) {
+    if (!send_batch(component, AS_FLOAT64)) return false;
+    EACH_OTHER_TYPE(type, component->input_types)
+        if (!send_batch(component, type)) return false;
+    return true;
+}
+
+/* Gives the FMU one variable, in its own scale. */
+static bool send_variable(System *system, int64_t head, double *values) {
+    const PlanVariable *variable = &system->plan.variables[head];
+    Component *component = owner_of(system, head);
+    unsigned reference = (unsigned)variable->reference;
+    Batch one = {1, (size_t)variable->width, &reference, values, NULL};
+    for (size_t k = 0; k < one.value_count; k++) {
+        system->slots[head + k].sent = values[k];
+        values[k] = (values[k] - variable[k].offset) / variable[k].gain;
+    }
+    bool sent = fmu_set(&component->fmu, variable->type, &one, component->scratch);
+    for (size_t k = 0; k < one.value_count; k++) values[k] = system->slots[head + k].sent;
+    return sent;
+}
+
+/* Sends the inputs that differ from what the FMU has. A discrete one may only change in event
+   mode, which is entered if `in_event` is given. */
+static bool send_changes(System *system, Component *component, bool *changed, bool *in_event) {
+    for (Type type = AS_FLOAT64; type < TYPE_COUNT; type++) {
+        Batch *batch = &component->inputs[type];
+        for (size_t first = 0, width; first < batch->value_count; first += width) {
+            int32_t head = batch->slots[first];
+            const PlanVariable *variable = &system->plan.variables[head];
+            bool differs = false;
+            width = (size_t)variable->width;
+            for (size_t k = 0; k < width; k++)
+                differs |= batch->values[first + k] != system->slots[head + k].sent;
+            if (!differs) continue;
+            if (in_event && variable->is_discrete && !*in_event &&
+                !(*in_event = enter_event_mode(&component->fmu)))
+                return false;
+            if (!send_variable(system, head, batch->values + first)) return false;
+            *changed = true;
+        }
+        keep_connected(component, type);
+    }
+    return true;
+}
+
+static bool leave_event_mode(Component *component) {
+    if (component->fmu.about->solver == OWN_SOLVER) return return_to_step_mode(&component->fmu);
+    return return_to_continuous_mode(&component->exchange, &component->fmu);
+}
+
+static bool has_events(const Component *component) {
+    return component->fmu.about->has_event_mode || component->fmu.about->solver != OWN_SOLVER;
+}
+
+static bool step_with_care(System *system, Component *component, double time) {
+    bool changed = false, in_event = false;
+    if (!send_changes(system, component, &changed, has_events(component) ? &in_event : NULL) ||
+        (in_event && !leave_event_mode(component)))
+        return false;
+    if (component->fmu.about->solver == OWN_SOLVER)
+        return cosimulation_step(&component->fmu, time, component->step);
+    return exchange_step(&component->exchange, &component->fmu, time, component->step, changed);
+}
+
+static bool fail_at_slot(Shared *shared, Failure failure, int64_t slot, double value) {
+    shared->failed_slot = slot;
+    shared->failed_value = value;
+    return fail(shared, failure);
+}
+
+/* A value that is not finite never enters the buffer. It ends the run, if `strict`. */
+static inline bool fetch_batch(System *system, Component *component, Type type, bool strict) {
+    Shared *shared = system->shared;
+    const Batch *batch = &component->outputs[type];
+    size_t count = batch->value_count;
+    if (!count) return true;
+    if (!fmu_get(&component->fmu, type, batch, component->scratch)) return false;
+    if (UNLIKELY(component->needs_care))
+        for (size_t k = 0; k < count; k++) {
+            const PlanVariable *variable = &system->plan.variables[batch->slots[k]];
+            batch->values[k] = variable->gain * batch->values[k] + variable->offset;
+        }
+    for (size_t k = 0; k < count; k++) {
+        double value = batch->values[k];
+        if (!UNLIKELY(!(fabs(value) <= RUNAWAY)))
+            shared->values[batch->slots[k]] = value;
+        else if (strict)
+            return fail_at_slot(shared, NOT_FINITE, batch->slots[k], value);
+    }
+    return true;
+}
+
+static inline bool fetch_outputs(System *system, Component *component, bool strict) {
+    if (!fetch_batch(system, component, AS_FLOAT64, strict)) return false;
+    EACH_OTHER_TYPE(type, component->output_types)
+        if (!fetch_batch(system, component, type, strict)) return false;
+    return true;
+}
+
+/* A slow component samples its inputs when its step begins, and steps when the step ends. So its
+   outputs never run ahead of the others. */
+static inline bool system_step(System *system, int64_t tick, double time) {
+    bool jacobi = system->plan.settings->jacobi;
+    if (jacobi)
+        EACH_COMPONENT(system, component)
+            if (component->step_start == tick) sample_inputs(system, component);
+    EACH_COMPONENT(system, component) {
+        int64_t start = component->step_start;
+        if (!jacobi && start == tick) sample_inputs(system, component);
+        if (start + component->period != tick + 1) continue;
+        component->step_start = tick + 1;
+        double from = start == tick ? time : plan_time(&system->plan, start);
+        bool stepped = UNLIKELY(component->needs_care)
+                           ? step_with_care(system, component, from)
+                           : send_all(component) && cosimulation_step(&component->fmu, from, component->step);
+        if (!stepped || !fetch_outputs(system, component, true)) return false;
+    }
+    return true;
+}
+
+#endif

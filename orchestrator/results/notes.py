@@ -1,0 +1,82 @@
+"""What a reader of the results should know, beyond the verdict."""
+
+from collections.abc import Iterator
+
+from contactor_hil.fmus.description import metadata_warning
+
+from ..master.run import Observations
+from ..scenario.experiment import Experiment
+from ..scenario.wiring import algebraic_loop
+
+_MOST_NAMED = 5
+
+
+def notes_on(experiment: Experiment, observed: Observations, failure: str | None) -> Iterator[str]:
+    yield from experiment.draft.notes
+    yield from _on_metrics(experiment)
+    yield from _on_components(experiment)
+    yield from _on_bounds(experiment, observed)
+    if not failure:
+        yield from _on_what_went_untested(experiment, observed)
+    for component, text in dict.fromkeys(observed.log):
+        if text not in (failure or ""):
+            yield f"{component} logged: {text}"
+
+
+def _on_metrics(experiment: Experiment) -> Iterator[str]:
+    roles = experiment.roles
+    if "command" not in roles:
+        return
+    if "contacts" not in roles:
+        yield "No signal has the role `contacts`, so contact and hold metrics are missing."
+    elif "touch_count" not in roles:
+        yield "Contact times come from samples, not latches: bounces within a step are missed."
+    if "position" in roles and "impact_time" not in roles:
+        yield "Impact speed comes from samples: it is the highest closing speed over a step."
+
+
+def _on_components(experiment: Experiment) -> Iterator[str]:
+    if loop := algebraic_loop(experiment.connections):
+        yield (
+            f"Algebraic loop: {' -> '.join(loop)}. It is solved by iteration at the start, and "
+            "broken by a delay of one step after that."
+        )
+    for component in experiment.system.components:
+        name, fmu = component.name, component.fmu
+        if component.source.is_archive and (warning := metadata_warning(fmu)):
+            yield f"{name}: {warning}"
+        if fmu.has_clocks:
+            yield f"{name}: its input clocks never tick, and its clocked variables are left out."
+        if component.solver != "own" and "solver" not in experiment.draft.components[name].options:
+            yield (
+                f"{name} is a Model Exchange FMU, integrated by RK4 in steps of "
+                f"{component.solver_step:g} s without error control. If it is stiff, give it "
+                "`solver: cvode`."
+            )
+
+
+def _on_bounds(experiment: Experiment, observed: Observations) -> Iterator[str]:
+    extremes = {s.name: e for s, e in zip(experiment.bounded(), observed.extremes, strict=False)}
+    for wire in experiment.connections:
+        if wire.target.name in extremes:
+            lowest, lowest_time, highest, highest_time = extremes[wire.target.name]
+            low, high = wire.target.variable.min, wire.target.variable.max
+            gave = f"{wire.source.name} gave {wire.target.name}"
+            if low is not None and lowest < low:
+                yield f"{gave} {lowest:g} at {lowest_time:.9g} s, below its minimum of {low:g}."
+            if high is not None and highest > high:
+                yield f"{gave} {highest:g} at {highest_time:.9g} s, above its maximum of {high:g}."
+
+
+def _on_what_went_untested(experiment: Experiment, observed: Observations) -> Iterator[str]:
+    pairs = zip(experiment.events, observed.firings, strict=False)
+    if idle := [str(event.place) for event, firings in pairs if not firings]:
+        more = f" and {len(idle) - _MOST_NAMED} more" if len(idle) > _MOST_NAMED else ""
+        yield f"Events that never fired: {', '.join(idle[:_MOST_NAMED])}{more}."
+    end = experiment.time(observed.tick)
+    if experiment.profiles and experiment.profiles[0].ticks[-1] > 2 * observed.tick:
+        last = experiment.profiles[0].ticks[-1] * float(experiment.step)
+        yield f"The input table runs to {last:g} s, but the run ended at {end:g} s."
+    for expectation in experiment.expectations:
+        if expectation.signal is None and expectation.unit == "s" and (expectation.max or 0) > end:
+            yield f"The limit on {expectation.name}, {expectation.max:g} s, is longer than the run."

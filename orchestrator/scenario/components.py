@@ -1,0 +1,163 @@
+"""Turns each component of a draft into an FMU with a library, a step and a solver."""
+
+import os
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from pathlib import Path
+
+from contactor_hil.fmus import archive, cache
+from contactor_hil.fmus.binaries import library_of
+from contactor_hil.fmus.description import Fmu, Kind, describe
+from contactor_hil.fmus.errors import BadInputError, Problems, located, shown, unknown
+from contactor_hil.fmus.sources import Source, unpacked_fmu
+
+from .draft import ComponentDraft, Draft
+from .ports import mapped
+from .quantities import base_step, quantity, seconds, truth
+
+# In the order of `Solver` in plan.h. The first is the FMU's own, in co-simulation.
+SOLVERS = ("own", "rk4", "euler", "cvode")
+
+
+@dataclass(frozen=True)
+class Component:
+    name: str
+    source: Source
+    fmu: Fmu
+    kind: Kind
+    library: Path
+    period: int
+    solver: str
+    solver_step: float
+    # Zero leaves it to the solver.
+    tolerance: float
+
+
+def load_fmus(draft: Draft) -> dict[str, Fmu]:
+    """Builds what is not yet in the cache, several at a time."""
+    if not draft.components:
+        raise BadInputError("the scenario has no components", draft.place)
+    problems, fmus = Problems(), {}
+    described: dict[Source, Fmu] = {}
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        sources = {component.source for component in draft.components.values()}
+        folders = {source: pool.submit(unpacked_fmu, source) for source in sources}
+        for name, component in draft.components.items():
+            source = component.source
+            with problems.collect(component.place, source.text if source.file else ""):
+                if source not in described:
+                    described[source] = describe(folders[source].result())
+                fmus[name] = described[source]
+                if component.ports:
+                    earlier = component.replaced
+                    replaced = describe(unpacked_fmu(earlier)) if earlier else None
+                    fmus[name] = mapped(fmus[name], component.ports, replaced)
+    problems.raise_any()
+    return fmus
+
+
+def resolve_components(draft: Draft, fmus: dict[str, Fmu], step: Fraction) -> list[Component]:
+    problems, components = Problems(), []
+    instances: Counter[Path] = Counter()
+    for name in _stepping_order(draft):
+        about = draft.components[name]
+        with problems.collect(about.place, about.source.text):
+            instances[fmus[name].folder] += 1
+            components.append(
+                _component(name, about, fmus[name], step, instances[fmus[name].folder])
+            )
+    problems.raise_any()
+    return components
+
+
+def _component(
+    name: str, about: ComponentDraft, fmu: Fmu, step: Fraction, instance: int
+) -> Component:
+    options, period = about.options, 1
+    if "step" in options:
+        with located(options["step"].place, f"step of {name}"):
+            period = _period(options["step"].value, step)
+    solver, kind = _solver(about, fmu)
+    # Without event mode an FMU handles its own events, which is how most are tested.
+    use_event_mode = fmu.has_clocks
+    if "event_mode" in options:
+        with located(options["event_mode"].place, "event_mode"):
+            use_event_mode = truth(options["event_mode"].value)
+            if use_event_mode and not kind.has_event_mode:
+                raise BadInputError("this needs an FMI 3 co-simulation FMU that has event mode")
+    kind = replace(kind, has_event_mode=kind.has_event_mode and use_event_mode)
+    solver_step = period * step
+    if "solver_step" in options:
+        with located(options["solver_step"].place, "solver_step"):
+            if solver == "own":
+                raise BadInputError("needs `solver`, as a co-simulation FMU chooses its own steps")
+            solver_step = min(base_step(options["solver_step"].value), solver_step)
+    if kind.once_per_process and instance > 1 and about.source.file:
+        # A library in another folder is loaded afresh, with globals of its own.
+        fmu = replace(fmu, folder=archive.unpacked(about.source.file, instance))
+    library = library_of(fmu, kind)
+    tolerance = _tolerance(about, fmu)
+    return Component(
+        name, about.source, fmu, kind, library, period, solver, float(solver_step), tolerance
+    )
+
+
+def _solver(about: ComponentDraft, fmu: Fmu) -> tuple[str, Kind]:
+    chosen = about.options.get("solver")
+    solver = chosen.value.lower() if chosen else "own" if fmu.co_simulation else "rk4"
+    kind = fmu.co_simulation if solver == "own" else fmu.model_exchange
+    with located(chosen.place if chosen else None):
+        if solver not in SOLVERS:
+            raise BadInputError(unknown("solver", solver, SOLVERS))
+        if kind is None:
+            needed = "co-simulation" if solver == "own" else "Model Exchange"
+            raise BadInputError(
+                f"the solver {solver!r} needs {needed}, which {about.source.text} lacks"
+            )
+    return solver, kind
+
+
+def _tolerance(about: ComponentDraft, fmu: Fmu) -> float:
+    if "tolerance" not in about.options:
+        try:
+            return float(fmu.defaults.get("tolerance", 0))
+        except ValueError:
+            return 0.0
+    text = about.options["tolerance"]
+    with located(text.place, "tolerance"):
+        tolerance = float(quantity(text.value, "", None))
+        if not 1e-14 <= tolerance < 1:
+            raise BadInputError(f"{shown(text.value)} is outside the range of 1e-14 to 1")
+    return tolerance
+
+
+def fingerprint(component: Component) -> str:
+    """A SHA-256 over the names and contents of all of the FMU's files."""
+    folder = component.fmu.folder
+    names = cache.files_in(folder)
+    return cache.digest(*(cache.digest(name, (folder / name).read_bytes()) for name in names))
+
+
+def _period(text: str, step: Fraction) -> int:
+    ratio = seconds(text) / step
+    if not 1 <= round(ratio) <= 10**12 or abs(ratio - round(ratio)) > Fraction(1, 10**6):
+        raise BadInputError(f"{shown(text)} is not a whole multiple of the step, {float(step):g} s")
+    return round(ratio)
+
+
+def _stepping_order(draft: Draft) -> list[str]:
+    order: list[str] = []
+    for entry in draft.order:
+        with located(entry.place):
+            if entry.value not in draft.components:
+                raise BadInputError(unknown("component", entry.value, draft.components))
+            if entry.value in order:
+                raise BadInputError(f"{entry.value!r} is listed twice in `order`")
+        order.append(entry.value)
+    missing = [name for name in draft.components if name not in order]
+    # An inherited order cannot know of later additions, which go last.
+    if missing and draft.order and draft.order[0].place.source == draft.place.source:
+        raise BadInputError(f"`order` leaves out {', '.join(missing)}", draft.order[0].place)
+    return order + missing

@@ -1,0 +1,265 @@
+"""Reads scenario and system files into a draft."""
+
+import difflib
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from contactor_hil.fmus.errors import BadInputError, Place, Problems, located, shown, unknown
+from contactor_hil.fmus.sources import existing_file, find_source
+
+from .document import Node, Text, read_document
+from .draft import (
+    COMPONENT_OPTIONS,
+    DEFAULT_SYSTEM,
+    MOST_COMPONENTS,
+    ConnectionDraft,
+    Draft,
+    EventDraft,
+)
+from .metrics import ROLES
+from .shipped import find_file, shipped_scenarios, shipped_systems
+
+FORMAT = 1
+MOST_EVENTS = 10_000
+MOST_ACTIONS = 50_000
+
+_SYSTEM_KEYS = (
+    *("format", "description", "system", "components", "connections", "order", "algorithm"),
+    *("step", "timeout", "set", "roles", "plots"),
+)
+_SCENARIO_KEYS = (*_SYSTEM_KEYS, "stop", "inputs", "events", "record", "expect")
+_EVENT_KEYS = ("at", "every", "when", "after", "repeat", "set", "for", "over")
+_PORT_KEYS = ("name", "gain", "offset", "unit", "invert")
+_COMPONENT_NAME = re.compile(r"\w[\w-]*")
+
+
+def read_draft(scenario: str) -> Draft:
+    choices = {**shipped_scenarios(), **shipped_systems()}
+    file = find_file(scenario, Path(), "scenario", choices)
+    draft = Draft(file.stem, file, Place(scenario))
+    if file.suffix.lower() == ".fmu":
+        name = re.sub(r"\W", "_", file.stem)
+        draft.use(name, find_source(str(file), Path()), draft.place)
+    elif _is_ssp(file):
+        _read_ssp(draft, file)
+    else:
+        _Reader(draft, file, ()).read(_SCENARIO_KEYS)
+    return draft
+
+
+def _is_ssp(file: Path) -> bool:
+    return file.suffix.lower() in (".ssp", ".ssd")
+
+
+def _read_ssp(draft: Draft, file: Path) -> None:
+    from .ssp.structure import read_ssp
+
+    read_ssp(draft, file)
+
+
+def apply_overrides(
+    draft: Draft, use: Mapping[str, str], settings: Mapping[str, str], options: Mapping[str, str]
+) -> None:
+    for name, source in use.items():
+        place = Place(f"--use {name}={source}")
+        with located(place):
+            if name not in draft.components:
+                raise BadInputError(unknown("component", name, draft.components))
+            draft.use(name, find_source(source, Path()), place)
+    for name, value in settings.items():
+        draft.settings[name] = Text(value, Place(f"--set {name}={value}"))
+    for name, value in options.items():
+        draft.options[name] = Text(value, Place(f"--{name} {value}"))
+
+
+class _Reader:
+    """Adds one file to the draft, after the system that the file starts from."""
+
+    def __init__(self, draft: Draft, file: Path, including: tuple[Path, ...]) -> None:
+        self._draft, self._file, self._including = draft, file, including
+        self._problems = Problems()
+        self._inherited: list[str] = []
+
+    def read(self, valid_keys: tuple[str, ...]) -> None:
+        root = read_document(self._file)
+        what = "a system file" if self._including else "a scenario"
+        _check_format(root, what)
+        fields = root.fields(what, valid_keys)
+        self._draft.files.append(self._file)
+        if "system" in fields:
+            self._read_base(fields["system"].text("system"))
+        elif "components" not in fields:
+            self._read_base(Text(DEFAULT_SYSTEM, root.place))
+        self._draft.description = ""
+        self._draft.place = root.place
+        readers: dict[str, Callable[[Node], None]] = {
+            "description": self._description,
+            "components": self._components,
+            "connections": self._connections,
+            "order": self._order,
+            "set": lambda node: self._draft.settings.update(_texts(node.entries("set"))),
+            "roles": lambda node: self._draft.roles.update(_texts(node.fields("roles", ROLES))),
+            "plots": self._plots,
+            "inputs": self._inputs,
+            "events": self._events,
+            "record": self._record,
+            "expect": self._expect,
+        }
+        for key in valid_keys:
+            if key in fields:
+                with self._problems.collect(fields[key].place):
+                    if key in ("algorithm", "step", "stop", "timeout"):
+                        self._draft.options[key] = fields[key].text(key)
+                    elif key in readers:
+                        readers[key](fields[key])
+        self._refuse_misspelt_swaps()
+        self._problems.raise_any()
+
+    def _refuse_misspelt_swaps(self) -> None:
+        """As an addition it would run beside the original, and the wrong model would be judged."""
+        ends = (end for wire in self._draft.connections for end in (wire.source, wire.target))
+        wired = {end.partition(".")[0] for end in ends}
+        by_lower_case = {name.lower(): name for name in self._inherited}
+        for name, component in self._draft.components.items():
+            close = difflib.get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0.75)
+            if close and name not in wired and name not in self._inherited:
+                with self._problems.collect(component.place):
+                    raise BadInputError(
+                        f"{name!r} would be added without any connection. To swap a component, "
+                        f"did you mean {by_lower_case[close[0]]!r}?"
+                    )
+
+    def _read_base(self, name: Text) -> None:
+        with located(name.place):
+            file = find_file(name.value, self._file.parent, "system", shipped_systems())
+            chain = (*self._including, self._file.resolve())
+            if file.resolve() in chain or len(chain) > 20:
+                raise BadInputError(f"the system {shown(name.value)} starts from itself")
+        if _is_ssp(file):
+            with located(name.place):
+                _read_ssp(self._draft, file)
+        else:
+            _Reader(self._draft, file, chain).read(_SYSTEM_KEYS)
+        self._inherited = list(self._draft.components)
+        self._draft.has_base = True
+
+    def _description(self, node: Node) -> None:
+        self._draft.description = "" if node.is_empty else node.text("description").value.strip()
+
+    def _components(self, node: Node) -> None:
+        entries = node.entries("components")
+        if len(entries) + len(self._draft.components) > MOST_COMPONENTS:
+            raise BadInputError(f"a system has at most {MOST_COMPONENTS} components")
+        for name, entry in entries.items():
+            with self._problems.collect(entry.place):
+                self._component(name, entry)
+
+    def _component(self, name: str, node: Node) -> None:
+        draft = self._draft
+        if not _COMPONENT_NAME.fullmatch(name):
+            raise BadInputError(f"{shown(name)}: a component's name holds letters, digits, _ and -")
+        fields = (
+            node.fields(name, ("source", "backend", "ports", *COMPONENT_OPTIONS))
+            if node.is_mapping
+            else {"source": node}
+        )
+        if node.is_empty or "source" not in fields:
+            if name not in draft.components:
+                raise BadInputError(f"{name!r} needs a source, such as `{name}: mechanics2`")
+            if node.is_empty:
+                node.text(f"{name} (write `{name}: null` to remove it)")
+                draft.remove(name)
+                return
+        else:
+            source = fields["source"].text("a source").value
+            draft.use(name, find_source(source, self._file.parent), node.place)
+        component = draft.components[name]
+        if "backend" in fields:
+            with located(fields["backend"].place):
+                source_with = component.source.built_by(fields["backend"].text("backend").value)
+            component = replace(component, source=source_with)
+        options = _texts({key: fields[key] for key in COMPONENT_OPTIONS if key in fields})
+        ports = fields["ports"].entries("ports") if "ports" in fields else {}
+        draft.components[name] = replace(
+            component,
+            options={**component.options, **options},
+            ports={
+                **component.ports,
+                **{port: _port(port, entry) for port, entry in ports.items()},
+            },
+        )
+
+    def _connections(self, node: Node) -> None:
+        for item in node.items("connections"):
+            with self._problems.collect(item.place):
+                text = item.text("a connection, written `a.output -> b.input`,").value
+                ends = [end.strip() for end in text.split("->")]
+                if len(ends) != 2:
+                    raise BadInputError(f"{shown(text)} is not of the form `a.output -> b.input`")
+                self._draft.connections.append(ConnectionDraft(ends[0], ends[1], item.place))
+
+    def _order(self, node: Node) -> None:
+        self._draft.order = [item.text("a component") for item in node.items("order")]
+
+    def _plots(self, node: Node) -> None:
+        for title, signals in node.entries("plots").items():
+            self._draft.plots[title] = [item.text("a signal") for item in signals.items(title)]
+
+    def _inputs(self, node: Node) -> None:
+        self._draft.inputs = existing_file(node.text("inputs").value, self._file.parent)
+        self._draft.files.append(self._draft.inputs)
+
+    def _events(self, node: Node) -> None:
+        items = node.items("events")
+        if len(items) > MOST_EVENTS:
+            raise BadInputError(f"a scenario has at most {MOST_EVENTS} events; use `inputs`")
+        actions = 0
+        for item in items:
+            with self._problems.collect(item.place):
+                fields = item.fields("an event", _EVENT_KEYS)
+                settings = _texts(fields.pop("set").entries("set")) if "set" in fields else {}
+                self._draft.events.append(EventDraft(item.place, _texts(fields), settings))
+                actions += len(settings)
+            if actions > MOST_ACTIONS:
+                raise BadInputError(f"the events set more than {MOST_ACTIONS} values; use `inputs`")
+
+    def _record(self, node: Node) -> None:
+        fields = node.fields("record", ("signals", "every"))
+        if "every" in fields:
+            self._draft.options["every"] = fields["every"].text("every")
+        if "signals" in fields:
+            self._draft.recorded = [s.text("a signal") for s in fields["signals"].items("signals")]
+
+    def _expect(self, node: Node) -> None:
+        for name, limits in node.entries("expect").items():
+            with self._problems.collect(limits.place):
+                if not limits.is_mapping or not limits.entries(name):
+                    raise BadInputError(f"give {name} limits, as in `{name}: {{min: 0, max: 1}}`")
+                given = _texts(limits.fields(name, ("min", "max")))
+                self._draft.expectations[name] = (limits.place, given)
+
+
+def _port(name: str, node: Node) -> dict[str, Text]:
+    if not node.is_mapping:
+        return {"name": node.text(name)}
+    return {"name": Text(name, node.place), **_texts(node.fields(f"the port {name}", _PORT_KEYS))}
+
+
+def _texts(nodes: dict[str, Node]) -> dict[str, Text]:
+    return {name: node.text(name) for name, node in nodes.items()}
+
+
+def _check_format(root: Node, what: str) -> None:
+    """Comes before every other check, since a later format may have other keys."""
+    entries = root.entries(what)
+    if "format" not in entries:
+        root.fields(what, _SCENARIO_KEYS)
+        raise BadInputError(f"{what} must state its version: add `format: {FORMAT}`", root.place)
+    version = entries["format"].text("format")
+    if version.value not in (f"{FORMAT}", f"{FORMAT}.0"):
+        raise BadInputError(
+            f"format {shown(version.value)} is unknown; this version of chil reads format {FORMAT}",
+            version.place,
+        )

@@ -1,0 +1,51 @@
+"""Our annotation on an SSP's system: what SSP itself has no place for."""
+
+from contactor_hil.fmus.errors import BadInputError, shown
+
+from ..document import Text
+from ..draft import Draft
+from ..metrics import ROLES
+from .package import Document, Xml
+
+TYPE = "contactor-hil"
+NAMESPACE = "urn:contactor-hil"
+FORMAT = "1"
+
+
+def _ours(document: Document, element: Xml) -> Xml | None:
+    node = element.find(f"{{*}}Annotations/{{*}}Annotation[@type='{TYPE}']/{{*}}Settings")
+    if node is not None and node.get("format") != FORMAT:
+        version = shown(node.get("format"))
+        message = f"format {version} is unknown; this version of chil reads format {FORMAT}"
+        raise BadInputError(message, document.place(node))
+    return node
+
+
+def options_of(document: Document, element: Xml, keys: tuple[str, ...]) -> dict[str, Text]:
+    node = _ours(document, element)
+    if node is None:
+        return {}
+    return {key: Text(node.get(key), document.place(node)) for key in keys if node.get(key)}
+
+
+def read_experiment(draft: Draft, document: Document, system: Xml) -> None:
+    experiment = document.root.find("{*}DefaultExperiment")
+    if experiment is not None and experiment.get("stopTime"):
+        draft.options["stop"] = Text(experiment.get("stopTime"), document.place(experiment))
+        if document.number(experiment, "startTime", 0):
+            draft.notes.append("The SSP's start time is not used: a run starts at 0.")
+    # Other tools keep the step in annotations of their own.
+    holders = [system, *([] if experiment is None else [experiment])]
+    for node in (n for holder in holders for n in holder.iterfind("{*}Annotations//*")):
+        if step := node.get("stepSize") or node.get("baseStepSize"):
+            draft.options["step"] = Text(step, document.place(node))
+    draft.options.update(options_of(document, system, ("step", "algorithm")))
+    ours = _ours(document, system)
+    for node in () if ours is None else ours.iterfind("{*}Role"):
+        if node.get("name") in ROLES:
+            draft.roles[node.get("name")] = Text(
+                document.required(node, "signal"), document.place(node)
+            )
+    for node in () if ours is None else ours.iterfind("{*}Line"):
+        signal = Text(document.required(node, "signal"), document.place(node))
+        draft.plots.setdefault(node.get("plot", ""), []).append(signal)

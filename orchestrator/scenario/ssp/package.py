@@ -1,0 +1,164 @@
+"""The files of an SSP, packed or as a folder, and the XML in them."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from lxml import etree
+
+from contactor_hil.fmus import archive, units
+from contactor_hil.fmus.errors import BadInputError, Place, located, shown
+from contactor_hil.fmus.variables import FmuVariable, unit_from
+
+from ..draft import Transformation
+from ..text_files import shown_path
+
+MOST_BYTES = 64 << 20
+STRUCTURE_FILE = "SystemStructure.ssd"
+
+# An lxml element.
+Xml = Any
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A unit's name, and its definition if there is one."""
+
+    name: str = ""
+    unit: units.Unit | None = None
+
+    @classmethod
+    def of(cls, variable: FmuVariable) -> "Measure":
+        return cls(variable.unit, variable.measure())
+
+    def conversion_to(self, other: "Measure") -> Transformation:
+        if not self.name or not other.name or self == other:
+            return Transformation()
+        if self.unit is None or other.unit is None or self.unit.exponents != other.unit.exponents:
+            if self.name == other.name:
+                return Transformation()
+            raise BadInputError(f"{self.name} cannot be converted to {other.name}")
+        gain, offset = self.unit.conversion_to(other.unit)
+        return Transformation(float(gain), float(offset))
+
+
+class Document:
+    """One XML file. `root_folder` is what its references may not leave, if it came packed."""
+
+    def __init__(self, file: Path, label: str, root_folder: Path | None) -> None:
+        self.file, self.label, self._root_folder = file, label, root_folder
+        parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True)
+        try:
+            if file.stat().st_size > MOST_BYTES:
+                raise BadInputError(
+                    f"is larger than the limit, {MOST_BYTES >> 20} MiB", Place(label)
+                )
+            self.root: Xml = etree.fromstring(file.read_bytes(), parser)
+        except OSError as error:
+            raise BadInputError(f"cannot be read: {error.strerror}", Place(label)) from None
+        except etree.XMLSyntaxError as error:
+            raise BadInputError(f"not valid XML: {error.msg}", Place(label, error.lineno)) from None
+
+    def place(self, node: Xml) -> Place:
+        return Place(self.label, node.sourceline)
+
+    def required(self, node: Xml, attribute: str) -> str:
+        if not node.get(attribute):
+            raise BadInputError(
+                f"<{tag(node)}> needs the attribute {attribute!r}", self.place(node)
+            )
+        return str(node.get(attribute))
+
+    def number(self, node: Xml, attribute: str, default: float | None = None) -> float:
+        return self.parsed(node.get(attribute, default), node, attribute)
+
+    def parsed(self, text: Any, node: Xml, attribute: str) -> float:
+        try:
+            value = float({"true": 1, "false": 0}.get(text, text))
+        except (TypeError, ValueError):
+            value = math.nan
+        if not math.isfinite(value):
+            raise BadInputError(f"{attribute}={shown(text)} is not a number", self.place(node))
+        return value
+
+    def locate(self, node: Xml) -> Path:
+        """The file that the node's `source` refers to."""
+        source = self.required(node, "source")
+        path = unquote(source.partition("#")[0]).replace("\\", "/")
+        with located(self.place(node)):
+            if ":" in path or path.startswith("/") or "\0" in path:
+                raise BadInputError(f"the source {shown(source)} must be a relative path")
+            file = (self.file.parent / path).resolve()
+            if self._root_folder and not file.is_relative_to(self._root_folder.resolve()):
+                raise BadInputError(f"the source {shown(source)} lies outside the package")
+            if not file.is_file():
+                raise BadInputError(f"the source {shown(source)} does not exist")
+        return file
+
+    def follow(self, node: Xml) -> "Document":
+        file = self.locate(node)
+        label = f"{self.label.rpartition('/')[0]}/{unquote(node.get('source'))}".lstrip("/")
+        if file.suffix.lower() == ".ssp":
+            return open_package(file, label)
+        return Document(file, label, self._root_folder)
+
+    def measure(self, typed: Xml | None, scope: Xml | None = None) -> Measure:
+        """The unit on a typed element, as defined in `scope`, in this file, or by its name."""
+        name = "" if typed is None else typed.get("unit", "")
+        if not name:
+            return Measure()
+        for holder in (scope, self.root):
+            for unit in () if holder is None else holder.iterfind("{*}Units/{*}Unit"):
+                if unit.get("name") == name and (base := unit.find("{*}BaseUnit")) is not None:
+                    try:
+                        return Measure(name, unit_from(base))
+                    except ValueError as error:
+                        raise BadInputError(str(error), self.place(base)) from None
+        try:
+            return Measure(name, units.parse(name))
+        except BadInputError:
+            return Measure(name)
+
+    def transformation(
+        self, node: Xml, source: FmuVariable | None = None, target: FmuVariable | None = None
+    ) -> Transformation:
+        """That of a connection or mapping entry. The variables give meaning to item names."""
+        if (linear := node.find("{*}LinearTransformation")) is not None:
+            return Transformation(
+                self.number(linear, "factor", 1), self.number(linear, "offset", 0)
+            )
+
+        def value(entry: Xml, side: str, variable: FmuVariable | None) -> float:
+            items = variable.items if variable else {}
+            return items[entry.get(side)] if entry.get(side) in items else self.number(entry, side)
+
+        entries = node.iterfind("{*}*/{*}MapEntry")
+        return Transformation(
+            mapping=tuple((value(e, "source", source), value(e, "target", target)) for e in entries)
+        )
+
+
+def open_package(file: Path, label: str | None = None) -> Document:
+    label = label or Path(shown_path(file)).as_posix()
+    if file.suffix.lower() == ".ssd":
+        return Document(file, label, None)
+    folder = archive.unpacked(file)
+    if not (folder / STRUCTURE_FILE).is_file():
+        raise BadInputError(f"it has no {STRUCTURE_FILE} at its top", Place(label))
+    return Document(folder / STRUCTURE_FILE, f"{label}/{STRUCTURE_FILE}", folder)
+
+
+def tag(node: Xml) -> str:
+    return str(node.tag).rpartition("}")[2]
+
+
+def typed_child(node: Xml) -> Xml | None:
+    """The child that gives a connector or parameter its type."""
+    others = ("Annotations", "ConnectorGeometry", "Dimension", "Clock")
+    return next((child for child in node.iterfind("{*}*") if tag(child) not in others), None)
+
+
+def converts_units(node: Xml) -> bool:
+    return node.get("suppressUnitConversion") not in ("true", "1")

@@ -1,0 +1,88 @@
+import math
+
+import fmpy
+import numpy as np
+import pytest
+from foreign import edited
+from pytest import approx
+
+from contactor_hil import BadInputError, build, inspect, run
+
+pytestmark = pytest.mark.exercises_c
+
+
+@pytest.mark.parametrize("solver", ["rk4", "cvode"])
+@pytest.mark.parametrize("version", ["built_in_fmus", "fmi3_fmus"])
+def test_the_whole_contactor_in_our_solvers(request, cycle, reference, solver, version):
+    fmus = request.getfixturevalue(version)
+    sources = {name: fmus[name] for name in ("controller", "ecc", "electromagnet")}
+    sources["mechanics"] = fmus["mechanics2"]
+    listed = "".join(f"\n  {n}: {{source: {f}, solver: {solver}}}" for n, f in sources.items())
+    metrics = run(cycle(f"components:{listed}")).metrics
+    for name in ("closing_time", "opening_time"):
+        assert metrics[name] == approx(reference.metrics[name], abs=0.2e-3)
+    assert metrics["bounce_count"] == reference.metrics["bounce_count"]
+    assert metrics["hold_force"] == approx(reference.metrics["hold_force"], rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("solver", "error"),
+    [("rk4", 1e-7), ("cvode, tolerance: 1e-9", 1e-6), ("euler, solver_step: 0.1 ms", 1e-3)],
+)
+def test_events_are_located_and_the_body_comes_to_rest(scenario, solver, error):
+    file = scenario(f"components: {{b: {{source: '@Ball', solver: {solver}}}}}\nstep: 0.1\nstop: 3")
+    signals = run(file).signals
+    assert signals["b.landing_time"][5] == approx(math.sqrt(2 / 9.81), abs=error)
+    assert (signals["b.height"][-1], signals["b.velocity"][-1]) == (0, 0)
+
+
+def test_a_stiff_model_needs_cvode(scenario):
+    def last(solver):
+        component = f"{{source: '@Chain', solver: {solver}}}"
+        file = scenario(
+            f"components: {{c: {component}}}\nstep: 0.1\nstop: 2\nset: {{'c.rates[1]': 1e7}}"
+        )
+        return run(file)
+
+    assert last("rk4").verdict == "invalid"
+    assert last("cvode").signals["c.x[3]"][-1] == approx(1 - 3 * math.exp(-2), rel=1e-4)
+
+
+def test_a_tunable_parameter_changes_in_event_mode(scenario):
+    file = scenario("""
+        components: {c: {source: '@Chain', solver: cvode}}
+        events: [{at: 1, set: {'c.rates[1]': 0}}]
+        step: 0.5
+        stop: 2
+    """)
+    assert run(file).signals["c.x[1]"][-1] == approx(1 - math.exp(-1), rel=1e-4)
+
+
+def test_an_fmu_with_nothing_else_gets_rk4_and_a_note(built_in_fmus):
+    file = edited(built_in_fmus["mechanics2"], "m.fmu", "CoSimulation", "Unknown")
+    result = run(file, set={"m.force": 400}, stop=0.05)
+    assert result.signals["m.contacts_closed"][-1]
+    assert "integrated by RK4" in result.summary["notes"][-1]
+
+
+@pytest.mark.parametrize("model", [1, 2, 3, 4])
+def test_stops_hold_under_fmpys_cvode(built_in_fmus, model):
+    file, settings = str(built_in_fmus[f"mechanics{model}"]), {"force": 400.0}
+    stepped = fmpy.simulate_fmu(file, stop_time=0.1, start_values=settings)
+    exchanged = fmpy.simulate_fmu(
+        file,
+        stop_time=0.1,
+        start_values=settings,
+        fmi_type="ModelExchange",
+        relative_tolerance=1e-8,
+    )
+    expected = np.interp(stepped["time"], exchanged["time"], exchanged["anchor_position"])
+    assert np.abs(stepped["anchor_position"] - expected).max() < 25e-6
+    assert exchanged["touch_count"][-1] == stepped["touch_count"][-1]
+
+
+def test_a_model_that_only_has_a_step_offers_no_model_exchange(scenario):
+    file = scenario("components: {c: {source: '@Clock', solver: rk4}}\nstop: 1")
+    with pytest.raises(BadInputError, match="needs Model Exchange"):
+        run(file)
+    assert inspect(*build("ecc"))["interfaces"] == ["co-simulation", "Model Exchange"]
