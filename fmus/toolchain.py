@@ -111,9 +111,9 @@ def _library(
     name = "library" + platform.suffix
 
     def fill(folder: Path) -> None:
-        logging.getLogger(__name__).info(
-            "Compiling %s%s", label, f" for {target.name}" if target else ""
-        )
+        where = f" for {target.name}" if target else ""
+        slow = " (the first Windows build takes some minutes)" * (platform.suffix == ".dll")
+        logging.getLogger(__name__).info("Compiling %s%s%s", label, where, slow)
         libraries = ["-lm", "-ldl"] if platform.suffix == ".so" else []
         options = [*arguments(folder), f"-I{fmi_headers()}", "-o", name, *libraries]
         _run([*_command(target), *options], folder)

@@ -74,7 +74,7 @@ def test_the_loop_compiles_for_every_platform(cross_compiler, platform):
 
 def test_windows_binaries_under_wine_agree_with_linux(cross_compiler, tool, tmp_path):
     wine, host = tool("wine", "wine64"), [TESTS / "c/host.c", f"-I{toolchain.fmi_headers()}", "-o"]
-    zig = [sys.executable, "-m", "ziglang", "cc", "-target", "x86_64-windows-gnu"]
+    zig = [sys.executable, "-m", "ziglang", "cc", "-target", "x86_64-windows-gnu", "-O3", "-s"]
     subprocess.run([*zig, *host, "host.exe"], check=True)
     subprocess.run([*toolchain.compiler(), *host, "host", "-ldl"], check=True)
     platforms = ["windows", "linux"]
@@ -145,7 +145,8 @@ def test_python_fmus_equal_native_ones_and_mix_with_them(cycle):
     assert validate_fmu(str(magnet)) == validate_fmu(str(controller)) == []
     options = {"stop": 0.15, "set": {"electromagnet.turns": 950}}
     mixed = run(cycle(), use={"electromagnet": magnet, "controller": controller}, **options)
-    assert mixed.metrics == approx(run(cycle(), **options).metrics, rel=1e-9)
+    for name, values in run(cycle(), **options).signals.items():
+        assert mixed.signals[name] == approx(values, rel=1e-9), name
     assert mixed.metrics["closing_time"]
 
 

@@ -86,7 +86,7 @@ def test_all_run_twice_over_in_a_plain_c_host(built_in_fmus):
         expected += [python_answer(name)] * 2
     environment = {"LC_ALL": "de_DE.UTF-8"}
     done = subprocess.run(["./host", *map(str, arguments)], capture_output=True, env=environment)
-    assert done.returncode == 0, done.stderr
+    assert (done.returncode, done.stderr) == (0, b"")
     assert [float(line) for line in done.stdout.split()] == approx(expected * 2, rel=1e-9)
 
 

@@ -101,7 +101,7 @@ def _declarations(scope: Scope, initialised: set[ir.Var], algebraic: set[ir.Var]
             elif variable.kind == "input" or field in algebraic:
                 modifiers += [f"start={literal(variable.start)}"] * (variable.type is float)
             elif variable.kind == "state" or field in scope.discrete:
-                prefix = "discrete " * (field in scope.discrete and not side)
+                prefix = "discrete " * (field in scope.discrete and variable.type is float)
                 modifiers.append(f"start={literal(variable.start)}")
                 modifiers += [f"{each}fixed=true"] * (field not in initialised)
             elif field in initialised:

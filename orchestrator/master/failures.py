@@ -25,16 +25,12 @@ def describe_failure(shared: Shared, experiment: Experiment) -> str:
         case Failure.CALL_FAILED:
             known = 0 <= shared.failed_status < len(_STATUSES)
             status = _STATUSES[shared.failed_status] if known else f"status {shared.failed_status}"
-            said = [text for owner, text in log_lines(shared, experiment) if owner == name]
             reason = f"{name} reported {status} in {_call(shared, experiment)} at {now:.9g} s"
-            reason = f"{reason}: {'; '.join(said[-3:])}" if said else reason
-            if re.search("licen[cs]e", " ".join(said), re.IGNORECASE):
-                reason += " (this FMU needs a licence from the tool that made it)"
-            return reason
+            return reason + _last_words(shared, experiment)
         case Failure.SOLVER_FAILED:
             return f"{name} cannot be integrated past {now:.9g} s: {_decoded(shared.message)}"
         case Failure.ENDED_BY_FMU:
-            return f"{name} ended the simulation at {now:.9g} s"
+            return f"{name} ended the simulation at {now:.9g} s" + _last_words(shared, experiment)
         case Failure.NOT_FINITE:
             value = shared.failed_value
             what = "NaN" if math.isnan(value) else f"{value:g}"
@@ -68,6 +64,14 @@ def log_lines(shared: Shared, experiment: Experiment) -> list[tuple[str, str]]:
     components, count = experiment.system.components, shared.log_count
     lines = (shared.log[k % LOG_LINES] for k in range(max(count - LOG_LINES, 0), count))
     return [(components[line.component].name, _decoded(line.text)) for line in lines]
+
+
+def _last_words(shared: Shared, experiment: Experiment) -> str:
+    name = _component(shared, experiment)
+    said = "; ".join([text for owner, text in log_lines(shared, experiment) if owner == name][-3:])
+    if re.search("licen[cs]e", said, re.IGNORECASE):
+        said += " (this FMU needs a licence from the tool that made it)"
+    return said and f": {said}"
 
 
 def _call(shared: Shared, experiment: Experiment) -> str:

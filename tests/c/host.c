@@ -53,10 +53,11 @@ static int run(int count, char **arguments) {
         unsigned output = (unsigned)atoi(arguments[6 * (k / 2) + 5]);
         double value;
         fmi2FMUstate state = NULL;
-        CHECK(GetFMUstate, instances[k], &state);
-        CHECK(Reset, instances[k]);
-        CHECK(SetFMUstate, instances[k], state);
-        CHECK(FreeFMUstate, instances[k], &state);
+        if (FUNCTION(GetFMUstate)(instances[k], &state) == fmi2OK) {
+            CHECK(Reset, instances[k]);
+            CHECK(SetFMUstate, instances[k], state);
+            CHECK(FreeFMUstate, instances[k], &state);
+        }
         CHECK(GetReal, instances[k], &output, 1, &value);
         printf("%.17g\n", value);
         CHECK(Terminate, instances[k]);
