@@ -68,6 +68,27 @@ def master_overhead(folder: Path) -> Iterator[Row]:
     yield "Ring, 12 signals to CSV at every step", f"{to_csv * 1e6:.2f} µs a step", ""
 
 
+def fmi_versions(folder: Path) -> Iterator[Row]:
+    link = f"{Path(__file__).with_name('ring.py')}:Link"
+    scenario = folder / "cycling.yaml"
+    scenario.write_text(CYCLING % "10 ms")
+    models = {"controller": "controller", "ecc": "ecc", "electromagnet": "electromagnet"}
+    models["mechanics"] = "mechanics2"
+
+    def ring_seconds(fmi: int) -> float:
+        (fmu,) = contactor_hil.build(link, out=folder, fmi=fmi)
+        return overhead.ours(folder, fmu, 5_000_000)[0]
+
+    def system_seconds(fmi: int) -> float:
+        files = contactor_hil.build(*models.values(), out=folder, fmi=fmi)
+        result = contactor_hil.run(scenario, use=dict(zip(models, files, strict=True)), stop=40)
+        return float(result.summary["timing"]["wall_time"])
+
+    for label, seconds in (("Ring", ring_seconds), ("Default system", system_seconds)):
+        ratio = median(seconds(3) / seconds(2) for _ in range(REPEATS))
+        yield f"{label}, cost of FMI 3 over FMI 2", f"{ratio:.2f}", "1.2 or less"
+
+
 def command_seconds(*arguments: object, **environment: str) -> float:
     start = time.perf_counter()
     command = [CHIL, *map(str, arguments)]
@@ -127,7 +148,7 @@ def memory(folder: Path) -> Iterator[Row]:
 def main() -> None:
     print("| Measure | Result | Target |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
-        for measure in (contactor_speed, master_overhead, start_up, memory):
+        for measure in (contactor_speed, master_overhead, fmi_versions, start_up, memory):
             for row in measure(Path(scratch)):
                 print(f"| {' | '.join(row)} |", flush=True)
 

@@ -60,25 +60,23 @@ def _extract(file: Path, folder: Path) -> None:
                 or sum(e.file_size for e in entries) > MOST_UNPACKED_BYTES
             ):
                 raise BadInputError(
-                    f"{file.name} unpacks to more than {MOST_UNPACKED_BYTES >> 30} GiB "
+                    f"it unpacks to more than {MOST_UNPACKED_BYTES >> 30} GiB "
                     f"or {MOST_ENTRIES} files"
                 )
             for entry in entries:
-                _extract_entry(file, archive, entry, folder)
+                _extract_entry(archive, entry, folder)
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
-        raise BadInputError(f"{file.name} is not a readable zip archive: {error}") from None
+        raise BadInputError(f"it is not a readable zip archive: {error}") from None
     except (FileExistsError, NotADirectoryError, IsADirectoryError):
-        raise BadInputError(f"{file.name} uses one name for a file and a folder") from None
+        raise BadInputError("it uses one name for a file and a folder") from None
 
 
-def _extract_entry(
-    file: Path, archive: zipfile.ZipFile, entry: zipfile.ZipInfo, folder: Path
-) -> None:
+def _extract_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, folder: Path) -> None:
     # Some Windows tools write backslashes.
     name = entry.filename.replace("\\", "/")
     path = PurePosixPath(name)
     if path.is_absolute() or ".." in path.parts or ":" in name:
-        raise BadInputError(f"{file.name} has an entry outside its folder: {shown(name)}")
+        raise BadInputError(f"it has an entry outside its folder: {shown(name)}")
     target = folder / path
     if name.endswith("/"):
         target.mkdir(parents=True, exist_ok=True)

@@ -36,6 +36,15 @@ class Element:
     # For a unit that only another tool's FMU defines.
     unit_definition: Unit | None = None
 
+    @property
+    def access(self) -> str:
+        """When an importer may set it, as `ChilAccess` names that."""
+        if self.start is None:
+            return "read_only"
+        if self.causality == "input":
+            return "input"
+        return "tunable" if self.variability == "tunable" else "start"
+
 
 @dataclass(frozen=True)
 class Interface:

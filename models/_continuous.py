@@ -44,6 +44,8 @@ class ContinuousModel(Model):
 
     internal_step = Parameter(25e-6, "s", "longest internal integration step", min=1e-9)
 
+    step_solves_equations = True
+
     _events_below = Local(0, "", "bit k is set while event k's indicator is at or below zero")
     _resting = Local(0, "", "in Model Exchange, bit k is set while a body rests on stop k")
 
@@ -105,8 +107,12 @@ class ContinuousModel(Model):
             indicators[len(stops) + k] = event.indicator + shift
 
     def _handle_event(self) -> None:
-        self._call_event_handlers()
-        self._rebound()
+        # A handler may move an indicator back across zero, which is an event too.
+        for _ in range(_MOST_LOCATED_EVENTS):
+            self._call_event_handlers()
+            self._rebound()
+            if self._find_events_below() == self._events_below:
+                break
         self._resting = self._find_resting()
 
     def _integrate(self, length: float) -> None:

@@ -61,6 +61,8 @@ class CoilDriver(ContinuousModel):
     _divider_gain = Local(0.0, "1", "V_mon over rectified voltage")
     _divider_time_constant = Local(0.0, "s", "time constant of V_mon")
 
+    step_solves_equations = True
+
     def coil_current(self) -> float:
         raise NotImplementedError("a coil driver needs a coil current")
 
@@ -175,6 +177,8 @@ class EccSwitched(Ecc):
 
     pwm_frequency = Parameter(20e3, "Hz", "PWM frequency", min=1, max=1e7)
     carrier = State(0.0, "1", "PWM periods elapsed; each period starts with its pulse")
+
+    step_solves_equations = True
 
     def on_share(self) -> float:
         return 1.0 if self.carrier % 1.0 < self.duty else 0.0

@@ -38,6 +38,8 @@ class FluxMagnet(Magnet, Coil):
     anchor_velocity = Input(0.0, "m/s", "anchor velocity, to predict its position within a step")
     current = Output(0.0, "A", "coil current")
 
+    step_solves_equations = True
+
     def operating_point(self, position: float, flux: float) -> OperatingPoint:
         raise NotImplementedError("a magnet needs a characteristic")
 

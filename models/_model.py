@@ -15,6 +15,10 @@ class Model:
 
     time = Local(0.0, "s", "simulation time")
 
+    # A class that overrides `step` sets this if it only solves its equations in another way.
+    # Otherwise Model Exchange and Modelica, which never call `step`, are not offered.
+    step_solves_equations: ClassVar[bool] = True
+
     _variables: ClassVar[dict[str, Variable]] = {}
     _tables: ClassVar[dict[str, TableDeclaration]] = {}
 

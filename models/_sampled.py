@@ -12,6 +12,8 @@ class SampledModel(Model):
 
     period = Parameter(1e-3, "s", "time between samples", min=1e-9, tunable=False)
 
+    step_solves_equations = True
+
     _first_sample_time = Local(0.0, "s", "time of the first sample")
     _samples_taken = Local(0, "", "samples so far")
 

@@ -51,7 +51,12 @@ def export(
     if any(file and file.resolve() == target.resolve() for file in (*draft.files, *sources)):
         raise BadInputError(f"{target} is one of the files that would be exported")
     experiment = resolve(draft)
-    advice = []
+    advice = list(draft.notes)
+    kept = [
+        c.name for c in experiment.system.components if c.source.is_archive and c.fmu.version != fmi
+    ]
+    if kept and suffix == ".ssp" and fmi == 3:
+        advice.append(f"These are FMI 2 FMUs already, and stay so: {', '.join(kept)}.")
     if suffix == ".ssp":
         from .export.ssp import export_ssp
 

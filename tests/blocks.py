@@ -85,6 +85,31 @@ class Ball(ContinuousModel):
         self.landing_time = self.time
 
 
+class Saw(ContinuousModel):
+    x = State(0.0, "1", "height", output=True)
+
+    def derivatives(self):
+        self.der.x = 130.0
+
+    def events(self):
+        return (Event(self.x - 1.0, rising=self.wrap),)
+
+    def wrap(self):
+        self.x -= 0.75
+
+
+class ClippedSaw(Saw):
+    def step(self, dt):
+        super().step(dt)
+        self.x = min(self.x, 0.5)
+
+
+class Latch(Gain):
+    def outputs(self):
+        if self.u < 1.0:
+            self.y = self.u
+
+
 class Chain(ContinuousModel):
     """Three lags in a row, as one array state."""
 

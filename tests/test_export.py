@@ -112,6 +112,13 @@ def test_a_failure_inside_the_fmu_names_the_component(scenario, foreign_fmu, for
     assert "a failed: solver gave up at 100%" in result.summary["reason"]
 
 
+def test_an_ssp_gets_the_binary_of_a_source_only_fmu(foreign3_fmu):
+    export(foreign3_fmu, "x.ssp", system_inputs=False)
+    with zipfile.ZipFile("x.ssp") as archive:
+        archive.extract("resources/foreign3.fmu")
+    assert inspect("resources/foreign3.fmu")["platforms"]
+
+
 @pytest.mark.parametrize("suffix", ["ssp", "fmu", "mo"])
 def test_the_command_says_what_is_not_carried(chil, suffix):
     done = chil("export", "dip", "--out", f"dip.{suffix}")

@@ -97,6 +97,7 @@ def binary_name(files):
         (lambda f: f.update({"modelDescription.xml": b"<a"}), "cannot be read"),
         (lambda f: f.update({"binaries/win32/x": f.pop(binary_name(f))}), "Its platforms: win32"),
         (lambda f: f.update({binary_name(f): b"not a library" * 9}), "cannot be used: .*ELF"),
+        (lambda f: f.update({binary_name(f): f[binary_name(f)][:3000]}), "library"),
         (lambda f: f.update({str(k): b"" for k in range(100_001)}), "unpacks to more than"),
     ],
 )

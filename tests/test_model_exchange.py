@@ -81,8 +81,15 @@ def test_stops_hold_under_fmpys_cvode(built_in_fmus, model):
     assert exchanged["touch_count"][-1] == stepped["touch_count"][-1]
 
 
-def test_a_model_that_only_has_a_step_offers_no_model_exchange(scenario):
-    file = scenario("components: {c: {source: '@Clock', solver: rk4}}\nstop: 1")
+@pytest.mark.parametrize("solver", ["own", "rk4", "euler", "cvode"])
+def test_an_event_that_resets_its_own_state_fires_again(scenario, solver):
+    file = scenario(f"components: {{s: {{source: '@Saw', solver: {solver}}}}}\nstop: 20 ms")
+    assert run(file).signals["s.x"][-1] == approx(2.6 - 3 * 0.75, abs=1e-5)
+
+
+@pytest.mark.parametrize("model", ["Clock", "ClippedSaw"])
+def test_a_step_of_its_own_rules_out_model_exchange(scenario, model):
+    file = scenario(f"components: {{c: {{source: '@{model}', solver: rk4}}}}\nstop: 1")
     with pytest.raises(BadInputError, match="needs Model Exchange"):
         run(file)
     assert inspect(*build("ecc"))["interfaces"] == ["co-simulation", "Model Exchange"]

@@ -79,8 +79,10 @@ def test_mechanics_built_by_omc_replace_ours(omc, chil, reference, kind):
     done = chil(
         "run", "close-hold-open", "--use", f"mechanics={fmu}", "--out", "out", "--no-report"
     )
-    assert done.returncode == 0, done.stdout + done.stderr
+    # In co-simulation omc does not locate impacts, so its contacts fail the limit on bouncing.
+    assert done.returncode == {"me": 0, "cs": 1}[kind], done.stdout + done.stderr
     metrics = load_result("out").metrics
+    assert metrics["impact_speed"] == approx(reference.metrics["impact_speed"], rel=0.05)
     for name in ("closing_time", "opening_time"):
         assert metrics[name] == approx(reference.metrics[name], abs=0.5e-3)
 
@@ -96,16 +98,22 @@ def test_users_models_inputs_and_awkward_text(simulated, scenario, write):
             input = Input(1.0, "1/s", 'slope"; //')
             größe = State(0.0, "1", "height", output=True)
             teeth = Output(0, "", "resets so far")
+            edges = Output(0, "", "shared by two events")
 
             def derivatives(self):
                 self.der.größe = self.input
 
             def events(self):
-                return (Event(self.größe - 0.3, rising=self.reset),)
+                top, mark = self.größe - 0.3, self.größe - 0.1
+                return (Event(top, rising=self.reset), Event(mark, rising=self.count))
 
             def reset(self):
                 self.größe = 0.0
                 self.teeth += 1
+                self.count()
+
+            def count(self):
+                self.edges += 1
         ''',
     )
     write("table.csv", "time,c.u\n0,1\n1,1\n1,3\n2,0")
@@ -122,7 +130,7 @@ def test_users_models_inputs_and_awkward_text(simulated, scenario, write):
     """)
     assert len(export(file, "Export.mo")) == 1
     theirs, ours = simulated(".*"), run(file).signals
-    for name in ("c.x[3]", "saw.teeth", "b.landing_time"):
+    for name in ("c.x[3]", "saw.teeth", "saw.edges", "b.landing_time"):
         assert theirs[name][-1] == approx(ours[name][-1], rel=2e-3), name
     assert theirs["b.landing_time"][-1] == approx(3 * math.sqrt(4 / 9.81), abs=2e-3)
     assert theirs["'end_'.temperature"][-1] == approx(26.85)
@@ -146,6 +154,10 @@ def test_the_text_carries_units_and_descriptions():
     assert "Modelica." not in text
 
 
-def test_a_model_without_a_continuous_form_is_refused(scenario):
-    with pytest.raises(BadInputError, match=r"blocks\.py: Clock cannot be written as Modelica"):
-        export(scenario("components: {c: '@Clock'}"), "Export.mo")
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [("Clock", "overrides `step`"), ("Latch", "y is not assigned on every path")],
+)
+def test_what_modelica_would_get_wrong_is_refused(scenario, model, message):
+    with pytest.raises(BadInputError, match=rf"blocks\.py: {model} cannot be written.*{message}"):
+        export(scenario(f"components: {{c: '@{model}'}}"), "Export.mo")

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from contactor_hil import BadInputError, build, run
+from contactor_hil import BadInputError, build, export, run
 
 BLOCKS = Path(__file__).parent / "blocks.py"
 SPACES = " ".join(
@@ -128,6 +128,35 @@ def test_nesting_bindings_mappings_and_transformations(package, scenario, name):
     assert last["inner-part_k.seen"] == approx(20)
     assert list(result.signals["inner-part_k.count"]) == [0, 50, 2, 3]
     assert "SSP parameters that match nothing: nowhere." in result.summary["notes"]
+
+
+def test_a_value_without_a_unit_is_in_its_connectors(package):
+    connector = (
+        '<ssd:Connector name="fixed" kind="parameter"><ssc:Real unit="hand"/></ssd:Connector>'
+    )
+    bindings = f"""<ssd:ParameterBindings>{inline(fixed='value="5"')}</ssd:ParameterBindings>"""
+    content = f"<ssd:Connectors>{connector}</ssd:Connectors>{bindings}"
+    file = package('Knobs.fmu"/>', f'Knobs.fmu">{content}</ssd:Component>')
+    components = run(file, stop="1 ms").summary["run"]["components"]
+    assert components["inner-part_k"]["parameters"]["fixed"] == 0.5
+
+
+def test_what_flattening_loses_is_noted(package):
+    ports = '<ssd:Connector name="T" kind="input"/><ssd:Connector name="L" kind="output"/>'
+    scaled = '><ssc:LinearTransformation factor="2"/></ssd:Connection>'
+    file = package(
+        "</ssd:Connections>\n</ssd:System>",
+        f"""<ssd:Connection startConnector="T" endElement="sink" endConnector="temperature"{scaled}
+        <ssd:Connection startElement="source" startConnector="length" endConnector="L"{scaled}
+        </ssd:Connections><ssd:Connectors>{ports}</ssd:Connectors></ssd:System>""",
+    )
+    notes = " ".join(export(file, "again.ssp"))
+    assert "input 'T' is not kept, nor its transformations: set sink.temperature" in notes
+    assert "output 'L' is not kept" in notes
+    notes = " ".join(
+        run(package('prefix="site_"', 'prefix="sight_"'), stop="1 ms").summary["notes"]
+    )
+    assert "site_shift (a mapping's source)" in notes
 
 
 def test_a_package_inside_a_package(package):

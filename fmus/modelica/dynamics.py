@@ -1,5 +1,6 @@
 """A continuous model's derivatives, stops and events, as equations and `when` clauses."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -16,7 +17,8 @@ _ZERO = constant(0.0)
 
 class Jump(NamedTuple):
     condition: ir.Expr
-    states: list[Cell]
+    # Either states, or discrete variables.
+    cells: list[Cell]
     values: list[ir.Expr]
 
 
@@ -28,20 +30,21 @@ def dynamics(scope: Scope, execution: Execution) -> tuple[list[str], list[str]]:
     for cell, value in rates.items():
         execution.define(cell, value)
     conditions, blocks = [], []
-    for condition, handler in _handlers(scope, _records(scope, execution, "events")):
-        jump, block = _split(scope, condition, handler)
-        jumps += [jump] if jump.states else []
+    handlers = list(_handlers(scope, _records(scope, execution, "events")))
+    writers = Counter(field for _, handler in handlers for field in handler.writes)
+    for condition, handler in handlers:
+        own_jumps, block = _split(scope, condition, handler, writers)
+        jumps += [jump for jump in own_jumps if jump.cells]
         if block:
             conditions.append(condition)
             blocks.append(block)
     roots = (conditions, [[jump.condition, *jump.values] for jump in jumps])
     definitions, (conditions, parts) = tidied(execution.definitions, roots)
-    jumps = [Jump(new[0], jump.states, new[1:]) for jump, new in zip(jumps, parts, strict=True)]
-    scope.discrete |= ir.variables_written(blocks)
+    jumps = [Jump(new[0], jump.cells, new[1:]) for jump, new in zip(jumps, parts, strict=True)]
     algorithm = []
     for condition, block in zip(conditions, blocks, strict=True):
         algorithm += scope.when(scope.printer.text(condition), block)
-    return [*scope.equations(definitions), *_reinitialisations(scope, jumps)], algorithm
+    return [*scope.equations(definitions), *_when_equations(scope, jumps)], algorithm
 
 
 def _records(scope: Scope, execution: Execution, method: str) -> list[dict[str, Value]]:
@@ -104,37 +107,47 @@ def _handlers(
 
 
 def _split(
-    scope: Scope, condition: ir.Expr, handler: ir.Function
-) -> tuple[Jump, list[ir.Statement]]:
-    """Only an equation may reinitialise a state, and only algorithms may share a variable."""
+    scope: Scope, condition: ir.Expr, handler: ir.Function, writers: Counter[ir.Var]
+) -> tuple[list[Jump], list[ir.Statement]]:
+    """Equations where possible. Only algorithms may share a variable, or set part of an array."""
     states = {scope.fields[name] for name in scope.rates}
-    if not handler.writes & states:
-        return Jump(condition, [], []), flattened(instantiated(handler, (), ()))
+    needs_algorithm = any(writers[field] > 1 or field.size for field in handler.writes - states)
+    scope.discrete |= handler.writes - states
+    if needs_algorithm and not handler.writes & states:
+        return [], flattened(instantiated(handler, (), ()))
     execution = Execution(named=False)
     execution.call(handler)
     assigned = execution.fields()
-    jumping = [cell for cell in assigned if cell[0] in states]
+    groups = [[c for c in assigned if (c[0] in states) == is_state] for is_state in (True, False)]
+    of_states, of_others = (
+        Jump(condition, cells, [assigned[c] for c in cells]) for cells in groups
+    )
+    if not needs_algorithm:
+        for field, _ in of_others.cells:
+            scope.hold(field)
+        return [of_states, of_others], []
     # Each new value is worked out before any is stored, as they are all in terms of the old ones.
     working: list[ir.Statement] = []
     storing: list[ir.Statement] = []
-    for cell in (cell for cell in assigned if cell[0] not in states):
-        new = load((ir.Var(f"new_{cell[0].name}", cell[0].type, "local"), None))
-        working.append(ir.Assign(new, assigned[cell]))
-        storing.append(ir.Assign(load(cell), load((new.var, None))))
-    return Jump(condition, jumping, [assigned[cell] for cell in jumping]), working + storing
+    for cell, value in zip(of_others.cells, of_others.values, strict=True):
+        new = ir.Var(f"new_{cell[0].name}", cell[0].type, "local")
+        working.append(ir.Assign(load((new, None)), value))
+        storing.append(ir.Assign(load(cell), load((new, None))))
+    return [of_states], working + storing
 
 
-def _reinitialisations(scope: Scope, jumps: list[Jump]) -> Iterator[str]:
-    """Modelica allows a state only one `when`, so its jumps are chained."""
+def _when_equations(scope: Scope, jumps: list[Jump]) -> Iterator[str]:
+    """Modelica allows a variable only one `when`, so its jumps are chained."""
     groups: dict[frozenset[Cell], list[Jump]] = {}
     for jump in jumps:
-        linked = [cells for cells in groups if cells & set(jump.states)]
+        linked = [cells for cells in groups if cells & set(jump.cells)]
         merged = [member for cells in linked for member in groups.pop(cells)]
-        groups[frozenset(jump.states).union(*linked)] = [*merged, jump]
+        groups[frozenset(jump.cells).union(*linked)] = [*merged, jump]
     for group in groups.values():
-        for number, (condition, states, values) in enumerate(group):
+        for number, (condition, cells, values) in enumerate(group):
             now, earlier = scope.printer, scope.before_event(ir.variables_read(values))
-            pairs = zip(map(load, states), values, strict=True)
+            pairs = zip(map(load, cells), values, strict=True)
             yield f"{'elsewhen' if number else 'when'} {now.text(condition)} then"
-            yield from indented([f"reinit({now.text(x)}, {earlier.text(v)});" for x, v in pairs])
+            form = "{} = {};" if cells[0][0] in scope.discrete else "reinit({}, {});"
+            yield from indented([form.format(now.text(x), earlier.text(v)) for x, v in pairs])
         yield "end when;"

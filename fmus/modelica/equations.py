@@ -42,6 +42,7 @@ class Execution:
         self.values: dict[Cell, ir.Expr] = {}
         self.definitions: list[Definition] = []
         self._named = named
+        self._read_early: set[Cell] = set()
         self._known: dict[ir.Expr | ir.Invoke, tuple[ir.Load, ...]] = {}
 
     def call(self, function: ir.Function) -> list[ir.Expr]:
@@ -65,10 +66,14 @@ class Execution:
 
     def define(self, cell: Cell, value: ir.Expr) -> None:
         """Add the equation of a field."""
-        target = load(cell)
-        if any(node == target for node in ir.walk(value)):
-            raise NotInModelica(f"{cell[0].name} is not assigned on every path")
-        self.definitions.append(Definition((target,), value))
+        if cell in self._read_early:
+            raise NotInModelica(f"{cell[0].name} is not assigned on every path before it is used")
+        self.definitions.append(Definition((load(cell),), value))
+
+    def _current(self, cell: Cell, values: dict[Cell, ir.Expr]) -> ir.Expr:
+        if cell not in values:
+            self._read_early.add(cell)
+        return values.get(cell, load(cell))
 
     def _run(self, block: ir.Block) -> None:
         for statement in block:
@@ -146,7 +151,7 @@ class Execution:
         self.values = before
         for cell in {**outcomes[0], **outcomes[1]}:
             if cell[0].scope == "field" or all(cell in outcome for outcome in outcomes):
-                first, second = (outcome.get(cell, load(cell)) for outcome in outcomes)
+                first, second = (self._current(cell, outcome) for outcome in outcomes)
                 self._assign(
                     cell,
                     first if first == second else ir.Select(first.type, condition, first, second),
@@ -180,7 +185,7 @@ class Execution:
                     chosen = ir.Select(value.type, is_k, self._value(load((array, k))), chosen)
                 return chosen
             case ir.Load():
-                return self.values.get(self._cell(value), load(self._cell(value)))
+                return self._current(self._cell(value), self.values)
             case ir.Call(function=function) if must_be_inlined(function):
                 result = ir.Var(function.name, value.type, "local")
                 self._run(instantiated(function, value.arguments, (result,)))

@@ -43,6 +43,9 @@ def block_lines(scope: Scope, name: str) -> list[str]:
         scope.discrete |= ir.variables_written(block)
         algorithm = scope.when("sample(0, period)", block)
 
+    equations += [
+        f"{port} = {scope.printer.text(held)};" for held, port in scope.held_outputs.items()
+    ]
     algebraic = {field for field, _ in outputs}
     initial = {c: v for c, v in _assigned(scope, "initialize").items() if c[0] not in algebraic}
     details = inspect.cleandoc(model.__doc__ or "").partition("\n\n")[2]
@@ -111,18 +114,21 @@ def _declarations(scope: Scope, initialised: set[ir.Var], algebraic: set[ir.Var]
                 values = ", ".join(scope.printer.text(prepared.get(*start)) for start in starts)
                 prefix = "" if side else "final parameter "
                 value = f" = {values}" if field.size is None else f" = {{{values}}}"
-            is_port = side in ("Input", "Output")
-            parts = (
-                f"{prefix}{TYPES[variable.type]}{side * is_port} {scope.printer.text(field)}",
-                "" if field.size is None else f"[{field.size}]",
-                f"({', '.join(modifiers)})" if modifiers else "",
-                value + described(variable.description),
-                _placement(side, position, len(group)) if is_port else "",
-            )
-            if name.startswith("_"):
-                scope.protected.append("".join(parts) + ";")
+            size, kind = "" if field.size is None else f"[{field.size}]", TYPES[variable.type]
+            rest = f"{size}({', '.join(modifiers)})" if modifiers else size
+            own = f" {scope.printer.text(field)}{rest}{value}{described(variable.description)}"
+            place = _placement(side, position, len(group))
+            if field in scope.held_outputs:
+                scope.protected.append(f"{prefix}{kind}{own};")
+                unit = f"({each}unit={unit_string(variable.unit)})" if variable.unit else ""
+                port = f"{scope.held_outputs[field]}{size}{unit}{described(variable.description)}"
+                yield f"{kind}{side} {port}{place};"
+            elif side in ("Input", "Output"):
+                yield f"{prefix}{kind}{side}{own}{place};"
+            elif name.startswith("_") and not side:
+                scope.protected.append(f"{prefix}{kind}{own};")
             else:
-                yield "".join(parts) + ";"
+                yield f"{prefix}{kind}{own};"
 
 
 def _side(variable: Variable) -> str:

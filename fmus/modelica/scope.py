@@ -14,7 +14,7 @@ class Scope:
         """`tables` gives the Modelica name of each of the model's tables."""
         self.model, self.translator, self._library = model, Translator(model), library
         if not self.translator.program().has_continuous_form:
-            raise NotInModelica("its `step` does what its equations do not")
+            raise NotInModelica("it overrides `step` without `step_solves_equations = True`")
         members = self.translator.members
         self.fields, self.rates = members.fields, members.derivatives
         library.tables.update({members.tables[name]: text for name, text in tables.items()})
@@ -25,6 +25,7 @@ class Scope:
         self._spelling[self.fields["time"]] = "time"
         for name, rate in self.rates.items():
             self._spelling[rate] = f"der({self._spelling[self.fields[name]]})"
+        self.held_outputs: dict[ir.Var, str] = {}
         self.printer = library.printer(self._names, self._spelling)
         self.protected: list[str] = []
         # The fields that `when` statements assign.
@@ -34,6 +35,13 @@ class Scope:
 
     def method(self, name: str) -> ir.Function:
         return self.translator.method(name).function
+
+    def hold(self, field: ir.Var) -> None:
+        """OpenModelica cannot build a co-simulation FMU whose real output is set by a `when`
+        equation. So such an output keeps its name, and follows a protected variable."""
+        if self.model._variables[field.name].kind == "output" and field.type is float:
+            self.held_outputs[field] = self._spelling[field]
+            self._spelling[field] = self._names.of(field, f"held_{field.name}")
 
     def equations(self, definitions: list[Definition]) -> list[str]:
         lines, printer = [], self.printer

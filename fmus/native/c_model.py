@@ -100,16 +100,8 @@ def _variable_table(elements: list[Element], names: Names) -> Iterator[str]:
         low = -math.inf if declared.min is None else float(declared.min)
         high = math.inf if declared.max is None else float(declared.max)
         bounds = f"{literal(low)}, {literal(high)}"
-        yield f"    {{{string(element.name)}, {place}, {_access(element)}, {bounds}}},"
+        yield f"    {{{string(element.name)}, {place}, CHIL_{element.access.upper()}, {bounds}}},"
     yield "};"
-
-
-def _access(element: Element) -> str:
-    if element.start is None:
-        return "CHIL_READ_ONLY"
-    if element.causality == "input":
-        return "CHIL_INPUT"
-    return "CHIL_TUNABLE" if element.variability == "tunable" else "CHIL_START"
 
 
 def _state_table(interface: Interface, indicator_count: int, names: Names) -> Iterator[str]:

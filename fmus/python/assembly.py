@@ -8,7 +8,7 @@ from contactor_hil import models
 from contactor_hil.models import Model
 
 from ..errors import BadInputError, Place, located
-from ..interface import Element, declarations, opaque_interface, scalar_elements, summary_of
+from ..interface import declarations, opaque_interface, scalar_elements, summary_of
 from ..loading import file_of, neighbours_of, user_code
 from ..metadata import metadata_files
 from ..native.assembly import details_of, token_for
@@ -36,7 +36,7 @@ def python_files(
         about = {
             "file": file and file.name,
             "class": name if file else model.__name__,
-            "elements": [(e.member, e.index, _access(e)) for e in elements],
+            "elements": [(e.member, e.index, e.access) for e in elements],
             "starts": {
                 e.member: variables[e.member].start for e in elements if e.start is not None
             },
@@ -77,14 +77,6 @@ def _calculated_states(model: type[Model]) -> set[str]:
         assigned.clear()
         instance.start()
     return assigned | {name for name, value in before.items() if getattr(instance, name) != value}
-
-
-def _access(element: Element) -> str:
-    if element.start is None:
-        return "calculated"
-    if element.causality == "input":
-        return "input"
-    return "tunable" if element.variability == "tunable" else "start"
 
 
 def _sources(file: Path | None) -> dict[str, bytes]:

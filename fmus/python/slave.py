@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from pythonfmu import Fmi2Slave
-from pythonfmu.enums import Fmi2Status
 
 _RESOURCES = Path(__file__).parent
 _ABOUT = json.loads((_RESOURCES / "model.json").read_text("utf-8"))
@@ -71,8 +70,8 @@ class Slave(Fmi2Slave):  # type: ignore[misc]
         try:
             self._model.advance(step_size)
         except Exception as error:
-            self.log(f"{type(error).__name__}: {error}".replace("%", "%%"), Fmi2Status.error)
-            return False
+            # PythonFMU passes the text on as a format string.
+            raise RuntimeError(f"{type(error).__name__}: {error}".replace("%", "%%")) from None
         return True
 
     def _get(self, references: list[int], kind: type) -> list[Any]:
@@ -86,7 +85,7 @@ class Slave(Fmi2Slave):  # type: ignore[misc]
     def _set(self, references: list[int], values: list[Any]) -> None:
         for reference, value in zip(references, values, strict=True):
             member, index, access = _ABOUT["elements"][reference]
-            if access == "calculated" or (access == "start" and self._initialized):
+            if access == "read_only" or (access == "start" and self._initialized):
                 raise ValueError(f"{member} cannot be set now")
             holder = vars(self._model) if self._initialized else self._starts
             if index is None:

@@ -6,7 +6,7 @@ import linecache
 from dataclasses import dataclass, replace
 from types import FunctionType
 
-from contactor_hil.models import ContinuousModel, Model, SampledModel
+from contactor_hil.models import ContinuousModel, Model
 
 from ..errors import BadInputError, Place
 from . import ir
@@ -30,12 +30,8 @@ class Program:
     @property
     def has_continuous_form(self) -> bool:
         """Whether the equations alone, without `step`, do all that the model does."""
-        model, entries = self.model, self.entries
-        if not issubclass(model, ContinuousModel):
-            return model.step in (Model.step, SampledModel.step)
-        covered = entries["evaluate"].writes | entries["handle_event"].writes
-        covered |= {self.fields[name] for name in ("time", *self.derivatives)}
-        return entries["advance"].writes <= covered
+        stepping = (vars(base) for base in self.model.__mro__ if "step" in vars(base))
+        return all(members.get("step_solves_equations") for members in stepping)
 
 
 def translate(model: type[Model]) -> Program:

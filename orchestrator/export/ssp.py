@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from contactor_hil.fmus import archive, cache
+from contactor_hil.fmus.binaries import shipped_library
 from contactor_hil.fmus.errors import BadInputError
 from contactor_hil.fmus.options import BuildOptions
+from contactor_hil.fmus.platforms import HOST
 from contactor_hil.fmus.version import TOOL
 from contactor_hil.fmus.xml_writing import Node, add, add_base_unit, serialised, set_attributes
 
@@ -39,13 +41,24 @@ def export_ssp(
     writer = _Writer(experiment, components, version or needed)
     files = {STRUCTURE_FILE: writer.structure(inputs)}
     for component in components:
-        files[_file_of(component)] = archive.packed(cache.read_files(component.fmu.folder))
+        files[_file_of(component)] = archive.packed(_files_of(component))
     left_out = [
         *stimuli_left_out(experiment, "SSP"),
         *judging_left_out(experiment),
         *_limits(experiment),
     ]
     return archive.packed(files), left_out
+
+
+def _files_of(component: Component) -> dict[str, bytes]:
+    """With the library that was compiled here, if the FMU came as sources alone."""
+    fmu = component.fmu
+    files = cache.read_files(fmu.folder)
+    if component.source.is_archive and not shipped_library(fmu, component.kind, HOST):
+        for folder in HOST.folders(fmu.version, ()):
+            name = f"binaries/{folder}/{component.kind.identifier}{HOST.suffix}"
+            files[name] = component.library.read_bytes()
+    return files
 
 
 def _file_of(component: Component) -> str:
@@ -58,7 +71,10 @@ def _limits(experiment: Experiment) -> Iterator[str]:
         f"The step ({float(experiment.step):g} s), {experiment.algorithm}, the order and solvers "
         "are only annotations: set them in the other tool."
     )
-    if mapped := [s.name for s in experiment.system.signals.values() if s.variable.mapped_from]:
+    signals = experiment.system.signals.values()
+    if listed := [s.name for s in signals if s.variable.items and s.variable.causality != "local"]:
+        yield f"The item names of enumerations, which become integers: {', '.join(listed[:10])}."
+    if mapped := [s.name for s in signals if s.variable.mapped_from]:
         yield f"The names of mapped ports, which keep their FMU's own: {', '.join(mapped)}."
 
 

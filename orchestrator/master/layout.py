@@ -13,7 +13,7 @@ _LINE_SIZE = 1024
 # The record of each section of a plan, for `struct`, in order.
 PLAN_RECORDS = {
     "settings": "ddqq",
-    "components": "13qdd",
+    "components": "14qdd",
     "variables": "7qddd",
     "connections": "qqddqq",
     "starts": "qqqq",
@@ -40,6 +40,7 @@ CALLS = (
     *("fmi{}Get", "fmi{}Terminate", "fmi{}FreeInstance", "configuration mode", "event mode"),
     "evaluating its equations",
 )
+LOADING = 1
 
 
 class Failure(IntEnum):

@@ -80,6 +80,8 @@ def make_plan(
             *map(plan.text, texts),
             *(component.period, fmu.version, SOLVERS.index(component.solver)),
             *(kind.has_event_mode, kind.has_variable_step, kind.needs_completed_step),
+            # PythonFMU tells why it failed only while logging is on.
+            kind.needs_tool,
             *(fmu.state_count, fmu.indicator_count, component.solver_step, component.tolerance),
         )
     for signals, every in streams:

@@ -18,7 +18,7 @@ from ..scenario.experiment import Experiment
 from ..scenario.system import Signal
 from . import failures
 from .failures import InvalidRunError
-from .layout import OPERATION_FIELDS, RING_SIZE, Failure, Ring, Shared
+from .layout import LOADING, OPERATION_FIELDS, RING_SIZE, Failure, Ring, Shared
 from .plan import condition_fields, make_plan
 from .process import keep_worker, take_worker
 
@@ -74,7 +74,8 @@ class Run:
         try:
             self._call("open", plan)
         except InvalidRunError as error:
-            if self._shared.failure != Failure.LOAD_FAILED:
+            # A truncated library crashes the loader.
+            if self._shared.failure != Failure.LOAD_FAILED and self._shared.call != LOADING:
                 raise
             name = self._experiment.system.components[self._shared.component].name
             raise BadInputError(str(error), self._experiment.draft.components[name].place) from None

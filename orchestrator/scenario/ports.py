@@ -103,6 +103,8 @@ def candidates(fmu: Fmu, port: str, causality: str, other_end: FmuVariable | Non
         unit = variable.measure()
         fits = 0.0 if not (unit and wanted) else 1.0 if unit.exponents == wanted.exponents else -9.0
         same_type = other_end is not None and variable.type == other_end.type
+        if other_end and other_end.type == "real" and variable.type != "real":
+            return -1.0
         names = difflib.SequenceMatcher(None, port.lower(), variable.name.lower()).ratio()
         words = sum(word in variable.description.lower() for word in port.lower().split("_"))
         return fits + 0.5 * same_type + names + 0.3 * words

@@ -130,5 +130,7 @@ def ticks(text: str, step: Fraction, least: int = 0) -> int:
     if count < least:
         raise BadInputError(f"{shown(text)} must be longer than zero")
     if count > MOST_TICKS:
-        raise BadInputError(f"{shown(text)} is more than the limit of {MOST_TICKS:.0e} steps")
+        raise BadInputError(
+            f"{shown(text)} is more than the limit of {MOST_TICKS:.0e} steps; see --step and --stop"
+        )
     return count

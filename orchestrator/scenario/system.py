@@ -37,8 +37,9 @@ class System:
         owner, dot, variable = name.partition(".")
         components = {component.name: component for component in self.components}
         if not dot:
-            owners = [known for known in components if f"{known}.{name}" in self.signals]
-            hint = f" Did you mean '{owners[0]}.{name}'?" if owners else ""
+            # An exported system names its inputs with an underscore.
+            likely = [s for s in self.signals if name in (s.partition(".")[2], s.replace(".", "_"))]
+            hint = f" Did you mean {likely[0]!r}?" if likely else ""
             raise BadInputError(f"{shown(name)} is not of the form component.variable.{hint}")
         if owner not in components:
             raise BadInputError(unknown("component", owner, components) + self._hint)

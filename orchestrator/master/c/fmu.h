@@ -169,7 +169,7 @@ static bool fmu_open(Fmu *fmu, const Plan *plan, const char *folder) {
     fmu->callbacks = (fmi2CallbackFunctions){log_fmi2, calloc, free, NULL, fmu};
     if (!fmu->is_fmi3 && HAS(2, Instantiate))
         fmu->instance = fmu->fmi2_Instantiate(name, exchange ? fmi2ModelExchange : fmi2CoSimulation,
-                                              token, fmu->resources, &fmu->callbacks, false, false);
+                                              token, fmu->resources, &fmu->callbacks, false, about->logs != 0);
     else if (fmu->is_fmi3 && exchange && HAS(3, InstantiateModelExchange))
         fmu->instance = fmu->fmi3_InstantiateModelExchange(name, token, fmu->resources, false, false,
                                                            fmu, log_fmi3);

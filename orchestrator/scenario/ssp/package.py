@@ -144,7 +144,8 @@ def open_package(file: Path, label: str | None = None) -> Document:
     label = label or Path(shown_path(file)).as_posix()
     if file.suffix.lower() == ".ssd":
         return Document(file, label, None)
-    folder = archive.unpacked(file)
+    with located(Place(label)):
+        folder = archive.unpacked(file)
     if not (folder / STRUCTURE_FILE).is_file():
         raise BadInputError(f"it has no {STRUCTURE_FILE} at its top", Place(label))
     return Document(folder / STRUCTURE_FILE, f"{label}/{STRUCTURE_FILE}", folder)

@@ -30,9 +30,11 @@ def bound_parameters(document: Document, element: Xml) -> Iterator[Parameter]:
             raise BadInputError(message, document.place(binding))
         holder, values = _content(document, binding, "{*}ParameterValues/{*}ParameterSet")
         entries = _mapping_entries(document, binding)
+        unused = dict(entries or {})
         for node in values.iterfind("{*}Parameters/{*}Parameter"):
             parameter = _parameter(holder, values, node)
             name = binding.get("prefix", "") + parameter.name
+            unused.pop(name, None)
             if entries is None:
                 yield replace(parameter, name=name)
             for owner, entry in (entries or {}).get(name, ()):
@@ -42,6 +44,10 @@ def bound_parameters(document: Document, element: Xml) -> Iterator[Parameter]:
                     measure=parameter.measure if converts_units(entry) else Measure(),
                     transformation=owner.transformation(entry),
                 )
+        # Under a name that no variable has, so that it is reported as matching nothing.
+        for name in unused:
+            place = document.place(binding)
+            yield Parameter(f"{name} (a mapping's source)", (), Measure(), place, Transformation())
 
 
 def _content(document: Document, node: Xml, inline_path: str) -> tuple[Document, Xml]:

@@ -69,8 +69,9 @@ def read_ssp(draft: Draft, file: Path) -> None:
     draft.files.append(file)
     draft.description = document.root.get("description") or system.get("description", "")
     reader = _Reader(draft)
-    reader.system(document, system, ())
+    top = reader.system(document, system, ())
     reader.finish()
+    reader.note_what_flattening_loses(top)
     annotation.read_experiment(draft, document, system)
 
 
@@ -161,6 +162,25 @@ class _Reader:
                 port.measure = declared.measure
         self._senders += (port for port in element.ports.values() if port.kind in _SENDING)
         return element
+
+    def note_what_flattening_loses(self, top: _Element) -> None:
+        """The outermost connectors are not kept, which matters unless they only pass a value on."""
+        links = (link for sender in self._senders for link in sender.links)
+        passed_on = {link.end for link in links if link.change == Transformation()}
+        for name, port in top.ports.items():
+            if port.kind == "input":
+                reached = list(_reached(port, Transformation(), port.measure))
+                if len(reached) > 1 or any(change != Transformation() for _, change, _ in reached):
+                    targets = ", ".join(end.signals[0][0] for end, _, _ in reached)
+                    self._draft.notes.append(
+                        f"The SSP's input {name!r} is not kept, nor its transformations: "
+                        f"set {targets} directly."
+                    )
+            elif port.has_source and port not in passed_on:
+                self._draft.notes.append(
+                    f"The SSP's output {name!r} is not kept, nor its transformations: "
+                    "record the variable that feeds it."
+                )
 
     def finish(self) -> None:
         draft, driven = self._draft, set()
@@ -256,14 +276,12 @@ def _reached(
 
 def _settings(port: _Port, parameter: Parameter) -> Iterator[tuple[str, Text]]:
     """A value for a system's connector goes on to the components behind it."""
-    unit = Measure.of(port.signals[0][1]) if port.signals else port.measure
-    change = parameter.measure.conversion_to(unit).then(parameter.transformation)
-    arrived = unit if unit.name else parameter.measure
-    targets = (
-        [(port, change)]
-        if port.signals
-        else [found[:2] for found in _reached(port, change, arrived)]
-    )
+    change = parameter.measure.conversion_to(port.measure).then(parameter.transformation)
+    if port.signals:
+        targets = [(port, change.then(port.measure.conversion_to(Measure.of(port.signals[0][1]))))]
+    else:
+        arrived = port.measure if port.measure.name else parameter.measure
+        targets = [(end, total) for end, total, _ in _reached(port, change, arrived)]
     for target, total in targets:
         if len(parameter.values) not in (1, len(target.signals)):
             raise BadInputError(f"{len(parameter.values)} values do not fit {len(target.signals)}")
