@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from ._electromagnet import ElectromagnetCircuit, FluxMagnet, Magnet, OperatingPoint
 from ._functions import blend, clip, locate
 from ._magnet_table import MagnetTable, refined, tabulate
-from ._variables import Input, Matrix, Vector
+from ._variables import Input, Local, Matrix, Vector
 
 
 class TabulatedMagnet(Magnet):
@@ -55,8 +55,21 @@ def _cell_edges(
 class Electromagnet(TabulatedMagnet, FluxMagnet):
     """The electromagnet from tables, by default those of the stand-in circuit."""
 
-    def operating_point(self, position: float, flux: float) -> OperatingPoint:
-        row, down = self.row_at(position)
+    _row = Local(0, "", "the row of the last step, which is tried before any search")
+    _column = Local(0, "", "the column of the last step, likewise")
+
+    step_solves_equations = True
+
+    def cell_at(self, position: float, flux: float) -> tuple[int, float, int]:
+        row, column = self._row, self._column
+        above, below = self.table_positions[row], self.table_positions[row + 1]
+        if above <= position < below:
+            down = (position - above) / (below - above)
+        else:
+            row, down = self.row_at(position)
+        low, high = _cell_edges(self.table_flux, row, down, column)
+        if low <= flux < high:
+            return row, down, column
         column, beyond = 0, len(self.table_ampere_turns) - 1
         while beyond > column + 1:
             middle = (column + beyond) >> 1
@@ -64,8 +77,17 @@ class Electromagnet(TabulatedMagnet, FluxMagnet):
                 column = middle
             else:
                 beyond = middle
+        return row, down, column
+
+    def operating_point(self, position: float, flux: float) -> OperatingPoint:
+        row, down, column = self.cell_at(position, flux)
         low, high = _cell_edges(self.table_flux, row, down, column)
         return self.point_in_cell(row, down, column, (flux - low) / (high - low))
+
+    def step(self, dt: float) -> None:
+        flux = self.flux_linkage / self.turns
+        self._row, _, self._column = self.cell_at(self.anchor_position, flux)
+        super().step(dt)
 
 
 class ElectromagnetInductance(TabulatedMagnet):

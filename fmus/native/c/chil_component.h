@@ -21,9 +21,13 @@ static int report(Wrapper *wrapper, const char *function);
 #define UNSUPPORTED(what) RETURN(refuse(INSTANCE, "this FMU has no " what))
 #define NONE_OF(what) RETURN(n == 0 || refuse(INSTANCE, "this FMU has no " what))
 
+/* The first loop makes no call, so it keeps everything in registers. The second takes the rest. */
 #define GET_EACH(Stored, type)                                                                     \
     if (!c || !instance_can_read(INSTANCE)) RETURN(false);                                         \
-    for (size_t k = 0; k < n; k++) {                                                               \
+    size_t k = 0;                                                                                  \
+    for (; type != CHIL_INTEGER && k < n && has_type(vr[k], type); k++)                            \
+        values[k] = *(const Stored *)instance_source(INSTANCE, vr[k], type);                       \
+    for (; k < n; k++) {                                                                           \
         const Stored *source = instance_source(INSTANCE, vr[k], type);                             \
         if (!source || (type == CHIL_INTEGER && !fits_32_bits(INSTANCE, vr[k], (double)*source)))  \
             RETURN(false);                                                                         \

@@ -211,13 +211,13 @@ static inline bool has_type(unsigned reference, ChilType type) {
     return reference < CHIL_VARIABLE_COUNT && model_variables[reference].type == type;
 }
 
-static void *unknown_reference(Instance *instance, unsigned reference) {
+CHIL_COLD void *unknown_reference(Instance *instance, unsigned reference) {
     refuse(instance, "no variable of this type has the value reference %u", reference);
     return NULL;
 }
 
 /* On a copy, since in co-simulation the outputs must stay as the step left them. */
-static const void *work_out(Instance *instance, unsigned reference, ChilType type) {
+CHIL_COLD const void *work_out(Instance *instance, unsigned reference, ChilType type) {
 #ifdef MODEL_EXCHANGE
     bool is_rate = has_type(reference, CHIL_RATE);
     if (type == CHIL_REAL && (is_rate || has_type(reference, CHIL_INDICATOR))) {
@@ -240,7 +240,7 @@ static inline const void *instance_source(Instance *instance, unsigned reference
     return (const char *)&instance->now.model + model_variables[reference].offset;
 }
 
-static void *start_or_parameter(Instance *instance, const ChilVariable *variable, double value) {
+CHIL_COLD void *start_or_parameter(Instance *instance, const ChilVariable *variable, double value) {
     Snapshot *now = &instance->now;
     if (!in_phase(instance, INSTANTIATED, STEPPING)) return NULL;
     if (variable->access == CHIL_READ_ONLY) {

@@ -13,9 +13,11 @@
 #if defined __GNUC__
 #define CHIL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define CHIL_HELPER static inline __attribute__((unused))
+#define CHIL_COLD static __attribute__((unused, cold, noinline))
 #else
 #define CHIL_UNLIKELY(condition) (condition)
 #define CHIL_HELPER static inline
+#define CHIL_COLD static
 #endif
 
 /* Leaves room to add small constants without a check. */
@@ -72,9 +74,15 @@ CHIL_HELPER int64_t chil_index(CHIL_SITE, int64_t index, int64_t size) {
     return index;
 }
 
-CHIL_HELPER double chil_cell(CHIL_SITE, const ChilTable *table, int64_t row, int64_t column) {
+CHIL_COLD double chil_far_cell(CHIL_SITE, const ChilTable *table, int64_t row, int64_t column) {
     row = chil_index(fault, function, row, table->rows);
-    column = chil_index(fault, function, column, table->columns);
+    return table->values[row * table->columns + chil_index(fault, function, column, table->columns)];
+}
+
+CHIL_HELPER double chil_cell(CHIL_SITE, const ChilTable *table, int64_t row, int64_t column) {
+    if (CHIL_UNLIKELY((uint64_t)row >= (uint64_t)table->rows ||
+                      (uint64_t)column >= (uint64_t)table->columns))
+        return chil_far_cell(fault, function, table, row, column);
     return table->values[row * table->columns + column];
 }
 

@@ -55,7 +55,7 @@ static inline Outcome try_step(Fmu *fmu, double time, double step) {
 }
 
 /* A discarded FMI 3 step leaves the state as it was, so shorter ones are tried. */
-static bool finish_step(Fmu *fmu, double time, double step, Outcome outcome) {
+__attribute__((noinline)) static bool finish_step(Fmu *fmu, double time, double step, Outcome outcome) {
     double end = time + step, length = step, shortest = ldexp(step, -MOST_HALVINGS);
     for (int piece = 0; piece < MOST_EVENTS_PER_STEP; piece++) {
         if (outcome.ends && outcome.status <= fmi3Discard) return fail(fmu->shared, ENDED_BY_FMU);

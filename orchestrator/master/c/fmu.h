@@ -63,12 +63,12 @@ typedef struct {
     int32_t *slots; /* of each value */
 } Batch;
 
-static bool fail(Shared *shared, Failure failure) {
+COLD static bool fail(Shared *shared, Failure failure) {
     if (shared->failure == RUNNING) shared->failure = failure;
     return false;
 }
 
-static bool fail_because(Shared *shared, Failure failure, const char *message) {
+COLD static bool fail_because(Shared *shared, Failure failure, const char *message) {
     snprintf(shared->message, LINE_SIZE, "%s", message);
     return fail(shared, failure);
 }
@@ -204,7 +204,7 @@ static bool fmu_exit_initialization(Fmu *fmu) {
 #define OF(batch) fmu->instance, (batch)->references, (batch)->reference_count
 
 /* `scratch` has room for the batch's values in any type. */
-static inline bool fmu_set(Fmu *fmu, Type type, const Batch *batch, void *scratch) {
+HOT bool fmu_set(Fmu *fmu, Type type, const Batch *batch, void *scratch) {
     if (type == AS_FLOAT64)
         return fmu->is_fmi3 ? CALL(CALL_SET, 3, SetFloat64, OF(batch), batch->values, batch->value_count)
                             : CALL(CALL_SET, 2, SetReal, OF(batch), batch->values);
@@ -223,7 +223,7 @@ static inline bool fmu_set(Fmu *fmu, Type type, const Batch *batch, void *scratc
     return true;
 }
 
-static inline bool fmu_get(Fmu *fmu, Type type, const Batch *batch, void *scratch) {
+HOT bool fmu_get(Fmu *fmu, Type type, const Batch *batch, void *scratch) {
     if (type == AS_FLOAT64)
         return fmu->is_fmi3 ? CALL(CALL_GET, 3, GetFloat64, OF(batch), batch->values, batch->value_count)
                             : CALL(CALL_GET, 2, GetReal, OF(batch), batch->values);

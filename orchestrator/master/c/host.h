@@ -63,6 +63,9 @@ static void pause_briefly(void) { nanosleep(&(struct timespec){0, 100000}, NULL)
 #define EXPORT static inline __attribute__((unused))
 #endif
 
+/* Inlining the step's calls lets the compiler drop the branches for other types. */
+#define HOT static inline __attribute__((always_inline))
+#define COLD __attribute__((cold, noinline))
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 #endif

@@ -40,7 +40,7 @@ static inline void keep_connected(Component *component, Type type) {
     component->inputs[type].value_count = component->connected[type].value_count;
 }
 
-static inline bool send_batch(Component *component, Type type) {
+HOT bool send_batch(Component *component, Type type) {
     Batch *batch = &component->inputs[type];
     if (batch->value_count && !fmu_set(&component->fmu, type, batch, component->scratch)) return false;
     keep_connected(component, type);
@@ -102,7 +102,7 @@ static bool has_events(const Component *component) {
     return component->fmu.about->has_event_mode || component->fmu.about->solver != OWN_SOLVER;
 }
 
-static bool step_with_care(System *system, Component *component, double time) {
+__attribute__((noinline)) static bool step_with_care(System *system, Component *component, double time) {
     bool changed = false, in_event = false;
     if (!send_changes(system, component, &changed, has_events(component) ? &in_event : NULL) ||
         (in_event && !leave_event_mode(component)))
@@ -112,14 +112,14 @@ static bool step_with_care(System *system, Component *component, double time) {
     return exchange_step(&component->exchange, &component->fmu, time, component->step, changed);
 }
 
-static bool fail_at_slot(Shared *shared, Failure failure, int64_t slot, double value) {
+COLD static bool fail_at_slot(Shared *shared, Failure failure, int64_t slot, double value) {
     shared->failed_slot = slot;
     shared->failed_value = value;
     return fail(shared, failure);
 }
 
 /* A value that is not finite never enters the buffer. It ends the run, if `strict`. */
-static inline bool fetch_batch(System *system, Component *component, Type type, bool strict) {
+HOT bool fetch_batch(System *system, Component *component, Type type, bool strict) {
     Shared *shared = system->shared;
     const Batch *batch = &component->outputs[type];
     size_t count = batch->value_count;
@@ -140,7 +140,7 @@ static inline bool fetch_batch(System *system, Component *component, Type type, 
     return true;
 }
 
-static inline bool fetch_outputs(System *system, Component *component, bool strict) {
+HOT bool fetch_outputs(System *system, Component *component, bool strict) {
     if (!fetch_batch(system, component, AS_FLOAT64, strict)) return false;
     EACH_OTHER_TYPE(type, component->output_types)
         if (!fetch_batch(system, component, type, strict)) return false;
