@@ -107,6 +107,13 @@ def workers_of(pid):
     return "".join(f.read_text() for f in Path(f"/proc/{pid}/task").glob("*/children")).split()
 
 
+def has_ended(pid):
+    try:
+        return "zombie" in Path(f"/proc/{pid}/status").read_text()
+    except OSError:
+        return True
+
+
 def wait_for(condition):
     deadline = time.monotonic() + 60
     while not condition():
@@ -150,10 +157,16 @@ def test_a_stuck_worker_does_not_outlive_the_command(long_run, foreign_fmu, numb
     (worker,) = workers_of(process.pid)
     process.send_signal(number)
     output = process.communicate(timeout=60)[0]
-    status = Path(f"/proc/{worker}/status")
-    wait_for(lambda: not status.exists() or "zombie" in status.read_text())
+    wait_for(lambda: has_ended(worker))
     assert ("foreign was interrupted in fmi2DoStep" in output) == (number == signal.SIGINT)
     assert Path("out/summary.json").exists() == (number == signal.SIGINT)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="finds the process through /proc")
+def test_a_process_that_a_crashed_fmu_started_is_ended(foreign_fmu):
+    summary = run(foreign_fmu, set={"foreign.trouble": "abandon"}).summary
+    assert "crashed (SIGSEGV)" in summary["reason"]
+    wait_for(lambda: has_ended(int(summary["notes"][-1].removeprefix("foreign logged: "))))
 
 
 def test_a_full_disk_makes_the_run_invalid(chil_command):

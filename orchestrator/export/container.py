@@ -1,5 +1,6 @@
 """Packs a whole system, with the stepping loop, as one co-simulation FMU."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
@@ -30,63 +31,55 @@ def export_fmu(experiment: Experiment, options: BuildOptions, name: str) -> tupl
             raise BadInputError(f"{component.name} uses CVode, which an FMU cannot carry; use rk4")
     # The plan was made for FMI 2 builds of our models, whatever the outer FMU's version.
     components = rebuilt(replace(experiment, starts=[]), replace(options, fmi=2))
-    given = [*ports(experiment, "input"), *ports(experiment, "parameter")]
-    signals = [signal for signal in (*given, *ports(experiment, "output")) if _fits(signal)]
-    starts = {
-        signal.slot: (signal, signal.variable.start or 0.0)
-        for signal in signals
-        if signal.variable.is_given
-    }
+    offered = [
+        s for causality in ("input", "parameter", "output") for s in ports(experiment, causality)
+    ]
+    signals = [signal for signal in offered if _fits(signal)]
+    starts = {s.slot: (s, s.variable.start or 0.0) for s in signals if s.variable.is_given}
     starts.update({signal.slot: (signal, value) for signal, value in experiment.starts})
     inner = replace(
         experiment, starts=list(starts.values()), events=[], profiles=[], roles={}, expectations=[]
     )
     elements = [
         TIME,
-        *(_element(signal, starts.get(signal.slot, (signal, None))[1]) for signal in signals),
+        *(_element(s, starts[s.slot][1] if s.slot in starts else None) for s in signals),
     ]
 
-    files = {}
-    for component in components:
-        packed = cache.read_files(component.fmu.folder).items()
-        files.update(
-            {
-                f"resources/{component.name}/{n}": data
-                for n, data in packed
-                if not n.startswith("sources/")
-            }
-        )
+    files = dict(_inner_files(components))
     identifier, code = c_names.identifier(name), _code(elements, signals, components)
     token = token_for(identifier, code, *files.values())
     for platform in options.platforms or (HOST,):
-        plan, extra = _plan_for(inner, components, platform)
+        plan, compiled_here = _plan_for(inner, components, platform)
         plan_name = f"plan-{platform.name}.bin"
-        flags = [
-            "_POSIX_C_SOURCE 200809L",
-            "MODEL_HAS_HANDLE",
-            f"MODEL_PLAN {c_names.string(plan_name)}",
-        ]
-        sources = {
-            **wrapper_sources(options.fmi),
-            **loop_sources(),
-            **toolchain.read_sources(Path(__file__).parent / "c"),
-        }
-        main = c_model.fmu_source(identifier, token, options.fmi, code, flags)
-        binaries = binary_files(
-            {**sources, "container.c": main}, "container.c", identifier, options, platform
-        )
-        files.update({f"resources/{plan_name}": plan, **extra, **binaries})
+        sources = _sources(identifier, token, options.fmi, code, plan_name)
+        files.update(binary_files(sources, "container.c", identifier, options, platform))
+        files.update({f"resources/{plan_name}": plan, **compiled_here})
     files.update(_metadata(experiment, components, identifier, elements, options.fmi, token))
+    return archive.packed(files), list(_left_out(experiment))
 
-    left_out = [*stimuli_left_out(experiment, "an FMU"), *judging_left_out(experiment)]
-    hidden = [
-        s.name
-        for s in experiment.system.signals.values()
-        if s.variable.causality in ("input", "output", "parameter") and not _fits(s)
-    ]
-    if hidden:
-        left_out.append(f"Access to text and to integers past 32 bits: {', '.join(hidden)}.")
-    return archive.packed(files), left_out
+
+def _inner_files(components: list[Component]) -> Iterator[tuple[str, bytes]]:
+    for component in components:
+        for name, content in cache.read_files(component.fmu.folder).items():
+            if not name.startswith("sources/"):
+                yield f"resources/{component.name}/{name}", content
+
+
+def _sources(identifier: str, token: str, fmi: int, code: str, plan_name: str) -> dict[str, str]:
+    plan = f"MODEL_PLAN {c_names.string(plan_name)}"
+    flags = ("_POSIX_C_SOURCE 200809L", "MODEL_HAS_HANDLE", plan)
+    main = c_model.fmu_source(identifier, token, fmi, code, flags)
+    own = toolchain.read_sources(Path(__file__).parent / "c")
+    return {**wrapper_sources(fmi), **loop_sources(), **own, "container.c": main}
+
+
+def _left_out(experiment: Experiment) -> Iterator[str]:
+    yield from stimuli_left_out(experiment, "an FMU")
+    yield from judging_left_out(experiment)
+    signals = experiment.system.signals.values()
+    reachable = (s for s in signals if s.variable.causality in ("input", "output", "parameter"))
+    if hidden := [signal.name for signal in reachable if not _fits(signal)]:
+        yield f"Access to text and to integers past 32 bits: {', '.join(hidden)}."
 
 
 def _fits(signal: Signal) -> bool:

@@ -1,12 +1,14 @@
 /* An FMI 2 FMU that owes nothing to our wrapper, and misbehaves on request.
    It keeps its data in globals, as some tools' exports do, and leaves out unused functions. */
+#define _POSIX_C_SOURCE 200809L
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "fmi2Functions.h"
 
-enum { NOTHING, CRASH, HANG, REPORT_ERROR, END, DISCARD, WARN, PRINT };
+enum { NOTHING, CRASH, HANG, REPORT_ERROR, END, DISCARD, WARN, PRINT, ABANDON };
 
 static fmi2CallbackFunctions host;
 static double reals[3]; /* u, y, trouble_time */
@@ -84,7 +86,12 @@ fmi2Status fmi2DoStep(fmi2Component c, fmi2Real time, fmi2Real step, fmi2Boolean
     set_since_step = 0;
     if (time + 0.5 * step < reals[2]) return fmi2OK;
     for (volatile int forever = trouble == HANG; forever;) continue;
-    if (trouble == CRASH) raise(SIGSEGV);
+    if (trouble == ABANDON) {
+        pid_t helper = fork();
+        if (helper == 0) sleep(100), _exit(0);
+        host.logger(host.componentEnvironment, "foreign", fmi2OK, "log", "%d", (int)helper);
+    }
+    if (trouble == CRASH || trouble == ABANDON) raise(SIGSEGV);
     if (trouble == PRINT) puts("chatter"), fflush(stdout);
     if (trouble == WARN) return complain(fmi2Warning, "<b>running hot</b>");
     if (trouble == REPORT_ERROR) return complain(fmi2Error, "solver gave up");

@@ -10,7 +10,7 @@
       <Enumeration>
         <Item name="nothing" value="0"/><Item name="crash" value="1"/><Item name="hang" value="2"/>
         <Item name="error" value="3"/><Item name="end" value="4"/><Item name="discard" value="5"/>
-        <Item name="warn" value="6"/><Item name="print" value="7"/>
+        <Item name="warn" value="6"/><Item name="print" value="7"/><Item name="abandon" value="8"/>
       </Enumeration>
     </SimpleType>
   </TypeDefinitions>
