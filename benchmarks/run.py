@@ -14,7 +14,7 @@ import overhead
 
 import contactor_hil
 
-REPEATS = 5
+REPEATS = 15
 CHIL = Path(sys.executable).with_name("chil")
 CYCLING = """\
 format: 1
