@@ -74,6 +74,11 @@ def summary_of(model: type[Model]) -> str:
     return " ".join(inspect.cleandoc(model.__doc__ or "").split("\n\n")[0].split())
 
 
+def details_of(model: type[Model]) -> str:
+    """The model's docstring after its summary, which is where the equations are."""
+    return inspect.cleandoc(model.__doc__ or "").partition("\n\n")[2]
+
+
 def declarations(model: type[Model], options: BuildOptions) -> dict[str, Variable]:
     """The model's variables, with the start values that the options change."""
     variables = dict(model._variables)

@@ -14,14 +14,12 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 
-def table_values(model: type[Model]) -> Iterator[tuple[str, "NDArray[np.float64]"]]:
-    if not model._tables:
+def table_values(instance: Model) -> Iterator[tuple[str, "NDArray[np.float64]"]]:
+    if not instance._tables:
         return
     import numpy as np
 
-    with user_code(file_of(model)):
-        instance = model()
-    for name, table in model._tables.items():
+    for name, table in instance._tables.items():
         if name not in vars(instance):
             raise BadInputError(f"load_tables() must assign self.{name}")
         try:
@@ -34,10 +32,15 @@ def table_values(model: type[Model]) -> Iterator[tuple[str, "NDArray[np.float64]
         yield name, values
 
 
-def check_plain_construction(model: type[Model]) -> None:
-    """The C starts from the declarations, so it would miss what else an instance is given."""
+def instance_of(model: type[Model]) -> Model:
+    """Creating it loads the tables, which may be slow."""
     with user_code(file_of(model)):
-        instance = model()
+        return model()
+
+
+def plain_instance_of(model: type[Model]) -> Model:
+    """The C starts from the declarations, so it would miss what else an instance is given."""
+    instance = instance_of(model)
     for name, value in vars(instance).items():
         declared = model._variables.get(name)
         if declared is None:
@@ -49,11 +52,12 @@ def check_plain_construction(model: type[Model]) -> None:
                 f"__init__() or load_tables() assigns self.{name}, which the FMU would not see. "
                 "Give it its value in the class, or work it out in prepare()"
             )
+    return instance
 
 
-def table_data(model: type[Model]) -> bytes:
+def table_data(instance: Model) -> bytes:
     parts = [
         struct.pack("<qq", len(values), values.size // len(values)) + values.tobytes()
-        for _, values in table_values(model)
+        for _, values in table_values(instance)
     ]
     return b"CHILTAB1" + b"".join(parts) if parts else b""

@@ -6,7 +6,8 @@ from contactor_hil.fmus.errors import BadInputError
 
 from .results.result import Result
 from .scenario.experiment import Experiment
-from .simulation import File, Simulation, Value, drafted, prepare
+from .scenario.quantities import Value
+from .simulation import File, Simulation, drafted, prepare
 
 
 def run(

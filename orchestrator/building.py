@@ -14,9 +14,7 @@ from contactor_hil.fmus.options import names, target_options
 from contactor_hil.fmus.sources import Source, find_source, unpacked_fmu
 from contactor_hil.fmus.variables import FmuVariable
 
-from .scenario.quantities import setting
-
-Value = bool | int | float | str
+from .scenario.quantities import Value, setting
 
 
 def build(

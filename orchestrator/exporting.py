@@ -8,7 +8,8 @@ from contactor_hil.fmus.errors import BadInputError, Place, unknown
 from contactor_hil.fmus.options import names, target_options
 
 from .scenario.experiment import resolve
-from .simulation import File, Value, drafted
+from .scenario.quantities import Value
+from .simulation import File, drafted
 
 _SUFFIXES = (".ssp", ".fmu", ".mo")
 

@@ -20,11 +20,10 @@ from .results.summary import provenance_of, summarise
 from .scenario.draft import Draft
 from .scenario.events import resolve_condition
 from .scenario.experiment import Experiment, resolve
-from .scenario.quantities import setting, ticks
+from .scenario.quantities import Value, setting, ticks
 from .scenario.reading import apply_overrides, read_draft
 
 File = str | PathLike[str]
-Value = bool | int | float | str
 
 
 def drafted(

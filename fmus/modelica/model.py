@@ -1,12 +1,11 @@
 """Writes one model class as a Modelica block, from its continuous form."""
 
-import inspect
 from collections.abc import Iterator
 
 from contactor_hil.models import ContinuousModel, SampledModel
 from contactor_hil.models._variables import Variable
 
-from ..interface import summary_of
+from ..interface import details_of, summary_of
 from ..translator import ir
 from ..translator.values import constant
 from .algorithms import indented
@@ -48,9 +47,8 @@ def block_lines(scope: Scope, name: str) -> list[str]:
     ]
     algebraic = {field for field, _ in outputs}
     initial = {c: v for c, v in _assigned(scope, "initialize").items() if c[0] not in algebraic}
-    details = inspect.cleandoc(model.__doc__ or "").partition("\n\n")[2]
     lines = [f"block {name}{described(summary_of(model))}"]
-    lines += indented([f"// {line}".rstrip() for line in details.splitlines()])
+    lines += indented([f"// {line}".rstrip() for line in details_of(model).splitlines()])
     lines += indented(list(_declarations(scope, {field for field, _ in initial}, algebraic)))
     sections = {
         "protected": scope.protected,

@@ -7,7 +7,7 @@ from contactor_hil.models import Model
 
 from ..errors import BadInputError, Place, located
 from ..loading import file_of
-from ..tables import check_plain_construction, table_values
+from ..tables import plain_instance_of, table_values
 from ..version import TOOL
 from .algorithms import Library, indented
 from .model import block_lines
@@ -37,9 +37,9 @@ class Package:
         if model not in self._models:
             name = self._names.of(model, model.__name__)
             with located(Place(str(file_of(model)))):
-                check_plain_construction(model)
+                instance = plain_instance_of(model)
                 try:
-                    scope = Scope(model, self._library, dict(self._add_tables(model)))
+                    scope = Scope(model, self._library, dict(self._add_tables(instance)))
                     self._blocks += [*block_lines(scope, name), ""]
                 except NotInModelica as error:
                     raise BadInputError(
@@ -48,15 +48,15 @@ class Package:
             self._models[model] = name
         return self._models[model]
 
-    def _add_tables(self, model: type[Model]) -> Iterator[tuple[str, str]]:
-        for table, values in table_values(model):
+    def _add_tables(self, instance: Model) -> Iterator[tuple[str, str]]:
+        for table, values in table_values(instance):
             name = self._table_names.of((table, values.tobytes()), table)
             rows = [
                 "{" + ", ".join(map(repr, row)) + "}"
                 for row in values.reshape(-1, values.shape[-1]).tolist()
             ]
             data = rows[0] if values.ndim == 1 else "{" + ", ".join(rows) + "}"
-            about = model._tables[table]
+            about = instance._tables[table]
             self._tables[name] = [
                 f"constant Real {name}[{', '.join(map(str, values.shape))}] =",
                 *indented(textwrap.wrap(data, 110, break_on_hyphens=False)),

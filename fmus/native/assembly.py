@@ -1,6 +1,5 @@
 """Puts a native FMU together."""
 
-import inspect
 import uuid
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,12 +8,12 @@ from contactor_hil.models import Model
 
 from .. import cache, toolchain
 from ..errors import Place, located
-from ..interface import declarations, interface_of
+from ..interface import declarations, details_of, interface_of
 from ..loading import file_of
 from ..metadata import metadata_files
 from ..options import BuildOptions
 from ..platforms import HOST, Platform
-from ..tables import check_plain_construction, table_data
+from ..tables import plain_instance_of, table_data
 from ..translator.program import translate
 from .c_model import embedded_tables, fmu_source, model_code
 from .c_names import identifier as c_identifier
@@ -30,19 +29,14 @@ def token_for(*parts: str | bytes) -> str:
     return f"{{{uuid.UUID(cache.digest(*parts)[:32])}}}"
 
 
-def details_of(model: type[Model]) -> str:
-    """The model's docstring after its summary, which is where the equations are."""
-    return inspect.cleandoc(model.__doc__ or "").partition("\n\n")[2]
-
-
 def native_files(model: type[Model], name: str, options: BuildOptions) -> dict[str, bytes]:
     identifier = c_identifier(name)
     with located(Place(str(file_of(model)))):
-        check_plain_construction(model)
+        instance = plain_instance_of(model)
         program = translate(model)
         interface = interface_of(identifier, program, options)
         code = model_code(program, declarations(model, options), interface)
-        tables = table_data(model)
+        tables = table_data(instance)
         sources = wrapper_sources(options.fmi)
         # Tables stay out of the token, so that new ones need no new binary.
         token = token_for(identifier, code, *sources.values())

@@ -8,14 +8,14 @@ from contactor_hil import models
 from contactor_hil.models import Model
 
 from ..errors import BadInputError, Place, located
-from ..interface import declarations, opaque_interface, scalar_elements, summary_of
+from ..interface import declarations, details_of, opaque_interface, scalar_elements, summary_of
 from ..loading import file_of, neighbours_of, user_code
 from ..metadata import metadata_files
-from ..native.assembly import details_of, token_for
+from ..native.assembly import token_for
 from ..native.c_names import identifier as c_identifier
 from ..options import BuildOptions
 from ..platforms import PLATFORMS
-from ..tables import table_values
+from ..tables import instance_of, table_values
 from ..toolchain import package_folder
 
 # Those that PythonFMU ships a binary for.
@@ -40,7 +40,9 @@ def python_files(
             "starts": {
                 e.member: variables[e.member].start for e in elements if e.start is not None
             },
-            "tables": {table: values.tolist() for table, values in table_values(model)},
+            "tables": {
+                table: values.tolist() for table, values in table_values(instance_of(model))
+            },
         }
         resources = {"model.json": json.dumps(about).encode(), **_sources(file)}
         token = token_for(identifier, *resources, *resources.values())

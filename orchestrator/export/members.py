@@ -12,8 +12,10 @@ from contactor_hil.fmus.options import BuildOptions
 from contactor_hil.fmus.sources import unpacked_fmu
 
 from ..scenario.components import Component
+from ..scenario.draft import Transformation
 from ..scenario.experiment import Experiment
 from ..scenario.system import Signal
+from ..scenario.wiring import Connection
 
 
 def ports(experiment: Experiment, causality: str) -> list[Signal]:
@@ -68,6 +70,19 @@ def own_value(signal: Signal, value: float | str) -> bool | int | float | str:
         if "Int" in variable.storage
         else number
     )
+
+
+def into_own(signal: Signal) -> Transformation:
+    """From our value for a signal to its FMU's."""
+    variable = signal.variable
+    return Transformation(1 / variable.gain, -variable.offset / variable.gain)
+
+
+def between_own(wire: Connection) -> Transformation:
+    """From the source FMU's own value to the target FMU's, through any mapped ports."""
+    given = wire.source.variable
+    from_own = Transformation(given.gain, given.offset)
+    return from_own.then(wire.transformation).then(into_own(wire.target))
 
 
 def _own_starts(experiment: Experiment, index: int) -> Iterator[tuple[str, bool | int | float]]:

@@ -15,7 +15,7 @@ from ..scenario.draft import Transformation
 from ..scenario.events import Event
 from ..scenario.experiment import Experiment
 from ..scenario.system import Signal
-from .members import judging_left_out, own_name, own_value, ports
+from .members import between_own, into_own, judging_left_out, own_name, own_value, ports
 from .timeline import Piece, timeline
 
 _TYPE_NAMES = {"Float64": TYPES[float], "Int32": TYPES[int], "Boolean": TYPES[bool]}
@@ -101,11 +101,6 @@ def _equation(target: str, source: str, change: Transformation, ends: tuple[str,
     return f"{target} = ({literal(change.gain)}) * {number} + ({literal(change.offset)});"
 
 
-def _into(signal: Signal) -> Transformation:
-    variable = signal.variable
-    return Transformation(1 / variable.gain, -variable.offset / variable.gain)
-
-
 def _system(experiment: Experiment, blocks: dict[Source, str], inputs: list[Signal]) -> list[str]:
     declared, equations = [], []
     for signal in inputs:
@@ -113,18 +108,14 @@ def _system(experiment: Experiment, blocks: dict[Source, str], inputs: list[Sign
         unit = f"(unit={unit_string(variable.unit)})" if variable.unit else ""
         declared.append(f"{kind}Input {_outer(signal)}{unit}{described(variable.description)};")
         equations.append(
-            _equation(_path(experiment, signal), _outer(signal), _into(signal), (kind, kind))
+            _equation(_path(experiment, signal), _outer(signal), into_own(signal), (kind, kind))
         )
     for index, component in enumerate(experiment.system.components):
         name, modifiers = identifier(component.name), ", ".join(_modifiers(experiment, index))
         declared.append(f"{blocks[component.source]} {name}{modifiers and f'({modifiers})'};")
     for wire in experiment.connections:
         given, wanted = wire.source.variable, wire.target.variable
-        change = (
-            Transformation(given.gain, given.offset)
-            .then(wire.transformation)
-            .then(_into(wire.target))
-        )
+        change = between_own(wire)
         ends = (_TYPE_NAMES[given.storage], _TYPE_NAMES[wanted.storage])
         equations.append(
             _equation(_path(experiment, wire.target), _path(experiment, wire.source), change, ends)

@@ -18,7 +18,16 @@ from ..scenario.experiment import Experiment
 from ..scenario.ssp import annotation
 from ..scenario.ssp.package import STRUCTURE_FILE
 from ..scenario.system import Signal
-from .members import judging_left_out, own_name, own_value, ports, rebuilt, stimuli_left_out
+from ..scenario.wiring import Connection
+from .members import (
+    between_own,
+    judging_left_out,
+    own_name,
+    own_value,
+    ports,
+    rebuilt,
+    stimuli_left_out,
+)
 
 _NAMESPACES = {
     "xmlns:ssd": "http://ssp-standard.org/SSP1/SystemStructureDescription",
@@ -107,7 +116,7 @@ class _Writer:
                 **self._end("start", wire.source),
                 **self._end("end", wire.target),
             )
-            self._add_transformation(node, wire.source, wire.target, wire.transformation)
+            self._add_transformation(node, wire)
         system.extend(part for part in (connectors, elements, connections) if len(part))
         self._annotate(add(system, "ssd:Annotations"))
         root.extend([self._units] if len(self._units) else [])
@@ -172,13 +181,9 @@ class _Writer:
         if unit and all(known.get("name") != variable.unit for known in self._units):
             add_base_unit(add(self._units, "ssc:Unit", name=variable.unit), "ssc:BaseUnit", unit)
 
-    def _add_transformation(
-        self, node: Node, source: Signal, target: Signal, between: Transformation
-    ) -> None:
+    def _add_transformation(self, node: Node, wire: Connection) -> None:
         """Units are converted here, since not every tool does that."""
-        given, wanted = source.variable, target.variable
-        into_target = Transformation(1 / wanted.gain, -wanted.offset / wanted.gain)
-        whole = Transformation(given.gain, given.offset).then(between).then(into_target)
+        given, wanted, whole = wire.source.variable, wire.target.variable, between_own(wire)
         if (
             given.mapped_from
             or wanted.mapped_from

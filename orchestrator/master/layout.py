@@ -5,7 +5,6 @@ from ctypes import c_char, c_double, c_int64
 from enum import IntEnum
 
 NONE = -1
-NEVER = 2**63 - 1
 RING_SIZE = 1 << 19
 LOG_LINES = 32
 _LINE_SIZE = 1024

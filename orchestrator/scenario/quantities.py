@@ -10,6 +10,9 @@ from contactor_hil.fmus.variables import FmuVariable
 
 from .text_files import plain
 
+# What the Python API takes for a value: a number in its own unit, or text.
+Value = bool | int | float | str
+
 TRUTH = {"true": 1.0, "on": 1.0, "yes": 1.0, "false": 0.0, "off": 0.0, "no": 0.0}
 MOST_TICKS = 10**12
 
