@@ -1,1 +1,1 @@
-"""Private. The layer for whatever takes the place of the reference controller."""
+"""Private. What plugs into the controller socket: firmware, a DAQ device, a virtual one."""

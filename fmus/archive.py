@@ -41,14 +41,14 @@ def write_whole(target: Path, content: bytes) -> None:
         raise BadInputError(f"cannot write {target}: {error.strerror}") from None
 
 
-def unpacked(file: Path, copy: int = 0) -> Path:
-    """The archive's contents, in the cache. Each `copy` is a folder of its own."""
+def unpacked(file: Path) -> Path:
+    """The archive's contents, in the cache."""
     try:
         with file.open("rb") as stream:
             content = hashlib.file_digest(stream, "sha256").hexdigest()
     except OSError as error:
         raise BadInputError(f"cannot read {file}: {error.strerror}") from None
-    return cache.entry("unpacked", cache.digest(content, str(copy)), lambda to: _extract(file, to))
+    return cache.entry("unpacked", content, lambda to: _extract(file, to))
 
 
 def _extract(file: Path, folder: Path) -> None:

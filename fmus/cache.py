@@ -78,6 +78,16 @@ def entry(kind: str, key: str, fill: Callable[[Path], None]) -> Path:
     return folder
 
 
+def copy_of(folder: Path, number: int) -> Path:
+    """Another entry with the same files."""
+    key = digest(folder.name, str(number))
+    return entry("copies", key, lambda to: _copy(folder, to))
+
+
+def _copy(folder: Path, to: Path) -> None:
+    shutil.copytree(folder, to, dirs_exist_ok=True)
+
+
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

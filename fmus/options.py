@@ -20,6 +20,10 @@ class BuildOptions:
     # The parameters that a black box shows.
     exposed: tuple[str, ...] = ()
 
+    def target(self, platform: Platform) -> Platform | None:
+        """What to cross-compile for. None is this machine's own compiler."""
+        return platform if self.platforms else None
+
 
 def names(given: Iterable[str]) -> tuple[str, ...]:
     """One name alone stands for a list of one, not for its letters."""

@@ -1,8 +1,10 @@
 """From what the user names (a built-in model, `file.fmu` or `file.py:Class`) to an FMU."""
 
 import functools
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Protocol
 
 from contactor_hil import models
 
@@ -14,27 +16,36 @@ BACKENDS = ("native", "python")
 _PLAIN = BuildOptions()
 
 
+class Recipe(Protocol):
+    """Builds an FMU that is no translated model class."""
+
+    def unpacked(self, name: str, options: BuildOptions) -> Path: ...
+
+
 @dataclass(frozen=True)
 class Source:
     text: str
     name: str
     file: Path | None = None
     backend: str = BACKENDS[0]
+    recipe: Recipe | None = None
 
     def built_by(self, backend: str) -> "Source":
         if backend not in BACKENDS:
             raise BadInputError(unknown("back end", backend, BACKENDS))
         if self.is_archive:
             raise BadInputError(f"{self.text} is an FMU already")
+        if self.recipe and backend != self.backend:
+            raise BadInputError(f"{self.text} can only be built by the {self.backend} back end")
         return replace(self, backend=backend)
 
     @property
     def is_archive(self) -> bool:
-        return self.file is not None and self.file.suffix.lower() != ".py"
+        return self.file is not None and self.file.suffix.lower() != ".py" and not self.recipe
 
 
-def find_source(text: str, folder: Path) -> Source:
-    """Relative paths start from `folder`."""
+def find_model(text: str, folder: Path, other_names: Iterable[str] = ()) -> Source:
+    """Relative paths start from `folder`. `other_names` are offered if the text is unknown."""
     if text in models._BUILT_IN:
         return Source(text, text)
     path, _, class_name = text.rpartition(":")
@@ -45,7 +56,8 @@ def find_source(text: str, folder: Path) -> Source:
         return Source(text, class_name, existing_file(path, folder))
     if text.lower().endswith(".py"):
         raise BadInputError(f"name the class as well: {text}:ClassName")
-    raise BadInputError(f"{unknown('model', text, models._BUILT_IN)}, FILE.fmu, FILE.py:Class")
+    message = unknown("model", text, (*models._BUILT_IN, *other_names))
+    raise BadInputError(f"{message}, FILE.fmu, FILE.py:Class, or firmware as FILE.c or FILE.yaml")
 
 
 def existing_file(text: str, folder: Path) -> Path:
@@ -68,18 +80,30 @@ def model_class(source: Source) -> type[models.Model]:
 
 def unpacked_fmu(source: Source, options: BuildOptions = _PLAIN) -> Path:
     """The FMU's folder in the cache, built if need be."""
+    if source.recipe:
+        return source.recipe.unpacked(source.name, options)
     if source.file is not None and source.is_archive:
         return archive.unpacked(source.file)
     if source.file is None:
-        # Keyed by the package's own text, so that a warm run need not translate anything.
-        targets = (options.platforms or (None,)) if source.backend == "native" else ()
-        compilers = map(toolchain.fingerprint, targets)
-        key = cache.digest(_package_digest(), repr(source), repr(options), *compilers)
-        return cache.entry("fmus", key, lambda to: cache.write_files(to, _files(source, options)))
+        compiles = source.backend == "native"
+        return cached_fmu([repr(source)], options, lambda: _files(source, options), compiles)
     files = _files(source, options)
     return cache.entry(
         "fmus", cache.digest(*files, *files.values()), lambda to: cache.write_files(to, files)
     )
+
+
+def cached_fmu(
+    identity: list[str],
+    options: BuildOptions,
+    files: Callable[[], dict[str, bytes]],
+    compiles: bool = True,
+) -> Path:
+    """Keyed by the package's own text, so that a warm run need not generate anything."""
+    compilers = map(toolchain.fingerprint, (options.platforms or (None,)) if compiles else ())
+    package = folder_digest(Path(models.__file__).parent), folder_digest(Path(__file__).parent)
+    key = cache.digest(*package, *identity, repr(options), *compilers)
+    return cache.entry("fmus", key, lambda to: cache.write_files(to, files()))
 
 
 def _files(source: Source, options: BuildOptions) -> dict[str, bytes]:
@@ -93,12 +117,6 @@ def _files(source: Source, options: BuildOptions) -> dict[str, bytes]:
 
 
 @functools.cache
-def _package_digest() -> str:
-    folders = (Path(models.__file__).parent, Path(__file__).parent)
-    files = sorted(
-        file
-        for folder in folders
-        for file in folder.rglob("*")
-        if file.suffix in (".py", ".h", ".jinja")
-    )
+def folder_digest(folder: Path) -> str:
+    files = sorted(file for file in folder.rglob("*") if file.suffix in (".py", ".c", ".h", ".jinja"))
     return cache.digest(*(file.read_bytes() for file in files))

@@ -7,7 +7,7 @@ import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from . import cache
@@ -23,6 +23,12 @@ _OUR_FLAGS = (
     "-ffp-contract=off",
 )
 _ZIG = [sys.executable, "-m", "ziglang", "cc"]
+
+
+class CompilerError(BadInputError):
+    def __init__(self, done: "subprocess.CompletedProcess[bytes]") -> None:
+        self.output = (done.stdout + done.stderr).decode(errors="replace")[:4000].rstrip()
+        super().__init__(f"the C compiler failed: {shlex.join(done.args)}\n{self.output}".rstrip())
 
 
 def compiler() -> list[str]:
@@ -53,20 +59,34 @@ def fmi_headers() -> Path:
     return package_folder("fmpy") / "c-code"
 
 
-def _command(target: Platform | None) -> list[str]:
+def _compiler_for(target: Platform | None) -> list[str]:
     if target is None:
-        return [*compiler(), *_FLAGS]
+        return compiler()
     if not importlib.util.find_spec("ziglang"):
         raise BadInputError(
             f"building for {target.name} needs a cross compiler: pip install ziglang"
         )
-    return [*_ZIG, "-target", target.zig_target, *_FLAGS, "-s"]
+    return [*_ZIG, "-target", target.zig_target]
+
+
+def _command(target: Platform | None) -> list[str]:
+    return [*_compiler_for(target), *_FLAGS, *["-s"] * bool(target)]
+
+
+def _chosen_flags(target: Platform | None) -> list[str]:
+    # Of the user's flags, only those about warnings apply to another platform's compiler.
+    return [flag for flag in _words("CFLAGS") if target is None or flag.startswith("-W")]
 
 
 def _own_flags(target: Platform | None) -> list[str]:
-    # Of the user's flags, only those about warnings apply to another platform's compiler.
-    chosen = [flag for flag in _words("CFLAGS") if target is None or flag.startswith("-W")]
-    return [*_OUR_FLAGS, *chosen]
+    return [*_OUR_FLAGS, *_chosen_flags(target)]
+
+
+def run_compiler(
+    defaults: Sequence[str], arguments: Sequence[str], folder: Path, target: Platform | None
+) -> "subprocess.CompletedProcess[bytes]":
+    """For code that is not ours. `CFLAGS` override the defaults, and the arguments both."""
+    return _run([*_compiler_for(target), *defaults, *_chosen_flags(target), *arguments], folder)
 
 
 def fingerprint(target: Platform | None = None) -> str:
@@ -82,20 +102,30 @@ def read_sources(folder: Path) -> dict[str, str]:
     return {path.name: path.read_text("utf-8") for path in sorted(folder.glob("*.[ch]"))}
 
 
+def common_headers() -> dict[str, str]:
+    """What the loop and the models that are written in C share."""
+    return read_sources(Path(__file__).parent / "c")
+
+
 def shared_library(
-    sources: Mapping[str, str], main: str, target: Platform | None = None, stripped: bool = False
+    sources: Mapping[str, str],
+    main: str,
+    target: Platform | None = None,
+    stripped: bool = False,
+    linked: Sequence[str] = (),
 ) -> Path:
     """The library compiled from `main`, which includes the other sources.
 
-    Without a target it is for this machine, by its own compiler.
+    Without a target it is for this machine, by its own compiler. `linked` holds options for the
+    linker, and objects in content-addressed folders.
     """
 
     def arguments(folder: Path) -> list[str]:
         for file, text in sources.items():
             (folder / file).write_text(text, "utf-8")
-        return [*_own_flags(target), *["-s"] * stripped, main]
+        return [*_own_flags(target), *["-s"] * stripped, main, *linked]
 
-    key = cache.digest(str(stripped), main, *sources, *sources.values())
+    key = cache.digest(str(stripped), main, *sources, *sources.values(), *linked)
     return _library(main, key, target, arguments)
 
 
@@ -116,23 +146,22 @@ def _library(
         logging.getLogger(__name__).info("Compiling %s%s%s", label, where, slow)
         libraries = ["-lm", "-ldl"] if platform.suffix == ".so" else []
         options = [*arguments(folder), f"-I{fmi_headers()}", "-o", name, *libraries]
-        _run([*_command(target), *options], folder)
+        done = _run([*_command(target), *options], folder)
+        if done.returncode != 0:
+            raise CompilerError(done)
         if not (folder / name).is_file():
             raise BadInputError(f"the C compiler {_command(target)[0]} wrote no library")
 
     return cache.entry("libraries", cache.digest(fingerprint(target), key), fill) / name
 
 
-def _run(command: list[str], folder: Path) -> None:
+def _run(command: list[str], folder: Path) -> "subprocess.CompletedProcess[bytes]":
     try:
-        done = subprocess.run(
+        return subprocess.run(
             command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, check=False
         )
     except OSError as error:
         raise BadInputError(f"cannot run the C compiler {command[0]}: {error.strerror}") from None
-    if done.returncode != 0:
-        output = (done.stdout + done.stderr).decode(errors="replace")[:4000]
-        raise BadInputError(f"the C compiler failed: {shlex.join(command)}\n{output}".rstrip())
 
 
 def _words(variable: str) -> list[str]:

@@ -11,10 +11,11 @@ from contactor_hil.fmus import archive, cache
 from contactor_hil.fmus.description import describe
 from contactor_hil.fmus.errors import BadInputError, Place, Problems, unknown
 from contactor_hil.fmus.options import names, target_options
-from contactor_hil.fmus.sources import Source, find_source, unpacked_fmu
+from contactor_hil.fmus.sources import Source, unpacked_fmu
 from contactor_hil.fmus.variables import FmuVariable
 
 from .scenario.quantities import Value, setting
+from .scenario.sources import find_source
 
 
 def build(

@@ -7,11 +7,12 @@ from typing import Any
 from contactor_hil import models
 from contactor_hil.fmus.description import Fmu, describe
 from contactor_hil.fmus.errors import BadInputError, located, unknown
-from contactor_hil.fmus.sources import find_source, unpacked_fmu
+from contactor_hil.fmus.sources import unpacked_fmu
 
 from .scenario.experiment import Experiment, resolve
 from .scenario.reading import read_draft
 from .scenario.shipped import FOLDER, shipped_scenarios, shipped_systems
+from .scenario.sources import find_source
 
 
 def shipped() -> dict[str, dict[str, str]]:

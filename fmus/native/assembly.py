@@ -1,7 +1,7 @@
 """Puts a native FMU together."""
 
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from contactor_hil.models import Model
@@ -60,8 +60,9 @@ def binary_files(
     identifier: str,
     options: BuildOptions,
     platform: Platform,
+    linked: Sequence[str] = (),
 ) -> dict[str, bytes]:
-    target = platform if options.platforms else None
-    library = toolchain.shared_library(sources, main, target, options.black_box).read_bytes()
+    target = options.target(platform)
+    library = toolchain.shared_library(sources, main, target, options.black_box, linked).read_bytes()
     folders = platform.folders(options.fmi, options.platforms)
     return {f"binaries/{folder}/{identifier}{platform.suffix}": library for folder in folders}

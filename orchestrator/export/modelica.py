@@ -25,7 +25,7 @@ def export_modelica(experiment: Experiment, name: str) -> tuple[bytes, list[str]
     package = Package()
     blocks: dict[Source, str] = {}
     for component in experiment.system.components:
-        if component.source.is_archive:
+        if component.source.is_archive or component.source.recipe:
             raise BadInputError(
                 f"{component.name} is an FMU, which Modelica text cannot hold. Leave it out with "
                 f"--without {component.name}, and import {component.source.text} in your tool"

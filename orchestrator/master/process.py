@@ -25,7 +25,7 @@ _SIZE = ctypes.sizeof(Shared)
 
 
 def loop_sources() -> dict[str, str]:
-    return toolchain.read_sources(_HERE / "c")
+    return {**toolchain.common_headers(), **toolchain.read_sources(_HERE / "c")}
 
 
 def loop_library() -> Path:

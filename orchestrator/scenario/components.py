@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
-from contactor_hil.fmus import archive, cache
+from contactor_hil.fmus import cache
 from contactor_hil.fmus.binaries import library_of
 from contactor_hil.fmus.description import Fmu, Kind, describe
 from contactor_hil.fmus.errors import BadInputError, Problems, located, shown, unknown
@@ -94,9 +94,9 @@ def _component(
             if solver == "own":
                 raise BadInputError("needs `solver`, as a co-simulation FMU chooses its own steps")
             solver_step = min(base_step(options["solver_step"].value), solver_step)
-    if kind.once_per_process and instance > 1 and about.source.file:
+    if kind.once_per_process and instance > 1:
         # A library in another folder is loaded afresh, with globals of its own.
-        fmu = replace(fmu, folder=archive.unpacked(about.source.file, instance))
+        fmu = replace(fmu, folder=cache.copy_of(fmu.folder, instance))
     library = library_of(fmu, kind)
     tolerance = _tolerance(about, fmu)
     return Component(

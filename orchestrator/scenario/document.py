@@ -55,6 +55,11 @@ class Node:
             raise self._mismatch(what, "a list")
         return [Node(item, self.place.source) for item in self._node.value]
 
+    def texts(self, what: str) -> list[Text]:
+        """The values of a list. One value alone stands for a list of one."""
+        nodes = self.items(what) if self.is_list or self.is_empty else [self]
+        return [node.text(f"an entry of {what}") for node in nodes]
+
     def entries(self, what: str) -> dict[str, "Node"]:
         if self.is_empty:
             return {}
@@ -88,7 +93,25 @@ class Node:
         return BadInputError(f"{what} must be {expected}, not {found}", self.place)
 
 
-def read_document(file: Path) -> Node:
+def read_versioned(
+    file: Path, what: str, version: int, keys: Collection[str]
+) -> tuple[Node, dict[str, Node]]:
+    """The root and its fields. The version is checked first: a later one may have other keys."""
+    root = _read_document(file)
+    entries = root.entries(what)
+    if "format" not in entries:
+        root.fields(what, keys)
+        raise BadInputError(f"{what} must state its version: add `format: {version}`", root.place)
+    stated = entries["format"].text("format")
+    if stated.value not in (f"{version}", f"{version}.0"):
+        raise BadInputError(
+            f"format {shown(stated.value)} is unknown; this version of chil reads format {version}",
+            stated.place,
+        )
+    return root, root.fields(what, keys)
+
+
+def _read_document(file: Path) -> Node:
     name = shown_path(file)
     # Text pasted from a web page or a document brings no-break spaces.
     text = read_text(file, MOST_BYTES).replace("\u00a0", " ")

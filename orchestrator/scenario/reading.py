@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from contactor_hil.fmus.errors import BadInputError, Place, Problems, located, shown, unknown
-from contactor_hil.fmus.sources import existing_file, find_source
+from contactor_hil.fmus.sources import existing_file
 
-from .document import Node, Text, read_document
+from .document import Node, Text, read_versioned
 from .draft import (
     COMPONENT_OPTIONS,
     DEFAULT_SYSTEM,
@@ -20,6 +20,7 @@ from .draft import (
 )
 from .metrics import ROLES
 from .shipped import find_file, shipped_scenarios, shipped_systems
+from .sources import find_source
 
 FORMAT = 1
 MOST_EVENTS = 10_000
@@ -83,10 +84,8 @@ class _Reader:
         self._inherited: list[str] = []
 
     def read(self, valid_keys: tuple[str, ...]) -> None:
-        root = read_document(self._file)
         what = "a system file" if self._including else "a scenario"
-        _check_format(root, what)
-        fields = root.fields(what, valid_keys)
+        root, fields = read_versioned(self._file, what, FORMAT, valid_keys)
         self._draft.files.append(self._file)
         if "system" in fields:
             self._read_base(fields["system"].text("system"))
@@ -249,17 +248,3 @@ def _port(name: str, node: Node) -> dict[str, Text]:
 
 def _texts(nodes: dict[str, Node]) -> dict[str, Text]:
     return {name: node.text(name) for name, node in nodes.items()}
-
-
-def _check_format(root: Node, what: str) -> None:
-    """Comes before every other check, since a later format may have other keys."""
-    entries = root.entries(what)
-    if "format" not in entries:
-        root.fields(what, _SCENARIO_KEYS)
-        raise BadInputError(f"{what} must state its version: add `format: {FORMAT}`", root.place)
-    version = entries["format"].text("format")
-    if version.value not in (f"{FORMAT}", f"{FORMAT}.0"):
-        raise BadInputError(
-            f"format {shown(version.value)} is unknown; this version of chil reads format {FORMAT}",
-            version.place,
-        )

@@ -8,6 +8,7 @@ from contactor_hil.fmus.errors import BadInputError, unknown
 from contactor_hil.fmus.sources import existing_file
 
 FOLDER = Path(scenarios.__file__).parent
+EXAMPLE_FIRMWARE = FOLDER / "firmware" / "example_firmware.c"
 
 
 def shipped_scenarios() -> dict[str, Path]:
@@ -16,6 +17,10 @@ def shipped_scenarios() -> dict[str, Path]:
 
 def shipped_systems() -> dict[str, Path]:
     return _by_name(FOLDER / "systems")
+
+
+def shipped_benches() -> dict[str, Path]:
+    return _by_name(FOLDER / "benches")
 
 
 def _by_name(folder: Path) -> dict[str, Path]:

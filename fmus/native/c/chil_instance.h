@@ -6,7 +6,8 @@
 
    MODEL_EXCHANGE    the model has a continuous form, so Model Exchange is offered
    MODEL_BLACK_BOX   its tables are in the binary, and its state cannot be serialised
-   MODEL_HAS_HANDLE  it keeps data outside `Model`, so its state cannot be saved */
+   MODEL_HAS_HANDLE  it keeps data outside `Model`, so its state cannot be saved
+   MODEL_CANNOT_OPEN with that, the reason why `model_open` may give no handle */
 #ifndef CHIL_INSTANCE_H
 #define CHIL_INSTANCE_H
 
@@ -119,7 +120,7 @@ static bool instance_open(Instance *instance, bool is_exchange, const char *toke
         return refuse(instance, "cannot read tables.bin in the resources folder \"%.400s\"", resources);
 #ifdef MODEL_HAS_HANDLE
     if (!(instance->handle = model_open(resources)))
-        return refuse(instance, "cannot read the resources folder \"%.400s\"", resources);
+        return refuse(instance, MODEL_CANNOT_OPEN " (resources: \"%.300s\")", resources);
 #endif
     instance->is_exchange = is_exchange;
     instance_reset(instance);

@@ -2,11 +2,13 @@
 
    The including file has defined `Model`, its variables, `model_slots` (the slot of each variable
    but the first, which is time) and `model_names` (of the components). */
+#include "chil_ports.h"
 #include "chil_resources.h"
 
 #define LOOP_IS_EMBEDDED
 #include "master.c"
 
+#define MODEL_CANNOT_OPEN "cannot read the resources folder"
 #define EACH_PORT(k) for (size_t k = 1; k < sizeof model_slots / sizeof model_slots[0]; k++)
 
 typedef struct {
@@ -37,12 +39,6 @@ static void *model_open(const char *resources) {
     return NULL;
 }
 
-static double port_value(const Model *m, size_t k) {
-    const void *at = (const char *)m + model_variables[k].offset;
-    if (model_variables[k].type == CHIL_REAL) return *(const double *)at;
-    return model_variables[k].type == CHIL_INTEGER ? (double)*(const int64_t *)at : *(const bool *)at;
-}
-
 /* Copies the outputs, or turns the loop's failure into the model's. */
 static void take_results(Model *m, const char *function) {
     Container *container = m->handle;
@@ -58,14 +54,8 @@ static void take_results(Model *m, const char *function) {
         chil_fail(&m->fault, function, container->message);
         return;
     }
-    EACH_PORT(k) {
-        if (model_variables[k].access != CHIL_READ_ONLY) continue;
-        void *at = (char *)m + model_variables[k].offset;
-        double value = shared->values[model_slots[k]];
-        if (model_variables[k].type == CHIL_REAL) *(double *)at = value;
-        else if (model_variables[k].type == CHIL_INTEGER) *(int64_t *)at = (int64_t)value;
-        else *(bool *)at = value != 0.0;
-    }
+    EACH_PORT(k)
+        if (model_variables[k].access == CHIL_READ_ONLY) port_store(m, k, shared->values[model_slots[k]]);
 }
 
 static void model_prepare(Model *m) { (void)m; }

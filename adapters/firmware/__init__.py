@@ -1,0 +1,1 @@
+"""Private. The user's C firmware as an FMU."""
