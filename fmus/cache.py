@@ -78,6 +78,10 @@ def entry(kind: str, key: str, fill: Callable[[Path], None]) -> Path:
     return folder
 
 
+def entry_of(kind: str, files: Mapping[str, bytes]) -> Path:
+    return entry(kind, digest(*files, *files.values()), lambda to: write_files(to, files))
+
+
 def copy_of(folder: Path, number: int) -> Path:
     """Another entry with the same files."""
     key = digest(folder.name, str(number))

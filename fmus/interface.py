@@ -62,6 +62,7 @@ class Interface:
     has_sources: bool = False
     needs_tool: bool = False
     once_per_process: bool = False
+    has_variable_step: bool = True
     step: float = 50e-6
     stop: float = 1.0
 

@@ -50,7 +50,9 @@ def _model_description(interface: Interface, fmi: int, token: str) -> bytes:
     if interface.has_exchange:
         _add_kind(root, "ModelExchange", interface, fmi)
     co_simulation = _add_kind(root, "CoSimulation", interface, fmi)
-    set_attributes(co_simulation, canHandleVariableCommunicationStepSize=True)
+    set_attributes(
+        co_simulation, canHandleVariableCommunicationStepSize=interface.has_variable_step
+    )
     _add_units(add(root, "UnitDefinitions"), elements)
     add(add(root, "LogCategories"), "Category", name="logStatusError")
     add(root, "DefaultExperiment", startTime=0.0, stopTime=interface.stop, stepSize=interface.step)

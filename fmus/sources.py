@@ -87,10 +87,7 @@ def unpacked_fmu(source: Source, options: BuildOptions = _PLAIN) -> Path:
     if source.file is None:
         compiles = source.backend == "native"
         return cached_fmu([repr(source)], options, lambda: _files(source, options), compiles)
-    files = _files(source, options)
-    return cache.entry(
-        "fmus", cache.digest(*files, *files.values()), lambda to: cache.write_files(to, files)
-    )
+    return cache.entry_of("fmus", _files(source, options))
 
 
 def cached_fmu(
@@ -118,5 +115,7 @@ def _files(source: Source, options: BuildOptions) -> dict[str, bytes]:
 
 @functools.cache
 def folder_digest(folder: Path) -> str:
-    files = sorted(file for file in folder.rglob("*") if file.suffix in (".py", ".c", ".h", ".jinja"))
+    files = sorted(
+        file for file in folder.rglob("*") if file.suffix in (".py", ".c", ".h", ".jinja")
+    )
     return cache.digest(*(file.read_bytes() for file in files))

@@ -15,7 +15,8 @@ from contactor_hil.fmus.sources import Source, unpacked_fmu
 from contactor_hil.fmus.variables import FmuVariable
 
 from .scenario.quantities import Value, setting
-from .scenario.sources import find_source
+from .scenario.shipped import USUAL_BENCH
+from .scenario.sources import ADAPTER, find_source
 
 
 def build(
@@ -27,13 +28,20 @@ def build(
     platforms: Iterable[str] = (),
     black_box: bool = False,
     expose: Iterable[str] = (),
+    bench: str | os.PathLike[str] | None = None,
 ) -> list[Path]:
     """Write `out/<model>.fmu` for each built-in name or `file.py:Class`, as `chil build` does.
 
     With no model named, every built-in one is built. `set` changes start values, in each model
     that has the variable. A black box has no sources, and only the parameters in `expose`.
+    `daq_adapter` is a PythonFMU for `bench`.
     """
-    sources = [source.built_by(backend) for source in _sources(models or tuple(library._BUILT_IN))]
+    chosen = models or (*library._BUILT_IN, *[ADAPTER] * (bench is not None))
+    if bench is not None and ADAPTER not in chosen:
+        raise BadInputError(f"--bench goes with the model {ADAPTER}")
+    sources = [s.built_by(backend) for s in _sources(tuple(m for m in chosen if m != ADAPTER))]
+    if ADAPTER in chosen:
+        sources.append(_portable_adapter(os.fspath(bench or USUAL_BENCH)))
     options = replace(target_options(fmi, platforms), black_box=black_box, exposed=names(expose))
     if options.exposed and not black_box:
         raise BadInputError("--expose goes with --black-box")
@@ -50,6 +58,19 @@ def build(
     for folder, target in zip(folders, targets, strict=True):
         archive.write_whole(target, archive.packed(cache.read_files(folder)))
     return targets
+
+
+def _portable_adapter(text: str) -> Source:
+    from contactor_hil.adapters.daq.portable import PortableAdapter
+
+    from .scenario.bench_file import read_bench
+    from .scenario.benches import example_card, with_virtual_parts
+
+    bench = read_bench(text).bench
+    bench = with_virtual_parts(
+        replace(bench, is_paced=not bench.virtual), example_card(Place(text))
+    )
+    return Source(ADAPTER, ADAPTER, backend="python", recipe=PortableAdapter(bench))
 
 
 def _check_exposed(interfaces: list[dict[str, FmuVariable]], exposed: tuple[str, ...]) -> None:

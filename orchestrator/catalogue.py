@@ -7,22 +7,34 @@ from typing import Any
 from contactor_hil import models
 from contactor_hil.fmus.description import Fmu, describe
 from contactor_hil.fmus.errors import BadInputError, located, unknown
-from contactor_hil.fmus.sources import unpacked_fmu
+from contactor_hil.fmus.sources import Source, unpacked_fmu
 
+from .scenario.benches import adapter_source
 from .scenario.experiment import Experiment, resolve
 from .scenario.reading import read_draft
-from .scenario.shipped import FOLDER, shipped_scenarios, shipped_systems
-from .scenario.sources import find_source
+from .scenario.shipped import (
+    EXAMPLE_FIRMWARE,
+    FOLDER,
+    USUAL_BENCH,
+    shipped_benches,
+    shipped_scenarios,
+    shipped_systems,
+)
+from .scenario.sources import ADAPTER, find_source
 
 
 def shipped() -> dict[str, dict[str, str]]:
-    """The built-in `scenarios`, `systems` and `models`, each with its description."""
+    """The built-in `scenarios`, `systems`, `models`, `firmware` and `benches`, with descriptions."""
     from contactor_hil.fmus.interface import summary_of
+
+    from .scenario.bench_file import read_bench
 
     return {
         "scenarios": {name: read_draft(name).description for name in shipped_scenarios()},
         "systems": {name: read_draft(name).description for name in shipped_systems()},
         "models": {name: summary_of(model) for name, model in models._BUILT_IN.items()},
+        "firmware": {EXAMPLE_FIRMWARE.stem: "The reference controller in C, in integer arithmetic"},
+        "benches": {name: read_bench(name).description for name in shipped_benches()},
     }
 
 
@@ -34,13 +46,20 @@ def inspect(target: str | os.PathLike[str]) -> dict[str, Any]:
     text = os.fspath(target)
     named = [*models._BUILT_IN, *shipped_scenarios(), *shipped_systems()]
     lower = text.lower()
-    if text in models._BUILT_IN or lower.endswith((".fmu", ".py")) or ".py:" in lower:
-        source = find_source(text, Path())
+    is_named = text in (*models._BUILT_IN, EXAMPLE_FIRMWARE.stem, ADAPTER)
+    if is_named or lower.endswith((".fmu", ".py", ".c")) or ".py:" in lower:
+        source = _usual_adapter() if text == ADAPTER else find_source(text, Path())
         with located(None, text):
             return _of_model(describe(unpacked_fmu(source)))
     if text not in named and text.replace("-", "_").isidentifier() and not Path(text).exists():
         raise BadInputError(f"{unknown('model or scenario', text, named)}, or a file")
     return _of_scenario(resolve(read_draft(text)))
+
+
+def _usual_adapter() -> Source:
+    from .scenario.bench_file import read_bench
+
+    return adapter_source(read_bench(USUAL_BENCH).bench)
 
 
 def _of_model(fmu: Fmu) -> dict[str, Any]:
@@ -98,13 +117,19 @@ def _of_scenario(experiment: Experiment) -> dict[str, Any]:
 
 def init(folder: str | os.PathLike[str] = ".") -> list[Path]:
     """Write the files of a new project. Nothing is written if one of them exists."""
-    templates = sorted(file for file in (FOLDER / "starter").iterdir() if file.is_file())
-    targets = [Path(folder, template.name) for template in templates]
+    from contactor_hil.adapters.firmware.project import HEADER
+
+    templates = {
+        file.name: file for file in sorted((FOLDER / "starter").iterdir()) if file.is_file()
+    }
+    templates.update({"firmware.c": EXAMPLE_FIRMWARE, HEADER.name: HEADER})
+    templates["bench.yaml"] = shipped_benches()[USUAL_BENCH]
+    targets = [Path(folder, name) for name in templates]
     try:
         if taken := [str(target) for target in targets if os.path.lexists(target)]:
             raise BadInputError(f"nothing was written, because these exist: {', '.join(taken)}")
         Path(folder).mkdir(parents=True, exist_ok=True)
-        for template, target in zip(templates, targets, strict=True):
+        for template, target in zip(templates.values(), targets, strict=True):
             target.write_bytes(template.read_bytes())
     except OSError as error:
         raise BadInputError(f"cannot write to {os.fspath(folder)}: {error.strerror}") from None

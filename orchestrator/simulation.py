@@ -1,9 +1,8 @@
 """The one object that drives a run: advance, set, read, reset, finish."""
 
-import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Self
@@ -11,12 +10,14 @@ from typing import Self
 from contactor_hil.fmus.errors import BadInputError, located
 
 from .master.failures import InvalidRunError
+from .master.paced_run import PacedRun
 from .master.process import loop_library
 from .master.run import Run
 from .results.operations import list_operations, worst_metrics
 from .results.recording import Recording
 from .results.result import Result
 from .results.summary import provenance_of, summarise
+from .scenario.benches import use_bench
 from .scenario.draft import Draft
 from .scenario.events import resolve_condition
 from .scenario.experiment import Experiment, resolve
@@ -32,6 +33,8 @@ def drafted(
     use: Mapping[str, File] | None = None,
     step: float | str | None = None,
     stop: float | str | None = None,
+    realtime: bool = False,
+    bench: File | None = None,
 ) -> Draft:
     draft = read_draft(fspath(scenario))
     apply_overrides(
@@ -40,6 +43,9 @@ def drafted(
         {name: str(value) for name, value in (set or {}).items()},
         {name: str(value) for name, value in (("step", step), ("stop", stop)) if value is not None},
     )
+    draft.is_realtime = realtime
+    if bench is not None:
+        use_bench(draft, fspath(bench))
     return draft
 
 
@@ -51,7 +57,7 @@ def prepare(draft: Draft) -> Experiment:
 
 
 class Simulation:
-    """A run that waits between calls. Use it in a `with` block.
+    """A run that waits between calls, or in real time keeps going. Use it in a `with` block.
 
     The arguments are those of `run`. A time or value is a number in its own unit, or text with
     a unit. A call raises `InvalidRunError` once the run has failed; `finish` then still gives
@@ -68,8 +74,10 @@ class Simulation:
         stop: float | str | None = None,
         out: File | None = None,
         report: bool = True,
+        realtime: bool = False,
+        bench: File | None = None,
     ) -> None:
-        self._begin(prepare(drafted(scenario, set, use, step, stop)), out, report)
+        self._begin(prepare(drafted(scenario, set, use, step, stop, realtime, bench)), out, report)
 
     @classmethod
     def _of(cls, experiment: Experiment, out: File | None, report: bool) -> Self:
@@ -116,9 +124,7 @@ class Simulation:
         condition = None if until is None else resolve_condition(until, experiment.system)
         if condition:
             run.read(condition.signal)
-        with self._timed():
-            run.advance(end, condition)
-        return condition is None or condition.holds(run.read(condition.signal))
+        return run.advance(end, condition)
 
     def get(self, name: str) -> bool | int | float:
         """The present value of any `component.variable`, in its own unit."""
@@ -139,13 +145,15 @@ class Simulation:
         """Start over from time zero, discarding what was set and recorded."""
         self.close()
         self._recording = Recording(self._experiment, self._folder, self._report)
-        self._run = Run(self._experiment, self._recording.streams)
-        self._wall_seconds, self._is_open = 0.0, True
+        kind = PacedRun if self._experiment.is_realtime else Run
+        self._run, self._is_open = kind(self._experiment, self._recording.streams), True
         try:
             # The next call raises it again, and `finish` reports it.
             with suppress(InvalidRunError):
                 self._run.start()
             self._recording.open()
+            with suppress(InvalidRunError):
+                self._run.go()
         except BaseException:
             self.close()
             raise
@@ -165,7 +173,7 @@ class Simulation:
         """The result, and whether the user interrupted the run."""
         assert self._experiment.stop is not None
         try:
-            with suppress(InvalidRunError), self._timed():
+            with suppress(InvalidRunError):
                 self._run.advance(self._experiment.stop, None, on_progress)
         except KeyboardInterrupt:
             return self._conclude(f"interrupted at {self.time:.9g} s"), True
@@ -177,20 +185,10 @@ class Simulation:
             run.finish()
         observed = run.observations()
         self.close()
-        summary = summarise(
-            self._experiment, observed, run.failure or failure, self._wall_seconds, self._provenance
-        )
+        summary = summarise(self._experiment, observed, run.failure or failure, self._provenance)
         return self._recording.conclude(summary)
 
     def _live(self) -> Run:
         if not self._is_open:
             raise BadInputError("this simulation has ended; call reset() to start it again")
         return self._run
-
-    @contextmanager
-    def _timed(self) -> Iterator[None]:
-        start = time.perf_counter()
-        try:
-            yield
-        finally:
-            self._wall_seconds += time.perf_counter() - start

@@ -12,6 +12,7 @@ from .fmus.version import VERSION as __version__
 if TYPE_CHECKING:
     from .fmus.errors import BadInputError
     from .orchestrator.api import run
+    from .orchestrator.bench import check_bench, list_devices, loopback_test, make_safe
     from .orchestrator.building import build
     from .orchestrator.catalogue import init, inspect, shipped
     from .orchestrator.exporting import export
@@ -26,10 +27,14 @@ else:
         "Result": "orchestrator.results.result",
         "Simulation": "orchestrator.simulation",
         "build": "orchestrator.building",
+        "check_bench": "orchestrator.bench",
         "export": "orchestrator.exporting",
         "init": "orchestrator.catalogue",
         "inspect": "orchestrator.catalogue",
+        "list_devices": "orchestrator.bench",
         "load_result": "orchestrator.results.result",
+        "loopback_test": "orchestrator.bench",
+        "make_safe": "orchestrator.bench",
         "run": "orchestrator.api",
         "shipped": "orchestrator.catalogue",
     }
@@ -50,10 +55,14 @@ __all__ = [
     "Simulation",
     "__version__",
     "build",
+    "check_bench",
     "export",
     "init",
     "inspect",
+    "list_devices",
     "load_result",
+    "loopback_test",
+    "make_safe",
     "run",
     "shipped",
 ]

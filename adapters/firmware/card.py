@@ -19,6 +19,8 @@ class FirmwareCard(ControllerPorts, SampledModel):
     period = Parameter(100e-6, "s", "time between ticks", min=1e-7, max=1, tunable=False)
     adc_bits = Parameter(12, "", "resolution of the ADC", min=1, max=16, tunable=False)
     adc_reference = Parameter(3.3, "V", "full scale of the ADC", min=0.1)
-    timer_frequency = Parameter(64e6, "Hz", "clock of the PWM timer", min=1, max=1e10, tunable=False)
+    timer_frequency = Parameter(
+        64e6, "Hz", "clock of the PWM timer", min=1, max=1e10, tunable=False
+    )
 
     _running = Local(False, "", "firmware_init has run since the card got power")

@@ -48,13 +48,21 @@ class Firmware:
 
     def _object(self, source: str, target: Platform | None) -> Path:
         """Keyed by the preprocessed text, so that an edit to any header is noticed."""
-        arguments = [*self.flags, *_NEEDED_FLAGS, "-x", "c", f"./{source}" if source[0] == "-" else source]
+        arguments = [
+            *self.flags,
+            *_NEEDED_FLAGS,
+            "-x",
+            "c",
+            f"./{source}" if source[0] == "-" else source,
+        ]
         text = self._compile([*arguments, "-E"], target)[0]
 
         def fill(folder: Path) -> None:
             logger = logging.getLogger(__name__)
             logger.info("Compiling %s", source)
-            if warnings := self._compile([*arguments, "-c", "-o", str(folder / "firmware.o")], target)[1]:
+            if warnings := self._compile(
+                [*arguments, "-c", "-o", str(folder / "firmware.o")], target
+            )[1]:
                 logger.warning("%s", warnings)
 
         key = cache.digest(toolchain.fingerprint(target), *_DEFAULT_FLAGS, *arguments, text)
@@ -68,7 +76,9 @@ class Firmware:
         return done.stdout, messages
 
 
-def _linked(name: str, options: BuildOptions, objects: dict[Platform, list[str]]) -> dict[str, bytes]:
+def _linked(
+    name: str, options: BuildOptions, objects: dict[Platform, list[str]]
+) -> dict[str, bytes]:
     from contactor_hil.fmus.native.handwritten import declared_interface, handwritten_files
 
     def linked(platform: Platform) -> list[str]:

@@ -48,7 +48,7 @@ static inline void clock_sleep_until(int64_t deadline) {
 #endif
 
 /* Waking takes some microseconds, so the end of a wait is spent spinning. A step too short for a
-   useful sleep is all spinning; pacing.py has the same limit. */
+   useful sleep is all spinning; paced_run.py has the same limit. */
 #define CLOCK_SHORTEST_SLEEPING_STEP 40000
 #define CLOCK_LONGEST_SPIN 100000
 

@@ -63,6 +63,8 @@ def binary_files(
     linked: Sequence[str] = (),
 ) -> dict[str, bytes]:
     target = options.target(platform)
-    library = toolchain.shared_library(sources, main, target, options.black_box, linked).read_bytes()
+    library = toolchain.shared_library(
+        sources, main, target, options.black_box, linked
+    ).read_bytes()
     folders = platform.folders(options.fmi, options.platforms)
     return {f"binaries/{folder}/{identifier}{platform.suffix}": library for folder in folders}

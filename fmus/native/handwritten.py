@@ -6,7 +6,14 @@ from dataclasses import replace
 from contactor_hil.models import Model
 
 from .. import toolchain
-from ..interface import Interface, declarations, details_of, opaque_interface, scalar_elements, summary_of
+from ..interface import (
+    Interface,
+    declarations,
+    details_of,
+    opaque_interface,
+    scalar_elements,
+    summary_of,
+)
 from ..metadata import metadata_files
 from ..options import BuildOptions
 from ..platforms import HOST, Platform

@@ -8,7 +8,14 @@ from contactor_hil import models
 from contactor_hil.models import Model
 
 from ..errors import BadInputError, Place, located
-from ..interface import declarations, details_of, opaque_interface, scalar_elements, summary_of
+from ..interface import (
+    Interface,
+    declarations,
+    details_of,
+    opaque_interface,
+    scalar_elements,
+    summary_of,
+)
 from ..loading import file_of, neighbours_of, user_code
 from ..metadata import metadata_files
 from ..native.assembly import token_for
@@ -22,14 +29,18 @@ from ..toolchain import package_folder
 _PLATFORMS = (PLATFORMS["x86_64-linux"], PLATFORMS["x86_64-windows"])
 
 
-def python_files(
-    model: type[Model], name: str, file: Path | None, options: BuildOptions
-) -> dict[str, bytes]:
+def check_options(options: BuildOptions) -> None:
     if options.fmi != 2 or options.black_box or not set(options.platforms) <= set(_PLATFORMS):
         raise BadInputError(
             "the python back end makes FMI 2 FMUs for x86-64 Linux and Windows, and cannot hide "
             "its source"
         )
+
+
+def python_files(
+    model: type[Model], name: str, file: Path | None, options: BuildOptions
+) -> dict[str, bytes]:
+    check_options(options)
     identifier, variables = c_identifier(name), declarations(model, options)
     with located(Place(str(file_of(model)))):
         elements = list(scalar_elements(model, options, _calculated_states(model)))
@@ -45,14 +56,31 @@ def python_files(
             },
         }
         resources = {"model.json": json.dumps(about).encode(), **_sources(file)}
-        token = token_for(identifier, *resources, *resources.values())
         description = f"{summary_of(model)} Needs Python 3.11 or later.".strip()
         interface = opaque_interface(identifier, description, elements)
-        interface = replace(interface, needs_tool=True, can_save=False, can_serialise=False)
-        files = metadata_files(interface, 2, token, details_of(model))
+        slave = Path(__file__).with_name("slave.py")
+        return slave_files(interface, details_of(model), slave, resources, options)
+
+
+def slave_files(
+    interface: Interface,
+    details: str,
+    slave: Path,
+    own_resources: dict[str, bytes],
+    options: BuildOptions,
+) -> dict[str, bytes]:
+    """The FMU around a module that defines a PythonFMU slave."""
+    identifier, wrapper = interface.identifier, sorted(package_folder("pythonfmu").glob("*.py"))
+    resources = {
+        **own_resources,
+        **{f"pythonfmu/{path.name}": path.read_bytes() for path in wrapper},
+    }
+    token = token_for(identifier, slave.read_bytes(), *resources, *resources.values())
+    interface = replace(interface, needs_tool=True, can_save=False, can_serialise=False)
+    files = metadata_files(interface, 2, token, details)
     # A name of its own, since all PythonFMUs in a process share one interpreter.
     module = f"chil_{token[1:9]}"
-    resources[f"{module}.py"] = Path(__file__).with_name("slave.py").read_bytes()
+    resources[f"{module}.py"] = slave.read_bytes()
     resources["slavemodule.txt"] = module.encode()
     files.update({f"resources/{path}": content for path, content in resources.items()})
     for platform in options.platforms or _PLATFORMS:
@@ -82,7 +110,7 @@ def _calculated_states(model: type[Model]) -> set[str]:
 
 
 def _sources(file: Path | None) -> dict[str, bytes]:
-    found = {f"pythonfmu/{path.name}": path for path in package_folder("pythonfmu").glob("*.py")}
+    found = {}
     for path in Path(models.__file__).parent.glob("*.py"):
         found[f"library/contactor_hil/models/{path.name}"] = path
     if file:

@@ -12,6 +12,8 @@ import click
 from contactor_hil.fmus.errors import BadInputError, Place
 from contactor_hil.fmus.version import TOOL
 
+from .bench import bench
+
 BAD_INPUT, INVALID_RUN = 2, 3
 _EXIT_STATUS = {"passed": 0, "failed": 1, "invalid": INVALID_RUN}
 _PATH = click.Path(path_type=Path, readable=False)
@@ -19,6 +21,9 @@ _SET = click.option(
     "--set", "settings", multiple=True, metavar="C.VAR=VALUE", help="Set a start value."
 )
 _USE = click.option("--use", multiple=True, metavar="C=SOURCE", help="Swap a component's model.")
+_BENCH = click.option(
+    "--bench", "bench_file", metavar="FILE|virtual", help="A bench in the controller's place."
+)
 _FMI = click.option("--fmi", type=int, default=2, metavar="2|3", help="FMI version. Default: 2.")
 _PLATFORM = click.option(
     "--platform",
@@ -38,6 +43,9 @@ def chil() -> None:
     """
 
 
+chil.add_command(bench)
+
+
 @chil.command()
 @click.argument("scenario")
 @click.option("--out", type=_PATH, metavar="DIR", help="Default: a new folder in results/.")
@@ -46,6 +54,10 @@ def chil() -> None:
 @click.option("--step", metavar="T", help="Base step, such as 50us.")
 @click.option("--stop", metavar="T", help="Stop time, such as 2s.")
 @click.option("--no-report", is_flag=True, help="Skip report.html.")
+@click.option(
+    "--realtime", is_flag=True, help="Keep in step with the clock. A real bench always does."
+)
+@_BENCH
 def run(
     scenario: str,
     out: Path | None,
@@ -54,19 +66,22 @@ def run(
     step: str | None,
     stop: str | None,
     no_report: bool,
+    realtime: bool,
+    bench_file: str | None,
 ) -> None:
     """Run a scenario, print its verdict, and write its results.
 
     SCENARIO is a file, the name of a shipped scenario, an SSP or an FMU. SOURCE is a built-in
-    model, FILE.fmu or FILE.py:Class. --set and --use may be repeated.
+    model, FILE.fmu, FILE.py:Class, or firmware as FILE.c or FILE.yaml. --set and --use may be
+    repeated.
     """
     from ..api import require_stop
     from ..results.recording import new_folder
     from ..simulation import Simulation, drafted, prepare
     from .printing import print_result, progress
 
-    draft = drafted(scenario, _pairs("--set", settings), _pairs("--use", use), step, stop)
-    experiment = prepare(draft)
+    changes = (_pairs("--set", settings), _pairs("--use", use))
+    experiment = prepare(drafted(scenario, *changes, step, stop, realtime, bench_file))
     end = require_stop(experiment)
     folder = out or new_folder(Path("results"), experiment.draft.name)
     try:
@@ -90,10 +105,12 @@ def run(
 @_PLATFORM
 @click.option("--black-box", is_flag=True, help="Leave out sources and parameters.")
 @click.option("--expose", multiple=True, metavar="VAR", help="Keep this parameter in a black box.")
+@click.option("--bench", metavar="FILE|virtual", help="The bench that daq_adapter is built for.")
 def build(models: tuple[str, ...], settings: tuple[str, ...], **options: Any) -> None:
     """Build models as FMUs.
 
-    MODEL is a built-in name or FILE.py:Class. With none, every built-in model is built.
+    MODEL is a built-in name, FILE.py:Class, firmware as FILE.c or FILE.yaml, or daq_adapter. With
+    none, every built-in model is built, and the adapter too if there is a bench.
     """
     from .. import building
 
@@ -158,7 +175,7 @@ def inspect(target: str) -> None:
 @chil.command()
 @click.argument("folder", type=_PATH, default=".")
 def init(folder: Path) -> None:
-    """Start a project: a scenario, a table and a model."""
+    """Start a project: a scenario, a table, a model, firmware and a bench file."""
     from .. import catalogue
 
     for file in catalogue.init(folder):

@@ -11,7 +11,14 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ..results.display import formatted, metric_rows, verdict_line
+from ..results.display import (
+    TIMING_HEADINGS,
+    formatted,
+    metric_rows,
+    pacing_line,
+    timing_rows,
+    verdict_line,
+)
 
 _STYLES = {
     "passed": "green",
@@ -35,7 +42,7 @@ def _text(value: object, style: str = "") -> Text:
     return Text(_CONTROL_CHARACTERS.sub(" ", str(value)), style)
 
 
-def _print_table(
+def print_table(
     headings: Sequence[str], rows: Iterable[Sequence[object]], numbers: Sequence[int] = ()
 ) -> None:
     table = Table(box=None, show_header=any(headings), pad_edge=False)
@@ -66,8 +73,13 @@ def print_result(summary: dict[str, Any], folder: Path) -> None:
         styled = [
             (*row[:4], _text(row.status, _STYLES.get(row.status, "")), row.note) for row in rows
         ]
-        _print_table(("Metric", "Value", "Limits", "Margin", "Check", ""), styled, (1, 2, 3))
+        print_table(("Metric", "Value", "Limits", "Margin", "Check", ""), styled, (1, 2, 3))
         print()
+    if realtime := summary["realtime"]:
+        if realtime["clock"] != "virtual":
+            print_table(TIMING_HEADINGS, timing_rows(realtime), range(1, len(TIMING_HEADINGS)))
+            print()
+        _print_line(_text(pacing_line(realtime)))
     for note in summary["notes"]:
         _print_line(_text(f"Note: {note}"))
     _print_line(_text(verdict.upper(), _STYLES[verdict]), _text(f": {verdict_line(summary)}"))
@@ -78,7 +90,7 @@ def print_result(summary: dict[str, Any], folder: Path) -> None:
 def print_shipped(groups: dict[str, dict[str, str]]) -> None:
     for index, (title, entries) in enumerate(groups.items()):
         print("\n" * bool(index), end="")
-        _print_table((title.capitalize(), ""), entries.items())
+        print_table((title.capitalize(), ""), entries.items())
 
 
 def print_inspection(found: dict[str, Any]) -> None:
@@ -103,7 +115,7 @@ def _print_model(model: dict[str, Any]) -> None:
     for title, rows in groups.items():
         if rows:
             print()
-            _print_table((title, "Start", "Unit", "Range", "Meaning"), rows, (1,))
+            print_table((title, "Start", "Unit", "Range", "Meaning"), rows, (1,))
 
 
 def _print_scenario(scenario: dict[str, Any]) -> None:
@@ -127,7 +139,7 @@ def _print_scenario(scenario: dict[str, Any]) -> None:
     for headings, rows in tables.items():
         if rows:
             print()
-            _print_table(headings, rows)
+            print_table(headings, rows)
 
 
 def _value(value: object) -> str:

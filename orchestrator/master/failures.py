@@ -5,6 +5,7 @@ import re
 import signal
 
 from ..scenario.experiment import Experiment
+from .crash_site import crash_site
 from .layout import CALLS, LOG_LINES, Failure, Shared
 
 _STATUSES = ("OK", "a warning", "discard", "an error", "a fatal error", "pending")
@@ -22,6 +23,9 @@ def describe_failure(shared: Shared, experiment: Experiment) -> str:
             if "cannot open shared object" in message or "could not be found" in message:
                 message += " (a library that it needs is missing on this machine)"
             return f"the library of {name} cannot be used: {message}"
+        case Failure.CALL_FAILED if subject := _subject(shared, experiment):
+            said = re.sub(r"^: fmi\w+: ", ": ", _last_words(shared, experiment))
+            return f"{subject} failed at {now:.9g} s{said}"
         case Failure.CALL_FAILED:
             known = 0 <= shared.failed_status < len(_STATUSES)
             status = _STATUSES[shared.failed_status] if known else f"status {shared.failed_status}"
@@ -49,7 +53,28 @@ def describe_loss(shared: Shared, experiment: Experiment, what: str) -> str:
     now = experiment.time(shared.tick)
     if not 0 < shared.call < len(CALLS):
         return f"the worker process {what} at {now:.9g} s"
+    firmware = experiment.firmware_library()
+    site = crash_site(firmware, shared.crash_offsets) if firmware else ""
+    if (subject := _subject(shared, experiment)) and not what.startswith("was "):
+        if site and experiment.bench:
+            subject = "the virtual card's firmware"
+        return f"{subject} {what} at {now:.9g} s{site}"
     return f"{_component(shared, experiment)} {what} in {_call(shared, experiment)} at {now:.9g} s"
+
+
+def describe_hang(shared: Shared, experiment: Experiment) -> str:
+    where = describe_loss(shared, experiment, "hung")
+    cause = ", as in an endless loop" if "firmware" in where.partition(" hung")[0] else ""
+    return f"{where}: no answer for {experiment.timeout:g} s{cause} (see `timeout`)"
+
+
+def _subject(shared: Shared, experiment: Experiment) -> str | None:
+    """For an FMU that only wraps something of the user's, whose FMI calls are of no interest."""
+    component = experiment.system.components[shared.component]
+    if component.is_firmware:
+        return f"the firmware {component.source.text}"
+    is_adapter = experiment.bench and shared.component == experiment.adapter_index()
+    return "the bench" if is_adapter else None
 
 
 def manner_of_death(status: int) -> str:

@@ -7,6 +7,7 @@ from enum import IntEnum
 NONE = -1
 RING_SIZE = 1 << 19
 LOG_LINES = 32
+BUCKET_BITS = 5
 _LINE_SIZE = 1024
 
 # The record of each section of a plan, for `struct`, in order.
@@ -24,6 +25,7 @@ PLAN_RECORDS = {
     "columns": "q",
     "roles": "qdd",
     "bounded": "q",
+    "pacing": "qqqqq",
     "text": "c",
 }
 OPERATION_KINDS = ("idle", "close", "open")
@@ -68,6 +70,36 @@ class LogLine(ctypes.Structure):
     _fields_ = (("component", c_int64), ("status", c_int64), ("text", c_char * _LINE_SIZE))
 
 
+class Tally(ctypes.Structure):
+    _fields_ = (("total", c_int64), ("worst", c_int64), ("worst_tick", c_int64))
+
+
+class Histogram(ctypes.Structure):
+    _fields_ = (("tally", Tally), ("buckets", c_int64 * (40 << BUCKET_BITS)))
+
+
+class Timing(ctypes.Structure):
+    _fields_ = (
+        *((name, c_int64) for name in ("steps", "overruns", "first_overrun_tick", "last_lateness")),
+        *((name, Histogram) for name in ("lateness", "compute", "driver")),
+        ("components", Tally * 1000),
+    )
+
+
+class Request(IntEnum):
+    SET = 0
+    WATCH = 1
+    WAIT = 2
+
+
+class Mailbox(ctypes.Structure):
+    _fields_ = (
+        *((name, c_int64) for name in ("posted", "answered", "kind", "slot", "comparison", "tick")),
+        ("value", c_double),
+        ("was_met", c_int64),
+    )
+
+
 class Shared(ctypes.Structure):
     _fields_ = (
         ("interrupt", c_int64),
@@ -80,9 +112,13 @@ class Shared(ctypes.Structure):
         ("failed_status", c_int64),
         ("failed_value", c_double),
         ("message", c_char * _LINE_SIZE),
+        ("crash_offsets", c_int64 * 8),
+        ("changes", Mailbox),
+        ("waits", Mailbox),
         ("log_count", c_int64),
         ("log", LogLine * LOG_LINES),
         ("operation", c_double * len(OPERATION_FIELDS)),
+        ("timing", Timing),
         ("extremes", c_double * 4 * 2000),
         ("firings", c_int64 * 10_000),
         ("streams", Ring * 2),

@@ -9,6 +9,7 @@ from contactor_hil.fmus.toolchain import package_folder
 from contactor_hil.fmus.variables import STORAGES
 
 from ..scenario.components import SOLVERS, Component
+from ..scenario.draft import SOCKET
 from ..scenario.events import COMPARISONS, Condition
 from ..scenario.experiment import Experiment
 from ..scenario.metrics import MEASURED_ROLES
@@ -105,7 +106,15 @@ def make_plan(
             )
     for signal in experiment.bounded():
         plan.add("bounded", signal.slot)
+    if experiment.is_paced:
+        slots = [signal.slot for signal in _pacing_signals(experiment)] or [NONE] * 4
+        plan.add("pacing", experiment.adapter_index() if experiment.bench else NONE, *slots)
     return bytes(plan)
+
+
+def _pacing_signals(experiment: Experiment) -> list[Signal]:
+    names = ("lateness", "overrun", "driver_time", "wait_time") if experiment.bench else ()
+    return [experiment.system.signal(f"{SOCKET}.{name}") for name in names]
 
 
 def condition_fields(condition: Condition | None) -> tuple[int, int, float]:
@@ -124,6 +133,7 @@ def _add_variables(plan: _Sections, experiment: Experiment, recorded: list[Signa
         *(role.signal for role in experiment.roles.values()),
         *(event.when.signal for event in experiment.events if event.when),
         *experiment.bounded(),
+        *_pacing_signals(experiment),
     ]
     polled = {signal.slot for signal in wanted if signal.variable.type != "string"}
     starts = {signal.slot: value for signal, value in experiment.starts}

@@ -2,6 +2,7 @@
 
 import atexit
 import ctypes
+import io
 import mmap
 import os
 import pickle
@@ -25,7 +26,9 @@ _SIZE = ctypes.sizeof(Shared)
 
 
 def loop_sources() -> dict[str, str]:
-    return {**toolchain.common_headers(), **toolchain.read_sources(_HERE / "c")}
+    sources = {**toolchain.common_headers(), **toolchain.read_sources(_HERE / "c")}
+    del sources["crash_trace.c"]
+    return sources
 
 
 def loop_library() -> Path:
@@ -53,13 +56,17 @@ class Worker:
         )
         if sys.platform != "win32":
             os.close(descriptor)
+        # What the latest call returned.
+        self.answer: Any = None
         self._replies: queue.SimpleQueue[bool] = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
 
     def _listen(self) -> None:
         assert self._process.stdout is not None
-        with self._process.stdout as replies:
-            while replies.read(1):
+        replies = io.BufferedReader(self._process.stdout)  # type: ignore[type-var]
+        with replies, suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                self.answer = pickle.load(replies)
                 self._replies.put(True)
         self._replies.put(False)
 
@@ -90,6 +97,10 @@ class Worker:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._process.pid, signal.SIGKILL)
         return self._process.wait()
+
+    def abort(self) -> None:
+        """Makes a worker that hangs note where, if it traces its crashes."""
+        self._process.send_signal(signal.SIGABRT)
 
     def has_ended(self) -> bool:
         return self._process.poll() is not None

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,16 +17,17 @@ from contactor_hil.fmus.errors import BadInputError
 from ..scenario.events import Condition
 from ..scenario.experiment import Experiment
 from ..scenario.system import Signal
-from . import failures
+from . import device, failures
+from .crash_site import tracer_library
 from .failures import InvalidRunError
 from .layout import LOADING, OPERATION_FIELDS, RING_SIZE, Failure, Ring, Shared
 from .plan import condition_fields, make_plan
 from .process import keep_worker, take_worker
+from .timing import read_timing
 
 Rows = NDArray[np.float64]
 
 MOST_OPERATIONS = 100_000
-_POLL_SECONDS = 0.002
 # How long an FMU gets to return after an interrupt, or to free itself.
 _PATIENCE_SECONDS = 3.0
 
@@ -49,15 +51,27 @@ class Observations:
     extremes: list[tuple[float, ...]]
     firings: list[int]
     log: list[tuple[str, str]]
+    wall_seconds: float = 0.0
+    # As summary.json has them, for a paced run and for one on a bench.
+    realtime: dict[str, Any] | None = None
+    bench: dict[str, Any] | None = None
 
 
 class Run:
+    _poll_seconds = 0.002
+    # With more rows than this in one round, the next follows without a pause.
+    _backlog_rows = 1000
+
     def __init__(self, experiment: Experiment, streams: Sequence[Stream]) -> None:
         self.failure: str | None = None
         self._experiment, self._streams = experiment, streams
         self._operations: list[list[float]] = []
         self._watched: set[int] = set()
-        self._has_started = False
+        self._has_started = self._holds_bench = False
+        self._wall_seconds = 0.0
+        self._bench: dict[str, Any] | None = None
+        self._granted: dict[str, Any] | None = None
+        self._draining = threading.Lock()
         self._worker = take_worker()
         self._is_alive = True
         self._shared = self._worker.shared
@@ -72,6 +86,8 @@ class Run:
     def start(self) -> None:
         plan = make_plan(self._experiment, [(s.signals, s.every) for s in self._streams])
         try:
+            self._trace_firmware()
+            self._attach_bench()
             self._call("open", plan)
         except InvalidRunError as error:
             # A truncated library crashes the loader.
@@ -81,10 +97,43 @@ class Run:
             raise BadInputError(str(error), self._experiment.draft.components[name].place) from None
         self._has_started = True
 
+    def _trace_firmware(self) -> None:
+        if (firmware := self._experiment.firmware_library()) and (tracer := tracer_library()):
+            self._call("trace", str(tracer), str(firmware), Shared.crash_offsets.offset)
+
+    def _attach_bench(self) -> None:
+        experiment = self._experiment
+        if experiment.bench:
+            adapter = experiment.system.components[experiment.adapter_index()].library
+            self._holds_bench, self._bench = True, {}
+            answer = self._call("attach", experiment.bench, float(experiment.step), str(adapter))
+            self._holds_bench = not isinstance(answer, Exception)
+            self._bench = device.accepted(answer)
+
+    def _release_bench(self) -> None:
+        if self._holds_bench:
+            assert self._experiment.bench is not None and self._bench is not None
+            self._holds_bench = False
+            with self._deferring_interrupts():
+                worker = self._worker if self._is_alive else None
+                self._bench.update(device.released(self._experiment.bench, worker))
+            self._shared.interrupt = 0
+            if self._is_alive and self._bench["made_safe_by"] != "worker":
+                self._abandon("the driver failed while the bench was being released")
+            if fault := self._bench["safety_fault"]:
+                warning = f"THE BENCH MAY NOT BE SAFE, so switch it off by hand: {fault}"
+                self.failure = f"{self.failure}. {warning}" if self.failure else warning
+
+    def go(self) -> None:
+        """Called once the streams can take rows."""
+
     def advance(
         self, tick: int, until: Condition | None, on_progress: Callable[[int], None] | None = None
-    ) -> None:
-        self._call("advance", tick, *condition_fields(until), on_progress=on_progress)
+    ) -> bool:
+        """False if the condition was not met by then."""
+        with self._timed():
+            self._call("advance", tick, *condition_fields(until), on_progress=on_progress)
+        return until is None or until.holds(self.read(until.signal))
 
     def read(self, source: Signal) -> float:
         variable = source.variable
@@ -93,41 +142,63 @@ class Run:
         ):
             aliases = (s for s in self._experiment.system.signals.values() if s.slot == source.slot)
             if not any(alias.variable.is_given for alias in aliases):
-                self._call("watch", source.slot)
+                self._watch(source.slot)
             self._watched.add(source.slot)
         return float(self._shared.values[source.slot])
+
+    def _watch(self, slot: int) -> None:
+        self._call("watch", slot)
 
     def write(self, target: Signal, value: float) -> None:
         self._call("set", target.slot, value)
 
     def finish(self) -> None:
+        self._release_bench()
         self._call("finish")
 
     def observations(self) -> Observations:
         shared, experiment = self._shared, self._experiment
         log = failures.log_lines(shared, experiment)
         if not self._has_started:
-            return Observations(0, [], [], [], log)
-        rows = [*self._operations, list(shared.operation)] if "command" in experiment.roles else []
-        bounded = len(experiment.bounded())
+            return Observations(0, [], [], [], log, bench=self._bench)
+        rows = self._all_operations() if "command" in experiment.roles else []
+        bounded, realtime = len(experiment.bounded()), None
+        if experiment.is_paced:
+            realtime = {**read_timing(shared.timing, experiment), "granted": self._granted}
         return Observations(
             tick=self.tick,
             operations=[dict(zip(OPERATION_FIELDS, row, strict=True)) for row in rows],
             extremes=[tuple(shared.extremes[k]) for k in range(bounded)],
             firings=list(shared.firings[: len(experiment.events)]),
             log=log,
+            wall_seconds=self._wall_seconds,
+            realtime=realtime,
+            bench=self._bench,
         )
+
+    def _all_operations(self) -> list[list[float]]:
+        """A loop that is running may finish an operation while they are being read."""
+        ring = self._shared.operations
+        while True:
+            with self._draining:
+                _drain_ring(ring, len(OPERATION_FIELDS), self._keep_operations)
+                rows = [*self._operations, list(self._shared.operation)]
+                if ring.read == ring.written:
+                    return rows
 
     def close(self) -> None:
         """After this the shared memory may belong to another run."""
+        self._release_bench()
         if not self._is_alive:
             return
         self._is_alive = False
         self._worker.send("close")
         # A tool's runtime, such as a PythonFMU's modules, may outlast its FMU.
-        components = self._experiment.system.components
-        lingers = any(c.kind.needs_tool or c.kind.once_per_process for c in components)
-        is_clean = self._has_started and not self.failure and not lingers
+        lingers = any(
+            c.kind.needs_tool or (c.kind.once_per_process and not c.source.recipe)
+            for c in self._experiment.system.components
+        )
+        is_clean = self._has_started and not (self.failure or lingers or self._granted)
         if self._worker.reply(_PATIENCE_SECONDS) and is_clean:
             keep_worker(self._worker)
         else:
@@ -135,7 +206,7 @@ class Run:
 
     def _call(
         self, function: str, *arguments: object, on_progress: Callable[[int], None] | None = None
-    ) -> None:
+    ) -> Any:
         if self.failure:
             raise InvalidRunError(self.failure)
         shared = self._shared
@@ -145,20 +216,26 @@ class Run:
                 self._await_reply(on_progress)
             except BaseException as error:
                 self._abandon(str(error) or type(error).__name__)
+                self._release_bench()
                 raise
         if shared.failure and not self.failure:
             self.failure = failures.describe_failure(shared, self._experiment)
-        if shared.interrupt:
-            shared.interrupt = 0
+        was_interrupted, shared.interrupt = shared.interrupt, 0
+        if self.failure:
+            self._release_bench()
+        if was_interrupted:
             raise KeyboardInterrupt
         if self.failure:
             raise InvalidRunError(self.failure)
+        return self._worker.answer
 
     def _await_reply(self, on_progress: Callable[[int], None] | None) -> None:
         shared, experiment, worker = self._shared, self._experiment, self._worker
         deadline, moved = None, 0
         position, since = (-1, -1), time.monotonic()
-        while (returned := worker.reply(0.0 if moved > 1000 else _POLL_SECONDS)) is None:
+        while (
+            returned := worker.reply(0.0 if moved > self._backlog_rows else self._poll_seconds)
+        ) is None:
             # A process that an FMU started may hold the pipe open after the worker's death.
             if worker.has_ended():
                 returned = False
@@ -174,9 +251,11 @@ class Run:
             if deadline and now > deadline:
                 self._abandon(failures.describe_loss(shared, experiment, "was interrupted"))
                 break
-            if now - since > experiment.timeout:
-                where = failures.describe_loss(shared, experiment, "hung")
-                self._abandon(f"{where}: no answer for {experiment.timeout:g} s (see `timeout`)")
+            if now - since > experiment.timeout + experiment.is_realtime * float(experiment.step):
+                if experiment.firmware_library() and tracer_library():
+                    worker.abort()
+                worker.stop()
+                self._abandon(failures.describe_hang(shared, experiment))
                 break
         if returned is False:
             self._abandon(
@@ -207,8 +286,18 @@ class Run:
             for number in numbers:
                 signal.signal(number, signal.default_int_handler)
 
+    @contextmanager
+    def _timed(self) -> Iterator[None]:
+        start = time.perf_counter()
+        try:
+            yield
+        finally:
+            self._wall_seconds += time.perf_counter() - start
+
     def _drain(self) -> int:
-        moved = _drain_ring(self._shared.operations, len(OPERATION_FIELDS), self._keep_operations)
+        with self._draining:
+            ring = self._shared.operations
+            moved = _drain_ring(ring, len(OPERATION_FIELDS), self._keep_operations)
         for stream, ring in zip(self._streams, self._shared.streams, strict=False):
             moved += _drain_ring(ring, 1 + len(stream.signals), stream.consume)
         return moved

@@ -1,16 +1,19 @@
 """The process that the C loop and the FMUs run in, so that a crash takes nothing else with it.
 
 It reads `(function, arguments)` requests and answers each when the call returns. Everything
-else crosses through shared memory.
+else crosses through shared memory. Only a worker ever loads a DAQ driver.
 """
 
 import ctypes
+import importlib
 import mmap
 import os
 import pickle
 import queue
+import signal
 import sys
 import threading
+from collections.abc import Callable
 from ctypes import c_char_p, c_double, c_int64, c_void_p
 from typing import Any, BinaryIO
 
@@ -21,19 +24,96 @@ _PARAMETERS: dict[str, tuple[Any, ...]] = {
     "finish": (),
     "close": (),
 }
+# How long a call, and then the writing of safe values, may take once the supervisor is gone.
+_LAST_SECONDS = 3.0
 
 
-def _listen(source: BinaryIO, requests: "queue.SimpleQueue[tuple[str, tuple[Any, ...]]]") -> None:
+def _imported(name: str) -> Any:
+    module, _, member = name.partition(":")
+    return getattr(importlib.import_module(f"contactor_hil.{module}"), member)
+
+
+class _Server:
+    """Its public methods, and the loop's functions, can be requested."""
+
+    def __init__(self, library_path: str, memory: mmap.mmap) -> None:
+        self._interrupt = c_int64.from_buffer(memory)
+        self._shared, self._size = ctypes.addressof(self._interrupt), len(memory)
+        self._library = ctypes.CDLL(library_path)
+        self._library.chil_open.argtypes = (c_char_p, c_int64, c_void_p, c_int64, c_char_p)
+        self._library.chil_open.restype = c_void_p
+        self._functions = {name: self._library[f"chil_{name}"] for name in _PARAMETERS}
+        for name, function in self._functions.items():
+            function.argtypes, function.restype = (c_void_p, *_PARAMETERS[name]), None
+        self._master = None
+        self._session: Any = None
+        self._uses_device = False
+        self._busy = threading.Lock()
+
+    def _serve(self, name: str, arguments: tuple[Any, ...]) -> Any:
+        with self._busy:
+            if name in self._functions:
+                return self._functions[name](self._master, *arguments)
+            return getattr(self, name)(*arguments)
+
+    def open(self, plan: bytes) -> None:
+        self._master = self._library.chil_open(plan, len(plan), self._shared, self._size, b"")
+
+    def trace(self, tracer: str, traced: str, offset: int) -> None:
+        symbol = ctypes.CDLL(traced).fmi2DoStep
+        ctypes.CDLL(tracer).trace_crashes(symbol, c_void_p(self._shared + offset))
+
+    def claim(self, spins: bool) -> dict[str, Any]:
+        claim: Callable[[bool], dict[str, Any]] = _imported("orchestrator.master.privileges:claim")
+        return claim(spins)
+
+    def errand(self, function: str, *arguments: object) -> Any:
+        """Calls a function of the DAQ runtime. Its refusal is the answer."""
+        self._uses_device = True
+        # A signal to the whole process tree must leave time to write the safe values.
+        for number in (signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+            signal.signal(number, signal.SIG_IGN)
+        try:
+            return _imported(f"adapters.daq.runtime.{function}")(*arguments)
+        except _imported("adapters.daq.runtime.bench:BenchError") as refusal:
+            return refusal
+
+    def attach(self, *arguments: object) -> Any:
+        session = self.errand("session:Session", *arguments)
+        if isinstance(session, Exception):
+            return session
+        self._session = session
+        return session.report()
+
+    def detach(self) -> Any:
+        return self._session and self._session.close()
+
+    def run(self, *arguments: object) -> None:
+        """A real-time run has one stretch, after which its bench cannot wait for a request."""
+        self._functions["advance"](self._master, *arguments)
+        self.detach()
+
+    def _end(self) -> None:
+        """Never outlive the supervisor, even in the middle of a step, but leave a bench safe."""
+        if self._uses_device:
+            self._interrupt.value = 1
+            threading.Timer(2 * _LAST_SECONDS, os._exit, (0,)).start()
+            self._busy.acquire(timeout=_LAST_SECONDS)
+            self.detach()
+
+
+def _listen(source: BinaryIO, requests: "queue.SimpleQueue[Any]", server: _Server) -> None:
     try:
         while True:
             requests.put(pickle.load(source))
+    except (EOFError, pickle.UnpicklingError):
+        server._end()
     finally:
-        # The supervisor is gone, or done: never outlive it, even in the middle of a step.
         os._exit(0)
 
 
 def serve(library_path: str, memory_name: str, size: int) -> None:
-    source, replies = os.fdopen(os.dup(0), "rb"), os.dup(1)
+    source, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # What an FMU prints or reads must not touch the two pipes.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
@@ -41,25 +121,16 @@ def serve(library_path: str, memory_name: str, size: int) -> None:
         memory = mmap.mmap(-1, size, tagname=memory_name)
     else:
         memory = mmap.mmap(int(memory_name), size)
-    shared = ctypes.addressof(ctypes.c_char.from_buffer(memory))
-
-    library = ctypes.CDLL(library_path)
-    library.chil_open.argtypes = (c_char_p, c_int64, c_void_p, c_int64, c_char_p)
-    library.chil_open.restype = c_void_p
-    functions = {name: library[f"chil_{name}"] for name in _PARAMETERS}
-    for name, function in functions.items():
-        function.argtypes, function.restype = (c_void_p, *_PARAMETERS[name]), None
-
-    requests: queue.SimpleQueue[tuple[str, tuple[Any, ...]]] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(source, requests), daemon=True).start()
-    master = None
-    while True:
-        name, arguments = requests.get()
-        if name == "open":
-            master = library.chil_open(arguments[0], len(arguments[0]), shared, size, b"")
-        else:
-            functions[name](master, *arguments)
-        os.write(replies, b".")
+    server = _Server(library_path, memory)
+    requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    listener = threading.Thread(target=_listen, args=(source, requests, server), daemon=True)
+    listener.start()
+    try:
+        while True:
+            pickle.dump(server._serve(*requests.get()), replies)
+            replies.flush()
+    except BrokenPipeError:
+        listener.join()
 
 
 if __name__ == "__main__":

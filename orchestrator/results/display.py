@@ -53,7 +53,40 @@ def _check_row(check: dict[str, Any], show_time: bool) -> Row:
     return Row(check["name"], value, limits, formatted(margin, unit), status, note)
 
 
+TIMING_HEADINGS = ("Time per step", "Mean", "p50", "p90", "p99", "p99.9", "Worst")
+
+
+def timing_rows(realtime: dict[str, Any]) -> list[tuple[str, ...]]:
+    compute = "compute, without driver and waits" if realtime.get("driver") else "compute"
+    parts = {f"  {name}": cost for name, cost in realtime.get("components", {}).items()}
+    measures = {compute: realtime.get("compute"), **parts, "driver": realtime.get("driver")}
+    keys = [heading.lower() for heading in TIMING_HEADINGS[1:]]
+    return [
+        (name, *(formatted(found[key], "s") if key in found else "" for key in keys))
+        for name, found in {"lateness": realtime["lateness"], **measures}.items()
+        if found
+    ]
+
+
+def pacing_line(realtime: dict[str, Any]) -> str:
+    clocks = {"host": "the host's clock", "bench": "the bench", "virtual": "virtual time"}
+    line = (
+        f"Paced by {clocks[realtime['clock']]}: {realtime['overruns']} of {realtime['steps']} "
+        f"steps overran, and the budget is {realtime['overruns_allowed']}."
+    )
+    if granted := realtime["granted"]:
+        memory = "locked memory" if granted["locked_memory"] else "no locked memory"
+        core = "no core of its own" if granted["core"] is None else f"core {granted['core']}"
+        line += f" Granted: {granted['priority']} priority, {memory}, {core}."
+    return line
+
+
 def verdict_line(summary: dict[str, Any]) -> str:
+    mark = " (virtual bench)" if summary["bench"] and summary["bench"]["virtual"] else ""
+    return _outcome(summary) + mark
+
+
+def _outcome(summary: dict[str, Any]) -> str:
     total = len(summary["checks"])
     failed = sum(not check["passed"] for check in summary["checks"])
     if summary["verdict"] == "invalid":

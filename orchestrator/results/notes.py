@@ -19,7 +19,7 @@ def notes_on(experiment: Experiment, observed: Observations, failure: str | None
     if not failure:
         yield from _on_what_went_untested(experiment, observed)
     for component, text in dict.fromkeys(observed.log):
-        if text not in (failure or ""):
+        if text.removeprefix("fmi2DoStep: ") not in (failure or ""):
             yield f"{component} logged: {text}"
 
 

@@ -20,7 +20,7 @@ from bokeh.resources import Resources
 
 from ..scenario.experiment import Experiment
 from ..scenario.metrics import METRICS
-from .display import formatted, metric_rows, verdict_line
+from .display import TIMING_HEADINGS, formatted, metric_rows, pacing_line, timing_rows, verdict_line
 from .envelope import Envelope
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -31,7 +31,9 @@ _MOST_MARKED_OPERATIONS = 40
 
 def render_report(summary: dict[str, Any], experiment: Experiment, envelope: Envelope) -> str:
     figures = _figures(summary, experiment, envelope)
-    script, divisions = components(figures) if figures else ("", ())
+    realtime = summary["realtime"]
+    histograms = _timing_histograms(realtime) if realtime and realtime.get("compute") else []
+    script, divisions = components(figures + histograms) if figures + histograms else ("", ())
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     template = resources.files(__package__).joinpath("report.html.jinja").read_text("utf-8")
     operations = summary["operations"]
@@ -43,11 +45,33 @@ def render_report(summary: dict[str, Any], experiment: Experiment, envelope: Env
         metrics={n: m.unit for n, m in METRICS.items() if any(n in o for o in operations)},
         formatted=formatted,
         unit_of=lambda owner, name: experiment.system.signals[f"{owner}.{name}"].variable.unit,
-        plots=list(zip(experiment.plots, divisions, strict=False)),
+        plots=list(zip(experiment.plots, divisions[: len(figures)], strict=False)),
+        pacing=realtime and pacing_line(realtime),
+        timing=(TIMING_HEADINGS, timing_rows(realtime) if realtime else []),
+        histograms=divisions[len(figures) :],
         bucket=experiment.time(envelope.rows_per_bucket) if envelope.rows_per_bucket > 1 else None,
         library=Resources(mode="inline", components=["bokeh"], log_level="warn").render_js(),
         script=script,
     )
+
+
+def _timing_histograms(realtime: dict[str, Any]) -> list[Any]:
+    plot: Any = figure(
+        height=240,
+        sizing_mode="stretch_width",
+        x_axis_type="log",
+        y_axis_type="log",
+        x_axis_label="µs",
+        y_axis_label="steps",
+        tools="xpan,box_zoom,reset,save",
+    )
+    for name, colour in zip(("lateness", "compute", "driver"), _COLOURS, strict=False):
+        if realtime[name]:
+            low, high, counts = np.array(realtime[name]["histogram"]).T
+            edges = {"left": 1e6 * np.maximum(low, 5e-10), "right": 1e6 * high}
+            plot.quad(**edges, bottom=0.5, top=counts, color=colour, alpha=0.6, legend_label=name)
+    plot.toolbar.logo = None
+    return [plot]
 
 
 def _figures(summary: dict[str, Any], experiment: Experiment, envelope: Envelope) -> list[Any]:

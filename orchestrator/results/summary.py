@@ -3,8 +3,8 @@
 import hashlib
 import math
 import platform
-from collections.abc import Iterator
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from contactor_hil.fmus.version import TOOL
@@ -16,6 +16,7 @@ from ..scenario.metrics import METRICS
 from .checks import judge
 from .notes import notes_on
 from .operations import list_operations, worst_metrics
+from .realtime import bench_notes, bench_section, overspent, realtime_section
 
 FORMAT = 1
 
@@ -24,13 +25,16 @@ def summarise(
     experiment: Experiment,
     observed: Observations,
     failure: str | None,
-    wall_seconds: float,
     provenance: dict[str, Any],
 ) -> dict[str, Any]:
     operations = list_operations(observed.operations, experiment)
     checks = judge(experiment, operations, observed.extremes)
     verdict = "passed" if all(check["passed"] for check in checks) else "failed"
-    simulated = experiment.time(observed.tick)
+    simulated, wall_seconds = experiment.time(observed.tick), observed.wall_seconds
+    realtime = realtime_section(experiment, observed.realtime)
+    bench = bench_section(experiment, observed.bench)
+    notes = [*bench_notes(experiment, bench), *notes_on(experiment, observed, failure)]
+    failure = failure or overspent(realtime)
     return {
         "format": FORMAT,
         "scenario": experiment.draft.name,
@@ -40,7 +44,7 @@ def summarise(
         "metrics": worst_metrics(operations, experiment),
         "checks": checks,
         "operations": operations,
-        "notes": list(notes_on(experiment, observed, failure)),
+        "notes": notes,
         "units": {
             **{name: metric.unit for name, metric in METRICS.items()},
             "time": "s",
@@ -53,6 +57,8 @@ def summarise(
             "wall_time": wall_seconds,
             "real_time_factor": simulated / wall_seconds if wall_seconds else None,
         },
+        "realtime": realtime,
+        "bench": bench,
         "run": provenance,
     }
 
@@ -87,13 +93,20 @@ def provenance_of(experiment: Experiment) -> dict[str, Any]:
         "python": platform.python_version(),
         "platform": f"{platform.system()} {platform.machine()}",
         "started": datetime.now(UTC).isoformat(timespec="seconds"),
-        "files": [{"name": name, "sha256": digest} for name, digest in _file_hashes(experiment)],
+        "files": [{"name": f.name, "sha256": _sha256(f)} for f in experiment.draft.files],
         "algorithm": experiment.algorithm,
+        "card": _card(experiment),
         "components": dict(zip(names, components, strict=True)),
     }
 
 
-def _file_hashes(experiment: Experiment) -> Iterator[tuple[str, str]]:
-    for file in experiment.draft.files:
-        with file.open("rb") as stream:
-            yield file.name, hashlib.file_digest(stream, "sha256").hexdigest()
+def _card(experiment: Experiment) -> dict[str, str] | None:
+    virtual, card = experiment.bench and experiment.bench.virtual, experiment.draft.card
+    if not (virtual and virtual.card and card):
+        return None
+    return {"source": card.source.text, "sha256": _sha256(Path(virtual.card.library))}
+
+
+def _sha256(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -16,6 +16,7 @@ from contactor_hil.fmus.sources import Source, unpacked_fmu
 from .draft import ComponentDraft, Draft
 from .ports import mapped
 from .quantities import base_step, quantity, seconds, truth
+from .sources import is_firmware
 
 # In the order of `Solver` in plan.h. The first is the FMU's own, in co-simulation.
 SOLVERS = ("own", "rk4", "euler", "cvode")
@@ -33,6 +34,10 @@ class Component:
     solver_step: float
     # Zero leaves it to the solver.
     tolerance: float
+
+    @property
+    def is_firmware(self) -> bool:
+        return is_firmware(self.source)
 
 
 def load_fmus(draft: Draft) -> dict[str, Fmu]:

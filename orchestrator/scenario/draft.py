@@ -3,12 +3,15 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from contactor_hil.adapters.daq.runtime.bench import Bench
 from contactor_hil.fmus.errors import Place
 from contactor_hil.fmus.sources import Source
 
 from .document import Text
 
 DEFAULT_SYSTEM = "contactor"
+# The component whose place a bench takes.
+SOCKET = "controller"
 MOST_COMPONENTS = 1000
 COMPONENT_OPTIONS = ("step", "solver", "solver_step", "tolerance", "event_mode")
 
@@ -72,7 +75,7 @@ class Draft:
     components: dict[str, ComponentDraft] = field(default_factory=dict)
     connections: list[ConnectionDraft] = field(default_factory=list)
     order: list[Text] = field(default_factory=list)
-    # algorithm, step, stop, timeout and record.every
+    # algorithm, step, stop, timeout, the limits on lateness, and record.every
     options: dict[str, Text] = field(default_factory=dict)
     settings: dict[str, Text] = field(default_factory=dict)
     roles: dict[str, Text] = field(default_factory=dict)
@@ -83,6 +86,10 @@ class Draft:
     expectations: dict[str, tuple[Place, dict[str, Text]]] = field(default_factory=dict)
     files: list[Path] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    is_realtime: bool = False
+    bench: Bench | None = None
+    # What runs behind a virtual bench.
+    card: ComponentDraft | None = None
 
     def use(self, name: str, source: Source, place: Place) -> None:
         """A swap keeps the component's step. Its solver and ports belonged to the old model."""

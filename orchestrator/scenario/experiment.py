@@ -2,14 +2,18 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from contactor_hil.adapters.daq.runtime.bench import Bench
 from contactor_hil.fmus.description import Fmu
-from contactor_hil.fmus.errors import BadInputError, Problems, located, unknown
+from contactor_hil.fmus.errors import BadInputError, Problems, located
 
+from .benches import resolve_bench
+from .budget import Budget, resolve_budget
 from .components import load_fmus, resolve_components
 from .document import Text
-from .draft import DEFAULT_SYSTEM, Draft
+from .draft import DEFAULT_SYSTEM, SOCKET, Draft
 from .events import Event, resolve_event
 from .observation import (
     MOST_EXPECTATIONS,
@@ -20,7 +24,8 @@ from .observation import (
     resolve_recorded,
     resolve_roles,
 )
-from .quantities import base_step, start_value, ticks
+from .quantities import base_step, choice, start_value, ticks
+from .sources import is_firmware
 from .system import Signal, System
 from .wiring import Connection, Drivers, resolve_connections
 
@@ -30,6 +35,8 @@ if TYPE_CHECKING:
 ALGORITHMS = ("gauss-seidel", "jacobi")
 DEFAULT_STEP = "50 us"
 DEFAULT_TIMEOUT = "30 s"
+# For a system with no foreign FMU, where only firmware can be slow to return.
+FIRMWARE_TIMEOUT = "5 s"
 
 
 @dataclass(frozen=True)
@@ -52,6 +59,26 @@ class Experiment:
     plots: dict[str, list[Signal]]
     roles: dict[str, Role]
     expectations: list[Expectation]
+    bench: Bench | None
+    budget: Budget
+
+    @property
+    def is_realtime(self) -> bool:
+        return self.draft.is_realtime
+
+    @property
+    def is_paced(self) -> bool:
+        """By the host's clock, or by a bench's, which may be a virtual one."""
+        return self.is_realtime or self.bench is not None
+
+    def adapter_index(self) -> int:
+        return [component.name for component in self.system.components].index(SOCKET)
+
+    def firmware_library(self) -> Path | None:
+        virtual, card = self.bench and self.bench.virtual, self.draft.card
+        if virtual and virtual.card and card and is_firmware(card.source):
+            return Path(virtual.card.library)
+        return next((c.library for c in self.system.components if c.is_firmware), None)
 
     def bounded(self) -> list[Signal]:
         """The signals whose extremes are kept: those with an expectation, then with bounds."""
@@ -82,10 +109,9 @@ def resolve(draft: Draft) -> Experiment:
     timeout = 0.0
     with problems.collect(options["timeout"].place, "timeout"):
         timeout = float(base_step(options["timeout"].value))
-    algorithm = options["algorithm"].value.lower()
+    algorithm = ""
     with problems.collect(options["algorithm"].place):
-        if algorithm not in ALGORITHMS:
-            raise BadInputError(unknown("algorithm", options["algorithm"].value, ALGORITHMS))
+        algorithm = choice(options["algorithm"].value, "algorithm", ALGORITHMS)
 
     connections = resolve_connections(draft, system, drivers, problems)
     profiles = []
@@ -103,6 +129,9 @@ def resolve(draft: Draft) -> Experiment:
 
     recorded = resolve_recorded(draft, system, drivers, problems)
     by_slot = {signal.slot: value for signal, value in starts}
+    bench = None
+    with problems.collect():
+        bench = resolve_bench(draft, system, by_slot, step)
     experiment = Experiment(
         draft=draft,
         system=system,
@@ -120,6 +149,8 @@ def resolve(draft: Draft) -> Experiment:
         plots=resolve_plots(draft, system, recorded, problems),
         roles=resolve_roles(draft, system, by_slot, problems),
         expectations=resolve_expectations(draft, system, problems),
+        bench=bench,
+        budget=resolve_budget(options, float(step), draft.bench is not None, problems),
     )
     problems.raise_any()
     return experiment
@@ -127,8 +158,11 @@ def resolve(draft: Draft) -> Experiment:
 
 def _defaults(draft: Draft, fmus: dict[str, Fmu]) -> dict[str, Text]:
     defaults: dict[str, str | None] = {"algorithm": ALGORITHMS[0], "step": DEFAULT_STEP}
-    defaults["timeout"] = DEFAULT_TIMEOUT
-    if not draft.files:
+    sources = [part.source for part in (*draft.components.values(), draft.card) if part]
+    is_ours = not any(source.is_archive or source.backend == "python" for source in sources)
+    has_firmware = any(map(is_firmware, sources))
+    defaults["timeout"] = FIRMWARE_TIMEOUT if is_ours and has_firmware else DEFAULT_TIMEOUT
+    if not draft.files and not draft.bench:
         (fmu,) = fmus.values()
         stop = fmu.defaults.get("stopTime")
         defaults.update(step=fmu.defaults.get("stepSize") or DEFAULT_STEP, stop=stop)

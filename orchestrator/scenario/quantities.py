@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Collection
 from fractions import Fraction
 
 from contactor_hil.fmus import units
@@ -61,6 +62,12 @@ def truth(text: str) -> bool:
     if word not in TRUTH and word not in ("0", "1", "0.0", "1.0"):
         raise BadInputError(f"{shown(text)} is neither true nor false")
     return bool(TRUTH[word] if word in TRUTH else float(word))
+
+
+def choice(text: str, what: str, choices: Collection[str]) -> str:
+    if text.lower() not in choices:
+        raise BadInputError(unknown(what, text, choices))
+    return text.lower()
 
 
 def reading(text: str, variable: FmuVariable) -> float:

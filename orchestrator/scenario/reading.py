@@ -26,9 +26,10 @@ FORMAT = 1
 MOST_EVENTS = 10_000
 MOST_ACTIONS = 50_000
 
+_OPTIONS = ("algorithm", "step", "timeout", "overrun_budget", "lateness_limit")
 _SYSTEM_KEYS = (
-    *("format", "description", "system", "components", "connections", "order", "algorithm"),
-    *("step", "timeout", "set", "roles", "plots"),
+    *("format", "description", "system", "components", "connections", "order", *_OPTIONS),
+    *("set", "roles", "plots"),
 )
 _SCENARIO_KEYS = (*_SYSTEM_KEYS, "stop", "inputs", "events", "record", "expect")
 _EVENT_KEYS = ("at", "every", "when", "after", "repeat", "set", "for", "over")
@@ -109,7 +110,7 @@ class _Reader:
         for key in valid_keys:
             if key in fields:
                 with self._problems.collect(fields[key].place):
-                    if key in ("algorithm", "step", "stop", "timeout"):
+                    if key in (*_OPTIONS, "stop"):
                         self._draft.options[key] = fields[key].text(key)
                     elif key in readers:
                         readers[key](fields[key])

@@ -9,6 +9,7 @@ from contactor_hil.fmus.sources import existing_file
 
 FOLDER = Path(scenarios.__file__).parent
 EXAMPLE_FIRMWARE = FOLDER / "firmware" / "example_firmware.c"
+USUAL_BENCH = "x-series"
 
 
 def shipped_scenarios() -> dict[str, Path]:

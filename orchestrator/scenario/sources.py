@@ -11,6 +11,10 @@ ADAPTER = "daq_adapter"
 _PROJECT_SUFFIXES = (".yaml", ".yml")
 
 
+def is_firmware(source: Source) -> bool:
+    return source.recipe is not None and source.file is not None
+
+
 def find_source(text: str, folder: Path) -> Source:
     """Relative paths start from `folder`."""
     if text == ADAPTER:

@@ -32,7 +32,7 @@ static void *model_open(const char *resources) {
     return NULL;
 }
 
-static void misuse(const char *message) { chil_fail(&the_card->model->fault, "model_firmware", message); }
+static void misuse(const char *message) { chil_fail(&the_card->model->fault, NULL, message); }
 
 uint16_t chil_adc_read(ChilAdcChannel channel) {
     const Model *m = the_card->model;

@@ -131,6 +131,7 @@ static inline bool ran_cleanly(Instance *instance) {
     ChilFault fault = instance->now.model.fault;
     if (!CHIL_UNLIKELY(fault.message)) return true;
     instance->now.phase = FAILED;
+    if (!fault.function) return refuse(instance, "%s", fault.message);
     return refuse(instance, "%s, in %s()", fault.message, fault.function + strlen("model_"));
 }
 

@@ -10,7 +10,7 @@
 
 #include "fmi2FunctionTypes.h"
 #include "fmi3FunctionTypes.h"
-#include "host.h"
+#include "chil_host.h"
 #include "plan.h"
 #include "shared.h"
 

@@ -9,6 +9,7 @@
 #include "events.h"
 #include "initialization.h"
 #include "operations.h"
+#include "pacing.h"
 #include "profiles.h"
 #include "recording.h"
 
@@ -18,6 +19,7 @@ typedef struct {
     int64_t *profile_rows;
     Stream streams[STREAM_COUNT];
     Observer observer;
+    Pacer pacer;
     int64_t tick;
     double time;
 } Master;
@@ -44,20 +46,76 @@ static inline void record(Master *master, bool is_last) {
                    master->time, is_last);
 }
 
-/* Steps to the tick `until`, or until the condition holds, if it has a slot. */
-EXPORT void chil_advance(Master *master, int64_t until, int64_t slot, int64_t comparison,
-                         double threshold) {
+static inline bool is_reached(const Condition *goal, const Shared *shared) {
+    return goal->slot != NONE && condition_holds(goal, shared->values);
+}
+
+/* False if it was interrupted, or failed. */
+__attribute__((noinline)) static bool step_freely(Master *master, int64_t until, Condition goal) {
     Shared *shared = master->system.shared;
-    const Condition goal = {slot, comparison, threshold};
-    while (master->tick < until && !(slot != NONE && condition_holds(&goal, shared->values))) {
-        if (atomic_load_explicit(&shared->interrupt, memory_order_relaxed)) return;
+    while (master->tick < until && !is_reached(&goal, shared)) {
+        if (atomic_load_explicit(&shared->interrupt, memory_order_relaxed)) return false;
         record(master, false);
         if (!system_step(&master->system, master->tick, master->time)) {
             shared->stepping = true;
-            return;
+            return false;
         }
         arrive(master, master->tick + 1);
     }
+    return true;
+}
+
+EXPORT void chil_set(Master *master, int64_t slot, double value) {
+    events_write(&master->events, &master->system, slot, value);
+    react(master);
+}
+
+/* Keeps this variable up to date in the buffer from now on. */
+EXPORT void chil_watch(Master *master, int64_t slot) {
+    system_poll(&master->system, slot);
+    fetch_outputs(&master->system, owner_of(&master->system, slot), true);
+}
+
+/* The number of the request that awaits an answer, or 0. */
+static inline int64_t open_request(Mailbox *box) {
+    int64_t posted = atomic_load_explicit(&box->posted, memory_order_acquire);
+    return posted == atomic_load_explicit(&box->answered, memory_order_relaxed) ? 0 : posted;
+}
+
+static inline void serve_mailboxes(Master *master) {
+    Shared *shared = master->system.shared;
+    Mailbox *change = &shared->changes, *wait = &shared->waits;
+    int64_t number;
+    if ((number = open_request(change))) {
+        if (change->kind == REQUEST_SET) chil_set(master, change->slot, change->value);
+        else chil_watch(master, change->slot);
+        atomic_store_explicit(&change->answered, number, memory_order_release);
+    }
+    if ((number = open_request(wait))) {
+        wait->was_met = is_reached(&(Condition){wait->slot, wait->comparison, wait->value}, shared);
+        if (wait->was_met || master->tick >= wait->tick)
+            atomic_store_explicit(&wait->answered, number, memory_order_release);
+    }
+}
+
+static void step_paced(Master *master, int64_t until, Condition goal) {
+    System *system = &master->system;
+    while (master->tick < until && !is_reached(&goal, system->shared)) {
+        int64_t tick = master->tick;
+        pacer_begin_step(&master->pacer, &system->plan, tick);
+        serve_mailboxes(master);
+        if (system->shared->failure || !step_freely(master, tick + 1, (Condition){NONE, 0, 0.0})) return;
+        pacer_end_step(&master->pacer, system, tick);
+    }
+    serve_mailboxes(master);
+}
+
+/* Steps to the tick `until`, or until the condition holds, if it has a slot. */
+EXPORT void chil_advance(Master *master, int64_t until, int64_t slot, int64_t comparison,
+                         double threshold) {
+    const Condition goal = {slot, comparison, threshold};
+    if (master->system.plan.pacing_count) step_paced(master, until, goal);
+    else step_freely(master, until, goal);
 }
 
 static bool prepare(Master *master, const char *bytes, int64_t size) {
@@ -68,9 +126,11 @@ static bool prepare(Master *master, const char *bytes, int64_t size) {
     if (!copy) return false;
     if (!plan_read(plan, memcpy(copy, bytes, (size_t)size), size) ||
         plan->variables_count > MOST_SLOTS || plan->events_count > MOST_EVENTS ||
-        plan->bounded_count > MOST_BOUNDED || plan->streams_count > STREAM_COUNT ||
+        plan->components_count > MOST_COMPONENTS || plan->bounded_count > MOST_BOUNDED ||
+        plan->streams_count > STREAM_COUNT ||
         (plan->roles_count && plan->roles_count != ROLE_COUNT))
         return fail(shared, BAD_PLAN);
+    if (plan->pacing_count) memset(&shared->timing, 0, sizeof shared->timing);
     for (int64_t k = 0; k < plan->bounded_count; k++)
         shared->extremes[k] = (Extremes){INFINITY, NAN, -INFINITY, NAN};
     for (int64_t k = 0; k < plan->streams_count; k++)
@@ -95,17 +155,6 @@ EXPORT Master *chil_open(const char *plan, int64_t size, Shared *shared, int64_t
         arrive(master, 0);
     }
     return master;
-}
-
-EXPORT void chil_set(Master *master, int64_t slot, double value) {
-    events_write(&master->events, &master->system, slot, value);
-    react(master);
-}
-
-/* Keeps this variable up to date in the buffer from now on. */
-EXPORT void chil_watch(Master *master, int64_t slot) {
-    system_poll(&master->system, slot);
-    fetch_outputs(&master->system, owner_of(&master->system, slot), true);
 }
 
 /* Records the last row, and terminates the components. */

@@ -87,6 +87,12 @@ typedef struct {
     double gain, offset;
 } PlanRole;
 
+/* A plan that has this record is paced, by the host's clock or by one of its components. */
+typedef struct {
+    int64_t component;                               /* NONE for the host's clock */
+    int64_t lateness, overrun, driver_time, wait_time; /* the slots in which that component reports */
+} PlanPacing;
+
 typedef struct {
     int64_t offset, count, record_size;
 } PlanSection;
@@ -105,6 +111,7 @@ typedef struct {
     SECTION(int64_t, columns)                                                                      \
     SECTION(PlanRole, roles)                                                                       \
     SECTION(int64_t, bounded)                                                                      \
+    SECTION(PlanPacing, pacing)                                                                    \
     SECTION(char, text)
 
 typedef struct {

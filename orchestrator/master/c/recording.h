@@ -2,7 +2,7 @@
 #ifndef RECORDING_H
 #define RECORDING_H
 
-#include "host.h"
+#include "chil_host.h"
 #include "plan.h"
 #include "shared.h"
 

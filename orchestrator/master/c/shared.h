@@ -11,6 +11,7 @@
 #define MOST_SLOTS (1 << 20)
 #define MOST_EVENTS 10000
 #define MOST_BOUNDED 2000
+#define MOST_COMPONENTS 1000
 #define RING_SIZE (1 << 19)
 #define STREAM_COUNT 2
 #define LOG_LINES 32
@@ -72,6 +73,35 @@ typedef struct {
     char text[LINE_SIZE];
 } LogLine;
 
+/* Durations in nanoseconds. Each octave has 2^BUCKET_BITS buckets, so one is 3% wide at most. */
+#define BUCKET_BITS 5
+#define BUCKET_COUNT (40 << BUCKET_BITS)
+
+typedef struct {
+    int64_t total, worst, worst_tick;
+} Tally;
+
+typedef struct {
+    Tally tally;
+    int64_t buckets[BUCKET_COUNT];
+} Histogram;
+
+typedef struct {
+    int64_t steps, overruns, first_overrun_tick, last_lateness;
+    Histogram lateness, compute, driver;
+    Tally components[MOST_COMPONENTS];
+} Timing;
+
+typedef enum { REQUEST_SET, REQUEST_WATCH, REQUEST_WAIT } RequestKind;
+
+/* One request at a time to a loop that keeps running. It is done when both numbers agree. */
+typedef struct {
+    _Atomic int64_t posted, answered;
+    int64_t kind, slot, comparison, tick;
+    double value;
+    int64_t was_met;
+} Mailbox;
+
 typedef struct {
     _Atomic int64_t interrupt;
     volatile int64_t tick, component, call;
@@ -79,9 +109,12 @@ typedef struct {
     int64_t failure, failed_slot, failed_status;
     double failed_value;
     char message[LINE_SIZE];
+    int64_t crash_offsets[8]; /* into the firmware's library, innermost first */
+    Mailbox changes, waits;
     int64_t log_count;
     LogLine log[LOG_LINES];
     Operation operation;
+    Timing timing;
     Extremes extremes[MOST_BOUNDED];
     int64_t firings[MOST_EVENTS];
     Ring streams[STREAM_COUNT];

@@ -150,7 +150,8 @@ HOT bool fetch_outputs(System *system, Component *component, bool strict) {
 /* A slow component samples its inputs when its step begins, and steps when the step ends. So its
    outputs never run ahead of the others. */
 static inline bool system_step(System *system, int64_t tick, double time) {
-    bool jacobi = system->plan.settings->jacobi;
+    bool jacobi = system->plan.settings->jacobi, timed = system->plan.pacing_count;
+    int64_t mark = UNLIKELY(timed) ? clock_now() : 0;
     if (jacobi)
         EACH_COMPONENT(system, component)
             if (component->step_start == tick) sample_inputs(system, component);
@@ -164,6 +165,7 @@ static inline bool system_step(System *system, int64_t tick, double time) {
                            ? step_with_care(system, component, from)
                            : send_all(component) && cosimulation_step(&component->fmu, from, component->step);
         if (!stepped || !fetch_outputs(system, component, true)) return false;
+        if (UNLIKELY(timed)) mark += component->cost = clock_now() - mark;
     }
     return true;
 }

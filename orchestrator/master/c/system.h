@@ -19,6 +19,7 @@ typedef struct {
     size_t changed_count;
     int64_t period, step_start;
     double step;
+    int64_t cost; /* nanoseconds of the present step, in a paced run */
     /* It has events or scaled variables, so its inputs are sent one by one, as they change. */
     bool needs_care;
     /* Bit t is set if the batch of type t has ever held anything. */

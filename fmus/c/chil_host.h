@@ -1,21 +1,18 @@
-/* All that the loop needs from the operating system. */
-#ifndef HOST_H
-#define HOST_H
+/* All that our C code needs from the operating system. */
+#ifndef CHIL_HOST_H
+#define CHIL_HOST_H
 
 #include <stdio.h>
+
+#include "chil_clock.h"
 
 #define PATH_SIZE 4096
 
 #ifdef _WIN32
-#define WIN32_LEAN_AND_MEAN
-#define NOMINMAX
-#define NOGDI
-#include <windows.h>
-
 #define EXPORT __declspec(dllexport)
 #define SEPARATOR '\\'
 
-static void *library_open(const char *path, char *message, size_t size) {
+static inline void *library_open(const char *path, char *message, size_t size) {
     wchar_t wide[PATH_SIZE];
     if (!MultiByteToWideChar(CP_UTF8, 0, path, -1, wide, PATH_SIZE)) wide[0] = 0;
     for (wchar_t *letter = wide; *letter; letter++)
@@ -28,32 +25,31 @@ static void *library_open(const char *path, char *message, size_t size) {
     return library;
 }
 
-static void *library_symbol(void *library, const char *name) {
+static inline void *library_symbol(void *library, const char *name) {
     return (void *)GetProcAddress(library, name);
 }
 
-static void library_close(void *library) { FreeLibrary(library); }
+static inline void library_close(void *library) { FreeLibrary(library); }
 
-static void pause_briefly(void) { Sleep(1); }
+static inline void pause_briefly(void) { Sleep(1); }
 
 #else
 #include <dlfcn.h>
-#include <time.h>
 
 #define EXPORT __attribute__((visibility("default")))
 #define SEPARATOR '/'
 
-static void *library_open(const char *path, char *message, size_t size) {
+static inline void *library_open(const char *path, char *message, size_t size) {
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!library) snprintf(message, size, "%s", dlerror());
     return library;
 }
 
-static void *library_symbol(void *library, const char *name) { return dlsym(library, name); }
+static inline void *library_symbol(void *library, const char *name) { return dlsym(library, name); }
 
-static void library_close(void *library) { dlclose(library); }
+static inline void library_close(void *library) { dlclose(library); }
 
-static void pause_briefly(void) { nanosleep(&(struct timespec){0, 100000}, NULL); }
+static inline void pause_briefly(void) { nanosleep(&(struct timespec){0, 100000}, NULL); }
 
 #endif
 

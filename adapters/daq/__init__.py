@@ -1,0 +1,1 @@
+"""Private. The adapter FMU that bridges NI-DAQmx channels to a real card."""

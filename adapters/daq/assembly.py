@@ -1,0 +1,78 @@
+"""The adapter's variables for a bench, and its native FMU."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from contactor_hil.fmus import toolchain
+from contactor_hil.fmus.interface import Interface
+from contactor_hil.fmus.options import BuildOptions
+from contactor_hil.fmus.sources import cached_fmu, folder_digest
+from contactor_hil.models import ControllerPorts, Input, Local, Model, Output
+
+from .runtime.bench import PWM_LEVEL, Bench
+
+_HERE = Path(__file__).parent
+
+
+class DaqAdapter(ControllerPorts):
+    """The real control card, behind an NI-DAQmx device.
+
+    Each step writes the inputs to the device, waits for its clock, and reads the card's PWM duty
+    and its other lines. So the adapter runs in real time, and needs a constant step.
+    """
+
+    duty_fresh = Output(False, "", "the duty was measured over a time that includes this step")
+    clipped = Output(False, "", "an analog output was clamped in this step")
+    overrun = Output(False, "", "this step did not keep up with the clock")
+
+    lateness = Local(0.0, "s", "how long after its clock edge this step got its sample")
+    driver_time = Local(0.0, "s", "time in the driver's reads and writes in this step")
+    wait_time = Local(0.0, "s", "time spent waiting for the clock in this step")
+
+
+def cycle_headers() -> dict[str, str]:
+    return toolchain.read_sources(_HERE / "c")
+
+
+def adapter_class(bench: Bench) -> type[Model]:
+    """With a variable for each further channel."""
+    members: dict[str, object] = {"__doc__": DaqAdapter.__doc__, "plc_control": bench.plc_control}
+    for channel in bench.channels:
+        if channel.name not in DaqAdapter._variables and channel.name != PWM_LEVEL:
+            declare = Input if channel.is_output else Output
+            about = f"{'to' if channel.is_output else 'from'} the card, on {channel.physical}"
+            members[channel.name] = (
+                declare(False, "", about) if channel.is_logic else declare(0.0, channel.unit, about)
+            )
+    return type("daq_adapter", (DaqAdapter,), members)
+
+
+def channel_references(bench: Bench, interface: Interface) -> list[int]:
+    """The value reference of each channel's variable, or 0 for one without."""
+    references = {element.name: k for k, element in enumerate(interface.elements)}
+    return [references.get(channel.name, 0) for channel in bench.channels]
+
+
+@dataclass(frozen=True)
+class NativeAdapter:
+    """It steps on tasks that a `Session` has attached to its library."""
+
+    bench: Bench
+
+    def unpacked(self, name: str, options: BuildOptions) -> Path:
+        model = adapter_class(self.bench)
+        order = [channel.name for channel in self.bench.channels]
+
+        def files() -> dict[str, bytes]:
+            from contactor_hil.fmus.native.handwritten import declared_interface, handwritten_files
+
+            interface = declared_interface(model, name, options)
+            references = ", ".join(map(str, channel_references(self.bench, interface)))
+            behaviour = (
+                f"static const size_t model_channels[] = {{{references}}};\n\n"
+                '#include "daq_adapter.h"'
+            )
+            return handwritten_files(model, interface, options, cycle_headers(), behaviour)
+
+        identity = [name, folder_digest(_HERE), repr(model._variables), *order]
+        return cached_fmu(identity, options, files)

@@ -1,0 +1,53 @@
+/* The adapter FMU: the cycle, behind the wrapper that every model has.
+
+   The including file has defined `Model`, and `model_channels`: the value reference of each
+   channel's variable, or 0 for one without. Python sets the tasks up, and attaches them here. */
+#include "chil_host.h"
+#include "chil_ports.h"
+#include "daq_cycle.h"
+
+#define MODEL_CANNOT_OPEN "no device is attached; for another tool, build the adapter with chil build"
+
+static Cycle *attached;
+
+static int64_t host_now(void) { return clock_now(); }
+static int64_t host_wait_until(int64_t deadline, int64_t step) { return clock_wait_until(deadline, step); }
+
+/* NULL detaches. False if the caller's structure is not this one. */
+EXPORT bool daq_attach(Cycle *cycle, int64_t size) {
+    attached = size == sizeof *cycle ? cycle : NULL;
+    if (attached && !cycle->now) cycle->now = host_now, cycle->wait_until = host_wait_until;
+    return attached;
+}
+
+EXPORT bool daq_step(Cycle *cycle) { return cycle_step(cycle); }
+
+static void *model_open(const char *resources) {
+    (void)resources;
+    return attached;
+}
+
+static void model_close(void *handle) { (void)handle; }
+static void model_prepare(Model *m) { (void)m; }
+static void model_start(Model *m) { (void)m; }
+
+static void model_advance(Model *m, double dt) {
+    Cycle *cycle = attached;
+    if (!cycle) {
+        chil_fail(&m->fault, NULL, "the device has been released");
+        return;
+    }
+    int64_t outputs = cycle->groups[ANALOG_IN].first;
+    for (int64_t k = 0; k < outputs; k++) cycle->channels[k].value = port_value(m, model_channels[k]);
+    if (!daq_step(cycle)) chil_fail(&m->fault, NULL, cycle->message);
+    for (size_t k = (size_t)outputs; k < sizeof model_channels / sizeof *model_channels; k++)
+        if (model_channels[k]) port_store(m, model_channels[k], cycle->channels[k].value);
+    m->duty = cycle->duty;
+    m->duty_fresh = cycle->duty_is_fresh;
+    m->clipped = cycle->clipped;
+    m->overrun = cycle->overrun;
+    m->lateness = cycle->lateness;
+    m->driver_time = cycle->driver_time;
+    m->wait_time = cycle->wait_time;
+    m->time += dt;
+}

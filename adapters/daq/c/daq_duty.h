@@ -1,0 +1,49 @@
+/* From counter values to the duty since the sample before.
+
+   One counter counts the timebase all the time, so the length of the window is measured, and a
+   missed clock loses no on-time. The counters wrap at 32 bits, hence the unsigned differences. */
+#ifndef DAQ_DUTY_H
+#define DAQ_DUTY_H
+
+#include "daq_state.h"
+
+/* A pulse is measured when the next one starts, so the third edge proves that one went unseen. */
+#define EDGES_THAT_PROVE_A_LOSS 3
+
+typedef struct {
+    Counts counts;
+    uint32_t high, low; /* of the latest pulse; both zero if there is no new one */
+} CounterSample;
+
+/* Without a new pulse, the line either rests, or the measurement is blind to its pulses. */
+static bool measure_by_pulse(Cycle *cycle, const CounterSample *sample, uint32_t window, double *high_share) {
+    uint32_t edges = (uint32_t)(sample->counts.edges - cycle->counts.edges);
+    cycle->counts_without_edge = edges ? 0 : cycle->counts_without_edge + window;
+    cycle->unmeasured_edges += edges;
+    double period = (double)sample->high + sample->low;
+    bool rests = cycle->counts_without_edge > cycle->longest_period_counts;
+    if (rests || period > 0.0) cycle->unmeasured_edges = 0;
+    if (cycle->unmeasured_edges >= EDGES_THAT_PROVE_A_LOSS)
+        return give_up(cycle, "the duty is stale: the PWM has pulses that the pulse measurement does not see. "
+                              "They may be too short for it; use the duty method gated or direction");
+    /* A pulse that spans a rest says nothing about the present. */
+    cycle->duty_is_fresh = rests || (period > 0.0 && period <= (double)cycle->longest_period_counts);
+    *high_share = rests ? cycle->channels[cycle->level_channel].value : period > 0.0 ? sample->high / period : 0.0;
+    return true;
+}
+
+static inline bool measure_duty(Cycle *cycle, const CounterSample *sample) {
+    uint32_t window = (uint32_t)(sample->counts.time - cycle->counts.time);
+    uint32_t counted = (uint32_t)(sample->counts.measure - cycle->counts.measure);
+    double share = (double)counted / window;
+    cycle->duty_is_fresh = true;
+    if (cycle->method == DIRECTION) share = 0.5 + 0.5 * (int32_t)counted / window;
+    if (cycle->method == PULSE && !measure_by_pulse(cycle, sample, window, &share)) return false;
+    /* Counters that are read on demand, one after the other, have windows that differ a little. */
+    share = share < 0.0 ? 0.0 : share > 1.0 ? 1.0 : share;
+    if (cycle->duty_is_fresh) cycle->duty = cycle->duty_is_inverted ? 1.0 - share : share;
+    cycle->counts = sample->counts;
+    return true;
+}
+
+#endif

@@ -1,0 +1,3 @@
+"""Private. All that drives the device. It is copied into the adapter's PythonFMU, so it imports
+nothing else of this package.
+"""

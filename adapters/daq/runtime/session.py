@@ -1,0 +1,91 @@
+"""One use of a bench: from reserving the device to leaving it safe."""
+
+import ctypes
+from contextlib import ExitStack
+from typing import Any
+
+from .abilities import abilities_of, shortcomings
+from .bench import Bench, BenchError
+from .cycle import Cycle, make_cycle
+from .driver import driver_for, explained
+from .safety import write_safe_values
+from .tasks import Tasks
+
+
+def rehearse(bench: Bench, step: float, adapter: str) -> dict[str, Any]:
+    report = Session(bench, step, adapter).close()
+    if report["safety_fault"]:
+        raise BenchError(report["safety_fault"])
+    return report
+
+
+class Session:
+    """`adapter` is the path of the adapter FMU's library, which then steps on these tasks."""
+
+    def __init__(self, bench: Bench, step: float, adapter: str) -> None:
+        self._bench, self._step = bench, step
+        self._adapter = ctypes.CDLL(adapter)
+        self._adapter.daq_attach.restype = self._adapter.daq_step.restype = ctypes.c_bool
+        self._safety_fault: str | None = None
+        with ExitStack() as stack:
+            library = stack.enter_context(driver_for(bench))
+            self._device = abilities_of(bench)
+            if reasons := list(shortcomings(bench, self._device, step)):
+                raise BenchError(*reasons)
+            # An earlier user may have left the outputs anywhere.
+            write_safe_values(bench)
+            stack.callback(self._leave_safe)
+            tasks = stack.enter_context(ExitStack())
+            self._tasks = Tasks(bench, self._device, step, library, tasks)
+            with explained("finding the driver's functions"):
+                self.cycle = make_cycle(bench, self._tasks, library, step, self._device.timebase)
+            if not self._attach(self.cycle):
+                raise BenchError("the adapter's library belongs to another version of chil")
+            stack.callback(self._attach, None)
+            self._stack = stack.pop_all()
+
+    def step(self) -> None:
+        if not self._adapter.daq_step(ctypes.byref(self.cycle)):
+            raise BenchError(self.cycle.message.decode(errors="replace"))
+
+    def close(self) -> dict[str, Any]:
+        """Writes the safe values, and gives the report. It may be called again."""
+        try:
+            with explained("releasing the device"):
+                self._stack.close()
+        except BenchError as error:
+            self._safety_fault = self._safety_fault or str(error)
+        return self.report()
+
+    def report(self) -> dict[str, Any]:
+        clipped = {
+            channel.name: {
+                "steps": state.clipped_steps,
+                "first_time": round(state.first_clipped_step * self._step, 12),
+                "furthest": state.furthest,
+                "min": channel.min,
+                "max": channel.max,
+            }
+            for channel, state in zip(self._bench.channels, self.cycle.channels, strict=False)
+            if state.clipped_steps
+        }
+        return {
+            "device": self._device.name,
+            "product": self._device.product,
+            "serial_number": self._device.serial_number,
+            "timing": "hardware" if self._tasks.is_hardware_timed else "software",
+            "duty_method": self._tasks.method,
+            "missed_clocks": self.cycle.missed_clocks,
+            "clipped": clipped,
+            "safety_fault": self._safety_fault,
+        }
+
+    def _attach(self, cycle: Cycle | None) -> bool:
+        size = ctypes.c_int64(ctypes.sizeof(cycle) if cycle else 0)
+        return bool(self._adapter.daq_attach(cycle and ctypes.byref(cycle), size))
+
+    def _leave_safe(self) -> None:
+        try:
+            write_safe_values(self._bench)
+        except BenchError as error:
+            self._safety_fault = str(error)

@@ -1,0 +1,105 @@
+"""The module that PythonFMU loads for the adapter. It is copied into the FMU, beside the
+package `daq` and `adapter.json`.
+"""
+
+import atexit
+import importlib
+import importlib.util
+import json
+import math
+import sys
+from pathlib import Path
+from typing import Any
+
+from pythonfmu import Fmi2Slave
+
+_RESOURCES = Path(__file__).parent
+_RESULTS = {
+    **{
+        name: name
+        for name in ("duty", "clipped", "overrun", "lateness", "driver_time", "wait_time")
+    },
+    "duty_fresh": "duty_is_fresh",
+}
+
+
+def _runtime(module: str) -> Any:
+    """Under a name of its own, since all PythonFMUs in a process share one interpreter."""
+    package = f"{__name__}_daq"
+    if package not in sys.modules:
+        spec = importlib.util.spec_from_file_location(package, _RESOURCES / "daq" / "__init__.py")
+        assert spec is not None
+        sys.modules[package] = importlib.util.module_from_spec(spec)
+    return importlib.import_module(f"{package}.{module}")
+
+
+class Slave(Fmi2Slave):  # type: ignore[misc]
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._folder = Path(self.resources)
+        self._about = json.loads((self._folder / "adapter.json").read_text("utf-8"))
+        self._references = {name: k for k, (name, _) in enumerate(self._about["variables"])}
+        self._values = [start for _, start in self._about["variables"]]
+        self._session: Any = None
+        self._step = math.nan
+        _runtime("session")
+
+    def _open(self, step: float) -> None:
+        """Only the first step tells how fast the device's clock must run."""
+        plain = self._about["bench"]
+        if virtual := plain["virtual"]:
+            for owner, key in (
+                (virtual, "library"),
+                (virtual["card"], "library"),
+                (virtual["card"], "resources"),
+            ):
+                owner[key] = str(self._folder / owner[key])
+        wanted = bool(self._values[self._references["plc_control"]])
+        bench = _runtime("bench").Bench.from_plain(plain).strapped(wanted)
+        library = self._folder / ("cycle.dll" if sys.platform == "win32" else "cycle.so")
+        self._step = step
+        self._session = _runtime("session").Session(bench, round(step, 9), str(library))
+        atexit.register(self.terminate)
+
+    def do_step(self, current_time: float, step_size: float) -> bool:
+        try:
+            if self._session is None:
+                self._open(step_size)
+            if not math.isclose(step_size, self._step, rel_tol=1e-4):
+                raise ValueError(f"the step must stay {self._step:g} s, not {step_size:g} s")
+            self._exchange()
+        except BaseException as error:
+            self.terminate()
+            # PythonFMU passes the text on as a format string.
+            raise RuntimeError(str(error).replace("%", "%%")) from None
+        self._values[self._references["time"]] = current_time + step_size
+        return True
+
+    def _exchange(self) -> None:
+        cycle, values = self._session.cycle, self._values
+        channels = list(zip(self._about["channels"], cycle.channels, strict=False))
+        outputs = cycle.groups[0].count + cycle.groups[1].count
+        for reference, channel in channels[:outputs]:
+            channel.value = values[reference]
+        self._session.step()
+        for reference, channel in channels[outputs:]:
+            values[reference] = channel.value
+        for name, field in _RESULTS.items():
+            values[self._references[name]] = getattr(cycle, field)
+
+    def terminate(self) -> None:
+        atexit.unregister(self.terminate)
+        if self._session and (fault := self._session.close()["safety_fault"]):
+            raise RuntimeError(f"the outputs may not be safe: {fault}".replace("%", "%%"))
+
+    def get_real(self, references: list[int]) -> list[float]:
+        return [float(self._values[reference]) for reference in references]
+
+    def get_boolean(self, references: list[int]) -> list[bool]:
+        return [bool(self._values[reference]) for reference in references]
+
+    def set_real(self, references: list[int], values: list[Any]) -> None:
+        for reference, value in zip(references, values, strict=True):
+            self._values[reference] = value
+
+    set_boolean = set_real

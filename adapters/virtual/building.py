@@ -1,0 +1,41 @@
+"""Builds the virtual device's library, and describes the FMU that serves as its card."""
+
+from pathlib import Path
+
+from contactor_hil.fmus import toolchain
+from contactor_hil.fmus.binaries import library_of
+from contactor_hil.fmus.description import Fmu
+from contactor_hil.fmus.errors import BadInputError
+
+from ..daq.assembly import cycle_headers
+from ..daq.runtime.bench import VirtualCard
+
+_NEEDED = {"v_mon": "input", "i_mon": "input", "duty": "output", "release": "output"}
+
+
+def virtual_library() -> Path:
+    sources = {
+        **toolchain.common_headers(),
+        "daqmx.h": cycle_headers()["daqmx.h"],
+        **toolchain.read_sources(Path(__file__).parent / "c"),
+    }
+    return toolchain.shared_library(sources, "virtual_daqmx.c")
+
+
+def card_of(fmu: Fmu) -> VirtualCard:
+    kind = fmu.co_simulation
+    if fmu.version != 2 or kind is None or kind.needs_tool or not kind.has_variable_step:
+        raise BadInputError(
+            "the virtual card must be firmware, or a native FMI 2 co-simulation FMU with a "
+            "variable step"
+        )
+    usable = {n: v for n, v in fmu.variables.items() if v.type in ("real", "boolean")}
+    for name, causality in _NEEDED.items():
+        if name not in usable or usable[name].causality != causality:
+            raise BadInputError(f"the virtual card needs the {causality} {name}")
+    ports = {
+        name: (variable.reference, variable.type == "boolean")
+        for name, variable in usable.items()
+        if variable.causality in ("input", "output") or name == "plc_control"
+    }
+    return VirtualCard(str(library_of(fmu, kind)), str(fmu.folder / "resources"), fmu.token, ports)

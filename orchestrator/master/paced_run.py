@@ -1,0 +1,115 @@
+"""A run in real time. Its loop keeps going between calls, which reach it through mailboxes."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from contactor_hil.fmus.errors import BadInputError
+
+from ..scenario.events import Condition
+from ..scenario.experiment import Experiment
+from ..scenario.quantities import MOST_TICKS
+from ..scenario.system import Signal
+from .failures import InvalidRunError
+from .layout import Mailbox, Request
+from .plan import condition_fields
+from .run import Run, Stream
+
+# As in chil_clock.h.
+_SHORTEST_SLEEPING_STEP = 40e-6
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 100e-6, 0.02
+
+
+class PacedRun(Run):
+    # The rings hold far more than this, and the loop is best left alone.
+    _poll_seconds = 0.02
+    _backlog_rows = 20_000
+
+    def __init__(self, experiment: Experiment, streams: Sequence[Stream]) -> None:
+        super().__init__(experiment, streams)
+        self._supervisor = threading.Thread(target=self._supervise, daemon=True)
+        self._changing, self._waiting = threading.Lock(), threading.Lock()
+
+    def go(self) -> None:
+        bench = self._experiment.bench
+        polls = bench is not None and bench.wait == "poll"
+        self._granted = self._call(
+            "claim", polls or self._experiment.step < _SHORTEST_SLEEPING_STEP
+        )
+        self._supervisor.start()
+
+    def _supervise(self) -> None:
+        # A failure is kept, and the caller's next call raises it.
+        with suppress(InvalidRunError, KeyboardInterrupt), self._timed():
+            self._call("run", self._experiment.stop or MOST_TICKS, *condition_fields(None))
+        self._release_bench()
+
+    def advance(
+        self, tick: int, until: Condition | None, on_progress: Callable[[int], None] | None = None
+    ) -> bool:
+        box = self._shared.waits
+        with self._waiting:
+            box.slot, box.comparison, box.value = condition_fields(until)
+            box.tick = tick
+            if self._deliver(box, Request.WAIT, on_progress, until is None):
+                return until is None or bool(box.was_met)
+        if until and until.holds(self.read(until.signal)):
+            return True
+        if self.tick < tick:
+            raise self._ended()
+        return until is None
+
+    def write(self, target: Signal, value: float) -> None:
+        if not self._change(Request.SET, target.slot, value):
+            raise self._ended()
+
+    def _watch(self, slot: int) -> None:
+        if not self._change(Request.WATCH, slot, 0.0):
+            super()._watch(slot)
+
+    def _change(self, kind: Request, slot: int, value: float) -> bool:
+        box = self._shared.changes
+        with self._changing:
+            box.slot, box.value = slot, value
+            return self._deliver(box, kind)
+
+    def _deliver(
+        self,
+        box: Mailbox,
+        kind: Request,
+        on_progress: Callable[[int], None] | None = None,
+        ends_at_its_tick: bool = False,
+    ) -> bool:
+        """Waits for the answer. False if the loop ended without one."""
+        box.kind = kind
+        box.posted += 1
+        while box.answered != box.posted and self._supervisor.is_alive():
+            left = self._experiment.time(box.tick - self.tick) if ends_at_its_tick else 0.0
+            time.sleep(min(max(left / 2, _SHORTEST_PAUSE), _LONGEST_PAUSE))
+            if on_progress:
+                on_progress(self.tick)
+        if self.failure:
+            raise InvalidRunError(self.failure)
+        return bool(box.answered == box.posted)
+
+    def _ended(self) -> BadInputError:
+        return BadInputError(
+            f"the run has ended: in real time it cannot go on past its stop time, "
+            f"{self._experiment.time(self.tick):g} s"
+        )
+
+    def _halt(self) -> None:
+        if self._supervisor.is_alive():
+            with self._deferring_interrupts():
+                self._shared.interrupt = 1
+                self._supervisor.join()
+            self._shared.interrupt = 0
+
+    def finish(self) -> None:
+        self._halt()
+        super().finish()
+
+    def close(self) -> None:
+        self._halt()
+        super().close()
