@@ -3,26 +3,17 @@
 import math
 import os
 import subprocess
-import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
 import overhead
+from common import CHIL, CYCLING, Row, peak_megabytes, print_table
 
 import contactor_hil
 
 REPEATS = 15
-CHIL = Path(sys.executable).with_name("chil")
-CYCLING = """\
-format: 1
-events: [{at: 100 ms, every: 800 ms, for: 500 ms, set: {ecc.supply_on: true}}]
-record: {every: %s}
-"""
-
-Row = tuple[str, str, str]
 
 
 def contactor_speed(folder: Path) -> Iterator[Row]:
@@ -109,30 +100,6 @@ def start_up(folder: Path) -> Iterator[Row]:
         )
 
 
-def peak_megabytes(command: list[object]) -> float:
-    """The sum of the peaks of the command and its worker."""
-    process = subprocess.Popen(
-        list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    peaks: dict[str, int] = {}
-    while process.poll() is None:
-        try:
-            tasks = Path(f"/proc/{process.pid}/task").glob("*/children")
-            for pid in (str(process.pid), *" ".join(t.read_text() for t in tasks).split()):
-                status = Path(f"/proc/{pid}/status").read_text()
-                if (
-                    pid == str(process.pid)
-                    or b"worker.py" in Path(f"/proc/{pid}/cmdline").read_bytes()
-                ):
-                    peaks[pid] = int(status.split("VmHWM:")[1].split()[0])
-        except (OSError, IndexError):
-            pass  # A process ended between two reads.
-        time.sleep(0.01)
-    if process.returncode:
-        raise SystemExit(f"{command} failed")
-    return sum(peaks.values()) / 1024
-
-
 def memory(folder: Path) -> Iterator[Row]:
     scenario = folder / "cycling.yaml"
     scenario.write_text(CYCLING % "500 us")
@@ -145,13 +112,5 @@ def memory(folder: Path) -> Iterator[Row]:
     )
 
 
-def main() -> None:
-    print("| Measure | Result | Target |\n|---|---|---|")
-    with tempfile.TemporaryDirectory() as scratch:
-        for measure in (contactor_speed, master_overhead, fmi_versions, start_up, memory):
-            for row in measure(Path(scratch)):
-                print(f"| {' | '.join(row)} |", flush=True)
-
-
 if __name__ == "__main__":
-    main()
+    print_table(contactor_speed, master_overhead, fmi_versions, start_up, memory)

@@ -24,7 +24,7 @@ from .scenario.sources import ADAPTER, find_source
 
 
 def shipped() -> dict[str, dict[str, str]]:
-    """The built-in `scenarios`, `systems`, `models`, `firmware` and `benches`, with descriptions."""
+    """Each kind of thing that is built in, such as `models`, by name and with descriptions."""
     from contactor_hil.fmus.interface import summary_of
 
     from .scenario.bench_file import read_bench

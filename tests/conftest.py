@@ -144,3 +144,24 @@ def chil(chil_command):
         return done
 
     return run_command
+
+
+@pytest.fixture
+def firmware(write):
+    """Writes firmware.c around the body of its tick."""
+
+    def write_firmware(tick, before="", name="firmware.c"):
+        head = f'#include "chil_firmware.h"\n{before}\nvoid firmware_init(void) {{}}\n'
+        return write(name, f"{head}void firmware_tick(void) {{\n{tick}\n}}\n")
+
+    return write_firmware
+
+
+@pytest.fixture
+def bench(write):
+    """Writes bench.yaml, which starts from the virtual bench."""
+
+    def write_bench(text=""):
+        return write("bench.yaml", f"format: 1\nbench: virtual\n{textwrap.dedent(text)}")
+
+    return write_bench

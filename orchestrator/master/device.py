@@ -8,7 +8,7 @@ from contactor_hil.fmus.errors import BadInputError, Problems
 from .failures import manner_of_death
 from .process import Worker, loop_library
 
-_ERRAND_SECONDS = 60.0
+ERRAND_SECONDS = 60.0
 _RELEASE_SECONDS = 5.0
 
 
@@ -17,8 +17,8 @@ def errand(function: str, *arguments: object) -> Any:
     worker = Worker(loop_library())
     try:
         worker.send("errand", function, *arguments)
-        if (returned := worker.reply(_ERRAND_SECONDS)) is None:
-            raise BadInputError(f"the driver gave no answer for {_ERRAND_SECONDS:g} s")
+        if (returned := worker.reply(ERRAND_SECONDS)) is None:
+            raise BadInputError(f"the driver gave no answer for {ERRAND_SECONDS:g} s")
         if not returned:
             raise BadInputError(f"the driver {manner_of_death(worker.stop())}")
         return accepted(worker.answer)

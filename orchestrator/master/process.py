@@ -101,6 +101,8 @@ class Worker:
     def abort(self) -> None:
         """Makes a worker that hangs note where, if it traces its crashes."""
         self._process.send_signal(signal.SIGABRT)
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(timeout=2.0)
 
     def has_ended(self) -> bool:
         return self._process.poll() is not None

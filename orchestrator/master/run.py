@@ -220,7 +220,7 @@ class Run:
                 raise
         if shared.failure and not self.failure:
             self.failure = failures.describe_failure(shared, self._experiment)
-        was_interrupted, shared.interrupt = shared.interrupt, 0
+        was_interrupted, shared.interrupt = shared.interrupt > 0, 0
         if self.failure:
             self._release_bench()
         if was_interrupted:
@@ -251,7 +251,7 @@ class Run:
             if deadline and now > deadline:
                 self._abandon(failures.describe_loss(shared, experiment, "was interrupted"))
                 break
-            if now - since > experiment.timeout + experiment.is_realtime * float(experiment.step):
+            if now - since > self._patience():
                 if experiment.firmware_library() and tracer_library():
                     worker.abort()
                 worker.stop()
@@ -262,6 +262,13 @@ class Run:
                 failures.describe_loss(shared, experiment, failures.manner_of_death(worker.stop()))
             )
         self._drain()
+
+    def _patience(self) -> float:
+        """Starting a worker and opening a device are no FMU's time."""
+        experiment = self._experiment
+        if not (self._has_started or self._shared.call):
+            return max(experiment.timeout, device.ERRAND_SECONDS)
+        return experiment.timeout + experiment.is_realtime * float(experiment.step)
 
     def _abandon(self, reason: str) -> None:
         self.failure, self._is_alive = self.failure or reason, False

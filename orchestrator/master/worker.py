@@ -26,6 +26,8 @@ _PARAMETERS: dict[str, tuple[Any, ...]] = {
 }
 # How long a call, and then the writing of safe values, may take once the supervisor is gone.
 _LAST_SECONDS = 3.0
+# It stops the loop as the supervisor's 1 does, but is not taken for Ctrl-C.
+_BY_THE_WORKER = -1
 
 
 def _imported(name: str) -> Any:
@@ -96,7 +98,7 @@ class _Server:
     def _end(self) -> None:
         """Never outlive the supervisor, even in the middle of a step, but leave a bench safe."""
         if self._uses_device:
-            self._interrupt.value = 1
+            self._interrupt.value = _BY_THE_WORKER
             threading.Timer(2 * _LAST_SECONDS, os._exit, (0,)).start()
             self._busy.acquire(timeout=_LAST_SECONDS)
             self.detach()

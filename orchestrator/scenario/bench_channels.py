@@ -72,7 +72,8 @@ def analog_input_name(text: str) -> str:
 
 def _matching(text: str, pattern: str, what: str) -> str:
     if not re.fullmatch(pattern, text.lower(), re.ASCII):
-        without = ", without the device's name" if text.count("/") > pattern.count("/") else ""
+        has_device = re.fullmatch(pattern, text.lower().lstrip("/").partition("/")[2], re.ASCII)
+        without = ", without the device's name" if has_device else ""
         raise BadInputError(f"{shown(text)} is not {what}{without}")
     return text.lower()
 

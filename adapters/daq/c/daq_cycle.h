@@ -125,6 +125,7 @@ static inline bool take_sample(Cycle *cycle, CounterSample *sample, int64_t *wok
         *waited += clock_now() - before;
         *woke = cycle->now();
         if (!read_counters(cycle, sample, &is_torn)) return false;
+        is_torn |= !is_hardware_timed(cycle) && cycle->now() - *woke > cycle->step;
         if (!is_torn && sample->counts.time != cycle->counts.time) return read_channels(cycle);
         if (!is_torn && !is_hardware_timed(cycle)) return give_up(cycle, "the counter of the timebase does not count");
         cycle->overrun = true;
