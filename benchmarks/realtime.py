@@ -66,6 +66,9 @@ def at_50_us(folder: Path) -> Iterator[Row]:
 def shortest_step(folder: Path) -> Iterator[Row]:
     detailed = ("--use", "mechanics=mechanics4", "--use", "ecc=ecc_switched")
     for label, options in (("default system", ()), ("`mechanics4` and `ecc_switched`", detailed)):
+        timing = paced(folder, *options, "--step", "10us")[0]
+        at_10_us = f"{microseconds(timing['compute']['p99'])}; {share(timing):.2%}"
+        yield f"At 10 µs, {label}: compute at p99; overruns", at_10_us, ""
         found = "none"
         for step in reversed(TRIAL_STEPS_IN_US):
             chosen = (*options, "--step", f"{step}us")

@@ -25,9 +25,22 @@ def examples(language):
     ]
 
 
+def try_bench(file):
+    Path(file).write_text(Path(file).read_text() + "virtual: true\n")
+    return contactor_hil.run("close-hold-open", bench=file).passed
+
+
+def try_firmware(file):
+    contactor_hil.init()
+    return contactor_hil.run("close-hold-open", use={"controller": file}).passed
+
+
 @pytest.mark.parametrize("text", examples("yaml"))
-def test_scenarios(write, text):
-    assert contactor_hil.run(write("example.yaml", text)).passed
+def test_files(write, text):
+    """A first line such as `# bench.yaml` tells the kind, if it is no scenario."""
+    kinds = {"# bench.yaml": try_bench, "# firmware.yaml": try_firmware}
+    attempt = kinds.get(text.splitlines()[0], lambda file: contactor_hil.run(file).passed)
+    assert attempt(write("example.yaml", text))
 
 
 @pytest.mark.parametrize("text", examples("csv"))
