@@ -24,9 +24,13 @@ class Coil(ContinuousModel):
         0.003862, "1/K", "relative rise of the resistance", min=0, max=0.006
     )
 
+    def live_share(self) -> float:
+        """Of the turns, those that carry the current."""
+        return 1.0
+
     def loop_resistance(self, series_resistance: float) -> float:
         warming = self.coil_temperature - _REFERENCE_TEMPERATURE
-        return series_resistance + self.coil_resistance * (
+        return series_resistance + self.live_share() * self.coil_resistance * (
             1.0 + self.temperature_coefficient * warming
         )
 

@@ -2,7 +2,7 @@
 
 With `d` the share of time on, and `Voff`, `Roff` from the path that `release` selects:
 
-    v  = min(|supply|, Pmax / i)
+    v  = max(min(|supply|, Pmax / i) - Rsource d i, 0)
     u  = d (v - Von) - (1 - d) Voff
     Rs = d Ron + (1 - d) Roff
 
@@ -55,9 +55,17 @@ class CoilDriver(ContinuousModel):
     divider_capacitance = Parameter(100e-9, "F", "capacitor over the lower leg", min=1e-15)
     i_mon_time_constant = Parameter(0.0, "s", "low-pass filter on I_mon; 0 is off", min=0)
 
+    supply_harmonic3 = Parameter(0.0, "1", "third harmonic over the fundamental", min=-1, max=1)
+    supply_harmonic5 = Parameter(0.0, "1", "fifth harmonic over the fundamental", min=-1, max=1)
+    supply_harmonic7 = Parameter(0.0, "1", "seventh harmonic over the fundamental", min=-1, max=1)
+    source_resistance = Parameter(0.0, "Ohm", "resistance of the supply and its cable", min=0)
+    switch_stuck_on = Parameter(False, "", "fault: the PWM transistor always conducts")
+    switch_stuck_off = Parameter(False, "", "fault: the PWM transistor never conducts")
+
     supply_angle = State(0.0, "rad", "angle that the supply has turned through")
     filtered_current = State(0.0, "A", "coil current after the I_mon filter")
     _last_supplied = Local(_LONG_AGO, "s", "when the rectified supply was last above 20 V")
+    _unloaded_voltage = Local(0.0, "V", "the rectified supply without the source's drop")
     _divider_gain = Local(0.0, "1", "V_mon over rectified voltage")
     _divider_time_constant = Local(0.0, "s", "time constant of V_mon")
 
@@ -85,13 +93,17 @@ class CoilDriver(ContinuousModel):
 
     def drive(self, angle: float, on_share: float) -> None:
         level = self.supply_voltage * self.supply_level
+        if self.switch_stuck_on or self.switch_stuck_off:
+            on_share = 1.0 if self.switch_stuck_on else 0.0
         if not self.supply_on:
             level, on_share = 0.0, 0.0
         elif self.supply_frequency > 0.0:
-            level *= math.sqrt(2.0) * math.sin(angle + self.supply_phase)
+            level *= math.sqrt(2.0) * self.wave(math.sin(angle + self.supply_phase))
         current, rectified = self.coil_current(), abs(level)
         if rectified * current > self.power_limit:
             rectified = self.power_limit / current
+        self._unloaded_voltage = rectified
+        rectified = max(rectified - self.source_resistance * on_share * current, 0.0)
         off_share = 1.0 - on_share
         off_drop = self.diode_drop + (self.transistor_drop if self.release else self.zener_voltage)
         off_resistance = self.freewheel_resistance if self.release else 0.0
@@ -103,6 +115,15 @@ class CoilDriver(ContinuousModel):
         )
         self.power = on_share * rectified * current
 
+    def wave(self, sine: float) -> float:
+        """Each odd harmonic follows from the two before it, which spares three sines a step."""
+        twice_cosine = 2.0 - 4.0 * sine * sine
+        third = (twice_cosine + 1.0) * sine
+        fifth = twice_cosine * third - sine
+        seventh = twice_cosine * fifth - third
+        lower = self.supply_harmonic3 * third + self.supply_harmonic5 * fifth
+        return sine + lower + self.supply_harmonic7 * seventh
+
     def monitor(self, now: float) -> None:
         filtered = self.i_mon_time_constant > 0.0
         current = self.filtered_current if filtered else self.coil_current()
@@ -110,7 +131,8 @@ class CoilDriver(ContinuousModel):
         self.card_powered = self.supplied() or now - self._last_supplied < self.hold_up_time
 
     def supplied(self) -> bool:
-        return self.rectified_voltage > _POWER_GOOD_VOLTAGE
+        # With the source's drop it would depend on the duty, which closes an algebraic loop.
+        return self._unloaded_voltage > _POWER_GOOD_VOLTAGE
 
     def derivatives(self) -> None:
         self.der.supply_angle = math.tau * self.supply_frequency
@@ -123,7 +145,7 @@ class CoilDriver(ContinuousModel):
 
     def events(self) -> tuple[Event, ...]:
         return (
-            Event(self.rectified_voltage - _POWER_GOOD_VOLTAGE, self.lose_supply),
+            Event(self._unloaded_voltage - _POWER_GOOD_VOLTAGE, self.lose_supply),
             Event(self._last_supplied + self.hold_up_time - self.time),
         )
 

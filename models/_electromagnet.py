@@ -8,6 +8,8 @@ from ._model import Model
 from ._variables import Input, Local, Output, Parameter
 
 MU_0 = 4e-7 * math.pi
+# The time constant with which the flux of a broken winding collapses.
+_ARC_TIME = 100e-6
 
 
 class OperatingPoint(NamedTuple):
@@ -31,14 +33,26 @@ class Magnet(Model):
 
 
 class FluxMagnet(Magnet, Coil):
-    """A magnet that owns the coil's flux linkage, and gives current and force."""
+    """A magnet that owns the coil's flux linkage, and gives current and force.
+
+    Shorted turns drop out of the winding; the current that circulates in them is left out. The
+    flux linkage stays that of all turns.
+    """
 
     source_voltage = Input(0.0, "V", "voltage that drives the coil")
     series_resistance = Input(0.0, "Ohm", "resistance in series with the coil", min=0)
     anchor_velocity = Input(0.0, "m/s", "anchor velocity, to predict its position within a step")
     current = Output(0.0, "A", "coil current")
 
+    coil_open = Parameter(False, "", "fault: the winding is broken")
+    shorted_turns = Parameter(
+        0.0, "1", "fault: share of the turns that is shorted", min=0, max=0.95
+    )
+
     step_solves_equations = True
+
+    def live_share(self) -> float:
+        return 1.0 - self.shorted_turns
 
     def operating_point(self, position: float, flux: float) -> OperatingPoint:
         raise NotImplementedError("a magnet needs a characteristic")
@@ -49,13 +63,14 @@ class FluxMagnet(Magnet, Coil):
     def show_state_at(self, position: float) -> None:
         flux = max(self.flux_linkage, 0.0) / self.turns
         point = self.operating_point(position, flux)
-        self.current = point.ampere_turns / self.turns
+        self.current = point.ampere_turns / (self.turns * self.live_share())
         self.force = point.force
         self.inductance = self.secant_inductance(flux, point)
 
     def derivatives(self) -> None:
         voltage, resistance = self.source_voltage, self.series_resistance
-        self.der.flux_linkage = self.flux_rate(voltage, resistance, self.current)
+        rate = self.flux_rate(voltage, resistance, self.current) / self.live_share()
+        self.der.flux_linkage = -self.flux_linkage / _ARC_TIME if self.coil_open else rate
 
     def step(self, dt: float) -> None:
         """Give the force at mid-step, which the mechanics then holds, and the final current."""
@@ -63,13 +78,17 @@ class FluxMagnet(Magnet, Coil):
         travel = self.anchor_velocity * dt
         middle = self.anchor_position + 0.5 * travel
         point = self.operating_point(middle, before / self.turns)
+        share = self.live_share()
+        # The live turns link only their share of the flux, hence the longer step.
         self.flux_linkage = self.flux_after(
-            dt,
+            dt / share,
             self.source_voltage,
             self.series_resistance,
-            point.ampere_turns / self.turns,
-            point.permeance * self.turns * self.turns,
+            point.ampere_turns / (self.turns * share),
+            point.permeance * self.turns * self.turns * share,
         )
+        if self.coil_open:
+            self.flux_linkage = before * math.exp(-dt / _ARC_TIME) if before > 1e-12 else 0.0
         self.show_state_at(self.anchor_position + travel)
         mean_flux = 0.5 * (before + self.flux_linkage) / self.turns
         self.force = self.operating_point(middle, mean_flux).force

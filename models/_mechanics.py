@@ -21,6 +21,8 @@ GRAVITY = 9.81
 # Arrivals closer together than this are one burst, and its first is the one latched.
 BURST_GAP = 10e-3
 _NEVER = -1.0
+# The time constant with which a blocked or welded body comes to rest.
+_SEIZING_TIME = 100e-6
 
 
 def elastogap(clearance: float, rate: float, stiffness: float, damping: float) -> float:
@@ -72,12 +74,20 @@ class Mechanics(ContinuousModel):
     viscous_friction = Parameter(0.0, "N.s/m", "viscous friction on the bridge", min=0, max=1e4)
     slip_speed = Parameter(0.01, "m/s", "speed at which dry friction is fully built up", min=1e-4)
 
+    anchor_blocked = Parameter(False, "", "fault: the anchor is stuck where it is")
+    contacts_welded = Parameter(False, "", "fault: once closed, the contacts stay so")
+    spring_strength = Parameter(
+        1.0, "1", "fault: share of the release spring's force; 0 is broken", min=0, max=2
+    )
+
+    _release_rate = Local(0.0, "N/m", "stiffness of the release spring as it is")
     _gravity = Local(0.0, "m/s2", "gravity along the stroke")
     _last_core_arrival = Local(_NEVER, "s", "latest arrival at the core")
     _last_roof_arrival = Local(_NEVER, "s", "latest arrival at the roof")
 
     def prepare(self) -> None:
         self._gravity = GRAVITY * math.sin(self.mounting_angle)
+        self._release_rate = self.release_stiffness * self.spring_strength
 
     def initialize(self) -> None:
         """Rest in equilibrium with no magnet force."""
@@ -93,7 +103,7 @@ class Mechanics(ContinuousModel):
     def outputs(self) -> None:
         self.contacts_closed = self.contact_position <= 0.0
         self.spring_load = (
-            self.release_stiffness
+            self._release_rate
             * (self.release_precompression + self.roof_position - self.bridge_position)
             + self.connection_force()
             + (self.anchor_mass + self.bridge_mass) * self._gravity
@@ -109,8 +119,8 @@ class Mechanics(ContinuousModel):
     def sag_into_roof(self, roof_stiffness: float) -> float:
         """How far the open bridge presses into an elastic roof."""
         mass = self.anchor_mass + self.bridge_mass + self.contact_mass
-        load = self.release_stiffness * self.release_precompression + mass * self._gravity
-        return load / (self.release_stiffness + roof_stiffness)
+        load = self._release_rate * self.release_precompression + mass * self._gravity
+        return load / (self._release_rate + roof_stiffness)
 
     def connection_preload(self) -> float:
         return self.connection_stiffness * self.connection_precompression
@@ -131,6 +141,13 @@ class Mechanics(ContinuousModel):
         self.der.contact_position = self.contact_velocity
         force = support - self.connection_force()
         self.der.contact_velocity = self._gravity + force * (1.0 / self.contact_mass)
+        if self.contacts_welded and self.contacts_closed:
+            self.der.contact_velocity = -self.contact_velocity * (1.0 / _SEIZING_TIME)
+
+    def accelerate_anchor(self, acceleration: float) -> None:
+        seizing = -self.anchor_velocity * (1.0 / _SEIZING_TIME)
+        self.der.anchor_position = self.anchor_velocity
+        self.der.anchor_velocity = seizing if self.anchor_blocked else acceleration
 
     def events(self) -> tuple[Event, ...]:
         return (

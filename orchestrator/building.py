@@ -67,9 +67,8 @@ def _portable_adapter(text: str) -> Source:
     from .scenario.benches import example_card, with_virtual_parts
 
     bench = read_bench(text).bench
-    bench = with_virtual_parts(
-        replace(bench, is_paced=not bench.virtual), example_card(Place(text))
-    )
+    card = describe(unpacked_fmu(example_card())) if bench.virtual else None
+    bench = with_virtual_parts(replace(bench, is_paced=not bench.virtual), card)
     return Source(ADAPTER, ADAPTER, backend="python", recipe=PortableAdapter(bench))
 
 

@@ -5,21 +5,22 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from contactor_hil.fmus.errors import BadInputError, located
 
 from .master.failures import InvalidRunError
 from .master.paced_run import PacedRun
 from .master.process import loop_library
-from .master.run import Run
+from .master.run import Arrival, Change, Run
+from .results.checks import Check
 from .results.operations import list_operations, worst_metrics
 from .results.recording import Recording
 from .results.result import Result
 from .results.summary import provenance_of, summarise
 from .scenario.benches import use_bench
 from .scenario.draft import Draft
-from .scenario.events import resolve_condition
+from .scenario.events import Condition, resolve_condition
 from .scenario.experiment import Experiment, resolve
 from .scenario.quantities import Value, setting, ticks
 from .scenario.reading import apply_overrides, read_draft
@@ -80,15 +81,27 @@ class Simulation:
         self._begin(prepare(drafted(scenario, set, use, step, stop, realtime, bench)), out, report)
 
     @classmethod
-    def _of(cls, experiment: Experiment, out: File | None, report: bool) -> Self:
+    def _of(
+        cls,
+        experiment: Experiment,
+        out: File | None,
+        report: bool,
+        provenance: dict[str, Any] | None = None,
+    ) -> Self:
         simulation = cls.__new__(cls)
-        simulation._begin(experiment, out, report)
+        simulation._begin(experiment, out, report, provenance)
         return simulation
 
-    def _begin(self, experiment: Experiment, out: File | None, report: bool) -> None:
+    def _begin(
+        self,
+        experiment: Experiment,
+        out: File | None,
+        report: bool,
+        provenance: dict[str, Any] | None = None,
+    ) -> None:
         self._experiment, self._report = experiment, report
         self._folder = None if out is None else Path(out).absolute()
-        self._provenance = provenance_of(experiment)
+        self._provenance = provenance_of(experiment) if provenance is None else provenance
         self._is_open = False
         self.reset()
 
@@ -114,17 +127,23 @@ class Simulation:
 
         Returns False if the condition was not met in that time, and True otherwise.
         """
-        run, experiment = self._live(), self._experiment
-        end = experiment.stop
+        end = self._experiment.stop
         if duration is not None:
-            with located(None, "duration"):
-                end = run.tick + ticks(str(duration), experiment.step)
+            end = self._live().tick + self._ticks(duration, "duration")
         if end is None:
             raise BadInputError("the scenario has no `stop`, so advance() needs a duration")
-        condition = None if until is None else resolve_condition(until, experiment.system)
-        if condition:
-            run.read(condition.signal)
-        return run.advance(end, condition)
+        condition = None if until is None else resolve_condition(until, self._experiment.system)
+        arrival = self._advance_to(end, condition)
+        return condition is None or condition.holds(arrival.value)
+
+    def _advance_to(self, tick: int, until: Condition | None = None) -> Arrival:
+        if until:
+            self._live().read(until.signal)
+        return self._live().advance(tick, until)
+
+    def _ticks(self, time: float | str, name: str, least: int = 0) -> int:
+        with located(None, name):
+            return ticks(str(time), self._experiment.step, least)
 
     def get(self, name: str) -> bool | int | float:
         """The present value of any `component.variable`, in its own unit."""
@@ -133,17 +152,42 @@ class Simulation:
         assert isinstance(value, int | float)
         return value
 
-    def set(self, name: str, value: Value) -> None:
-        """Change an unconnected input or a tunable parameter, as an event would just now."""
+    def set(
+        self,
+        name: str,
+        value: Value,
+        *,
+        over: float | str = 0,
+        duration: float | str | None = None,
+    ) -> None:
+        """Change an unconnected input, a tunable parameter or a fault, as an event would just now.
+
+        It ramps `over` this time, and goes back after `duration`. The call itself does not wait.
+        """
+        self._live().schedule(self._changes(name, value, over, duration))
+
+    def _changes(
+        self, name: str, value: Value, over: float | str = 0, duration: float | str | None = None
+    ) -> list[Change]:
         signal = self._experiment.system.numeric_signal(name)
         self._experiment.drivers.check_writable(signal, while_running=True)
         with located(None, name):
-            number = setting(str(value), signal.variable)
-        self._live().write(signal, number)
+            change = Change(
+                0, signal, setting(str(value), signal.variable), self._ticks(over, "over")
+            )
+        if change.ramp and signal.variable.type != "real":
+            raise BadInputError(f"{name} is {signal.variable.type}, so it cannot ramp (`over`)")
+        if duration is None:
+            return [change]
+        return [
+            change,
+            Change(self._ticks(duration, "duration", 1), signal, self._live().read(signal)),
+        ]
 
     def reset(self) -> None:
         """Start over from time zero, discarding what was set and recorded."""
         self.close()
+        self._checks: list[Check] = []
         self._recording = Recording(self._experiment, self._folder, self._report)
         kind = PacedRun if self._experiment.is_realtime else Run
         self._run, self._is_open = kind(self._experiment, self._recording.streams), True
@@ -185,7 +229,8 @@ class Simulation:
             run.finish()
         observed = run.observations()
         self.close()
-        summary = summarise(self._experiment, observed, run.failure or failure, self._provenance)
+        failure = run.failure or run.objection or failure
+        summary = summarise(self._experiment, observed, failure, self._provenance, self._checks)
         return self._recording.conclude(summary)
 
     def _live(self) -> Run:

@@ -38,7 +38,13 @@ def export_fmu(experiment: Experiment, options: BuildOptions, name: str) -> tupl
     starts = {s.slot: (s, s.variable.start or 0.0) for s in signals if s.variable.is_given}
     starts.update({signal.slot: (signal, value) for signal, value in experiment.starts})
     inner = replace(
-        experiment, starts=list(starts.values()), events=[], profiles=[], roles={}, expectations=[]
+        experiment,
+        starts=list(starts.values()),
+        faults=[],
+        events=[],
+        profiles=[],
+        roles={},
+        expectations=[],
     )
     elements = [
         TIME,

@@ -34,7 +34,7 @@ def timeline(
         for column, (signal, pieces) in enumerate(zip(inputs, courses, strict=True), start=1):
             _extend(pieces, rows[:, 0], rows[:, column], step, signal)
 
-    quiet = replace(experiment, events=events, roles={}, expectations=[])
+    quiet = replace(experiment, events=events, expectations=[])
     run = Run(quiet, [Stream(inputs, 1, consume)])
     try:
         run.start()

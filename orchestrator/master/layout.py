@@ -6,6 +6,7 @@ from enum import IntEnum
 
 NONE = -1
 RING_SIZE = 1 << 19
+MOST_CHANGES = 2048
 LOG_LINES = 32
 BUCKET_BITS = 5
 _LINE_SIZE = 1024
@@ -17,7 +18,7 @@ PLAN_RECORDS = {
     "variables": "7qddd",
     "connections": "qqddqq",
     "starts": "qqqq",
-    "events": "qqdqqqqqqq",
+    "events": "qqddqqqqqqq",
     "actions": "qd",
     "profiles": "qqqqq",
     "numbers": "d",
@@ -25,6 +26,8 @@ PLAN_RECORDS = {
     "columns": "q",
     "roles": "qdd",
     "bounded": "q",
+    "inputs": "qq",
+    "faults": "qd",
     "pacing": "qqqqq",
     "text": "c",
 }
@@ -86,17 +89,27 @@ class Timing(ctypes.Structure):
     )
 
 
+class Change(ctypes.Structure):
+    _fields_ = (("tick", c_int64), ("slot", c_int64), ("ramp", c_int64), ("value", c_double))
+
+
+class Schedule(ctypes.Structure):
+    _fields_ = (
+        *(("first", c_double), ("period", c_double), ("start", c_int64), ("count", c_int64)),
+        ("changes", Change * MOST_CHANGES),
+    )
+
+
 class Request(IntEnum):
-    SET = 0
+    SCHEDULE = 0
     WATCH = 1
     WAIT = 2
 
 
 class Mailbox(ctypes.Structure):
     _fields_ = (
-        *((name, c_int64) for name in ("posted", "answered", "kind", "slot", "comparison", "tick")),
-        ("value", c_double),
-        ("was_met", c_int64),
+        *((name, c_int64) for name in ("posted", "answered", "kind", "slot", "comparison")),
+        *(("threshold", c_double), ("upper", c_double), ("tick", c_int64), ("value", c_double)),
     )
 
 
@@ -118,10 +131,11 @@ class Shared(ctypes.Structure):
         ("log_count", c_int64),
         ("log", LogLine * LOG_LINES),
         ("operation", c_double * len(OPERATION_FIELDS)),
+        ("schedule", Schedule),
         ("timing", Timing),
         ("extremes", c_double * 4 * 2000),
         ("firings", c_int64 * 10_000),
         ("streams", Ring * 2),
         ("operations", Ring),
-        ("values", c_double * (1 << 20)),
+        ("values", c_double * (9 << 17)),
     )

@@ -10,11 +10,10 @@ from contactor_hil.fmus.errors import BadInputError
 from ..scenario.events import Condition
 from ..scenario.experiment import Experiment
 from ..scenario.quantities import MOST_TICKS
-from ..scenario.system import Signal
 from .failures import InvalidRunError
 from .layout import Mailbox, Request
 from .plan import condition_fields
-from .run import Run, Stream
+from .run import Arrival, Run, Stream
 
 # As in chil_clock.h.
 _SHORTEST_SLEEPING_STEP = 40e-6
@@ -29,7 +28,7 @@ class PacedRun(Run):
     def __init__(self, experiment: Experiment, streams: Sequence[Stream]) -> None:
         super().__init__(experiment, streams)
         self._supervisor = threading.Thread(target=self._supervise, daemon=True)
-        self._changing, self._waiting = threading.Lock(), threading.Lock()
+        self._waiting = threading.Lock()
 
     def go(self) -> None:
         bench = self._experiment.bench
@@ -47,32 +46,27 @@ class PacedRun(Run):
 
     def advance(
         self, tick: int, until: Condition | None, on_progress: Callable[[int], None] | None = None
-    ) -> bool:
+    ) -> Arrival:
         box = self._shared.waits
         with self._waiting:
-            box.slot, box.comparison, box.value = condition_fields(until)
+            box.slot, box.comparison, box.threshold, box.upper = condition_fields(until)
             box.tick = tick
             if self._deliver(box, Request.WAIT, on_progress, until is None):
-                return until is None or bool(box.was_met)
-        if until and until.holds(self.read(until.signal)):
-            return True
-        if self.tick < tick:
+                return Arrival(box.tick, box.value)
+        arrival = self._arrival(until)
+        if arrival.tick < tick and not (until and until.holds(arrival.value)):
             raise self._ended()
-        return until is None
+        return arrival
 
-    def write(self, target: Signal, value: float) -> None:
-        if not self._change(Request.SET, target.slot, value):
+    def _submit_schedule(self) -> None:
+        if not self._deliver(self._shared.changes, Request.SCHEDULE):
             raise self._ended()
 
     def _watch(self, slot: int) -> None:
-        if not self._change(Request.WATCH, slot, 0.0):
-            super()._watch(slot)
-
-    def _change(self, kind: Request, slot: int, value: float) -> bool:
-        box = self._shared.changes
         with self._changing:
-            box.slot, box.value = slot, value
-            return self._deliver(box, kind)
+            self._shared.changes.slot = slot
+            if not self._deliver(self._shared.changes, Request.WATCH):
+                super()._watch(slot)
 
     def _deliver(
         self,

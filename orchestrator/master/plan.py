@@ -1,6 +1,7 @@
 """Flattens an experiment into the bytes that plan.h describes."""
 
 import struct
+import zlib
 from collections.abc import Callable, Sequence
 from pathlib import PurePath
 
@@ -10,7 +11,7 @@ from contactor_hil.fmus.variables import STORAGES
 
 from ..scenario.components import SOLVERS, Component
 from ..scenario.draft import SOCKET
-from ..scenario.events import COMPARISONS, Condition
+from ..scenario.events import COMPARISONS, OUTSIDE, Condition
 from ..scenario.experiment import Experiment
 from ..scenario.metrics import MEASURED_ROLES
 from ..scenario.system import Signal
@@ -117,11 +118,11 @@ def _pacing_signals(experiment: Experiment) -> list[Signal]:
     return [experiment.system.signal(f"{SOCKET}.{name}") for name in names]
 
 
-def condition_fields(condition: Condition | None) -> tuple[int, int, float]:
+def condition_fields(condition: Condition | None) -> tuple[int, int, float, float]:
     if condition is None:
-        return NONE, 0, 0.0
-    comparison = list(COMPARISONS).index(condition.comparison)
-    return condition.signal.slot, comparison, condition.threshold
+        return NONE, 0, 0.0, 0.0
+    comparison = [*COMPARISONS, OUTSIDE].index(condition.comparison)
+    return condition.signal.slot, comparison, condition.threshold, condition.upper
 
 
 def _add_variables(plan: _Sections, experiment: Experiment, recorded: list[Signal]) -> None:
@@ -161,6 +162,10 @@ def _add_variables(plan: _Sections, experiment: Experiment, recorded: list[Signa
 
 
 def _add_stimuli(plan: _Sections, experiment: Experiment) -> None:
+    for signal in experiment.system.inputs:
+        plan.add("inputs", signal.slot, zlib.crc32(signal.name.encode(errors="replace")))
+    for signal, value in experiment.faults:
+        plan.add("faults", signal.slot, value)
     for event in experiment.events:
         timing = (event.delay, event.period, event.repeats, event.duration, event.ramp)
         actions = (plan.count("actions"), len(event.actions))

@@ -1,4 +1,4 @@
-"""The supervisor's handle on a worker process, and the one that is kept for the next run."""
+"""The supervisor's handle on a worker process, and those that are kept for the next run."""
 
 import atexit
 import ctypes
@@ -140,8 +140,11 @@ def take_worker() -> Worker:
 
 
 def keep_worker(worker: Worker) -> None:
-    _stop_idle()
+    """Each thread that runs cases finds one."""
     _idle.append(worker)
+    with suppress(IndexError):
+        while len(_idle) > min(threading.active_count(), os.cpu_count() or 1):
+            _idle.pop(0).stop()
 
 
 @atexit.register

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,7 @@ from ..scenario.system import Signal
 from . import device, failures
 from .crash_site import tracer_library
 from .failures import InvalidRunError
-from .layout import LOADING, OPERATION_FIELDS, RING_SIZE, Failure, Ring, Shared
+from .layout import LOADING, MOST_CHANGES, NONE, OPERATION_FIELDS, RING_SIZE, Failure, Ring, Shared
 from .plan import condition_fields, make_plan
 from .process import keep_worker, take_worker
 from .timing import read_timing
@@ -57,6 +57,22 @@ class Observations:
     bench: dict[str, Any] | None = None
 
 
+class Change(NamedTuple):
+    """In ticks from the start of its schedule."""
+
+    delay: int
+    signal: Signal
+    value: float
+    ramp: int = 0
+
+
+class Arrival(NamedTuple):
+    """Where a wait ended, and the value of its condition's signal there."""
+
+    tick: int
+    value: float = 0.0
+
+
 class Run:
     _poll_seconds = 0.002
     # With more rows than this in one round, the next follows without a pause.
@@ -64,6 +80,7 @@ class Run:
 
     def __init__(self, experiment: Experiment, streams: Sequence[Stream]) -> None:
         self.failure: str | None = None
+        self.objection: str | None = None
         self._experiment, self._streams = experiment, streams
         self._operations: list[list[float]] = []
         self._watched: set[int] = set()
@@ -71,7 +88,7 @@ class Run:
         self._wall_seconds = 0.0
         self._bench: dict[str, Any] | None = None
         self._granted: dict[str, Any] | None = None
-        self._draining = threading.Lock()
+        self._draining, self._changing = threading.Lock(), threading.RLock()
         self._worker = take_worker()
         self._is_alive = True
         self._shared = self._worker.shared
@@ -129,11 +146,13 @@ class Run:
 
     def advance(
         self, tick: int, until: Condition | None, on_progress: Callable[[int], None] | None = None
-    ) -> bool:
-        """False if the condition was not met by then."""
+    ) -> Arrival:
         with self._timed():
             self._call("advance", tick, *condition_fields(until), on_progress=on_progress)
-        return until is None or until.holds(self.read(until.signal))
+        return self._arrival(until)
+
+    def _arrival(self, until: Condition | None) -> Arrival:
+        return Arrival(self.tick, self.read(until.signal) if until else 0.0)
 
     def read(self, source: Signal) -> float:
         variable = source.variable
@@ -149,8 +168,27 @@ class Run:
     def _watch(self, slot: int) -> None:
         self._call("watch", slot)
 
-    def write(self, target: Signal, value: float) -> None:
-        self._call("set", target.slot, value)
+    def schedule(self, changes: Sequence[Change], first: float = 0.0, period: float = 0.0) -> int:
+        """Gives the start: now, or else the next tick that is whole periods from `first`."""
+        schedule = self._shared.schedule
+        with self._changing:
+            schedule.first, schedule.period, schedule.count = first, period, len(changes)
+            ordered = sorted(changes, key=lambda change: change.delay)
+            for record, change in zip(schedule.changes, ordered, strict=False):
+                record.tick, record.slot = change.delay, change.signal.slot
+                record.ramp, record.value = change.ramp, change.value
+            self._submit_schedule()
+            if schedule.start == NONE:
+                raise BadInputError(f"at most {MOST_CHANGES} changes can wait for their time")
+            return int(schedule.start)
+
+    def _submit_schedule(self) -> None:
+        self._call("schedule")
+
+    def invalidate(self, reason: str) -> InvalidRunError:
+        """For a run that could go on, but can no longer count."""
+        self.objection = self.objection or reason
+        return InvalidRunError(reason)
 
     def finish(self) -> None:
         self._release_bench()

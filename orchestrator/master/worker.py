@@ -18,8 +18,8 @@ from ctypes import c_char_p, c_double, c_int64, c_void_p
 from typing import Any, BinaryIO
 
 _PARAMETERS: dict[str, tuple[Any, ...]] = {
-    "advance": (c_int64, c_int64, c_int64, c_double),
-    "set": (c_int64, c_double),
+    "advance": (c_int64, c_int64, c_int64, c_double, c_double),
+    "schedule": (),
     "watch": (c_int64,),
     "finish": (),
     "close": (),

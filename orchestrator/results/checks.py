@@ -18,15 +18,15 @@ def judge(
     checks, remaining = [], iter(extremes)
     for expectation in experiment.expectations:
         if expectation.signal is None:
-            checks.append(_check_metric(expectation, operations, experiment))
+            checks.append(check_metric(expectation, operations, experiment))
         else:
             lowest, lowest_time, highest, highest_time = next(remaining, (math.inf,) * 4)
             seen = [(lowest, lowest_time), (highest, highest_time)] if math.isfinite(lowest) else []
-            checks.append(_check(expectation, seen, "the run did not start"))
+            checks.append(check_values(expectation, seen, "the run did not start"))
     return checks
 
 
-def _check_metric(
+def check_metric(
     expectation: Expectation, operations: list[Operation], experiment: Experiment
 ) -> Check:
     name, metric = expectation.name, METRICS[expectation.name]
@@ -36,10 +36,10 @@ def _check_metric(
     else:
         absence = metric.absence if samples else f"there was no {metric.operation} command"
     seen = [(operation[name], operation["command_time"]) for operation in samples]
-    return _check(expectation, seen, absence)
+    return check_values(expectation, seen, absence)
 
 
-def _check(expectation: Expectation, seen: list[Any], absence: str) -> Check:
+def check_values(expectation: Expectation, seen: list[Any], absence: str) -> Check:
     """Reports the value that has the least margin. `seen` holds values with their times."""
     low = -math.inf if expectation.min is None else expectation.min
     high = math.inf if expectation.max is None else expectation.max

@@ -3,6 +3,7 @@
 import hashlib
 import math
 import platform
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from ..master.run import Observations
 from ..scenario.components import fingerprint
 from ..scenario.experiment import Experiment
 from ..scenario.metrics import METRICS
-from .checks import judge
+from .checks import Check, judge
 from .notes import notes_on
 from .operations import list_operations, worst_metrics
 from .realtime import bench_notes, bench_section, overspent, realtime_section
@@ -26,15 +27,16 @@ def summarise(
     observed: Observations,
     failure: str | None,
     provenance: dict[str, Any],
+    earlier_checks: Sequence[Check] = (),
 ) -> dict[str, Any]:
     operations = list_operations(observed.operations, experiment)
-    checks = judge(experiment, operations, observed.extremes)
+    checks = [*earlier_checks, *judge(experiment, operations, observed.extremes)]
     verdict = "passed" if all(check["passed"] for check in checks) else "failed"
     simulated, wall_seconds = experiment.time(observed.tick), observed.wall_seconds
     realtime = realtime_section(experiment, observed.realtime)
     bench = bench_section(experiment, observed.bench)
     notes = [*bench_notes(experiment, bench), *notes_on(experiment, observed, failure)]
-    failure = failure or overspent(realtime)
+    failure = failure or overspent(realtime) or _unmet_precondition(experiment, observed)
     return {
         "format": FORMAT,
         "scenario": experiment.draft.name,
@@ -61,6 +63,14 @@ def summarise(
         "bench": bench,
         "run": provenance,
     }
+
+
+def _unmet_precondition(experiment: Experiment, observed: Observations) -> str | None:
+    pairs = zip(experiment.events, observed.firings, strict=False)
+    for event, firings in pairs:
+        if event.is_required and not firings:
+            return f"a precondition was not met: the required event at {event.place} never fired"
+    return None
 
 
 def provenance_of(experiment: Experiment) -> dict[str, Any]:
@@ -95,6 +105,8 @@ def provenance_of(experiment: Experiment) -> dict[str, Any]:
         "started": datetime.now(UTC).isoformat(timespec="seconds"),
         "files": [{"name": f.name, "sha256": _sha256(f)} for f in experiment.draft.files],
         "algorithm": experiment.algorithm,
+        "parameters": {name: text.value for name, text in experiment.draft.parameters.items()},
+        "faults": {signal.name: value for signal, value in experiment.faults},
         "card": _card(experiment),
         "components": dict(zip(names, components, strict=True)),
     }

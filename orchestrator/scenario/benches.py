@@ -5,10 +5,11 @@ from fractions import Fraction
 from pathlib import Path
 
 from contactor_hil.adapters.daq.runtime.bench import Bench, BenchError
-from contactor_hil.fmus.description import describe
+from contactor_hil.fmus.description import Fmu
 from contactor_hil.fmus.errors import BadInputError, Place, located
-from contactor_hil.fmus.sources import Source, unpacked_fmu
+from contactor_hil.fmus.sources import Source
 
+from .components import fmu_of
 from .draft import SOCKET, ComponentDraft, ConnectionDraft, Draft
 from .shipped import EXAMPLE_FIRMWARE
 from .sources import ADAPTER, find_source
@@ -23,8 +24,8 @@ def adapter_source(bench: Bench) -> Source:
     return Source(ADAPTER, ADAPTER, recipe=NativeAdapter(bench))
 
 
-def example_card(place: Place) -> ComponentDraft:
-    return ComponentDraft(find_source(EXAMPLE_FIRMWARE.stem, Path()), place)
+def example_card() -> Source:
+    return find_source(EXAMPLE_FIRMWARE.stem, Path())
 
 
 def use_bench(draft: Draft, text: str) -> None:
@@ -38,7 +39,7 @@ def use_bench(draft: Draft, text: str) -> None:
             raise BadInputError(f"the system has no component {SOCKET!r} for the bench to replace")
         if found.bench.virtual:
             is_chosen = draft.is_swapped(SOCKET) or controller.source.text != SOCKET
-            draft.card = controller if is_chosen else example_card(place)
+            draft.card = controller if is_chosen else ComponentDraft(example_card(), place)
             if draft.card.ports:
                 raise BadInputError("the virtual card cannot have mapped `ports`")
         elif controller.place.source.startswith("--use"):
@@ -55,17 +56,14 @@ def use_bench(draft: Draft, text: str) -> None:
             draft.connections.append(ConnectionDraft(source, target, signal.place))
 
 
-def with_virtual_parts(bench: Bench, card: ComponentDraft | None) -> Bench:
-    """Builds a virtual bench's library and card."""
+def with_virtual_parts(bench: Bench, card: Fmu | None) -> Bench:
+    """Builds a virtual bench's library, and puts the card behind it."""
     if bench.virtual is None:
         return bench
     from contactor_hil.adapters.virtual.building import card_of, virtual_library
 
     virtual = replace(bench.virtual, library=str(virtual_library()))
-    if card:
-        with located(card.place, card.source.text):
-            virtual = replace(virtual, card=card_of(describe(unpacked_fmu(card.source))))
-    return replace(bench, virtual=virtual)
+    return replace(bench, virtual=replace(virtual, card=card_of(card) if card else None))
 
 
 def resolve_bench(
@@ -80,4 +78,7 @@ def resolve_bench(
         bench = draft.bench.strapped(bool(starts.get(switch.slot, switch.variable.start)))
     except BenchError as error:
         raise BadInputError(str(error)) from None
-    return with_virtual_parts(bench, draft.card)
+    if draft.card is None:
+        return with_virtual_parts(bench, None)
+    with located(draft.card.place, draft.card.source.text):
+        return with_virtual_parts(bench, fmu_of(draft.card.source, draft))

@@ -40,24 +40,26 @@ class Component:
         return is_firmware(self.source)
 
 
+def fmu_of(source: Source, draft: Draft) -> Fmu:
+    if source not in draft.built:
+        draft.built[source] = describe(unpacked_fmu(source))
+    return draft.built[source]
+
+
 def load_fmus(draft: Draft) -> dict[str, Fmu]:
     """Builds what is not yet in the cache, several at a time."""
     if not draft.components:
         raise BadInputError("the scenario has no components", draft.place)
     problems, fmus = Problems(), {}
-    described: dict[Source, Fmu] = {}
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         sources = {component.source for component in draft.components.values()}
-        folders = {source: pool.submit(unpacked_fmu, source) for source in sources}
+        jobs = {s: pool.submit(fmu_of, s, draft) for s in sources - draft.built.keys()}
         for name, component in draft.components.items():
             source = component.source
             with problems.collect(component.place, source.text if source.file else ""):
-                if source not in described:
-                    described[source] = describe(folders[source].result())
-                fmus[name] = described[source]
+                fmus[name] = jobs[source].result() if source in jobs else draft.built[source]
                 if component.ports:
-                    earlier = component.replaced
-                    replaced = describe(unpacked_fmu(earlier)) if earlier else None
+                    replaced = fmu_of(component.replaced, draft) if component.replaced else None
                     fmus[name] = mapped(fmus[name], component.ports, replaced)
     problems.raise_any()
     return fmus

@@ -1,9 +1,11 @@
 """A scenario as written: its files read and merged, but no name checked against an FMU yet."""
 
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from contactor_hil.adapters.daq.runtime.bench import Bench
+from contactor_hil.fmus.description import Fmu
 from contactor_hil.fmus.errors import Place
 from contactor_hil.fmus.sources import Source
 
@@ -90,6 +92,38 @@ class Draft:
     bench: Bench | None = None
     # What runs behind a virtual bench.
     card: ComponentDraft | None = None
+    # What `$name` stands for.
+    parameters: dict[str, Text] = field(default_factory=dict)
+    # Copies share this, so that each source is built once, and stays as it was then.
+    built: dict[Source, Fmu] = field(default_factory=dict)
+
+    def copy(self) -> "Draft":
+        """With components, values and expectations of its own."""
+        parts = ("components", "options", "settings", "parameters", "expectations")
+        return replace(self, **{part: getattr(self, part).copy() for part in parts})
+
+    def with_parameters_filled(self) -> "Draft":
+        def filled(texts: dict[str, Text]) -> dict[str, Text]:
+            return {name: self._filled(text) for name, text in texts.items()}
+
+        return replace(
+            self,
+            options=filled(self.options),
+            settings=filled(self.settings),
+            events=[
+                EventDraft(e.place, filled(e.options), filled(e.settings)) for e in self.events
+            ],
+            expectations={n: (at, filled(limits)) for n, (at, limits) in self.expectations.items()},
+        )
+
+    def _filled(self, text: Text) -> Text:
+        for name in re.findall(r"\$(\w+)", text.value) if "$" in text.value else ():
+            if given := self.parameters.get(name):
+                text = Text(text.value.replace(f"${name}", given.value, 1), given.place)
+        return text
+
+    def assign(self, name: str, text: Text) -> None:
+        (self.parameters if name in self.parameters else self.settings)[name] = text
 
     def use(self, name: str, source: Source, place: Place) -> None:
         """A swap keeps the component's step. Its solver and ports belonged to the old model."""

@@ -15,6 +15,8 @@ from .wiring import Drivers
 
 # In the order of `Comparison` in plan.h.
 COMPARISONS = {"<": lt, "<=": le, ">": gt, ">=": ge, "==": eq, "!=": ne}
+# It comes after them there, and only the Python API uses it.
+OUTSIDE = "outside"
 _OPERATOR = re.compile(r"(<=|>=|==|!=|<|>)")
 
 
@@ -23,8 +25,11 @@ class Condition:
     signal: Signal
     comparison: str
     threshold: float
+    upper: float = 0.0
 
     def holds(self, value: float) -> bool:
+        if self.comparison == OUTSIDE:
+            return not self.threshold <= value <= self.upper
         return bool(COMPARISONS[self.comparison](value, self.threshold))
 
 
@@ -39,6 +44,8 @@ class Event:
     ramp: int
     repeats: bool
     actions: list[tuple[Signal, float]]
+    # The run is invalid unless it fires.
+    is_required: bool
 
 
 def resolve_condition(text: str, system: System) -> Condition:
@@ -70,13 +77,16 @@ def resolve_event(draft: EventDraft, system: System, drivers: Drivers, step: Fra
         with located(options[key].place, key):
             return ticks(options[key].value, step, least)
 
-    when, repeats = None, False
+    def flag(key: str) -> bool:
+        if key not in options:
+            return False
+        with located(options[key].place, key):
+            return truth(options[key].value)
+
+    when = None
     if "when" in options:
         with located(options["when"].place):
             when = resolve_condition(options["when"].value, system)
-    if "repeat" in options:
-        with located(options["repeat"].place, "repeat"):
-            repeats = truth(options["repeat"].value)
     period, duration, ramp = span("every", 1), span("for", 1), span("over", 0)
     if duration and ramp > duration:
         raise BadInputError("the ramp (`over`) lasts longer than the event (`for`)")
@@ -92,7 +102,9 @@ def resolve_event(draft: EventDraft, system: System, drivers: Drivers, step: Fra
         with located(value.place, name):
             actions.append((signal, setting(value.value, signal.variable)))
     delay = span("after" if when else "at", 0)
-    return Event(draft.place, when, delay, period, duration, ramp, repeats, actions)
+    return Event(
+        draft.place, when, delay, period, duration, ramp, flag("repeat"), actions, flag("required")
+    )
 
 
 def _check_keys(draft: EventDraft) -> None:

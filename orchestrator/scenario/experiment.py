@@ -26,7 +26,7 @@ from .observation import (
 )
 from .quantities import base_step, choice, start_value, ticks
 from .sources import is_firmware
-from .system import Signal, System
+from .system import THE_LOOP, Signal, System
 from .wiring import Connection, Drivers, resolve_connections
 
 if TYPE_CHECKING:
@@ -52,6 +52,8 @@ class Experiment:
     connections: list[Connection]
     drivers: Drivers
     starts: list[tuple[Signal, float | str]]
+    # The start values of the inputs' faults.
+    faults: list[tuple[Signal, float]]
     profiles: list["Profile"]
     events: list[Event]
     recorded: list[Signal]
@@ -92,13 +94,16 @@ class Experiment:
 
 
 def resolve(draft: Draft) -> Experiment:
+    draft = draft.with_parameters_filled()
     fmus = load_fmus(draft)
     options = {**_defaults(draft, fmus), **draft.options}
     with located(options["step"].place, "step"):
         step = base_step(options["step"].value)
     hint = f". To start from the whole contactor, add `system: {DEFAULT_SYSTEM}`."
     from_nothing = not draft.has_base and draft.file.suffix.lower() in (".yaml", ".yml")
-    system = System(resolve_components(draft, fmus, step), hint if from_nothing else "")
+    system = System(
+        resolve_components(draft, fmus, step), float(step), hint if from_nothing else ""
+    )
 
     problems, drivers = Problems(), Drivers()
     spans: dict[str, int] = {}
@@ -141,7 +146,8 @@ def resolve(draft: Draft) -> Experiment:
         timeout=timeout,
         connections=connections,
         drivers=drivers,
-        starts=starts,
+        starts=[start for start in starts if start[0].component != THE_LOOP],
+        faults=[(signal, float(value)) for signal, value in starts if signal.component == THE_LOOP],
         profiles=profiles,
         events=events,
         recorded=recorded,

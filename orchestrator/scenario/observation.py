@@ -10,7 +10,7 @@ from .document import Text
 from .draft import Draft
 from .metrics import CONTACT_LATCHES, IMPACT_LATCHES, METRICS, ROLES
 from .quantities import quantity, reading
-from .system import Signal, System
+from .system import HOLDING, Signal, System
 from .wiring import Drivers
 
 MOST_RECORDED = 10_000
@@ -139,12 +139,14 @@ def resolve_expectations(draft: Draft, system: System, problems: Problems) -> li
         with problems.collect(place):
             if len(expectations) == MOST_EXPECTATIONS:
                 raise BadInputError(f"a scenario has at most {MOST_EXPECTATIONS} expectations")
-            expectations.append(_expectation(name, place, limits, system))
+            expectations.append(resolve_expectation(name, place, limits, system))
     return expectations
 
 
-def _expectation(name: str, place: Place, limits: dict[str, Text], system: System) -> Expectation:
-    if name not in METRICS and "." not in name:
+def resolve_expectation(
+    name: str, place: Place, limits: dict[str, Text], system: System
+) -> Expectation:
+    if name not in (*METRICS, HOLDING) and "." not in name:
         raise BadInputError(f"{unknown('metric', name, METRICS)}, or a component.variable")
     signal = None if name in METRICS else system.numeric_signal(name)
     unit = signal.variable.unit if signal else METRICS[name].unit

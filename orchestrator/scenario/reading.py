@@ -31,8 +31,8 @@ _SYSTEM_KEYS = (
     *("format", "description", "system", "components", "connections", "order", *_OPTIONS),
     *("set", "roles", "plots"),
 )
-_SCENARIO_KEYS = (*_SYSTEM_KEYS, "stop", "inputs", "events", "record", "expect")
-_EVENT_KEYS = ("at", "every", "when", "after", "repeat", "set", "for", "over")
+_SCENARIO_KEYS = (*_SYSTEM_KEYS, "parameters", "stop", "inputs", "events", "record", "expect")
+_EVENT_KEYS = ("at", "every", "when", "after", "repeat", "required", "set", "for", "over")
 _PORT_KEYS = ("name", "gain", "offset", "unit", "invert")
 _COMPONENT_NAME = re.compile(r"\w[\w-]*")
 
@@ -71,7 +71,7 @@ def apply_overrides(
                 raise BadInputError(unknown("component", name, draft.components))
             draft.use(name, find_source(source, Path()), place)
     for name, value in settings.items():
-        draft.settings[name] = Text(value, Place(f"--set {name}={value}"))
+        draft.assign(name, Text(value, Place(f"--set {name}={value}")))
     for name, value in options.items():
         draft.options[name] = Text(value, Place(f"--{name} {value}"))
 
@@ -102,6 +102,7 @@ class _Reader:
             "set": lambda node: self._draft.settings.update(_texts(node.entries("set"))),
             "roles": lambda node: self._draft.roles.update(_texts(node.fields("roles", ROLES))),
             "plots": self._plots,
+            "parameters": self._parameters,
             "inputs": self._inputs,
             "events": self._events,
             "record": self._record,
@@ -206,6 +207,16 @@ class _Reader:
     def _plots(self, node: Node) -> None:
         for title, signals in node.entries("plots").items():
             self._draft.plots[title] = [item.text("a signal") for item in signals.items(title)]
+
+    def _parameters(self, node: Node) -> None:
+        for name, text in _texts(node.entries("parameters")).items():
+            if not re.fullmatch(r"[A-Za-z]\w*", name) or name in self._draft.components:
+                raise BadInputError(
+                    f"{shown(name)}: a parameter's name holds letters, digits and _, and is no "
+                    "component's",
+                    text.place,
+                )
+            self._draft.parameters[name] = text
 
     def _inputs(self, node: Node) -> None:
         self._draft.inputs = existing_file(node.text("inputs").value, self._file.parent)

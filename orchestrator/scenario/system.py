@@ -6,6 +6,11 @@ from contactor_hil.fmus.errors import BadInputError, shown, unknown
 from contactor_hil.fmus.variables import MOST_VARIABLES, FmuVariable
 
 from .components import Component
+from .faults import INPUT_FAULTS, MOST_DELAYS, MOST_INPUTS, fault_variable, faults_for
+
+HOLDING = "holding"
+# In place of a component's index, for a signal that the loop keeps itself.
+THE_LOOP = -1
 
 
 @dataclass(frozen=True)
@@ -18,8 +23,8 @@ class Signal:
 
 
 class System:
-    def __init__(self, components: list[Component], hint: str = "") -> None:
-        self.components = components
+    def __init__(self, components: list[Component], step: float, hint: str = "") -> None:
+        self.components, self._step = components, step
         self.signals: dict[str, Signal] = {}
         self._hint = hint
         slots: dict[tuple[int, tuple[str, int], int], int] = {}
@@ -30,10 +35,22 @@ class System:
                 self.signals[name] = Signal(name, index, variable, slot)
         if len(slots) > MOST_VARIABLES:
             raise BadInputError(f"a system has at most {MOST_VARIABLES} variables")
+        about = "the contactor is in its hold phase"
+        flag = FmuVariable(HOLDING, 0, "boolean", "Boolean", "output", "discrete", about)
+        self.holding = Signal(HOLDING, THE_LOOP, flag, len(slots))
+        inputs = {s.slot: s for s in reversed(self.signals.values()) if _takes_faults(s.variable)}
+        # Those that can be given faults.
+        self.inputs = sorted(inputs.values(), key=lambda signal: signal.slot)[:MOST_INPUTS]
+        self._delayed: set[int] = set()
 
     def signal(self, name: str) -> Signal:
         if name in self.signals:
             return self.signals[name]
+        if name == HOLDING:
+            return self.holding
+        target, _, kind = name.rpartition(".")
+        if target in self.signals:
+            return self._fault(self.signals[target], kind)
         owner, dot, variable = name.partition(".")
         components = {component.name: component for component in self.components}
         if not dot:
@@ -45,8 +62,32 @@ class System:
             raise BadInputError(unknown("component", owner, components) + self._hint)
         raise BadInputError(unknown(f"{owner} variable", variable, components[owner].fmu.variables))
 
+    def _fault(self, target: Signal, kind: str) -> Signal:
+        slots = [signal.slot for signal in self.inputs]
+        if target.slot not in slots:
+            raise BadInputError(
+                f"{target.name} can have no fault: those go on the input at a connection's end, "
+                "as in controller.i_mon.offset"
+            )
+        if kind not in faults_for(target.variable):
+            raise BadInputError(
+                unknown(f"fault of {target.name}", kind, faults_for(target.variable))
+            )
+        if kind == "delay":
+            if len(self._delayed | {target.slot}) > MOST_DELAYS:
+                raise BadInputError(f"at most {MOST_DELAYS} inputs can be delayed")
+            self._delayed.add(target.slot)
+        step = self._step * self.components[target.component].period
+        place = len(INPUT_FAULTS) * slots.index(target.slot) + list(INPUT_FAULTS).index(kind)
+        variable = fault_variable(target.variable, kind, step)
+        return Signal(f"{target.name}.{kind}", THE_LOOP, variable, self.holding.slot + 1 + place)
+
     def numeric_signal(self, name: str) -> Signal:
         signal = self.signal(name)
         if signal.variable.type == "string":
             raise BadInputError(f"{name} is text, which only `set` can use")
         return signal
+
+
+def _takes_faults(variable: FmuVariable) -> bool:
+    return variable.causality == "input" and variable.type != "string" and variable.width == 1

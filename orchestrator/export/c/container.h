@@ -87,6 +87,6 @@ static void model_advance(Model *m, double dt) {
             system_write(&master->system, model_slots[k], port_value(m, k));
     m->time += dt;
     double steps = (m->time - container->start_time) / plan_time(&master->system.plan, 1);
-    chil_advance(master, (int64_t)fmin(floor(steps + 1e-3), 1e18), NONE, 0, 0.0);
+    chil_advance(master, (int64_t)fmin(floor(steps + 1e-3), 1e18), NONE, 0, 0.0, 0.0);
     take_results(m, __func__);
 }

@@ -1,4 +1,4 @@
-/* Timed and conditional events, with their ramps and restorations. */
+/* Timed and conditional events, with their ramps and restorations, and scheduled changes. */
 #ifndef EVENTS_H
 #define EVENTS_H
 
@@ -24,7 +24,8 @@ typedef struct {
     ActionState *actions;
     Ramp *ramps;
     int64_t *conditional;
-    int64_t ramp_count, conditional_count, next_due, holds;
+    Change *pending; /* the earliest last */
+    int64_t pending_count, ramp_count, conditional_count, next_due, holds;
 } Events;
 
 static bool events_open(Events *events, System *system) {
@@ -32,7 +33,9 @@ static bool events_open(Events *events, System *system) {
     if (!ALLOCATE(system, events->states, plan->events_count) ||
         !ALLOCATE(system, events->conditional, plan->events_count) ||
         !ALLOCATE(system, events->actions, plan->actions_count) ||
-        !ALLOCATE(system, events->ramps, plan->actions_count))
+        !ALLOCATE(system, events->pending, MOST_CHANGES) ||
+        /* A slot has one ramp at a time. */
+        !ALLOCATE(system, events->ramps, fault_slot(plan, plan->inputs_count)))
         return false;
     for (int64_t k = 0; k < plan->events_count; k++) {
         const PlanEvent *event = &plan->events[k];
@@ -51,6 +54,29 @@ static void events_write(Events *events, System *system, int64_t slot, double va
     for (int64_t k = events->ramp_count - 1; k >= 0; k--)
         if (events->ramps[k].slot == slot) events->ramps[k] = events->ramps[--events->ramp_count];
     system_write(system, slot, value);
+}
+
+static void apply_change(Events *events, System *system, Change change) {
+    double now = system->shared->values[change.slot];
+    events_write(events, system, change.slot, change.ramp ? now : change.value);
+    if (change.ramp) events->ramps[events->ramp_count++] = (Ramp){change.slot, change.tick, change.ramp, now, change.value};
+}
+
+/* Merges the schedule, whose ticks rise, into what is pending. */
+static void events_schedule(Events *events, Schedule *schedule, int64_t tick) {
+    double periods = schedule->period > 0.0 ? ceil(((double)tick - 0.5 - schedule->first) / schedule->period) : 0.0;
+    int64_t start = schedule->period > 0.0 ? llround(schedule->first + periods * schedule->period) : tick;
+    int64_t old = events->pending_count, total = old + schedule->count;
+    schedule->start = total > MOST_CHANGES ? NONE : start < tick ? tick : start;
+    if (schedule->start == NONE) return;
+    for (int64_t k = 0, place = total - 1; k < schedule->count; k++) {
+        Change change = schedule->changes[k];
+        change.tick += schedule->start;
+        while (old && events->pending[old - 1].tick <= change.tick) events->pending[place--] = events->pending[--old];
+        events->pending[place--] = change;
+    }
+    events->pending_count = total;
+    events->next_due = tick;
 }
 
 static void advance_ramps(Events *events, System *system, int64_t tick) {
@@ -93,10 +119,7 @@ static void fire(Events *events, System *system, int64_t index, int64_t tick) {
         double now = system->shared->values[action->slot];
         if (event->duration && !events->actions[k].held_since)
             events->actions[k] = (ActionState){now, ++events->holds};
-        events_write(events, system, action->slot, event->ramp ? now : action->value);
-        if (event->ramp)
-            events->ramps[events->ramp_count++] =
-                (Ramp){action->slot, tick, event->ramp, now, action->value};
+        apply_change(events, system, (Change){tick, action->slot, event->ramp, action->value});
     }
 }
 
@@ -116,6 +139,10 @@ static void apply_due(Events *events, System *system, int64_t tick) {
         if (state->due < events->next_due) events->next_due = state->due;
         if (state->restore_at < events->next_due) events->next_due = state->restore_at;
     }
+    while (events->pending_count && events->pending[events->pending_count - 1].tick <= tick)
+        apply_change(events, system, events->pending[--events->pending_count]);
+    if (events->pending_count && events->pending[events->pending_count - 1].tick < events->next_due)
+        events->next_due = events->pending[events->pending_count - 1].tick;
 }
 
 /* Edges are ignored while an event waits out its delay, so a bounce triggers it once. */

@@ -65,8 +65,8 @@ __attribute__((noinline)) static bool step_freely(Master *master, int64_t until,
     return true;
 }
 
-EXPORT void chil_set(Master *master, int64_t slot, double value) {
-    events_write(&master->events, &master->system, slot, value);
+EXPORT void chil_schedule(Master *master) {
+    events_schedule(&master->events, &master->system.shared->schedule, master->tick);
     react(master);
 }
 
@@ -87,14 +87,16 @@ static inline void serve_mailboxes(Master *master) {
     Mailbox *change = &shared->changes, *wait = &shared->waits;
     int64_t number;
     if ((number = open_request(change))) {
-        if (change->kind == REQUEST_SET) chil_set(master, change->slot, change->value);
+        if (change->kind == REQUEST_SCHEDULE) chil_schedule(master);
         else chil_watch(master, change->slot);
         atomic_store_explicit(&change->answered, number, memory_order_release);
     }
     if ((number = open_request(wait))) {
-        wait->was_met = is_reached(&(Condition){wait->slot, wait->comparison, wait->value}, shared);
-        if (wait->was_met || master->tick >= wait->tick)
-            atomic_store_explicit(&wait->answered, number, memory_order_release);
+        const Condition goal = {wait->slot, wait->comparison, wait->threshold, wait->upper};
+        if (master->tick < wait->tick && !is_reached(&goal, shared)) return;
+        wait->tick = master->tick;
+        wait->value = goal.slot == NONE ? 0.0 : shared->values[goal.slot];
+        atomic_store_explicit(&wait->answered, number, memory_order_release);
     }
 }
 
@@ -104,7 +106,7 @@ static void step_paced(Master *master, int64_t until, Condition goal) {
         int64_t tick = master->tick;
         pacer_begin_step(&master->pacer, &system->plan, tick);
         serve_mailboxes(master);
-        if (system->shared->failure || !step_freely(master, tick + 1, (Condition){NONE, 0, 0.0})) return;
+        if (system->shared->failure || !step_freely(master, tick + 1, (Condition){.slot = NONE})) return;
         pacer_end_step(&master->pacer, system, tick);
     }
     serve_mailboxes(master);
@@ -112,8 +114,8 @@ static void step_paced(Master *master, int64_t until, Condition goal) {
 
 /* Steps to the tick `until`, or until the condition holds, if it has a slot. */
 EXPORT void chil_advance(Master *master, int64_t until, int64_t slot, int64_t comparison,
-                         double threshold) {
-    const Condition goal = {slot, comparison, threshold};
+                         double threshold, double upper) {
+    const Condition goal = {slot, comparison, threshold, upper};
     if (master->system.plan.pacing_count) step_paced(master, until, goal);
     else step_freely(master, until, goal);
 }
@@ -125,7 +127,7 @@ static bool prepare(Master *master, const char *bytes, int64_t size) {
     char *copy = allocate(system, (size_t)size, 1);
     if (!copy) return false;
     if (!plan_read(plan, memcpy(copy, bytes, (size_t)size), size) ||
-        plan->variables_count > MOST_SLOTS || plan->events_count > MOST_EVENTS ||
+        fault_slot(plan, plan->inputs_count) > MOST_SLOTS || plan->events_count > MOST_EVENTS ||
         plan->components_count > MOST_COMPONENTS || plan->bounded_count > MOST_BOUNDED ||
         plan->streams_count > STREAM_COUNT ||
         (plan->roles_count && plan->roles_count != ROLE_COUNT))
@@ -152,6 +154,8 @@ EXPORT Master *chil_open(const char *plan, int64_t size, Shared *shared, int64_t
     if (prepare(master, plan, size) && system_initialize(system, folder) &&
         events_open(&master->events, system)) {
         if (system->plan.roles_count) observer_open(&master->observer, &system->plan, shared);
+        for (int64_t k = 0; k < system->plan.faults_count; k++)
+            system_write(system, system->plan.faults[k].slot, system->plan.faults[k].value);
         arrive(master, 0);
     }
     return master;

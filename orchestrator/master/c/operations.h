@@ -28,6 +28,7 @@ enum { IDLE, CLOSE, OPEN };
 typedef struct {
     const PlanRole *roles;
     const double *values;
+    double *holding;
     Operation *now;
     Writer finished;
     bool commanded, closed;
@@ -65,6 +66,7 @@ static void begin_operation(Observer *o, int kind) {
 static void observer_open(Observer *o, const Plan *plan, Shared *shared) {
     *o = (Observer){
         .roles = plan->roles, .values = shared->values, .now = &shared->operation,
+        .holding = &shared->values[plan->variables_count],
         .finished = writer_open(&shared->operations, sizeof(Operation) / sizeof(double)),
         .last_touch = -INFINITY, .last_separation = -INFINITY,
     };
@@ -163,8 +165,8 @@ static inline void lower(double *least, double value) {
 }
 
 /* The weakest moment is often the hand-over from pull-in, so the lowest force counts from the end
-   of pull-in. The means wait until the current has settled. */
-static inline void follow_coil(Observer *o, double time, double dt) {
+   of pull-in. The means wait until the current has settled. True in the hold phase. */
+static inline bool follow_coil(Observer *o, double time, double dt) {
     Operation *now = o->now;
     double current = signal_of(o, CURRENT), energy = signal_of(o, POWER) * dt;
     if (current > now->peak_current) now->peak_current = current;
@@ -174,18 +176,19 @@ static inline void follow_coil(Observer *o, double time, double dt) {
         o->pull_in_end = time;
         o->energy_at_pull_in_end = o->energy;
         o->least_force = o->least_margin = NAN;
-        return;
+        return false;
     }
     double force = signal_of(o, FORCE);
     lower(&o->least_force, force);
     lower(&o->least_margin, force - signal_of(o, LOAD));
-    if (time - o->pull_in_end < HOLD_DELAY) return;
+    if (time - o->pull_in_end < HOLD_DELAY) return false;
     if (isnan(now->pull_in_energy)) now->pull_in_energy = o->energy_at_pull_in_end;
     now->hold_duration += dt;
     now->hold_charge += current * dt;
     now->hold_energy += energy;
     lower(&now->hold_force, o->least_force);
     lower(&now->hold_force_margin, o->least_margin);
+    return true;
 }
 
 /* May be called again at the same time, after a value was set. */
@@ -194,8 +197,8 @@ static inline void observe(Observer *o, double time) {
     o->time = time;
     follow_contacts(o, time);
     follow_impacts(o, dt);
-    if (o->now->kind == CLOSE) follow_coil(o, time, dt);
     bool commanded = signal_of(o, COMMAND) != 0.0;
+    *o->holding = o->now->kind == CLOSE && follow_coil(o, time, dt) && commanded;
     if (UNLIKELY(commanded != o->commanded)) {
         o->commanded = commanded;
         memcpy(writer_row(&o->finished), o->now, sizeof(Operation));

@@ -2,7 +2,8 @@
 
    It starts with one PlanSection for each SECTION below, in this order. Every field is eight
    bytes wide. A slot is an index into the variables; text is an offset into the last section.
-   layout.py mirrors these records. */
+   After the variables come the loop's own slots: `holding`, then the settings of each input's
+   faults. layout.py mirrors these records. */
 #ifndef PLAN_H
 #define PLAN_H
 
@@ -20,7 +21,7 @@ typedef enum {
 } Type;
 typedef enum { OWN_SOLVER, RK4, EULER, CVODE } Solver;
 typedef enum { CONFIGURING, BEFORE_INITIALIZING, WHILE_INITIALIZING } Stage;
-typedef enum { BELOW, AT_MOST, ABOVE, AT_LEAST, EQUAL, UNEQUAL } Comparison;
+typedef enum { BELOW, AT_MOST, ABOVE, AT_LEAST, EQUAL, UNEQUAL, OUTSIDE } Comparison;
 
 typedef struct {
     double step_numerator, step_denominator; /* so that no time is a sum of rounded steps */
@@ -58,7 +59,7 @@ typedef struct {
 
 typedef struct {
     int64_t slot, comparison;
-    double threshold;
+    double threshold, upper; /* the second is for OUTSIDE */
 } Condition;
 
 typedef struct {
@@ -87,6 +88,11 @@ typedef struct {
     double gain, offset;
 } PlanRole;
 
+/* An input that can be given faults. */
+typedef struct {
+    int64_t slot, salt; /* the salt gives each input a noise of its own */
+} PlanInput;
+
 /* A plan that has this record is paced, by the host's clock or by one of its components. */
 typedef struct {
     int64_t component;                               /* NONE for the host's clock */
@@ -111,6 +117,8 @@ typedef struct {
     SECTION(int64_t, columns)                                                                      \
     SECTION(PlanRole, roles)                                                                       \
     SECTION(int64_t, bounded)                                                                      \
+    SECTION(PlanInput, inputs)                                                                     \
+    SECTION(PlanAction, faults)                                                                    \
     SECTION(PlanPacing, pacing)                                                                    \
     SECTION(char, text)
 
@@ -148,6 +156,7 @@ static inline bool condition_holds(const Condition *condition, const double *val
     case ABOVE: return value > threshold;
     case AT_LEAST: return value >= threshold;
     case EQUAL: return value == threshold;
+    case OUTSIDE: return value < threshold || value > condition->upper;
     default: return value != threshold;
     }
 }

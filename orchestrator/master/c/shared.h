@@ -8,8 +8,9 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-#define MOST_SLOTS (1 << 20)
+#define MOST_SLOTS (9 << 17)
 #define MOST_EVENTS 10000
+#define MOST_CHANGES 2048
 #define MOST_BOUNDED 2000
 #define MOST_COMPONENTS 1000
 #define RING_SIZE (1 << 19)
@@ -92,14 +93,29 @@ typedef struct {
     Tally components[MOST_COMPONENTS];
 } Timing;
 
-typedef enum { REQUEST_SET, REQUEST_WATCH, REQUEST_WAIT } RequestKind;
+typedef struct {
+    int64_t tick, slot, ramp;
+    double value;
+} Change;
+
+/* Changes whose ticks count from `start`. The loop chooses that: now, or with a period the next
+   tick that is a whole number of periods from `first`. It is NONE if there was no room. */
+typedef struct {
+    double first, period;
+    int64_t start, count;
+    Change changes[MOST_CHANGES];
+} Schedule;
+
+typedef enum { REQUEST_SCHEDULE, REQUEST_WATCH, REQUEST_WAIT } RequestKind;
 
 /* One request at a time to a loop that keeps running. It is done when both numbers agree. */
 typedef struct {
     _Atomic int64_t posted, answered;
-    int64_t kind, slot, comparison, tick;
+    int64_t kind, slot, comparison;
+    double threshold, upper;
+    /* A wait ends at this tick. The answer is the tick and the value at which it did end. */
+    int64_t tick;
     double value;
-    int64_t was_met;
 } Mailbox;
 
 typedef struct {
@@ -114,6 +130,7 @@ typedef struct {
     int64_t log_count;
     LogLine log[LOG_LINES];
     Operation operation;
+    Schedule schedule;
     Timing timing;
     Extremes extremes[MOST_BOUNDED];
     int64_t firings[MOST_EVENTS];

@@ -19,6 +19,20 @@ static inline double offered(const Link *link) {
     return link->gain * value + link->offset;
 }
 
+/* An unconnected input keeps its clean value in the buffer, where it may be the command. */
+__attribute__((noinline)) static void apply_faults(System *system, Component *component) {
+    int64_t tick = system->shared->tick;
+    for (Fault *fault = component->faults; fault; fault = fault->next) {
+        Batch *batch = &component->inputs[system->plan.variables[fault->slot].type];
+        double *value = &system->shared->values[fault->slot];
+        size_t place = 0;
+        while (place < batch->value_count && batch->slots[place] != fault->slot) place++;
+        if (place == batch->value_count) batch_add(system, component->inputs, &component->input_types, fault->slot);
+        batch->values[place] = distorted(fault, *value, tick, plan_time(&system->plan, tick), component->step);
+        if (system->slots[fault->slot].staged) *value = batch->values[place];
+    }
+}
+
 /* Takes the values that the component will hold over its next step. */
 static inline void sample_inputs(System *system, Component *component) {
     for (const Link *link = component->links, *end = link + component->link_count; link < end; link++)
@@ -33,6 +47,7 @@ static inline void sample_inputs(System *system, Component *component) {
         else
             batch_add(system, component->inputs, &component->input_types, head);
     }
+    if (UNLIKELY(component->faults)) apply_faults(system, component);
 }
 
 static inline void keep_connected(Component *component, Type type) {

@@ -3,6 +3,7 @@
 #define SYSTEM_H
 
 #include "exchange.h"
+#include "faults.h"
 
 typedef struct {
     const double *source;
@@ -17,6 +18,7 @@ typedef struct {
     size_t link_count;
     int32_t *changed;
     size_t changed_count;
+    Fault *faults;
     int64_t period, step_start;
     double step;
     int64_t cost; /* nanoseconds of the present step, in a paced run */
@@ -47,6 +49,9 @@ typedef struct {
     Shared *shared;
     Component *components;
     Slot *slots;
+    Fault *faults;
+    double *delay_lines;
+    int delay_lines_taken;
     Block *blocks;
 } System;
 
@@ -97,10 +102,39 @@ static void system_poll(System *system, int64_t slot) {
     system->slots[head].is_polled = true;
 }
 
+static inline int64_t holding_slot(const Plan *plan) { return plan->variables_count; }
+static inline int64_t fault_slot(const Plan *plan, int64_t input) { return holding_slot(plan) + 1 + FAULT_SLOTS * input; }
+
+/* An input costs nothing until one of its fault settings is written. */
+COLD static void activate_fault(System *system, int64_t written_slot) {
+    const Plan *plan = &system->plan;
+    const double *values = system->shared->values;
+    int64_t index = (written_slot - fault_slot(plan, 0)) / FAULT_SLOTS, slot = plan->inputs[index].slot;
+    Fault *fault = &system->faults[index];
+    if (!fault->settings) {
+        Component *owner = owner_of(system, slot);
+        bool has_flipped = plan->variables[slot].type == AS_BOOLEAN && system->slots[slot].is_changed;
+        double given = has_flipped ? values[slot] == 0.0 : values[slot];
+        *fault = (Fault){
+            .next = owner->faults, .settings = (const FaultSettings *)&values[fault_slot(plan, index)], .slot = slot,
+            .salt = (uint64_t)plan->inputs[index].salt, .held = given, .level = given, .edge_time = -INFINITY,
+        };
+        owner->faults = fault;
+    }
+    if (fault->settings->delay > 0.0 && !fault->line && system->delay_lines_taken < DELAY_LINES) {
+        fault->line = system->delay_lines + DELAY_SAMPLES * system->delay_lines_taken++;
+        fault->line[fault->samples++] = fault->level;
+    }
+}
+
 /* The component gets the value when its next step begins. */
 static inline void system_write(System *system, int64_t slot, double value) {
     if (system->shared->values[slot] == value) return;
     system->shared->values[slot] = value;
+    if (UNLIKELY(slot >= system->plan.variables_count)) {
+        activate_fault(system, slot);
+        return;
+    }
     int64_t head = head_of(system, slot);
     if (system->slots[head].is_changed) return;
     system->slots[head].is_changed = true;
@@ -139,6 +173,16 @@ static void lay_wire(System *system, const PlanConnection *wire) {
     memcpy(owner->connected, owner->inputs, sizeof owner->connected);
 }
 
+static bool lay_out_own_slots(System *system) {
+    const Plan *plan = &system->plan;
+    double *values = system->shared->values;
+    values[holding_slot(plan)] = 0.0;
+    for (int64_t k = 0; k < plan->inputs_count; k++)
+        *(FaultSettings *)&values[fault_slot(plan, k)] = (FaultSettings){.gain = 1.0};
+    return !plan->inputs_count || (ALLOCATE(system, system->faults, plan->inputs_count) &&
+                                   ALLOCATE(system, system->delay_lines, DELAY_LINES * DELAY_SAMPLES));
+}
+
 static bool system_lay_out(System *system) {
     const Plan *plan = &system->plan;
     size_t(*sizes)[AS_BINARY + 1];
@@ -168,7 +212,7 @@ static bool system_lay_out(System *system) {
     for (int64_t slot = 0; slot < plan->variables_count; slot++)
         if (plan->variables[slot].polled) system_poll(system, slot);
     for (int64_t k = 0; k < plan->connections_count; k++) lay_wire(system, &plan->connections[k]);
-    return true;
+    return lay_out_own_slots(system);
 }
 
 static void system_close(System *system) {
