@@ -85,7 +85,7 @@ def loopback_test(
         if (seconds := float(base_step(str(duration)))) > _LONGEST_TRIAL:
             raise BadInputError(f"a trial lasts {_LONGEST_TRIAL} s at most")
     trials = []
-    for step in _TRIAL_STEPS:
+    for step in filter(looped.watchdog_allows, _TRIAL_STEPS):
         trials.append(_trial(looped, step, max(seconds, 6 * _HALF_PERIOD * step)))
         if on_trial:
             on_trial(trials[-1])

@@ -1,5 +1,6 @@
 import importlib.util
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from foreign import build_foreign_fmu, build_source_fmu
 from hypothesis import HealthCheck, settings
 
 import contactor_hil
+from contactor_hil.orchestrator.scenario.shipped import EXAMPLE_FIRMWARE
 
 settings.register_profile(
     "seeded",
@@ -165,3 +167,20 @@ def bench(write):
         return write("bench.yaml", f"format: 1\nbench: virtual\n{textwrap.dedent(text)}")
 
     return write_bench
+
+
+@pytest.fixture
+def variant(write):
+    """Writes the example firmware with other values for its macros, or with text replaced."""
+
+    def write_variant(*replacements, **macros):
+        text = EXAMPLE_FIRMWARE.read_text()
+        for name, value in macros.items():
+            text, count = re.subn(rf"#define {name} \d+", f"#define {name} {value}", text)
+            assert count == 1
+        for old, new in replacements:
+            assert old in text
+            text = text.replace(old, new)
+        return write("variant.c", text)
+
+    return write_variant

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import threading
 import time
 from pathlib import Path
 
@@ -158,3 +159,13 @@ def test_a_device_that_is_gone_is_not_called_safe(bench):
         result = contactor.finish()
     assert result.verdict == "invalid"
     assert "THE BENCH MAY NOT BE SAFE" in result.summary["reason"]
+
+
+def test_ctrl_c_in_a_notebook(kept, scenario):
+    contactor = Simulation(scenario(HOLDING), bench=kept, realtime=True)
+    contactor.advance("50 ms")
+    threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        contactor.advance("100 s")
+    assert is_safe()
+    assert "interrupted" in contactor.finish().summary["reason"]

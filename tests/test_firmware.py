@@ -83,7 +83,7 @@ def test_a_project_has_sources_headers_and_flags(firmware, write):
         sources: src/*.c
         include: inc
         defines: {FROM_FILE: 1000}
-        flags: -funsigned-char
+        flags: -funsigned-char -fsanitize=undefined
         period: 1 ms
         """,
     )

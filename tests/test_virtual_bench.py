@@ -244,3 +244,24 @@ def test_the_python_fmu_runs_in_another_tool():
     assert found["duty"][50] == approx(130 / 230, abs=0.005)
     assert found["duty"][-1] == approx((0.32 * (13.5 + 150) + 2.5) / 230, abs=0.005)
     assert found["release"][-1] and not found["release"][1]
+    with pytest.raises(BadInputError, match="give --bench"):
+        run("dip", use={"controller": file})
+
+
+def test_a_stall_cannot_make_slow_firmware_pass(bench, variant):
+    slow = {"controller": variant(DROP_OUT_MS=42)}
+    assert run("close-hold-open", use=slow, bench="virtual").verdict == "failed"
+    stalled = bench("virtual: {stalls: [{at: 645 ms, for: 9.5 ms}]}")
+    result = run("close-hold-open", use=slow, bench=stalled)
+    assert result.verdict == "invalid"
+    assert "opening_time cannot be judged" in result.summary["reason"]
+    assert (result.signals["controller.duty_fresh"][1:] == 0).sum() == 190
+
+
+def test_a_watchdog_that_expires_at_the_very_end_is_noticed(pwm):
+    result = pwm("", "watchdog: 2 ms\nvirtual: {stalls: [{at: 199 ms, for: 9 ms}]}", stop=0.2)
+    assert "watchdog expired" in result.summary["reason"]
+
+
+def test_pulse_measurement_refuses_a_pwm_that_is_too_slow_for_it(pwm):
+    assert "longest_period" in pwm("chil_pwm_write(32000, 128000);", PULSE).summary["reason"]

@@ -40,9 +40,10 @@ class PortableAdapter:
             "channels": channel_references(bench, interface),
         }
         resources["adapter.json"] = json.dumps(about).encode()
+        mark = "VIRTUAL: this one has a simulated device and card. " * bool(bench.virtual)
         interface = replace(
             interface,
-            description=f"{interface.description} Needs Python 3.11 or later, with nidaqmx.",
+            description=f"{mark}{interface.description} Needs Python 3.11 or later, with nidaqmx.",
             has_variable_step=False,
         )
         for_platforms = replace(options, platforms=options.platforms or (HOST,))

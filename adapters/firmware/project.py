@@ -35,8 +35,9 @@ class Firmware:
 
     def unpacked(self, name: str, options: BuildOptions) -> Path:
         options = replace(options, starts=(*self.starts, *options.starts))
+        for_linker = [flag for flag in self.flags if flag.startswith(("-l", "-fsanitize"))]
         objects = {
-            platform: self._objects(options.target(platform))
+            platform: [*self._objects(options.target(platform)), *for_linker]
             for platform in options.platforms or (HOST,)
         }
         identity = [name, folder_digest(Path(__file__).parent), repr(objects)]
@@ -69,7 +70,10 @@ class Firmware:
         return cache.entry("objects", key, fill) / "firmware.o"
 
     def _compile(self, arguments: list[str], target: Platform | None) -> tuple[bytes, str]:
-        done = toolchain.run_compiler(_DEFAULT_FLAGS, arguments, self.folder, target)
+        try:
+            done = toolchain.run_compiler(_DEFAULT_FLAGS, arguments, self.folder, target)
+        except ValueError as error:
+            raise BadInputError(f"an option cannot be passed to the compiler: {error}") from None
         messages = done.stderr.decode(errors="replace")[:_MOST_OUTPUT].rstrip()
         if done.returncode != 0:
             raise BadInputError(f"the firmware does not compile:\n{messages}")
@@ -99,5 +103,5 @@ def _link_failure(output: str) -> str:
         return f"the firmware does not link:\n{output}"
     return (
         f"the firmware does not link: nothing defines {', '.join(dict.fromkeys(missing))}. "
-        "To give several sources, list them in a firmware project file (.yaml)"
+        "Each source must be among the `sources` of a firmware project file (.yaml)"
     )

@@ -36,6 +36,7 @@ OPERATION_FIELDS = (
     *("kind", "command_time", "closing_time", "opening_time", "bounce_count", "bounce_duration"),
     *("impact_speed", "peak_current", "pull_in_energy", "hold_duration", "hold_charge"),
     *("hold_energy", "hold_force", "hold_force_margin", "unintended_openings", "reclosings"),
+    "lateness",
 )
 # {} is the FMI version.
 CALLS = (

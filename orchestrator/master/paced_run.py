@@ -78,16 +78,24 @@ class PacedRun(Run):
         """Waits for the answer. False if the loop ended without one."""
         box.kind = kind
         box.posted += 1
-        while box.answered != box.posted and self._supervisor.is_alive():
-            left = self._experiment.time(box.tick - self.tick) if ends_at_its_tick else 0.0
-            time.sleep(min(max(left / 2, _SHORTEST_PAUSE), _LONGEST_PAUSE))
-            if on_progress:
-                on_progress(self.tick)
+        try:
+            while box.answered != box.posted and self._supervisor.is_alive():
+                left = self._experiment.time(box.tick - self.tick) if ends_at_its_tick else 0.0
+                time.sleep(min(max(left / 2, _SHORTEST_PAUSE), _LONGEST_PAUSE))
+                if on_progress:
+                    on_progress(self.tick)
+        except KeyboardInterrupt:
+            # In a notebook nothing else would stop the loop, and the bench would stay live.
+            self._halt()
+            self.invalidate(f"interrupted at {self._experiment.time(self.tick):.9g} s")
+            raise
         if self.failure:
             raise InvalidRunError(self.failure)
         return bool(box.answered == box.posted)
 
     def _ended(self) -> BadInputError:
+        if self.objection:
+            return BadInputError(f"the run has ended: {self.objection}")
         return BadInputError(
             f"the run has ended: in real time it cannot go on past its stop time, "
             f"{self._experiment.time(self.tick):g} s"

@@ -36,6 +36,8 @@ def list_operations(raw: list[dict[str, float]], experiment: Experiment) -> list
         for name in names:
             known = name in measurable and not math.isnan(values[name])
             operation[name] = _tidy(values[name], METRICS[name].unit) if known else None
+        if experiment.bench:
+            operation["lateness"] = sums["lateness"]
         operations.append(operation)
     return operations
 

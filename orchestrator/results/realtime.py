@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..scenario.experiment import Experiment
+from .checks import Check
 from .display import formatted
+from .operations import Operation
 
 Section = dict[str, Any]
 
@@ -46,6 +48,21 @@ def overspent(realtime: Section | None) -> str | None:
             f"{lateness['worst_time']:.9g} s, and the limit is {formatted(limit, 's')} "
             "(see `lateness_limit`)"
         )
+    return None
+
+
+def undecided(checks: list[Check], operations: list[Operation]) -> str | None:
+    """A card runs on while the loop stalls, so a time is only as sure as the loop was punctual."""
+    for check in (c for c in checks if c["name"] in ("closing_time", "opening_time")):
+        for operation in operations:
+            value, stall = operation.get(check["name"]), operation.get("lateness", 0.0)
+            limits = (limit for limit in (check["min"], check["max"]) if limit is not None)
+            if value is not None and any(abs(value - limit) < stall for limit in limits):
+                return (
+                    f"{check['name']} cannot be judged: at {formatted(value, 's')} it is nearer to "
+                    f"its limit than the {formatted(stall, 's')} by which the loop was late after "
+                    f"the command at {operation['command_time']:.9g} s"
+                )
     return None
 
 

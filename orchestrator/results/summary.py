@@ -17,7 +17,7 @@ from ..scenario.metrics import METRICS
 from .checks import Check, judge
 from .notes import notes_on
 from .operations import list_operations, worst_metrics
-from .realtime import bench_notes, bench_section, overspent, realtime_section
+from .realtime import bench_notes, bench_section, overspent, realtime_section, undecided
 
 FORMAT = 1
 
@@ -36,7 +36,8 @@ def summarise(
     realtime = realtime_section(experiment, observed.realtime)
     bench = bench_section(experiment, observed.bench)
     notes = [*bench_notes(experiment, bench), *notes_on(experiment, observed, failure)]
-    failure = failure or overspent(realtime) or _unmet_precondition(experiment, observed)
+    failure = failure or overspent(realtime) or undecided(checks, operations)
+    failure = failure or _unmet_precondition(experiment, observed)
     return {
         "format": FORMAT,
         "scenario": experiment.draft.name,

@@ -1,5 +1,6 @@
 """Reads the channels of a bench file."""
 
+import difflib
 import keyword
 import re
 from dataclasses import replace
@@ -110,6 +111,8 @@ def _channel(name: str, node: Node, is_output: bool) -> tuple[Channel, Text | No
         raise BadInputError("this signal needs an analog output, such as ao0")
     if name == SUPPLY and group != digital:
         raise BadInputError("the supply needs a digital line, since only those have a watchdog")
+    if name == SUPPLY and "safe" in texts and truth(texts["safe"].value):
+        raise BadInputError("the supply is safe when off. For an active-low switch, use `invert`")
     if "invert" in texts and not (is_logic or has_threshold):
         raise BadInputError(
             "`invert` is for logic signals; use a negative `gain`", texts["invert"].place
@@ -128,6 +131,8 @@ def _check_further_name(name: str, ports: dict[str, bool], lacks_signal: bool) -
         raise BadInputError("a name holds letters, digits and _, and starts with a letter")
     if hasattr(DaqAdapter, name) or name in ("der", "derivatives", "stops", "events", "sample"):
         raise BadInputError("this name has another meaning in the adapter")
+    if close := difflib.get_close_matches(name.lower(), [*ports, "duty"], n=1, cutoff=0.85):
+        raise BadInputError(f"this would be a further channel. Did you mean {close[0]!r}?")
     if lacks_signal:
         raise BadInputError(f"{unknown('port', name, ports)}. A further channel needs `signal`")
 

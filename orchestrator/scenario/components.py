@@ -83,6 +83,11 @@ def _component(
     name: str, about: ComponentDraft, fmu: Fmu, step: Fraction, instance: int
 ) -> Component:
     options, period = about.options, 1
+    if about.source.is_archive and (fmu.folder / "resources" / "adapter.json").exists():
+        raise BadInputError(
+            "this packed adapter is for other tools. Here, give --bench, which judges overruns "
+            "and marks a virtual bench"
+        )
     if "step" in options:
         with located(options["step"].place, f"step of {name}"):
             period = _period(options["step"].value, step)

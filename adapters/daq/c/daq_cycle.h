@@ -43,6 +43,13 @@ static inline bool written(Cycle *cycle, int32_t status) {
     return accepted(cycle, status);
 }
 
+static inline bool feed_watchdog_if_due(Cycle *cycle) {
+    int64_t now = cycle->now();
+    if (!cycle->watchdog || now - cycle->last_feeding < cycle->feeding_interval) return true;
+    cycle->last_feeding = now;
+    return accepted(cycle, cycle->ControlWatchdogTask(cycle->watchdog, DAQ_RESET_TIMER));
+}
+
 /* The watchdog is fed first: once it has expired, the device ignores digital writes. */
 static inline bool write_outputs(Cycle *cycle, int64_t *entered) {
     const ChannelGroup *analog = &cycle->groups[ANALOG_OUT], *digital = &cycle->groups[DIGITAL_OUT];
@@ -55,12 +62,8 @@ static inline bool write_outputs(Cycle *cycle, int64_t *entered) {
     bool lines_are_due = digital->is_clocked || (int64_t)lines != cycle->lines_written;
     cycle->lines_written = (int64_t)lines;
     *entered = clock_now();
-    int64_t now = cycle->now();
-    if (cycle->watchdog && now - cycle->last_feeding >= cycle->feeding_interval) {
-        cycle->last_feeding = now;
-        if (!accepted(cycle, cycle->ControlWatchdogTask(cycle->watchdog, DAQ_RESET_TIMER))) return false;
-    }
-    return written(cycle, cycle->WriteAnalogF64(analog->task, 1, false, DAQ_TIMEOUT, DAQ_GROUP_BY_CHANNEL, volts, &count, NULL)) &&
+    return feed_watchdog_if_due(cycle) &&
+           written(cycle, cycle->WriteAnalogF64(analog->task, 1, false, DAQ_TIMEOUT, DAQ_GROUP_BY_CHANNEL, volts, &count, NULL)) &&
            (!lines_are_due || written(cycle, cycle->WriteDigitalLines(digital->task, 1, false, DAQ_TIMEOUT,
                                                                       DAQ_GROUP_BY_CHANNEL, levels, &count, NULL)));
 }
@@ -174,7 +177,8 @@ static inline bool exchange(Cycle *cycle, int64_t *woke) {
         return give_up(cycle, "samples were lost: the loop stalled for so long that the counters may have wrapped");
     cycle->last_sample = *woke;
     follow_clock(cycle, &sample, *woke);
-    return measure_duty(cycle, &sample);
+    /* The run may end while it catches up, and must still learn of an expiry. */
+    return (!cycle->backlog || feed_watchdog_if_due(cycle)) && measure_duty(cycle, &sample);
 }
 
 /* False leaves the reason in `message`. */
@@ -189,6 +193,7 @@ static inline bool cycle_step(Cycle *cycle) {
     }
     if (cycle->backlog) {
         cycle->backlog--;
+        cycle->duty_is_fresh = false;
         cycle->overrun = true;
         now = cycle->now();
     } else if (!exchange(cycle, &now)) {

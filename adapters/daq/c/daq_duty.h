@@ -19,7 +19,8 @@ typedef struct {
 static bool measure_by_pulse(Cycle *cycle, const CounterSample *sample, uint32_t window, double *high_share) {
     uint32_t edges = (uint32_t)(sample->counts.edges - cycle->counts.edges);
     cycle->counts_without_edge = edges ? 0 : cycle->counts_without_edge + window;
-    cycle->unmeasured_edges += edges;
+    /* Pulses that came during missed clocks have been overwritten, not overlooked. */
+    if (!cycle->backlog) cycle->unmeasured_edges += edges;
     double period = (double)sample->high + sample->low;
     bool rests = cycle->counts_without_edge > cycle->longest_period_counts;
     if (rests || period > 0.0) cycle->unmeasured_edges = 0;
@@ -27,6 +28,10 @@ static bool measure_by_pulse(Cycle *cycle, const CounterSample *sample, uint32_t
         return give_up(cycle, "the duty is stale: the PWM has pulses that the pulse measurement does not see. "
                               "They may be too short for it; use the duty method gated or direction");
     /* A pulse that spans a rest says nothing about the present. */
+    if (period > 0.0) cycle->long_pulses = period > (double)cycle->longest_period_counts ? cycle->long_pulses + 1 : 0;
+    if (cycle->long_pulses >= EDGES_THAT_PROVE_A_LOSS)
+        return give_up(cycle, "the PWM's period is longer than `longest_period`, so its pulses are lost. "
+                              "Raise that, or use the duty method gated or direction");
     cycle->duty_is_fresh = rests || (period > 0.0 && period <= (double)cycle->longest_period_counts);
     *high_share = rests ? cycle->channels[cycle->level_channel].value : period > 0.0 ? sample->high / period : 0.0;
     return true;

@@ -53,7 +53,7 @@ typedef struct {
     int64_t duty_is_fresh, overrun, clipped;
 
     int64_t steps, missed_clocks, backlog, origin, last_feeding, last_sample;
-    int64_t lines_written, unmeasured_edges, counts_without_edge;
+    int64_t lines_written, unmeasured_edges, long_pulses, counts_without_edge;
     Counts counts;
     Channel channels[MOST_CHANNELS];
     char message[DAQ_MESSAGE_SIZE];

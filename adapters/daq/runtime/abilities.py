@@ -122,6 +122,11 @@ def shortcomings(bench: Bench, device: Abilities, step: float) -> Iterator[str]:
         yield from absent(channel.place, what, channel.physical, choices)
         if channel.group == ANALOG_OUT and choices and not low <= channel.min < channel.max <= high:
             yield f"{channel.place}: {title} gives only {low:g} V to {high:g} V"
+    if bench.loopback_input:
+        choices = device.channels[ANALOG_IN]
+        yield from absent(bench.name, "analog input", bench.loopback_input, choices)
+    if not bench.watchdog_allows(step):
+        yield f"{bench.name}: the watchdog would expire between steps; give it three steps or more"
     inputs = [name for name in device.terminals if name.startswith("PFI")]
     yield from absent(duty.place, "terminal", duty.terminal, inputs)
     for counter in duty.counters[: 3 if duty.method == "pulse" else 2]:

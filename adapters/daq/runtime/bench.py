@@ -113,6 +113,9 @@ class Bench:
     def channel(self, name: str) -> Channel | None:
         return next((channel for channel in self.channels if channel.name == name), None)
 
+    def watchdog_allows(self, step: float) -> bool:
+        return self.watchdog is None or self.watchdog >= 3 * step
+
     def strapped(self, plc_control: bool) -> "Bench":
         """For a run that wants the card in this mode."""
         if plc_control != self.plc_control and not self.channel("plc_control"):

@@ -43,7 +43,7 @@ class Cycle(ctypes.Structure):
         *_fields(c_int64, "level_channel longest_period_counts"),
         *_fields(c_double, "duty lateness driver_time wait_time"),
         *_fields(c_int64, "duty_is_fresh overrun clipped steps missed_clocks"),
-        ("private", c_int64 * 10),
+        ("private", c_int64 * 11),
         ("channels", _Channel * MOST_CHANNELS),
         ("message", c_char * 400),
     )

@@ -4,7 +4,9 @@
 #include "chil_firmware.h"
 #include "chil_statics.h"
 
-#define MODEL_CANNOT_OPEN "firmware has one set of static variables, so it runs once per loaded library"
+#define MODEL_CANNOT_OPEN                                                                          \
+    "firmware has one set of static variables, so it runs once per loaded library. If it "         \
+    "defines malloc, calloc or free, rename those: the simulated card needs the real ones"
 /* As a share of the period: a tick this close to the end of a step belongs to the next one. */
 #define TICK_ROUNDING 1e-4
 

@@ -63,6 +63,7 @@ typedef struct {
     double peak_current, pull_in_energy;
     double hold_duration, hold_charge, hold_energy, hold_force, hold_force_margin;
     double unintended_openings, reclosings;
+    double lateness; /* the worst of a paced loop, from the command until the contacts moved */
 } Operation;
 
 typedef struct {
