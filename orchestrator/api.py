@@ -29,7 +29,7 @@ def run(
     """
     experiment = prepare(drafted(scenario, set, use, step, stop, realtime, bench))
     require_stop(experiment)
-    with Simulation._of(experiment, out, report) as simulation:
+    with Simulation._of(experiment, out, report and out is not None) as simulation:
         result, interrupted = simulation._run_to_stop(None)
     if interrupted:
         raise KeyboardInterrupt

@@ -10,7 +10,9 @@ from contactor_hil.fmus.errors import BadInputError, located, unknown
 from contactor_hil.fmus.sources import Source, unpacked_fmu
 
 from .scenario.benches import adapter_source
+from .scenario.document import read_document
 from .scenario.experiment import Experiment, resolve
+from .scenario.faults import INPUT_FAULTS, MODEL_FAULTS
 from .scenario.reading import read_draft
 from .scenario.shipped import (
     EXAMPLE_FIRMWARE,
@@ -18,6 +20,8 @@ from .scenario.shipped import (
     USUAL_BENCH,
     shipped_benches,
     shipped_scenarios,
+    shipped_suites,
+    shipped_sweeps,
     shipped_systems,
 )
 from .scenario.sources import ADAPTER, find_source
@@ -32,10 +36,26 @@ def shipped() -> dict[str, dict[str, str]]:
     return {
         "scenarios": {name: read_draft(name).description for name in shipped_scenarios()},
         "systems": {name: read_draft(name).description for name in shipped_systems()},
+        "suites": {name: _description(file) for name, file in shipped_suites().items()},
+        "sweeps": {name: _description(file) for name, file in shipped_sweeps().items()},
         "models": {name: summary_of(model) for name, model in models._BUILT_IN.items()},
         "firmware": {EXAMPLE_FIRMWARE.stem: "The reference controller in C, in integer arithmetic"},
         "benches": {name: read_bench(name).description for name in shipped_benches()},
+        "faults": {
+            **{name: _meaning(name) for name in MODEL_FAULTS},
+            **{f"COMPONENT.INPUT.{kind}": meaning for kind, meaning in INPUT_FAULTS.items()},
+        },
     }
+
+
+def _description(file: Path) -> str:
+    return read_document(file).entries("a file")["description"].text("description").value
+
+
+def _meaning(fault: str) -> str:
+    owner, _, name = fault.partition(".")
+    model = models._BUILT_IN.get(owner, models.Mechanics2)
+    return model._variables[name].description.removeprefix("fault: ")
 
 
 def inspect(target: str | os.PathLike[str]) -> dict[str, Any]:
@@ -124,12 +144,14 @@ def init(folder: str | os.PathLike[str] = ".") -> list[Path]:
     }
     templates.update({"firmware.c": EXAMPLE_FIRMWARE, HEADER.name: HEADER})
     templates["bench.yaml"] = shipped_benches()[USUAL_BENCH]
+    for kind, files in (("suites", shipped_suites()), ("sweeps", shipped_sweeps())):
+        templates.update({f"{kind}/{file.name}": file for file in files.values()})
     targets = [Path(folder, name) for name in templates]
     try:
         if taken := [str(target) for target in targets if os.path.lexists(target)]:
             raise BadInputError(f"nothing was written, because these exist: {', '.join(taken)}")
-        Path(folder).mkdir(parents=True, exist_ok=True)
         for template, target in zip(templates.values(), targets, strict=True):
+            target.parent.mkdir(parents=True, exist_ok=True)
             target.write_bytes(template.read_bytes())
     except OSError as error:
         raise BadInputError(f"cannot write to {os.fspath(folder)}: {error.strerror}") from None

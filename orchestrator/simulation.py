@@ -78,7 +78,8 @@ class Simulation:
         realtime: bool = False,
         bench: File | None = None,
     ) -> None:
-        self._begin(prepare(drafted(scenario, set, use, step, stop, realtime, bench)), out, report)
+        experiment = prepare(drafted(scenario, set, use, step, stop, realtime, bench))
+        self._begin(experiment, out, report and out is not None)
 
     @classmethod
     def _of(
@@ -188,6 +189,7 @@ class Simulation:
         """Start over from time zero, discarding what was set and recorded."""
         self.close()
         self._checks: list[Check] = []
+        self._result: Result | None = None
         self._recording = Recording(self._experiment, self._folder, self._report)
         kind = PacedRun if self._experiment.is_realtime else Run
         self._run, self._is_open = kind(self._experiment, self._recording.streams), True
@@ -223,7 +225,7 @@ class Simulation:
             return self._conclude(f"interrupted at {self.time:.9g} s"), True
         return self._conclude(None), False
 
-    def _conclude(self, failure: str | None) -> Result:
+    def _conclude(self, failure: str | None, report_if_passed: bool = True) -> Result:
         run = self._live()
         with suppress(InvalidRunError):
             run.finish()
@@ -231,7 +233,8 @@ class Simulation:
         self.close()
         failure = run.failure or run.objection or failure
         summary = summarise(self._experiment, observed, failure, self._provenance, self._checks)
-        return self._recording.conclude(summary)
+        self._result = self._recording.conclude(summary, report_if_passed)
+        return self._result
 
     def _live(self) -> Run:
         if not self._is_open:

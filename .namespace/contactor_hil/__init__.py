@@ -19,24 +19,38 @@ if TYPE_CHECKING:
     from .orchestrator.master.failures import InvalidRunError
     from .orchestrator.results.result import Result, load_result
     from .orchestrator.simulation import Simulation
+    from .orchestrator.testing.stored import Campaign
+    from .orchestrator.testing.stored import load_campaign
+    from .orchestrator.testing.contactor import CheckFailedError
+    from .orchestrator.testing.contactor import Contactor
+    from .orchestrator.testing.api import run_suites
+    from .orchestrator.testing.api import sweep
+    from .orchestrator.testing.comparison import compare_campaigns
 else:
     # Each name is imported on first use, because start-up is most of a short run.
     _HOMES = {
         "BadInputError": "fmus.errors",
+        "Campaign": "orchestrator.testing.stored",
+        "CheckFailedError": "orchestrator.testing.contactor",
+        "Contactor": "orchestrator.testing.contactor",
         "InvalidRunError": "orchestrator.master.failures",
         "Result": "orchestrator.results.result",
         "Simulation": "orchestrator.simulation",
         "build": "orchestrator.building",
         "check_bench": "orchestrator.bench",
+        "compare_campaigns": "orchestrator.testing.comparison",
         "export": "orchestrator.exporting",
         "init": "orchestrator.catalogue",
         "inspect": "orchestrator.catalogue",
         "list_devices": "orchestrator.bench",
+        "load_campaign": "orchestrator.testing.stored",
         "load_result": "orchestrator.results.result",
         "loopback_test": "orchestrator.bench",
         "make_safe": "orchestrator.bench",
         "run": "orchestrator.api",
+        "run_suites": "orchestrator.testing.api",
         "shipped": "orchestrator.catalogue",
+        "sweep": "orchestrator.testing.api",
     }
 
     def __getattr__(name: str) -> object:
@@ -49,6 +63,13 @@ else:
 
 
 __all__ = [
+    "compare_campaigns",
+    "sweep",
+    "run_suites",
+    "Contactor",
+    "CheckFailedError",
+    "load_campaign",
+    "Campaign",
     "BadInputError",
     "InvalidRunError",
     "Result",

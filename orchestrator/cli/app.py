@@ -9,21 +9,28 @@ from typing import Any
 
 import click
 
-from contactor_hil.fmus.errors import BadInputError, Place
+from contactor_hil.fmus.errors import BadInputError
 from contactor_hil.fmus.version import TOOL
 
 from .bench import bench
+from .campaigns import sweep, test
+from .comparing import compare
+from .options import (
+    BAD_INPUT,
+    BENCH,
+    EXIT_STATUS,
+    INVALID_RUN,
+    NO_REPORT,
+    OUT,
+    PATH,
+    REALTIME,
+    SET,
+    STEP,
+    USE,
+    pairs,
+    results_folder,
+)
 
-BAD_INPUT, INVALID_RUN = 2, 3
-_EXIT_STATUS = {"passed": 0, "failed": 1, "invalid": INVALID_RUN}
-_PATH = click.Path(path_type=Path, readable=False)
-_SET = click.option(
-    "--set", "settings", multiple=True, metavar="C.VAR=VALUE", help="Set a start value."
-)
-_USE = click.option("--use", multiple=True, metavar="C=SOURCE", help="Swap a component's model.")
-_BENCH = click.option(
-    "--bench", "bench_file", metavar="FILE|virtual", help="A bench in the controller's place."
-)
 _FMI = click.option("--fmi", type=int, default=2, metavar="2|3", help="FMI version. Default: 2.")
 _PLATFORM = click.option(
     "--platform",
@@ -43,21 +50,20 @@ def chil() -> None:
     """
 
 
-chil.add_command(bench)
+for _command in (bench, compare, sweep, test):
+    chil.add_command(_command)
 
 
 @chil.command()
 @click.argument("scenario")
-@click.option("--out", type=_PATH, metavar="DIR", help="Default: a new folder in results/.")
-@_SET
-@_USE
-@click.option("--step", metavar="T", help="Base step, such as 50us.")
+@OUT
+@SET
+@USE
+@STEP
 @click.option("--stop", metavar="T", help="Stop time, such as 2s.")
-@click.option("--no-report", is_flag=True, help="Skip report.html.")
-@click.option(
-    "--realtime", is_flag=True, help="Keep in step with the clock. A real bench always does."
-)
-@_BENCH
+@NO_REPORT
+@REALTIME
+@BENCH
 def run(
     scenario: str,
     out: Path | None,
@@ -76,29 +82,27 @@ def run(
     repeated.
     """
     from ..api import require_stop
-    from ..results.recording import new_folder
     from ..simulation import Simulation, drafted, prepare
     from .printing import print_result, progress
 
-    changes = (_pairs("--set", settings), _pairs("--use", use))
+    changes = (pairs("--set", settings), pairs("--use", use))
     experiment = prepare(drafted(scenario, *changes, step, stop, realtime, bench_file))
     end = require_stop(experiment)
-    folder = out or new_folder(Path("results"), experiment.draft.name)
-    try:
+    with results_folder(out, experiment.draft.name) as folder:
         simulation = Simulation._of(experiment, folder, not no_report)
-    except BadInputError:
-        if out is None and not any(folder.iterdir()):
-            folder.rmdir()
-        raise
-    with simulation, progress(end, experiment.time) as on_progress:
+
+    def label(tick: int) -> str:
+        return f"{experiment.time(tick):.1f} s of {experiment.time(end):g} s simulated"
+
+    with simulation, progress(end, label) as on_progress:
         result, _ = simulation._run_to_stop(on_progress)
     print_result(result.summary, folder)
-    sys.exit(_EXIT_STATUS[result.verdict])
+    sys.exit(EXIT_STATUS[result.verdict])
 
 
 @chil.command()
 @click.argument("models", nargs=-1, metavar="[MODEL]...")
-@click.option("--out", type=_PATH, default="fmu", metavar="DIR", help="Default: fmu/.")
+@click.option("--out", type=PATH, default="fmu", metavar="DIR", help="Default: fmu/.")
 @click.option("--set", "settings", multiple=True, metavar="VAR=VALUE", help="Change a start value.")
 @_FMI
 @click.option("--backend", default="native", metavar="native|python", help="C, or a PythonFMU.")
@@ -114,15 +118,15 @@ def build(models: tuple[str, ...], settings: tuple[str, ...], **options: Any) ->
     """
     from .. import building
 
-    for file in building.build(*models, set=_pairs("--set", settings), **options):
+    for file in building.build(*models, set=pairs("--set", settings), **options):
         print(file)
 
 
 @chil.command()
 @click.argument("scenario")
-@click.option("--out", type=_PATH, required=True, metavar="FILE", help="An .ssp, .fmu or .mo file.")
-@_SET
-@_USE
+@click.option("--out", type=PATH, required=True, metavar="FILE", help="An .ssp, .fmu or .mo file.")
+@SET
+@USE
 @click.option("--without", multiple=True, metavar="C", help="Leave out a component.")
 @_FMI
 @click.option("--ssp", type=int, metavar="1|2", help="SSP version. Default: the lowest that fits.")
@@ -144,7 +148,7 @@ def export(
     """
     from .. import exporting
 
-    changes: dict[str, Any] = {"set": _pairs("--set", settings), "use": _pairs("--use", use)}
+    changes: dict[str, Any] = {"set": pairs("--set", settings), "use": pairs("--use", use)}
     for sentence in exporting.export(scenario, out, **changes, **options):
         print(sentence)
     print(out)
@@ -152,7 +156,7 @@ def export(
 
 @chil.command("list")
 def list_shipped() -> None:
-    """List the shipped scenarios, systems and models."""
+    """List what is shipped: scenarios, suites, models, faults and more."""
     from ..catalogue import shipped
     from .printing import print_shipped
 
@@ -173,24 +177,15 @@ def inspect(target: str) -> None:
 
 
 @chil.command()
-@click.argument("folder", type=_PATH, default=".")
+@click.argument("folder", type=PATH, default=".")
 def init(folder: Path) -> None:
-    """Start a project: a scenario, a table, a model, firmware and a bench file."""
+    """Start a project: firmware with tests and suites, a scenario, a model and a bench file."""
     from .. import catalogue
 
     for file in catalogue.init(folder):
         print(file)
     print(f"Next: chil run {shlex.quote((folder / 'scenario.yaml').as_posix())}")
-
-
-def _pairs(option: str, given: tuple[str, ...]) -> dict[str, str]:
-    pairs = {}
-    for text in given:
-        name, equals, value = text.partition("=")
-        if not equals or not name.strip():
-            raise BadInputError("expected NAME=VALUE", Place(f"{option} {text}"))
-        pairs[name.strip()] = value.strip()
-    return pairs
+    print(f"Or:   pytest {shlex.quote(folder.as_posix())}")
 
 
 def main() -> None:

@@ -70,19 +70,29 @@ def print_result(summary: dict[str, Any], folder: Path) -> None:
     )
     _print_line(_text(summary["scenario"], "bold"), Text(heading))
     if rows := metric_rows(summary):
-        styled = [
-            (*row[:4], _text(row.status, _STYLES.get(row.status, "")), row.note) for row in rows
-        ]
-        print_table(("Metric", "Value", "Limits", "Margin", "Check", ""), styled, (1, 2, 3))
+        cells = [(*row[:4], styled(row.status), row.note) for row in rows]
+        print_table(("Metric", "Value", "Limits", "Margin", "Check", ""), cells, (1, 2, 3))
         print()
     if realtime := summary["realtime"]:
         if realtime["clock"] != "virtual":
             print_table(TIMING_HEADINGS, timing_rows(realtime), range(1, len(TIMING_HEADINGS)))
             print()
         _print_line(_text(pacing_line(realtime)))
-    for note in summary["notes"]:
-        _print_line(_text(f"Note: {note}"))
-    _print_line(_text(verdict.upper(), _STYLES[verdict]), _text(f": {verdict_line(summary)}"))
+    print_verdict(verdict, verdict_line(summary), summary["notes"], folder)
+
+
+def print_text(text: str) -> None:
+    _print_line(_text(text))
+
+
+def styled(status: str, text: str | None = None) -> Text:
+    return _text(status if text is None else text, _STYLES.get(status, ""))
+
+
+def print_verdict(verdict: str, line: str, notes: Iterable[str], folder: Path) -> None:
+    for note in notes:
+        print_text(f"Note: {note}")
+    _print_line(styled(verdict, verdict.upper()), _text(f": {line}"))
     report = folder / "report.html"
     _print_line(_text(f"Report: {report}" if report.exists() else f"Results: {folder}"))
 
@@ -149,7 +159,7 @@ def _value(value: object) -> str:
 
 
 @contextmanager
-def progress(end: int, time_of: Callable[[int], float]) -> Iterator[Callable[[int], None]]:
+def progress(end: int, label_of: Callable[[int], str]) -> Iterator[Callable[[int], None]]:
     """A bar on a terminal, or a line now and then in a log, once a run has lasted a moment."""
     console = Console(stderr=True)
     due = time.monotonic() + (_QUIET_SECONDS if console.is_terminal else _SECONDS_BETWEEN_LINES / 5)
@@ -159,7 +169,7 @@ def progress(end: int, time_of: Callable[[int], float]) -> Iterator[Callable[[in
         nonlocal due, bar
         if time.monotonic() < due:
             return
-        label = f"{time_of(tick):.1f} s of {time_of(end):g} s simulated"
+        label = label_of(tick)
         due = time.monotonic() + (0.1 if console.is_terminal else _SECONDS_BETWEEN_LINES)
         if not console.is_terminal:
             console.print(label, highlight=False)

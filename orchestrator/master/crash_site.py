@@ -1,5 +1,6 @@
 """Finds the line of the firmware's source at which a worker crashed or hung."""
 
+import functools
 import platform
 import re
 import shutil
@@ -12,9 +13,14 @@ from contactor_hil.fmus import toolchain
 from ..scenario.text_files import shown_path
 
 
+@functools.cache
+def _can_trace() -> bool:
+    return bool(shutil.which("addr2line")) and platform.libc_ver()[0] == "glibc"
+
+
 def tracer_library() -> Path | None:
     """None where this machine cannot trace."""
-    if not shutil.which("addr2line") or platform.libc_ver()[0] != "glibc":
+    if not _can_trace():
         return None
     source = Path(__file__).parent / "c" / "crash_trace.c"
     return toolchain.shared_library({source.name: source.read_text("utf-8")}, source.name)

@@ -37,7 +37,7 @@ def loop_library() -> Path:
 
 class Worker:
     def __init__(self, library: Path) -> None:
-        self._conditions = _conditions(library)
+        self._conditions = _conditions()
         options: dict[str, Any]
         # The memory has no name in the file system, so nothing is left behind after a kill. The
         # worker has its own process group, so that Ctrl-C reaches only the supervisor.
@@ -107,13 +107,13 @@ class Worker:
     def has_ended(self) -> bool:
         return self._process.poll() is not None
 
-    def suits(self, library: Path) -> bool:
-        return self._conditions == _conditions(library) and not self.has_ended()
+    def suits(self) -> bool:
+        return self._conditions == _conditions() and not self.has_ended()
 
 
-def _conditions(library: Path) -> object:
+def _conditions() -> object:
     """FMUs see the worker's environment and folder, so these must be the caller's of now."""
-    return library, os.getpid(), Path.cwd(), dict(os.environ)
+    return os.getpid(), Path.cwd(), dict(os.environ)
 
 
 def _anonymous_file() -> int:
@@ -130,13 +130,12 @@ _idle: list[Worker] = []
 
 
 def take_worker() -> Worker:
-    library = loop_library()
     with suppress(IndexError):
         worker = _idle.pop()
-        if worker.suits(library):
+        if worker.suits():
             return worker
         worker.stop()
-    return Worker(library)
+    return Worker(loop_library())
 
 
 def keep_worker(worker: Worker) -> None:

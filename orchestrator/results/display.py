@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from ..scenario.metrics import METRICS
+
 # A check that passes by less than this share of its limit is flagged.
 _NEAR = 0.05
 
@@ -28,22 +30,51 @@ def formatted(value: float | None, unit: str) -> str:
 
 
 def metric_rows(summary: dict[str, Any]) -> list[Row]:
-    checks = {check["name"]: check for check in summary["checks"]}
-    rows = []
+    checks = summary["checks"]
+    rows: list[Row] = []
     for name, value in summary["metrics"].items():
-        if name in checks:
-            rows.append(_check_row(checks.pop(name), len(summary["operations"]) > 2))
+        if own := [check for check in checks if check["name"] == name]:
+            rows += (_check_row(check, len(summary["operations"]) > 2) for check in own)
         elif summary["operations"]:
             rows.append(Row(name, formatted(value, summary["units"][name]), "", "", "", ""))
-    return rows + [_check_row(check, True) for check in checks.values()]
+    return rows + [_check_row(c, True) for c in checks if c["name"] not in summary["metrics"]]
+
+
+def limits_of(check: dict[str, Any]) -> str:
+    low, high = (formatted(check[side], check["unit"]) for side in ("min", "max"))
+    if low == high:
+        return "" if low == "-" else low
+    return f"<= {high}" if low == "-" else f">= {low}" if high == "-" else f"{low} to {high}"
+
+
+def relative_margin(check: dict[str, Any]) -> float | None:
+    """None for flags and counts, which are at their limit when all is well."""
+    if check["margin"] is None or check["unit"] in ("", "1"):
+        return None
+    return float(check["margin"] / max(abs(check["value"]), 1e-100))
+
+
+def check_line(check: dict[str, Any]) -> str:
+    """Signal, time, value and limit, in one sentence."""
+    if check["value"] is None and not limits_of(check):
+        return str(check["note"])
+    value = (
+        "has no value"
+        if check["value"] is None
+        else f"is {formatted(check['value'], check['unit'])}"
+    )
+    when = "after the command at" if check["name"] in METRICS else "at"
+    time = "" if check["time"] is None else f" {when} {check['time']:.9g} s"
+    limits = f", and must be {limits_of(check)}" if limits_of(check) else ""
+    return f"{check['name']} {value}{time}{limits}" + (
+        f" ({check['note']})" if check["note"] else ""
+    )
 
 
 def _check_row(check: dict[str, Any], show_time: bool) -> Row:
-    unit, margin = check["unit"], check["margin"]
-    low, high = (formatted(check[side], unit) for side in ("min", "max"))
-    limits = f"<= {high}" if low == "-" else f">= {low}" if high == "-" else f"{low} to {high}"
+    unit, margin, limits = check["unit"], check["margin"], limits_of(check)
     status = "passed" if check["passed"] else "failed"
-    if check["passed"] and unit not in ("", "1") and margin < _NEAR * abs(check["value"]):
+    if check["passed"] and (share := relative_margin(check)) is not None and share < _NEAR:
         status = "near limit"
     notes = [check["note"]]
     if show_time and check["time"] is not None and status != "passed":

@@ -29,7 +29,10 @@ class Envelope:
             self._low = np.concatenate([self._low, np.minimum.reduceat(rest, starts)])
             self._high = np.concatenate([self._high, np.maximum.reduceat(rest, starts)])
             self._rows_in_last = len(rest) - int(starts[-1])
-        while len(self._low) * min(self.rows_per_bucket, 2) > MOST_POINTS:
+        self.thin(MOST_POINTS)
+
+    def thin(self, most_points: int) -> None:
+        while len(self._low) * min(self.rows_per_bucket, 2) > most_points:
             if len(self._low) % 2 == 0:
                 self._rows_in_last += self.rows_per_bucket
             pairs = np.arange(0, len(self._low), 2)

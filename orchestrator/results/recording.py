@@ -4,9 +4,11 @@ import itertools
 import json
 import re
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from contactor_hil.fmus.errors import BadInputError
 
@@ -32,11 +34,11 @@ class Recording:
         self._check_room()
         every = experiment.record_every
         self.streams = [Stream(experiment.recorded, every, lambda r: self._recorder.consume(r))]
-        self._envelope = None
-        if folder and report:
+        self.envelope = None
+        if report:
             plotted = [signal for signals in experiment.plots.values() for signal in signals]
-            self._envelope = Envelope(1 + len(plotted))
-            self.streams.append(Stream(plotted, 1, self._envelope.consume))
+            self.envelope = Envelope(1 + len(plotted))
+            self.streams.append(Stream(plotted, 1, self.envelope.consume))
 
     def _check_room(self) -> None:
         experiment, folder = self._experiment, self._folder
@@ -71,19 +73,18 @@ class Recording:
     def close(self) -> None:
         self._recorder.close()
 
-    def conclude(self, summary: dict[str, Any]) -> Result:
+    def conclude(self, summary: dict[str, Any], report_if_passed: bool) -> Result:
         folder = self._folder
         if isinstance(self._recorder, MemoryRecorder) or folder is None:
             assert isinstance(self._recorder, MemoryRecorder)
             return Result(summary, None, self._recorder.signals)
         try:
-            _write_whole(folder / SUMMARY, json.dumps(summary, indent=2, allow_nan=False) + "\n")
-            if self._envelope:
+            write_summary(folder, summary)
+            if self.envelope and (report_if_passed or summary["verdict"] != "passed"):
                 from .report import render_report
 
-                _write_whole(
-                    folder / REPORT, render_report(summary, self._experiment, self._envelope)
-                )
+                with whole_file(folder / REPORT) as stream:
+                    stream.write(render_report(summary, self._experiment, self.envelope))
         except OSError as error:
             reason = summary["reason"] or f"cannot write to {folder}: {error.strerror}"
             if not (folder / SUMMARY).exists():
@@ -92,13 +93,21 @@ class Recording:
         return Result(summary, folder, signals_when_asked(folder / SIGNALS))
 
 
-def _write_whole(file: Path, text: str) -> None:
+@contextmanager
+def whole_file(file: Path) -> Iterator[TextIO]:
+    """The file appears only once all of it has been written."""
     draft = file.with_name(f".{file.name}.partial")
     try:
-        draft.write_text(text, "utf-8", errors="replace")
+        with draft.open("w", encoding="utf-8", errors="replace", newline="") as stream:
+            yield stream
         draft.replace(file)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_summary(folder: Path, summary: dict[str, Any]) -> None:
+    with whole_file(folder / SUMMARY) as stream:
+        stream.write(json.dumps(summary, indent=2, allow_nan=False) + "\n")
 
 
 def new_folder(parent: Path, name: str) -> Path:

@@ -60,6 +60,12 @@ class Result:
 
 def load_result(folder: str | PathLike[str]) -> Result:
     """Open the results that a run wrote to this folder."""
+    needed = {"scenario", "verdict", "reason", "metrics", "checks", "operations"}
+    path = Path(folder).absolute()
+    return Result(read_summary(folder, "run", needed), path, signals_when_asked(path / SIGNALS))
+
+
+def read_summary(folder: str | PathLike[str], kind: str, needed: set[str]) -> dict[str, Any]:
     path = Path(folder).absolute()
     place = Place(str(Path(folder, SUMMARY)))
     try:
@@ -73,9 +79,8 @@ def load_result(folder: str | PathLike[str]) -> Result:
         raise BadInputError(
             f"format {shown(version)} is unknown; this version of chil reads format {FORMAT}", place
         )
-    if (
-        missing := {"scenario", "verdict", "reason", "metrics", "checks", "operations"}
-        - summary.keys()
-    ):
+    if (found := summary.get("kind", "run")) != kind:
+        raise BadInputError(f"holds the results of a {found}, not of a {kind}", place)
+    if missing := needed - summary.keys():
         raise BadInputError(f"is incomplete: it lacks {', '.join(sorted(missing))}", place)
-    return Result(summary, path, signals_when_asked(path / SIGNALS))
+    return dict(summary)

@@ -24,7 +24,7 @@ class CsvRecorder:
         self._file = file.open("wb", buffering=0)
         self._size = 0
         header = io.StringIO()
-        csv.writer(header, lineterminator="\n").writerow(["time", *map(_as_text, names)])
+        csv.writer(header, lineterminator="\n").writerow(["time", *map(as_text, names)])
         self._write(header.getvalue().encode())
 
     def consume(self, rows: Rows) -> None:
@@ -49,9 +49,9 @@ class CsvRecorder:
         self._size += len(text)
 
 
-def _as_text(name: str) -> str:
-    """A column name begins with a component's, so no spreadsheet takes it for a formula."""
-    return " ".join(name.splitlines())
+def as_text(text: str) -> str:
+    """On one line, and such that no spreadsheet takes it for a formula."""
+    return "'" * text.lstrip().startswith(("=", "+", "-", "@")) + " ".join(text.splitlines())
 
 
 class MemoryRecorder:

@@ -97,7 +97,7 @@ def read_versioned(
     file: Path, what: str, version: int, keys: Collection[str]
 ) -> tuple[Node, dict[str, Node]]:
     """The root and its fields. The version is checked first: a later one may have other keys."""
-    root = _read_document(file)
+    root = read_document(file)
     entries = root.entries(what)
     if "format" not in entries:
         root.fields(what, keys)
@@ -111,7 +111,7 @@ def read_versioned(
     return root, root.fields(what, keys)
 
 
-def _read_document(file: Path) -> Node:
+def read_document(file: Path) -> Node:
     name = shown_path(file)
     # Text pasted from a web page or a document brings no-break spaces.
     text = read_text(file, MOST_BYTES).replace("\u00a0", " ")

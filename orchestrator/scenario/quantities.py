@@ -21,6 +21,7 @@ _QUANTITY = re.compile(
     r"([+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,3})?)(?![0-9]) *(.*)"
 )
 _SECOND = units.Unit((0, 0, 1, 0, 0, 0, 0, 0))
+_RADIAN = units.Unit((0, 0, 0, 0, 0, 0, 0, 1))
 _LARGEST = Fraction(10) ** 100
 
 
@@ -144,3 +145,14 @@ def ticks(text: str, step: Fraction, least: int = 0) -> int:
             f"{shown(text)} is more than the limit of {MOST_TICKS:.0e} steps; see --step and --stop"
         )
     return count
+
+
+def radians(text: str) -> float:
+    return float(quantity(text, "rad", _RADIAN))
+
+
+def unit_of(text: str) -> str:
+    """The unit as it is written after a number."""
+    if not (found := _QUANTITY.fullmatch(plain(text))):
+        raise BadInputError(f"{shown(text)} is not a number")
+    return found[2]

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -59,6 +59,16 @@ def _read_ssp(draft: Draft, file: Path) -> None:
     from .ssp.structure import read_ssp
 
     read_ssp(draft, file)
+
+
+def assignments(option: str, given: Iterable[str]) -> dict[str, str]:
+    pairs = {}
+    for text in given:
+        name, equals, value = text.partition("=")
+        if not equals or not name.strip():
+            raise BadInputError("expected NAME=VALUE", Place(f"{option} {text}"))
+        pairs[name.strip()] = value.strip()
+    return pairs
 
 
 def apply_overrides(
@@ -246,10 +256,13 @@ class _Reader:
     def _expect(self, node: Node) -> None:
         for name, limits in node.entries("expect").items():
             with self._problems.collect(limits.place):
-                if not limits.is_mapping or not limits.entries(name):
-                    raise BadInputError(f"give {name} limits, as in `{name}: {{min: 0, max: 1}}`")
-                given = _texts(limits.fields(name, ("min", "max")))
-                self._draft.expectations[name] = (limits.place, given)
+                self._draft.expectations[name] = (limits.place, read_limits(name, limits))
+
+
+def read_limits(name: str, node: Node) -> dict[str, Text]:
+    if not node.is_mapping or not node.entries(name):
+        raise BadInputError(f"give {name} limits, as in `{name}: {{min: 0, max: 1}}`", node.place)
+    return _texts(node.fields(name, ("min", "max")))
 
 
 def _port(name: str, node: Node) -> dict[str, Text]:

@@ -24,6 +24,14 @@ def shipped_benches() -> dict[str, Path]:
     return _by_name(FOLDER / "benches")
 
 
+def shipped_suites() -> dict[str, Path]:
+    return _by_name(FOLDER / "suites")
+
+
+def shipped_sweeps() -> dict[str, Path]:
+    return _by_name(FOLDER / "sweeps")
+
+
 def _by_name(folder: Path) -> dict[str, Path]:
     return {file.stem: file for file in sorted(folder.glob("*.yaml"), key=lambda file: file.stem)}
 

@@ -1,0 +1,160 @@
+"""The commands `chil test` and `chil sweep`."""
+
+import shlex
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from contactor_hil.fmus.errors import BadInputError, Place
+
+from .options import (
+    BENCH,
+    EXIT_STATUS,
+    NO_REPORT,
+    OUT,
+    REALTIME,
+    SET,
+    STEP,
+    USE,
+    pairs,
+    results_folder,
+)
+
+if TYPE_CHECKING:
+    from ..testing.cases import Cases
+    from ..testing.stored import Campaign
+
+_MOST_LISTED = 15
+_OPTIONS = (
+    *(OUT, USE, SET, BENCH, REALTIME, STEP),
+    click.option("--system", metavar="FILE", help="The system that tests start from."),
+    click.option("--rated", metavar="MIN-MAX", help="The rated supply range, such as 100V-250V."),
+    click.option("--workers", type=int, metavar="N", help="Default: one for each core."),
+    click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler to run the cases on."),
+    click.option("--case", type=int, metavar="NUMBER", help="Replay one case, with its signals."),
+    NO_REPORT,
+)
+
+
+def _with_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+@click.command()
+@click.argument("suites", nargs=-1, required=True, metavar="SUITE...")
+@_with_options
+def test(suites: tuple[str, ...], **options: Any) -> None:
+    """Run test suites, and write JUnit XML, a table and a report.
+
+    SUITE is a file, or the name of a shipped one: see chil list. If it is interrupted, the same
+    command with the same --out goes on.
+    """
+    _run(suites, False, **options)
+
+
+@click.command()
+@click.argument("file", metavar="SWEEP")
+@_with_options
+def sweep(file: str, **options: Any) -> None:
+    """Run a grid, a Monte Carlo study or a threshold search.
+
+    SWEEP is a file, or the name of a shipped one: see chil list. If it is interrupted, the same
+    command with the same --out goes on.
+    """
+    _run([file], True, **options)
+
+
+def _run(files: Sequence[str], is_sweep: bool, **options: Any) -> None:
+    from ..testing.api import target_of
+    from ..testing.campaign import command_line, read_cases, run_campaign
+    from .printing import progress
+
+    changes = (pairs("--set", options["settings"]), pairs("--use", options["use"]))
+    chosen = (options[name] for name in ("system", "rated", "step", "realtime", "bench_file"))
+    target, report = target_of(*changes, *chosen), not options["no_report"]
+    cases, command = read_cases(files, target, is_sweep), command_line(files, target, is_sweep)
+    name = "+".join(suite.name for suite in cases.suites)
+    if options["case"] is not None:
+        sys.exit(EXIT_STATUS[_replay(cases, options["case"], name, options["out"], report)])
+    with (
+        results_folder(options["out"], name) as folder,
+        progress(cases.count, lambda done: f"{done} of {cases.count} cases") as on_progress,
+    ):
+        campaign, interrupted = run_campaign(
+            cases, command, folder, options["workers"], options["cluster"], report, on_progress
+        )
+    _print_campaign(campaign, folder)
+    if interrupted:
+        print(f"To go on: {command} --out {shlex.quote(str(folder))}")
+    sys.exit(EXIT_STATUS[campaign.verdict])
+
+
+def _replay(cases: "Cases", number: int, name: str, out: Path | None, report: bool) -> str:
+    from ..results.display import formatted
+    from ..testing.running import run_case
+    from ..testing.stored import RECORDS
+    from ..testing.turns import turn_at
+    from .printing import print_result, print_text
+
+    if not 1 <= number <= cases.count:
+        raise BadInputError(
+            f"the cases are numbered from 1 to {cases.count}", Place(f"--case {number}")
+        )
+    if out and (out / RECORDS).exists():
+        out /= f"case-{number}"
+    with (
+        results_folder(out, f"{name}-case-{number}") as folder,
+        turn_at(cases.groups[0].draft.bench),
+    ):
+        record, outcome = run_case(cases, number, report, folder)
+        if outcome is None:
+            raise BadInputError(record["reason"])
+    print_result(outcome.summary, folder)
+    if unit := cases.groups[cases.locate(number)[0]].measures().get("threshold"):
+        threshold = formatted(record["metrics"].get("threshold"), unit)
+        print_text(f"That is the search's closest run. Threshold: {threshold}, {record['verdict']}")
+    return str(record["verdict"])
+
+
+def _print_campaign(campaign: "Campaign", folder: Path) -> None:
+    from ..results.display import formatted
+    from ..testing.overview import counts_line
+    from ..testing.stored import replay_command
+    from .printing import print_table, print_text, print_verdict, styled
+
+    summary, rows = campaign.summary, []
+    for group in summary["groups"]:
+        counts = group["counts"]
+        worst = next((v for v in ("failed", "invalid") if counts[v]), "passed")
+        rows.append(
+            (group["suite"], group["name"], group["basis"], styled(worst, counts_line(counts)))
+        )
+    print_table(("Suite", "Cases", "Level", "Verdicts"), rows)
+    units = {(g["suite"], g["name"]): g["measures"].get("threshold") for g in summary["groups"]}
+    thresholds: list[tuple[str, ...]] = []
+    failures: list[dict[str, Any]] = []
+    for record in campaign.cases():
+        if (unit := units[record["suite"], record["group"]]) is not None and len(
+            thresholds
+        ) < 4 * _MOST_LISTED:
+            beyond = "or beyond" * record.get("is_open_ended", False)
+            thresholds.append(
+                (record["name"], formatted(record["metrics"].get("threshold"), unit), beyond)
+            )
+        if record["verdict"] != "passed" and len(failures) < _MOST_LISTED:
+            failures.append(record)
+    if thresholds:
+        print()
+        print_table(("Search", "Threshold", ""), thresholds, (1,))
+    print()
+    for record in failures:
+        print_text(f"{record['number']}. {record['name']}: {record['verdict']}: {record['reason']}")
+    if failures:
+        print_text(f"Replay the first with: {replay_command(summary, failures[0])}")
+    mark = " (virtual bench)" if summary["bench"] and summary["bench"]["virtual"] else ""
+    print_verdict(campaign.verdict, counts_line(summary["counts"]) + mark, summary["notes"], folder)

@@ -1,0 +1,46 @@
+"""What several commands share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from contactor_hil.fmus.errors import BadInputError
+
+BAD_INPUT, INVALID_RUN = 2, 3
+EXIT_STATUS = {"passed": 0, "failed": 1, "invalid": INVALID_RUN}
+PATH = click.Path(path_type=Path, readable=False)
+SET = click.option(
+    "--set", "settings", multiple=True, metavar="C.VAR=VALUE", help="Set a start value."
+)
+USE = click.option("--use", multiple=True, metavar="C=SOURCE", help="Swap a component's model.")
+BENCH = click.option(
+    "--bench", "bench_file", metavar="FILE|virtual", help="A bench in the controller's place."
+)
+OUT = click.option("--out", type=PATH, metavar="DIR", help="Default: a new folder in results/.")
+STEP = click.option("--step", metavar="T", help="Base step, such as 50us.")
+NO_REPORT = click.option("--no-report", is_flag=True, help="Skip report.html.")
+REALTIME = click.option(
+    "--realtime", is_flag=True, help="Keep in step with the clock. A real bench always does."
+)
+
+
+def pairs(option: str, given: tuple[str, ...]) -> dict[str, str]:
+    from ..scenario.reading import assignments
+
+    return assignments(option, given)
+
+
+@contextmanager
+def results_folder(out: Path | None, name: str) -> Iterator[Path]:
+    """Bad input leaves no empty folder behind."""
+    from ..results.recording import new_folder
+
+    folder = out or new_folder(Path("results"), name)
+    try:
+        yield folder
+    except BadInputError:
+        if out is None and not any(folder.iterdir()):
+            folder.rmdir()
+        raise

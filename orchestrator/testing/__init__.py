@@ -1,0 +1,1 @@
+"""Private. Testing firmware: the contactor that tests drive, suites, sweeps and their reports."""

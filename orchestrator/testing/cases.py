@@ -1,0 +1,129 @@
+"""A campaign's cases. Each is made from its number when it is needed, so none is stored."""
+
+import bisect
+import math
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from contactor_hil.fmus.errors import BadInputError
+from contactor_hil.fmus.sources import Source
+
+from ..scenario.draft import Draft
+from ..scenario.experiment import Experiment, resolve
+from ..scenario.observation import Expectation
+from .axes import Axis, Search, Spread
+from .knobs import Choice, Knob, Rated, cycles_in
+from .procedures import PROCEDURES
+
+Values = list[tuple[Knob, Choice]]
+
+
+@dataclass
+class Group:
+    """One entry of a suite, or a whole sweep."""
+
+    suite: str
+    name: str
+    draft: Draft
+    # Of PROCEDURES. None runs the scenario to its stop time.
+    test: str | None
+    source: str = ""
+    basis: str = ""
+    fixed: Values = field(default_factory=list)
+    axes: list[Axis] = field(default_factory=list)
+    spreads: list[Spread] = field(default_factory=list)
+    samples: int = 1
+    seed: int = 0
+    search: Search | None = None
+    # On what the test or the search measures. Those on metrics and signals are in the draft.
+    expectations: list[Expectation] = field(default_factory=list)
+    # The model for each text that a component is given.
+    sources: dict[str, Source] = field(default_factory=dict)
+
+    @property
+    def count(self) -> int:
+        return self.samples * math.prod(axis.count for axis in self.axes)
+
+    def knobs(self) -> dict[str, str]:
+        """Those that vary from case to case, with their units."""
+        varied = (*(axis.knob for axis in self.axes), *(spread.knob for spread in self.spreads))
+        return {knob.name: knob.variable.unit for knob in varied}
+
+    def measures(self) -> dict[str, str]:
+        found = dict(PROCEDURES[self.test].measures) if self.test else {}
+        return {**found, **({"threshold": self.search.knob.variable.unit} if self.search else {})}
+
+    def varied(self, index: int) -> Values:
+        """The last axis changes fastest, and the samples faster still."""
+        index, sample = divmod(index, self.samples)
+        values = []
+        for axis in reversed(self.axes):
+            index, position = divmod(index, axis.count)
+            values.append((axis.knob, axis[position]))
+        return [*reversed(values), *((s.knob, s.draw(self.seed, sample)) for s in self.spreads)]
+
+    def case_name(self, index: int) -> str:
+        parts = [
+            f"{knob.name}={choice.label}" for knob, choice in self.varied(index)[: len(self.axes)]
+        ]
+        parts += [f"sample {index % self.samples + 1}"] * bool(self.spreads)
+        return f"{self.name} [{', '.join(parts)}]" if parts else self.name
+
+    def prepared(self, varied: Values) -> tuple[Experiment, dict[str, object]]:
+        """The experiment of one run, and the arguments of its test."""
+        draft, given = self.draft.copy(), {}
+        for knob, choice in (*self.fixed, *varied):
+            if knob.kind == "setting":
+                given[knob.target] = choice
+            elif knob.kind == "component":
+                draft.use(knob.target, self.sources[choice.text.value], choice.text.place)
+            else:
+                draft.assign(knob.target, choice.text)
+        experiment = resolve(draft)
+        arguments: dict[str, object] = {}
+        for name, variable in PROCEDURES[self.test].settings.items() if self.test else ():
+            number = _number(given[name], experiment) if name in given else variable.start
+            words = {value: word for word, value in variable.items.items()}
+            arguments[name] = (
+                words[int(number or 0)] if words else variable.typed(float(number or 0))
+            )
+        return experiment, arguments
+
+
+def _number(choice: Choice, experiment: Experiment) -> float:
+    if choice.number is not None:
+        return choice.number
+    signal = experiment.system.signal("ecc.supply_frequency")
+    frequency = {s.slot: value for s, value in experiment.starts}.get(
+        signal.slot, signal.variable.start
+    )
+    cycles = cycles_in(choice.text.value) or 0
+    if not frequency or cycles <= 0:
+        raise BadInputError(f"{choice.label} needs AC, and a count above zero", choice.text.place)
+    return cycles / float(frequency)
+
+
+@dataclass
+class Suite:
+    name: str
+    description: str
+    rated: Rated | None
+    groups: list[Group]
+    files: list[Path]
+
+
+class Cases:
+    """They are numbered from 1, through all suites."""
+
+    def __init__(self, suites: list[Suite]) -> None:
+        self.suites = suites
+        self.groups = [group for suite in suites for group in suite.groups]
+        self.firsts = [1]
+        for group in self.groups:
+            self.firsts.append(self.firsts[-1] + group.count)
+        self.count = self.firsts.pop() - 1
+
+    def locate(self, number: int) -> tuple[int, int]:
+        """The index of its group, and its index in there."""
+        position = bisect.bisect_right(self.firsts, number) - 1
+        return position, number - self.firsts[position]

@@ -1,0 +1,158 @@
+"""One test's use of the contactor: from pytest's options to its verdict."""
+
+import re
+import shutil
+import zlib
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from contactor_hil.fmus.description import Fmu
+from contactor_hil.fmus.errors import BadInputError, Place
+from contactor_hil.fmus.sources import Source
+
+from ..results.display import check_line
+from ..results.result import REPORT, Result
+from ..scenario.document import Text
+from ..scenario.draft import DEFAULT_SYSTEM, SOCKET, Draft
+from ..scenario.reading import assignments
+from ..scenario.shipped import shipped_benches, shipped_scenarios, shipped_systems
+from ..simulation import drafted, prepare
+from .contactor import CheckFailedError, Contactor
+from .turns import turn_at
+
+_BUILT: "pytest.StashKey[dict[Source, Fmu]]" = pytest.StashKey()
+_RECORD_EVERY = "1 ms"
+_MARKER_KEYS = ("scenario", "set", "use")
+
+
+class Session:
+    def __init__(self, item: pytest.Item, draft: Draft) -> None:
+        config = item.config
+        name = re.sub(r"[^\w.-]+", "_", item.nodeid, flags=re.ASCII)[-100:]
+        self._keeps_passed = bool(config.getoption("chil_keep"))
+        self._folder = Path(_path_option(config, "out") or config.rootpath / "results" / "pytest")
+        self._folder /= f"{name}-{zlib.crc32(item.nodeid.encode(errors='replace')):08x}"
+        self.contactor = Contactor._of(prepare(draft), self._folder, True)
+
+    def judge(self, report: pytest.TestReport, call: "pytest.CallInfo[Any]") -> None:
+        """Ends the run, and lets its verdict count in the test's."""
+        contactor, error = self.contactor, call.excinfo
+        if contactor._is_open:
+            if report.failed and error and not error.errisinstance(CheckFailedError):
+                contactor._checks.append(_as_check(error.exconly()))
+            elif not error:
+                # The test has caught these itself, as with pytest.raises.
+                contactor._checks[:] = [check for check in contactor._checks if check["passed"]]
+            contactor._conclude(None, report_if_passed=self._keeps_passed)
+        if result := contactor._result:
+            _amend(report, result)
+        if (plot := self._folder / REPORT).exists():
+            report.user_properties.append(("plot", plot.as_uri()))
+            if report.failed:
+                _add_line(report, f"Plot: {plot.as_uri()}")
+        elif not report.failed:
+            shutil.rmtree(self._folder, ignore_errors=True)
+
+
+def _as_check(text: str) -> dict[str, Any]:
+    absent = dict.fromkeys(("value", "min", "max", "margin", "time"))
+    return {"name": "test", **absent, "unit": "", "passed": False, "note": text[:500]}
+
+
+def _amend(report: pytest.TestReport, result: Result) -> None:
+    if result.summary["bench"] and result.summary["bench"]["virtual"]:
+        report.user_properties.append(("bench", "virtual"))
+    if result.verdict == "invalid":
+        # pytest and JUnit call it an error only if it did not come from the test's own call.
+        report.when, report.outcome = "setup", "failed"
+        report.longrepr = f"The run is invalid: {result.summary['reason']}"
+        vars(report).pop("wasxfail", None)
+    elif result.verdict == "failed" and report.passed:
+        report.outcome = "failed"
+        report.longrepr = "\n".join(check_line(c) for c in result.checks if not c["passed"])
+
+
+def _add_line(report: pytest.TestReport, line: str) -> None:
+    if hasattr(report.longrepr, "addsection"):
+        report.longrepr.addsection("contactor", line)  # type: ignore[union-attr]
+    else:
+        report.longrepr = f"{report.longrepr}\n{line}"
+
+
+@contextmanager
+def session_for(item: pytest.Item) -> Iterator[Session]:
+    problem = None
+    try:
+        draft = _draft_for(item)
+        with turn_at(draft.bench):
+            session = Session(item, draft)
+            with session.contactor:
+                yield session
+    except BadInputError as error:
+        problem = str(error)
+    if problem:
+        pytest.fail(problem, pytrace=False)
+
+
+def _draft_for(item: pytest.Item) -> Draft:
+    config = item.config
+    scenario, use, settings = None, _pairs(config, "use"), _pairs(config, "set")
+    for marker in reversed(list(item.iter_markers("contactor"))):
+        given = {**dict(zip(_MARKER_KEYS, marker.args, strict=False)), **marker.kwargs}
+        if given.keys() - set(_MARKER_KEYS):
+            raise BadInputError(f"the marker `contactor` takes {', '.join(_MARKER_KEYS)}")
+        scenario = _from(item.path.parent, given["scenario"]) if "scenario" in given else scenario
+        use.update({n: _from(item.path.parent, v) for n, v in given.get("use", {}).items()})
+        settings.update(given.get("set", {}))
+    steps = config.getoption("chil_step") or [config.getini("chil_step") or None]
+    with chdir(config.invocation_params.dir):
+        draft = drafted(
+            scenario or _path_option(config, "system") or DEFAULT_SYSTEM,
+            settings,
+            use,
+            step=steps[-1],
+            realtime=config.getoption("chil_realtime"),
+            bench=_path_option(config, "bench"),
+        )
+    draft.name, draft.description = item.name, item.nodeid
+    draft.options.setdefault("every", Text(_RECORD_EVERY, Place("record")))
+    draft.built = config.stash.setdefault(_BUILT, {})
+    return draft
+
+
+def _pairs(config: pytest.Config, name: str) -> dict[str, Any]:
+    stored = assignments(f"chil_{name}", config.getini(f"chil_{name}"))
+    if name == "use":
+        stored = {component: _from(config.rootpath, text) for component, text in stored.items()}
+        if SOCKET in stored and _is_real_bench(config):
+            # The project's usual firmware is then the one on the card.
+            del stored[SOCKET]
+    return {**stored, **assignments(f"--chil-{name}", config.getoption(f"chil_{name}") or ())}
+
+
+def _is_real_bench(config: pytest.Config) -> bool:
+    from ..scenario.bench_file import read_bench
+
+    bench = _path_option(config, "bench")
+    return bench is not None and read_bench(bench).bench.virtual is None
+
+
+def _path_option(config: pytest.Config, name: str) -> str | None:
+    """A path on the command line starts where pytest was called, and a stored one at the root."""
+    given, stored = config.getoption(f"chil_{name}"), config.getini(f"chil_{name}")
+    folder, text = (config.invocation_params.dir, given[-1]) if given else (config.rootpath, stored)
+    is_shipped = name != "out" and text in {
+        **shipped_benches(),
+        **shipped_systems(),
+        **shipped_scenarios(),
+    }
+    return None if not text else text if is_shipped else str(folder / text)
+
+
+def _from(folder: Path, source: object) -> str:
+    """Only a file has a dot in its name."""
+    return str(folder / str(source)) if "." in str(source) else str(source)

@@ -1,0 +1,56 @@
+"""The pytest plugin. Every project's pytest loads it, so it imports the rest only when used."""
+
+from collections.abc import Generator, Iterator
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from .contactor import Contactor
+
+_SESSION: pytest.StashKey[Any] = pytest.StashKey()
+_OPTIONS = {
+    "use": ("C=SOURCE", "Swap a component's model, as in controller=firmware.c."),
+    "set": ("C.VAR=VALUE", "Set a start value."),
+    "bench": ("FILE|virtual", "Put a bench in the controller's place."),
+    "system": ("FILE", "The system to start from. Default: contactor."),
+    "step": ("T", "Base step, such as 200us."),
+    "out": ("DIR", "Where failed tests leave their results. Default: results/pytest."),
+}
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("chil", "contactor-hil")
+    for name, (metavar, text) in _OPTIONS.items():
+        kind: Any = "linelist" if "=" in metavar else "string"
+        group.addoption(f"--chil-{name}", action="append", metavar=metavar, help=text)
+        parser.addini(f"chil_{name}", text, kind)
+    group.addoption("--chil-realtime", action="store_true", help="Keep in step with the clock.")
+    group.addoption("--chil-keep", action="store_true", help="Keep passed tests' results too.")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers", "contactor(scenario, set, use): how the fixture `contactor` starts"
+    )
+
+
+@pytest.fixture
+def contactor(request: pytest.FixtureRequest) -> "Iterator[Contactor]":
+    """A contactor at rest with its supply off, under the controller that the options choose."""
+    from .fixture import session_for
+
+    with session_for(request.node) as session:
+        request.node.stash[_SESSION] = session
+        yield session.contactor
+        del request.node.stash[_SESSION]
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(
+    item: pytest.Item, call: "pytest.CallInfo[Any]"
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    if call.when == "call" and _SESSION in item.stash:
+        item.stash[_SESSION].judge(report, call)
+    return report

@@ -1,0 +1,167 @@
+"""Spreads cases over this machine's cores, or over a Dask cluster."""
+
+import importlib
+import itertools
+import pickle
+import signal
+from collections.abc import Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any, Protocol
+
+from contactor_hil.fmus import cache
+from contactor_hil.fmus.description import describe
+from contactor_hil.fmus.errors import BadInputError, Place
+from contactor_hil.fmus.version import TOOL
+
+from .cases import Cases
+from .running import Record, lost_case, run_case
+
+_LARGEST_BATCH = 8
+_CONNECT_SECONDS = 10
+# In a worker: the cases of the latest campaign, by the digest of its parcel.
+_unpacked: dict[str, Cases] = {}
+
+
+def usable_cores() -> int:
+    from loky import cpu_count
+
+    return int(cpu_count())
+
+
+class Pool(Protocol):
+    size: int
+
+    def submit(self, numbers: Sequence[int]) -> "Future[list[Record]]": ...
+
+    def close(self) -> None: ...
+
+
+def _run_batch(key: str, parcel: bytes, numbers: Sequence[int]) -> list[Record]:
+    if (cases := _unpacked.get(key)) is None:
+        cases = _unpack(parcel)
+        _unpacked.clear()
+        _unpacked[key] = cases
+    return [run_case(cases, number)[0] for number in numbers]
+
+
+def _pack(cases: Cases) -> bytes:
+    """With every FMU and table in it, so that a worker needs none of our files."""
+    built = cases.groups[0].draft.built
+    fmus = {source: cache.read_files(fmu.folder) for source, fmu in built.items()}
+    tables = {g.draft.inputs: g.draft.inputs.read_bytes() for g in cases.groups if g.draft.inputs}
+    groups = [replace(group, draft=replace(group.draft, built={})) for group in cases.groups]
+    return pickle.dumps((Cases([replace(cases.suites[0], groups=groups)]), fmus, tables))
+
+
+def _unpack(parcel: bytes) -> Cases:
+    cases, fmus, tables = pickle.loads(parcel)
+    assert isinstance(cases, Cases)
+    built = {source: describe(cache.entry_of("fmus", files)) for source, files in fmus.items()}
+    for draft in (group.draft for group in cases.groups):
+        draft.built = built
+        if table := draft.inputs:
+            draft.inputs = cache.entry_of("tables", {table.name: tables[table]}) / table.name
+    return cases
+
+
+def _start_process(key: str, parcel: bytes) -> None:
+    # Ctrl-C is for the campaign, which then ends its workers.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _run_batch(key, parcel, ())
+
+
+class LocalPool:
+    def __init__(self, cases: Cases, size: int) -> None:
+        self.size, self._parcel = size, _pack(cases)
+        self._executor: Any = None
+
+    def submit(self, numbers: Sequence[int]) -> "Future[list[Record]]":
+        import loky
+
+        if self._executor is not None:
+            try:
+                return self._executor.submit(_run_batch, "", b"", numbers)  # type: ignore[no-any-return]
+            except loky.BrokenProcessPool:
+                self.close()
+        # Unlike the standard pool, this one does not import the user's script again.
+        self._executor = loky.ProcessPoolExecutor(
+            self.size,
+            initializer=_start_process,
+            initargs=("", self._parcel),
+            env={"OPENBLAS_NUM_THREADS": "1"},
+        )
+        return self.submit(numbers)
+
+    def close(self) -> None:
+        if self._executor is not None:
+            self._executor.shutdown(kill_workers=True)
+
+
+def _installation() -> str:
+    import platform
+
+    return f"{TOOL} on {platform.system()} {platform.machine()}"
+
+
+class ClusterPool:
+    def __init__(self, cases: Cases, address: str) -> None:
+        place = Place(f"--cluster {address}")
+        try:
+            distributed = importlib.import_module("distributed")
+        except ImportError:
+            raise BadInputError(
+                "a cluster needs the extra `dask`: pip install '.[dask]'", place
+            ) from None
+        with ExitStack() as stack:
+            try:
+                client = stack.enter_context(
+                    distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+                )
+                client.wait_for_workers(1, timeout=6 * _CONNECT_SECONDS)
+                found = client.run(_installation)
+            except (OSError, ValueError, ImportError) as error:
+                raise BadInputError(f"the cluster cannot be used: {error}", place) from None
+            if others := set(found.values()) - {_installation()}:
+                raise BadInputError(f"its workers need {_installation()}, not {min(others)}", place)
+            parcel = _pack(cases)
+            self.size, self._key = sum(client.nthreads().values()), cache.digest(parcel)
+            # As a task's result, it can be made again if the workers that hold it are lost.
+            self._parcel = client.submit(bytes, parcel, key=f"chil-{self._key}")
+            self._executor = client.get_executor(pure=False)
+            self._stack = stack.pop_all()
+
+    def submit(self, numbers: Sequence[int]) -> "Future[list[Record]]":
+        return self._executor.submit(_run_batch, self._key, self._parcel, numbers)  # type: ignore[no-any-return]
+
+    def close(self) -> None:
+        self._executor.shutdown(wait=False)
+        self._stack.close()
+
+
+def records_from(pool: Pool, cases: Cases, numbers: Iterator[int], count: int) -> Iterator[Record]:
+    """In the order in which they finish. Only a few batches exist at a time."""
+    length = min(max(count // (16 * pool.size), 1), _LARGEST_BATCH)
+    batches = iter(lambda: tuple(itertools.islice(numbers, length)), ())
+    running: dict[Future[list[Record]], tuple[int, ...]] = {}
+    suspects: list[int] = []
+    while True:
+        for batch in itertools.islice(batches, 2 * pool.size - len(running)):
+            running[pool.submit(batch)] = batch
+        if not running:
+            break
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            batch = running.pop(future)
+            if future.cancelled() or future.exception():
+                suspects += batch
+            else:
+                yield from future.result()
+    # A process that died took other cases with it. Alone, each shows whether it was the cause.
+    for number in suspects:
+        try:
+            yield from pool.submit((number,)).result()
+        except Exception as error:
+            yield lost_case(
+                cases, number, f"its process was lost: {str(error).strip().splitlines()[0]}"
+            )

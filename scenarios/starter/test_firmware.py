@@ -1,0 +1,38 @@
+"""Run these with: pytest. The standard suites run with: chil test suites/*.yaml"""
+
+import pytest
+
+from contactor_hil import Contactor
+
+
+@pytest.mark.parametrize("voltage", ["85 V", "230 V"])
+def test_it_closes_holds_and_opens(contactor: Contactor, voltage: str) -> None:
+    contactor.power_on(voltage)
+    contactor.wait_until_holding()
+    contactor.expect("closing_time", max="60 ms")
+    contactor.expect("electromagnet.current", min="0.25 A", max="0.4 A", during="200 ms")
+    contactor.power_off()
+    contactor.wait_until_open()
+    contactor.expect("opening_time", max="55 ms")
+
+
+def test_it_rides_through_a_lost_cycle(contactor: Contactor) -> None:
+    contactor.power_on("230 V", "50 Hz")
+    contactor.wait_until_holding()
+    contactor.dip("0 %", "20 ms", angle="90 deg")
+    contactor.expect("mechanics.contacts_closed", min=True, during="200 ms")
+
+
+def test_it_holds_with_a_noisy_current_monitor(contactor: Contactor) -> None:
+    contactor.power_on("230 V")
+    contactor.wait_until_holding()
+    contactor.inject("controller.i_mon.noise", "10 mV")
+    contactor.expect("hold_force_margin", min="100 N", during="300 ms")
+
+
+def test_it_stops_pulling_at_a_blocked_anchor(contactor: Contactor) -> None:
+    contactor.inject("anchor_blocked")
+    contactor.power_on("230 V")
+    contactor.advance("200 ms")
+    contactor.expect("electromagnet.current", max="0.5 A", during="300 ms")
+    assert not contactor.is_closed

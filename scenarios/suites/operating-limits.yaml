@@ -1,0 +1,64 @@
+# A level is `verified` if it was seen in the secondary source named, and `unverified` if not.
+# Check a licensed copy of the standard before you rely on any. The criteria are this suite's own.
+format: 1
+description: Pick-up and drop-out limits after IEC 60947-4-1.
+rated: {min: 100 V, max: 250 V}
+cases:
+  - name: closes at the ends of the range
+    source: IEC 60947-4-1, as cited in ABB's catalogue
+    basis: verified
+    test: operate
+    grid:
+      voltage: [85 % of min, 110 % of max]
+      frequency: [50 Hz, 60 Hz, DC]
+  - name: closes with a hot coil
+    source: IEC 60947-4-1 asks for a hot coil at 40 °C ambient; 100 °C is our estimate
+    basis: unverified
+    test: operate
+    set: {temperature: 100 degC}
+    grid:
+      voltage: [85 % of min, 110 % of max]
+      frequency: [50 Hz, 60 Hz, DC]
+  - name: holds at 75 %
+    source: IEC 60947-4-1, with a cold coil
+    basis: unverified
+    test: dip
+    set: {criterion: rides-through, level: 75 %, duration: 2 s, temperature: -5 degC}
+    grid:
+      voltage: min
+      frequency: [50 Hz, 60 Hz, DC]
+  - name: drops out at 20 % AC
+    source: IEC 60947-4-1, with a cold coil
+    basis: unverified
+    test: dip
+    set: {criterion: drops-out, level: 20 %, duration: 2 s, temperature: -5 degC}
+    grid:
+      voltage: max
+      frequency: [50 Hz, 60 Hz]
+  - name: drops out at 10 % DC
+    source: IEC 60947-4-1, with a cold coil
+    basis: unverified
+    test: dip
+    set: {criterion: drops-out, level: 10 %, duration: 2 s, temperature: -5 degC}
+    grid:
+      voltage: max
+      frequency: DC
+  - name: pick-up voltage
+    source: between ABB's drop-out of 55 % and the standard's closing limit
+    basis: own
+    test: operate
+    set: {within: 1 s}
+    grid:
+      frequency: [50 Hz, 60 Hz, DC]
+    search:
+      voltage: {from: min, to: 20 % of min, resolution: 0.25 % of min}
+    expect:
+      threshold: {min: 60 % of min, max: 85 % of min}
+  - name: opening time
+    basis: own
+    test: operate
+    grid:
+      voltage: [min, max]
+      frequency: [50 Hz, 60 Hz, DC]
+    expect:
+      opening_time: {max: 55 ms}

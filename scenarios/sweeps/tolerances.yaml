@@ -1,0 +1,16 @@
+format: 1
+description: Monte Carlo over example tolerances of coil, springs, masses, monitors and supply.
+scenario: close-hold-open
+random:
+  count: 200
+  seed: 1
+  vary:
+    voltage: {min: 85 V, max: 275 V}
+    phase: {min: 0 deg, max: 180 deg}
+    tilt: {tolerance: 30 deg}
+    electromagnet.coil_resistance: {sigma: 3 %}
+    mechanics.release_stiffness: {tolerance: 10 %}
+    mechanics.connection_stiffness: {tolerance: 10 %}
+    mechanics.anchor_mass: {sigma: 1 %}
+    controller.i_mon.gain: {tolerance: 2 %}
+    controller.i_mon.offset: {tolerance: 3 mV}
