@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -27,25 +28,30 @@ def print_table(*measures: Callable[[Path], Iterator[Row]]) -> None:
                     print(f"| {' | '.join(row)} |", flush=True)
 
 
+def _family(pid: str) -> Iterator[str]:
+    yield pid
+    for task in Path(f"/proc/{pid}/task").glob("*/children"):
+        for child in task.read_text().split():
+            yield from _family(child)
+
+
 def peak_megabytes(command: list[object]) -> float:
-    """The sum of the peaks of the command and its worker."""
+    """The sum of the peaks of the command and the processes that it starts."""
     process = subprocess.Popen(
         list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
     peaks: dict[str, int] = {}
+    sightings: Counter[str] = Counter()
     while process.poll() is None:
         try:
-            tasks = Path(f"/proc/{process.pid}/task").glob("*/children")
-            for pid in (str(process.pid), *" ".join(t.read_text() for t in tasks).split()):
+            for pid in _family(str(process.pid)):
                 status = Path(f"/proc/{pid}/status").read_text()
-                if (
-                    pid == str(process.pid)
-                    or b"worker.py" in Path(f"/proc/{pid}/cmdline").read_bytes()
-                ):
-                    peaks[pid] = int(status.split("VmHWM:")[1].split()[0])
+                peaks[pid] = int(status.split("VmHWM:")[1].split()[0])
+                sightings[pid] += 1
         except (OSError, IndexError):
             pass  # A process ended between two reads.
         time.sleep(0.05)
     if process.returncode:
         raise SystemExit(f"{command} failed")
-    return sum(peaks.values()) / 1024
+    # A child that is seen once may not yet have left its parent's memory.
+    return sum(peak for pid, peak in peaks.items() if sightings[pid] > 1) / 1024

@@ -38,7 +38,13 @@ def try_firmware(file):
 @pytest.mark.parametrize("text", examples("yaml"))
 def test_files(write, text):
     """A first line such as `# bench.yaml` tells the kind, if it is no scenario."""
-    kinds = {"# bench.yaml": try_bench, "# firmware.yaml": try_firmware}
+    quick = {"out": "out", "workers": 1, "report": False}
+    kinds = {
+        "# bench.yaml": try_bench,
+        "# firmware.yaml": try_firmware,
+        "# suite.yaml": lambda file: contactor_hil.run_suites(file, **quick).passed,
+        "# sweep.yaml": lambda file: contactor_hil.sweep(file, **quick).passed,
+    }
     attempt = kinds.get(text.splitlines()[0], lambda file: contactor_hil.run(file).passed)
     assert attempt(write("example.yaml", text))
 
@@ -51,7 +57,10 @@ def test_tables(write, scenario, text):
 
 @pytest.mark.parametrize("text", examples("python"))
 def test_python(write, text):
-    runpy.run_path(write("example.py", text), run_name="__main__")
+    defined = runpy.run_path(write("example.py", text), run_name="__main__")
+    for name in re.findall(r"^def (test_\w+)", text, re.M):
+        with contactor_hil.Contactor() as contactor:
+            defined[name](contactor)
     for name in re.findall(r"^class (\w+)", text, re.M):
         assert contactor_hil.run(*contactor_hil.build(f"example.py:{name}"), stop=0.01).passed
 

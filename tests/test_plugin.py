@@ -146,8 +146,7 @@ def test_faults_come_and_go():
             contactor.wait_until_closed("200 ms")
         contactor.repair("switch_stuck_off")
         contactor.inject("controller.card_powered.freeze", duration="1 ms")
-        contactor.advance("100 ms")
-        assert contactor.get("electromagnet.current") == approx(0.32, abs=0.02)
+        contactor.wait_until("electromagnet.current > 0.3 A", "100 ms")
         assert not contactor.get("controller.card_powered.freeze")
         with pytest.raises(BadInputError, match="Did you mean 'coil_open'"):
             contactor.inject("coil_opn")

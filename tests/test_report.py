@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from playwright.sync_api import sync_playwright
 
-from contactor_hil import run
+from contactor_hil import run, run_suites
 from contactor_hil.orchestrator.results import envelope
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -89,3 +89,28 @@ def test_thinning_keeps_each_buckets_peaks_however_rows_arrive(sizes):
     buckets = np.split(rows, range(size, len(rows), size))
     for bucket, kept in zip(buckets, np.split(points, len(buckets)), strict=True):
         assert np.array_equal([bucket.min(0), bucket.max(0)], [kept.min(0), kept.max(0)])
+
+
+def test_a_campaigns_report_has_its_maps_curves_and_worst_case(opened, write):
+    file = write(
+        "suite.yaml",
+        """
+        format: 1
+        cases:
+          - {name: "=<img src=x>", test: dip, grid: {duration: [10 ms, 50 ms], voltage: [100, 230]}}
+          - name: curve
+            test: dip
+            grid: {level: [0, 0.1]}
+            search: {duration: {from: 1 ms, to: 100 ms, resolution: 20 ms}}
+          - {name: spread, test: operate, random: {count: 12, vary: {voltage: {min: 90, max: 200}}}}
+        """,
+    )
+    run_suites(file, out="out", workers=1)
+    page = opened("out")
+    assert page.inner_text(".verdict") == "FAILED: 16 passed, 2 failed"
+    assert page.locator(".map td").all_inner_texts() == ["✓", "✓", "✗", "✗"]
+    assert page.locator("img").count() == 0 and "=<img src=x>" in page.inner_text("#cases")
+    assert "'=<img" in Path("out/cases.csv").read_text()
+    labels = page.evaluate("Bokeh.documents[0].roots().map(plot => plot.below[0].axis_label.text)")
+    assert {"threshold of duration (ms)", "voltage (V)", "closing_time (ms)"} <= set(labels)
+    assert page.locator("details[open] .bk-Figure").count() == 7

@@ -98,12 +98,12 @@ def test_a_dip_needs_a_contactor_that_holds(suite):
         ("test: operate, set: {criterion: stays-open}", "must not close"),
         ("test: dip, set: {criterion: drops-out, duration: 10 ms}", "must open"),
         (
-            "test: dip, set: {criterion: recovers, duration: 50 ms, controller.demagnetise_time: 9}",
+            "test: dip, set: {criterion: recovers, duration: 0.05, controller.demagnetise_time: 9}",
             "holding again",
         ),
         ("test: ramp, set: {voltage: 100, duration: 4, ecc.source_resistance: 20}", "must"),
         (
-            "test: chatter, set: {criterion: ends-open, on_time: 0.1, mechanics.contacts_welded: on}",
+            "test: chatter, set: {criterion: ends-open, on_time: 1, mechanics.contacts_welded: 1}",
             "must open",
         ),
         ("test: cycle, set: {off_time: 20 ms}", "in every cycle"),
@@ -154,7 +154,8 @@ def test_a_suite_runs_on_a_paced_bench(suite, write):
         ("test: dip, expect: {closing_tim: {max: 1}}", {}, "Did you mean 'closing_time'"),
         ("test: dip, grid: {level: {from: 0, to: 1, by: 1e-30}}", {}, "more than the limit"),
         (
-            "test: dip, grid: {level: {from: 0, to: 1, count: 1001}, tilt: {from: 0, to: 1, count: 1000}}",
+            "test: dip, grid: {level: {from: 0, to: 1, count: 1001},"
+            " tilt: {from: 0, to: 1, count: 1000}}",
             {},
             "1,001,000 cases",
         ),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from bokeh.models import ColumnDataSource, HoverTool
+from bokeh.models import ColumnDataSource, HoverTool, PrintfTickFormatter
 
 from ..results.page import COLOURS, chart
 from .axes import Axis
@@ -135,6 +135,11 @@ class Picture:
             plot.line(x, y, color=colour, line_width=2, **legend)
             fill = ["white" if point.is_open_ended else colour for point in points]
             plot.scatter(x, y, size=7, line_color=colour, fill_color=fill)
+        if order[0] == column:
+            plot.xaxis.ticker = [
+                digit * 10.0**power for power in range(-3, 8) for digit in (1, 2, 5)
+            ]
+            plot.xaxis.formatter = PrintfTickFormatter(format="%g")
         if plot.legend:
             plot.legend.location = "bottom_right"
         return plot

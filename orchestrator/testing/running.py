@@ -20,6 +20,7 @@ from .procedures import PROCEDURES
 
 # One line of cases.jsonl: see docs/campaigns.md.
 Record = dict[str, Any]
+_SHOWN_AFTER_A_FAILURE = 0.05
 
 
 @dataclass
@@ -108,11 +109,14 @@ def _run(group: Group, varied: Values, name: str, plots: bool, out: Path | None)
         dict.fromkeys(PROCEDURES[group.test].measures) if group.test else {}
     )
     with Contactor._of(experiment, out, plots, None if out else {}) as contactor:
-        with suppress(CheckFailedError, InvalidRunError):
-            if group.test:
-                measures.update(PROCEDURES[group.test].run(contactor, **arguments) or {})
-            else:
-                contactor.advance()
+        with suppress(InvalidRunError):
+            try:
+                if group.test:
+                    measures.update(PROCEDURES[group.test].run(contactor, **arguments) or {})
+                else:
+                    contactor.advance()
+            except CheckFailedError:
+                contactor.advance(_SHOWN_AFTER_A_FAILURE)
         for expected in group.expectations:
             if expected.name in measures:
                 seen = [(measures[expected.name], None)]
