@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -29,6 +29,8 @@ class Source:
     file: Path | None = None
     backend: str = BACKENDS[0]
     recipe: Recipe | None = None
+    # In place of the model's own characteristic.
+    table: models.MagnetTable | None = field(default=None, hash=False)
 
     def built_by(self, backend: str) -> "Source":
         if backend not in BACKENDS:
@@ -75,7 +77,15 @@ def existing_file(text: str, folder: Path) -> Path:
 def model_class(source: Source) -> type[models.Model]:
     from .loading import load_class
 
-    return load_class(source.file, source.name) if source.file else models._BUILT_IN[source.name]
+    model = load_class(source.file, source.name) if source.file else models._BUILT_IN[source.name]
+    if (table := source.table) is None:
+        return model
+    members = {"__module__": model.__module__, "__doc__": model.__doc__}
+    return type(model.__name__, (model,), {**members, "characteristic": lambda _: table})
+
+
+def takes_a_table(source: Source) -> bool:
+    return source.file is None and hasattr(models._BUILT_IN.get(source.name), "characteristic")
 
 
 def unpacked_fmu(source: Source, options: BuildOptions = _PLAIN) -> Path:

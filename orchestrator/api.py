@@ -21,13 +21,14 @@ def run(
     report: bool = True,
     realtime: bool = False,
     bench: File | None = None,
+    contactor: File | None = None,
 ) -> Result:
     """Run a scenario file, a shipped scenario or a single FMU, as `chil run` does.
 
     Without `out` nothing is written, and the signals stay in memory. Bad input raises
     `BadInputError`; a run that fails on the way gives a result whose verdict is `invalid`.
     """
-    experiment = prepare(drafted(scenario, set, use, step, stop, realtime, bench))
+    experiment = prepare(drafted(scenario, set, use, step, stop, realtime, bench, contactor))
     require_stop(experiment)
     with Simulation._of(experiment, out, report and out is not None) as simulation:
         result, interrupted = simulation._run_to_stop(None)

@@ -1,6 +1,8 @@
 """Writing models as FMU files."""
 
+import logging
 import os
+import re
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -13,8 +15,13 @@ from contactor_hil.fmus.errors import BadInputError, Place, Problems, unknown
 from contactor_hil.fmus.options import names, target_options
 from contactor_hil.fmus.sources import Source, unpacked_fmu
 from contactor_hil.fmus.variables import FmuVariable
+from contactor_hil.models._variables import Scalar
 
+from .export.members import own_starts
+from .scenario.draft import DEFAULT_SYSTEM
+from .scenario.experiment import resolve
 from .scenario.quantities import Value, setting
+from .scenario.reading import read_draft
 from .scenario.shipped import USUAL_BENCH
 from .scenario.sources import ADAPTER, find_source
 
@@ -29,12 +36,13 @@ def build(
     black_box: bool = False,
     expose: Iterable[str] = (),
     bench: str | os.PathLike[str] | None = None,
+    contactor: str | os.PathLike[str] | None = None,
 ) -> list[Path]:
     """Write `out/<model>.fmu` for each built-in name or `file.py:Class`, as `chil build` does.
 
     With no model named, every built-in one is built. `set` changes start values, in each model
     that has the variable. A black box has no sources, and only the parameters in `expose`.
-    `daq_adapter` is a PythonFMU for `bench`.
+    `daq_adapter` is a PythonFMU for `bench`. Built-in models get their values from `contactor`.
     """
     chosen = models or (*library._BUILT_IN, *[ADAPTER] * (bench is not None))
     if bench is not None and ADAPTER not in chosen:
@@ -45,19 +53,37 @@ def build(
     options = replace(target_options(fmi, platforms), black_box=black_box, exposed=names(expose))
     if options.exposed and not black_box:
         raise BadInputError("--expose goes with --black-box")
-    each = [options] * len(sources)
+    own: list[dict[str, Scalar]] = [{} for _ in sources]
+    if contactor is not None:
+        for index, source in enumerate(sources):
+            sources[index], own[index] = _as_in_contactor(source, os.fspath(contactor))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         if set or options.exposed:
             interfaces = [describe(folder).variables for folder in pool.map(unpacked_fmu, sources)]
             _check_exposed(interfaces, options.exposed)
-            each = [
-                replace(options, starts=tuple(s.items())) for s in _starts(interfaces, set or {})
-            ]
+            own = [a | b for a, b in zip(own, _starts(interfaces, set or {}), strict=True)]
+        each = [replace(options, starts=tuple(starts.items())) for starts in own]
         folders = list(pool.map(unpacked_fmu, sources, each))
     targets = [Path(out, f"{source.name}.fmu") for source in sources]
     for folder, target in zip(folders, targets, strict=True):
         archive.write_whole(target, archive.packed(cache.read_files(folder)))
     return targets
+
+
+def _as_in_contactor(source: Source, contactor: str) -> tuple[Source, dict[str, Scalar]]:
+    """The model is put in its place in a system, so that it gets what a run would give it."""
+    owner = re.sub("[^a-z].*", "", source.name) if source.file is None else ""
+    system = "contactor-inductance" if source.name.endswith("_inductance") else DEFAULT_SYSTEM
+    draft = read_draft(system, contactor)
+    if owner not in draft.components:
+        raise BadInputError(f"--contactor is for built-in models, not for {source.text}")
+    draft.use(owner, replace(source, backend="native"), Place(source.text))
+    experiment = resolve(draft)
+    index = [component.name for component in experiment.system.components].index(owner)
+    for note in experiment.draft.notes:
+        logging.getLogger(__name__).warning("%s: %s", source.name, note)
+    table = experiment.system.components[index].source.table
+    return replace(source, table=table), dict(own_starts(experiment, index))
 
 
 def _portable_adapter(text: str) -> Source:

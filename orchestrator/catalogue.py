@@ -11,6 +11,7 @@ from contactor_hil.fmus.sources import Source, unpacked_fmu
 
 from .scenario.benches import adapter_source
 from .scenario.document import read_document
+from .scenario.draft import DEFAULT_SYSTEM
 from .scenario.experiment import Experiment, resolve
 from .scenario.faults import INPUT_FAULTS, MODEL_FAULTS
 from .scenario.reading import read_draft
@@ -19,6 +20,7 @@ from .scenario.shipped import (
     FOLDER,
     USUAL_BENCH,
     shipped_benches,
+    shipped_contactors,
     shipped_scenarios,
     shipped_suites,
     shipped_sweeps,
@@ -36,6 +38,7 @@ def shipped() -> dict[str, dict[str, str]]:
     return {
         "scenarios": {name: read_draft(name).description for name in shipped_scenarios()},
         "systems": {name: read_draft(name).description for name in shipped_systems()},
+        "contactors": {name: _description(file) for name, file in shipped_contactors().items()},
         "suites": {name: _description(file) for name, file in shipped_suites().items()},
         "sweeps": {name: _description(file) for name, file in shipped_sweeps().items()},
         "models": {name: summary_of(model) for name, model in models._BUILT_IN.items()},
@@ -58,12 +61,18 @@ def _meaning(fault: str) -> str:
     return model._variables[name].description.removeprefix("fault: ")
 
 
-def inspect(target: str | os.PathLike[str]) -> dict[str, Any]:
-    """A model's or FMU's variables, or a scenario's system, as plain data.
+def inspect(
+    target: str | os.PathLike[str], *, plot: str | os.PathLike[str] | None = None
+) -> dict[str, Any]:
+    """A model's variables, a scenario's system or a contactor's values, as plain data.
 
-    A scenario is checked as it would be for a run.
+    They are checked as they would be for a run. `plot` is an HTML file for a contactor's tables.
     """
     text = os.fspath(target)
+    if _is_contactor(text):
+        return _of_contactor(resolve(read_draft(DEFAULT_SYSTEM, text)), plot)
+    if plot is not None:
+        raise BadInputError("--plot goes with a contactor file")
     named = [*models._BUILT_IN, *shipped_scenarios(), *shipped_systems()]
     lower = text.lower()
     is_named = text in (*models._BUILT_IN, EXAMPLE_FIRMWARE.stem, ADAPTER)
@@ -74,6 +83,38 @@ def inspect(target: str | os.PathLike[str]) -> dict[str, Any]:
     if text not in named and text.replace("-", "_").isidentifier() and not Path(text).exists():
         raise BadInputError(f"{unknown('model or scenario', text, named)}, or a file")
     return _of_scenario(resolve(read_draft(text)))
+
+
+def _is_contactor(text: str) -> bool:
+    if not (text.lower().endswith((".yaml", ".yml")) and os.path.isfile(text)):  # noqa: PTH113
+        return text in shipped_contactors()
+    root = read_document(Path(text).absolute())
+    return root.is_mapping and bool({"product", "magnet"} & root.entries("a file").keys())
+
+
+def _of_contactor(experiment: Experiment, plot: str | os.PathLike[str] | None) -> dict[str, Any]:
+    product, table = experiment.draft.product, experiment.table
+    assert product is not None
+    notes = list(experiment.draft.notes)
+    stroke = experiment.start_of("mechanics.roof_position")
+    if table and isinstance(stroke, float) and table.positions[-1] < stroke * (1 - 1e-6):
+        notes.append(
+            f"The table covers {1e3 * table.positions[-1]:g} mm of a {1e3 * stroke:g} mm stroke."
+        )
+    if plot is not None:
+        from .identification.table_plots import plot_table
+
+        plot_table(product.name, table, notes, Path(plot))
+    about = _of_scenario(experiment)
+    return {
+        "kind": "contactor",
+        "name": product.name,
+        "description": str(product.file),
+        "components": {name: part["source"] for name, part in about["components"].items()},
+        "set": about["set"],
+        "table": table and table._asdict(),
+        "notes": notes,
+    }
 
 
 def _usual_adapter() -> Source:
@@ -143,6 +184,7 @@ def init(folder: str | os.PathLike[str] = ".") -> list[Path]:
         file.name: file for file in sorted((FOLDER / "starter").iterdir()) if file.is_file()
     }
     templates.update({"firmware.c": EXAMPLE_FIRMWARE, HEADER.name: HEADER})
+    templates["contactor.yaml"] = shipped_contactors()["af370"]
     templates["bench.yaml"] = shipped_benches()[USUAL_BENCH]
     for kind, files in (("suites", shipped_suites()), ("sweeps", shipped_sweeps())):
         templates.update({f"{kind}/{file.name}": file for file in files.values()})

@@ -25,6 +25,7 @@ def export(
     ssp: int | None = None,
     system_inputs: bool = True,
     platforms: Iterable[str] = (),
+    contactor: File | None = None,
 ) -> list[str]:
     """Write the system as `.ssp`, `.fmu` or `.mo`, as `chil export` does.
 
@@ -40,7 +41,7 @@ def export(
         raise BadInputError("--ssp and --no-system-inputs go with an .ssp file")
     if suffix == ".mo" and (options.platforms or fmi != 2):
         raise BadInputError("--fmi and --platform do not apply to Modelica text")
-    draft = drafted(scenario, set, use)
+    draft = drafted(scenario, set, use, contactor=contactor)
     left_out = []
     for name in names(without):
         if name not in draft.components:
@@ -52,7 +53,7 @@ def export(
     if any(file and file.resolve() == target.resolve() for file in (*draft.files, *sources)):
         raise BadInputError(f"{target} is one of the files that would be exported")
     experiment = resolve(draft)
-    advice = list(draft.notes)
+    advice = list(experiment.draft.notes)
     kept = [
         c.name for c in experiment.system.components if c.source.is_archive and c.fmu.version != fmi
     ]

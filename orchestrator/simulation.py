@@ -36,8 +36,9 @@ def drafted(
     stop: float | str | None = None,
     realtime: bool = False,
     bench: File | None = None,
+    contactor: File | None = None,
 ) -> Draft:
-    draft = read_draft(fspath(scenario))
+    draft = read_draft(fspath(scenario), None if contactor is None else fspath(contactor))
     apply_overrides(
         draft,
         {name: fspath(source) for name, source in (use or {}).items()},
@@ -77,8 +78,9 @@ class Simulation:
         report: bool = True,
         realtime: bool = False,
         bench: File | None = None,
+        contactor: File | None = None,
     ) -> None:
-        experiment = prepare(drafted(scenario, set, use, step, stop, realtime, bench))
+        experiment = prepare(drafted(scenario, set, use, step, stop, realtime, bench, contactor))
         self._begin(experiment, out, report and out is not None)
 
     @classmethod
@@ -182,7 +184,9 @@ class Simulation:
             return [change]
         return [
             change,
-            Change(self._ticks(duration, "duration", 1), signal, self._live().read(signal)),
+            Change(
+                self._ticks(duration, "duration", 1), signal, self._live().resting_value(signal)
+            ),
         ]
 
     def reset(self) -> None:

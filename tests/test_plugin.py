@@ -56,17 +56,28 @@ def test_failures_are_explained_and_invalid_runs_are_errors(write, firmware):
             with pytest.raises(InvalidRunError):
                 contactor.advance(1)
 
-        def test_early_dip(contactor):
+        @pytest.fixture
+        def dipped(contactor):
             contactor.power_on()
             contactor.wait_until_closed()
             contactor.dip(0, "5 ms")
+
+        @pytest.mark.xfail
+        def test_early_dip(dipped):
+            pass
+
+        @pytest.fixture
+        def tidied(contactor):
+            yield
+            contactor.power_off()
+            contactor.wait_until_open()
 
         @pytest.mark.contactor(set={"ecc.suply_on": True})
         def test_typo(contactor):
             pass
 
         @pytest.mark.contactor(set={"controller.plc_control": True})
-        def test_plc(contactor):
+        def test_plc(contactor, tidied):
             contactor.power_on()
             contactor.expect("mechanics.contacts_closed", max=False, during="100 ms")
             contactor.plc_on()
@@ -154,3 +165,18 @@ def test_faults_come_and_go():
             contactor.dip(0, "1 ms")
         result = contactor.finish()
     assert result.verdict == "invalid"
+
+
+def test_overlapping_faults_end():
+    name = "controller.i_mon.offset"
+    with Contactor() as contactor:
+        for millivolts in (5, 9):
+            contactor.inject(name, f"{millivolts} mV", duration="10 ms")
+            contactor.advance("6 ms")
+        assert contactor.get(name) == 0.009
+        contactor.advance("4 ms")
+        assert contactor.get(name) == 0
+        contactor.inject(name, 1)
+        contactor.inject(name, 2, duration="10 ms")
+        contactor.repair(name)
+        contactor.expect(name, max=0, during="20 ms")

@@ -63,6 +63,7 @@ def test_the_suites_tell_good_firmware_from_bad(good, variant):
         ("operating-limits", (), {"PICK_UP_MV": 55000}, "threshold is"),
         ("operating-limits", [("RELEASE, energised", "RELEASE, true")], {}, "opening_time is"),
         ("operating-limits", (), {"PULL_IN_MS": 30}, "must close"),
+        ("operating-limits", (), {"PULL_IN_MS": 700}, "pull_in_energy is"),
         ("robustness", overflow, {}, "must stay in its hold phase"),
     ]
     for suite, replacements, macros, words in faulty:
@@ -83,6 +84,15 @@ def suite(write):
         )
 
     return write_suite
+
+
+def test_an_overridden_level_loses_its_name_and_basis(suite):
+    file = suite("basis: verified, test: dip, set: {level: 50 %}")
+    summary = run_suites(file, set={"level": "100 %"}, out="out", **QUICK).summary
+    assert (summary["groups"][0]["name"], summary["groups"][0]["basis"]) == (
+        "a, but level=100 %",
+        "own",
+    )
 
 
 def test_a_dip_needs_a_contactor_that_holds(suite):

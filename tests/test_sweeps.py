@@ -4,6 +4,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 from xml.etree import ElementTree
@@ -80,8 +81,9 @@ def test_samples_follow_their_distributions(write, scenario):
     ("ends", "threshold", "verdict"),
     [
         ("from: 0, to: 9", 2.5, "passed"),
-        ("from: 9, to: 0", 2.5, "passed"),
-        ("from: 0, to: 1", 1, "failed"),
+        ("from: 9, to: 0", None, "failed"),
+        ("from: 0, to: 1", 1, "invalid"),
+        ("from: 0, to: 2.2", 2.2, "passed"),
         ("from: 3, to: 9", None, "failed"),
     ],
 )
@@ -203,6 +205,9 @@ def test_a_cluster_needs_none_of_the_clients_files(write, tmp_path_factory):
             name.rename(name.stem)
         sweep(file, use=use, out="remote", cluster=address, report=False)
         assert table("remote") == table("local")
+        threading.Timer(3, processes[0].kill).start()
+        endless = write("long.yaml", MONTE_CARLO.format(scenario="dip", count=10_000))
+        assert sweep(endless, out="lost", cluster=address, report=False).verdict == "invalid"
     finally:
         for process in processes:
             process.kill()

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from .orchestrator.testing.api import run_suites
     from .orchestrator.testing.api import sweep
     from .orchestrator.testing.comparison import compare_campaigns
+    from .orchestrator.converting import convert
 else:
     # Each name is imported on first use, because start-up is most of a short run.
     _HOMES = {
@@ -39,6 +40,7 @@ else:
         "build": "orchestrator.building",
         "check_bench": "orchestrator.bench",
         "compare_campaigns": "orchestrator.testing.comparison",
+        "convert": "orchestrator.converting",
         "export": "orchestrator.exporting",
         "init": "orchestrator.catalogue",
         "inspect": "orchestrator.catalogue",
@@ -63,6 +65,7 @@ else:
 
 
 __all__ = [
+    "convert",
     "compare_campaigns",
     "sweep",
     "run_suites",

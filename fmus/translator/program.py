@@ -3,6 +3,7 @@
 import ast
 import functools
 import linecache
+import threading
 from dataclasses import dataclass, replace
 from types import FunctionType
 
@@ -32,6 +33,9 @@ class Program:
         """Whether the equations alone, without `step`, do all that the model does."""
         stepping = (vars(base) for base in self.model.__mro__ if "step" in vars(base))
         return all(members.get("step_solves_equations") for members in stepping)
+
+
+_PARSING = threading.Lock()
 
 
 def translate(model: type[Model]) -> Program:
@@ -164,7 +168,7 @@ def _definition(function: FunctionType) -> ast.FunctionDef:
 def _definitions(source: str) -> dict[tuple[str, int], ast.FunctionDef]:
     return {
         (node.name, (node.decorator_list[0] if node.decorator_list else node).lineno): node
-        for node in ast.walk(ast.parse(source))
+        for node in ast.walk(_parsed(source))
         if isinstance(node, ast.FunctionDef)
     }
 
@@ -201,3 +205,9 @@ def _checked(program: Program) -> Program:
                 place_of(model.prepare),
             )
     return program
+
+
+def _parsed(source: str) -> ast.Module:
+    # In CPython 3.11, two threads that parse at once can corrupt its count of the depth.
+    with _PARSING:
+        return ast.parse(source)

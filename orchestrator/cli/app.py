@@ -18,6 +18,7 @@ from .comparing import compare
 from .options import (
     BAD_INPUT,
     BENCH,
+    CONTACTOR,
     EXIT_STATUS,
     INVALID_RUN,
     NO_REPORT,
@@ -59,11 +60,18 @@ for _command in (bench, compare, sweep, test):
 @OUT
 @SET
 @USE
+@CONTACTOR
 @STEP
 @click.option("--stop", metavar="T", help="Stop time, such as 2s.")
 @NO_REPORT
 @REALTIME
 @BENCH
+@click.option(
+    "--also",
+    multiple=True,
+    type=click.Choice(["parquet", "mf4", "mat"]),
+    help="Write the signals so too.",
+)
 def run(
     scenario: str,
     out: Path | None,
@@ -74,6 +82,8 @@ def run(
     no_report: bool,
     realtime: bool,
     bench_file: str | None,
+    contactor: str | None,
+    also: tuple[str, ...],
 ) -> None:
     """Run a scenario, print its verdict, and write its results.
 
@@ -82,11 +92,13 @@ def run(
     repeated.
     """
     from ..api import require_stop
+    from ..data.writing import format_of
     from ..simulation import Simulation, drafted, prepare
     from .printing import print_result, progress
 
     changes = (pairs("--set", settings), pairs("--use", use))
-    experiment = prepare(drafted(scenario, *changes, step, stop, realtime, bench_file))
+    experiment = prepare(drafted(scenario, *changes, step, stop, realtime, bench_file, contactor))
+    further = [f"signals.{format_of(Path(f'signals.{kind}'))}" for kind in also]
     end = require_stop(experiment)
     with results_folder(out, experiment.draft.name) as folder:
         simulation = Simulation._of(experiment, folder, not no_report)
@@ -97,6 +109,8 @@ def run(
     with simulation, progress(end, label) as on_progress:
         result, _ = simulation._run_to_stop(on_progress)
     print_result(result.summary, folder)
+    for name in further:
+        result.save(folder / name)
     sys.exit(EXIT_STATUS[result.verdict])
 
 
@@ -110,6 +124,7 @@ def run(
 @click.option("--black-box", is_flag=True, help="Leave out sources and parameters.")
 @click.option("--expose", multiple=True, metavar="VAR", help="Keep this parameter in a black box.")
 @click.option("--bench", metavar="FILE|virtual", help="The bench that daq_adapter is built for.")
+@CONTACTOR
 def build(models: tuple[str, ...], settings: tuple[str, ...], **options: Any) -> None:
     """Build models as FMUs.
 
@@ -127,6 +142,7 @@ def build(models: tuple[str, ...], settings: tuple[str, ...], **options: Any) ->
 @click.option("--out", type=PATH, required=True, metavar="FILE", help="An .ssp, .fmu or .mo file.")
 @SET
 @USE
+@CONTACTOR
 @click.option("--without", multiple=True, metavar="C", help="Leave out a component.")
 @_FMI
 @click.option("--ssp", type=int, metavar="1|2", help="SSP version. Default: the lowest that fits.")
@@ -154,6 +170,25 @@ def export(
     print(out)
 
 
+@chil.command()
+@click.argument("capture")
+@click.option(
+    "--out", type=PATH, required=True, metavar="FILE", help="A .csv, .parquet, .mf4 or .mat file."
+)
+@click.option("--sheet", metavar="NAME", help="Of a workbook. Default: the first with numbers.")
+def convert(capture: str, out: Path, sheet: str | None) -> None:
+    """Write a capture as a clean file, and say what was found.
+
+    CAPTURE is an oscilloscope's CSV, a workbook, a TDMS, MDF, Parquet or Modelica result file, or
+    the folder of a run's results.
+    """
+    from .. import converting
+    from .printing import print_inspection
+
+    print_inspection(converting.convert(capture, out, sheet=sheet))
+    print(out)
+
+
 @chil.command("list")
 def list_shipped() -> None:
     """List what is shipped: scenarios, suites, models, faults and more."""
@@ -165,15 +200,16 @@ def list_shipped() -> None:
 
 @chil.command()
 @click.argument("target")
-def inspect(target: str) -> None:
-    """Show a model's variables, or a scenario's system.
+@click.option("--plot", type=PATH, metavar="FILE.html", help="Plot a contactor's field tables.")
+def inspect(target: str, plot: Path | None) -> None:
+    """Show a model's variables, a scenario's system, or a contactor's values.
 
-    TARGET is a model, an FMU, a system or a scenario. A scenario is checked, but not run.
+    TARGET is a model, an FMU, a system, a scenario or a contactor file. It is checked, but not run.
     """
     from .. import catalogue
     from .printing import print_inspection
 
-    print_inspection(catalogue.inspect(target))
+    print_inspection(catalogue.inspect(target, plot=plot))
 
 
 @chil.command()

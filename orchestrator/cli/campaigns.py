@@ -12,6 +12,7 @@ from contactor_hil.fmus.errors import BadInputError, Place
 
 from .options import (
     BENCH,
+    CONTACTOR,
     EXIT_STATUS,
     NO_REPORT,
     OUT,
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 
 _MOST_LISTED = 15
 _OPTIONS = (
-    *(OUT, USE, SET, BENCH, REALTIME, STEP),
+    *(OUT, USE, SET, CONTACTOR, BENCH, REALTIME, STEP),
     click.option("--system", metavar="FILE", help="The system that tests start from."),
     click.option("--rated", metavar="MIN-MAX", help="The rated supply range, such as 100V-250V."),
     click.option("--workers", type=int, metavar="N", help="Default: one for each core."),
@@ -75,7 +76,9 @@ def _run(files: Sequence[str], is_sweep: bool, **options: Any) -> None:
     from .printing import progress
 
     changes = (pairs("--set", options["settings"]), pairs("--use", options["use"]))
-    chosen = (options[name] for name in ("system", "rated", "step", "realtime", "bench_file"))
+    chosen = (
+        options[name] for name in ("system", "rated", "step", "realtime", "bench_file", "contactor")
+    )
     target, report = target_of(*changes, *chosen), not options["no_report"]
     cases, command = read_cases(files, target, is_sweep), command_line(files, target, is_sweep)
     name = "+".join(suite.name for suite in cases.suites)
@@ -85,11 +88,11 @@ def _run(files: Sequence[str], is_sweep: bool, **options: Any) -> None:
         results_folder(options["out"], name) as folder,
         progress(cases.count, lambda done: f"{done} of {cases.count} cases") as on_progress,
     ):
-        campaign, interrupted = run_campaign(
+        campaign, _ = run_campaign(
             cases, command, folder, options["workers"], options["cluster"], report, on_progress
         )
     _print_campaign(campaign, folder)
-    if interrupted:
+    if campaign.summary["counts"]["not run"]:
         print(f"To go on: {command} --out {shlex.quote(str(folder))}")
     sys.exit(EXIT_STATUS[campaign.verdict])
 

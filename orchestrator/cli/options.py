@@ -18,6 +18,7 @@ USE = click.option("--use", multiple=True, metavar="C=SOURCE", help="Swap a comp
 BENCH = click.option(
     "--bench", "bench_file", metavar="FILE|virtual", help="A bench in the controller's place."
 )
+CONTACTOR = click.option("--contactor", metavar="FILE", help="A contactor's parameters and tables.")
 OUT = click.option("--out", type=PATH, metavar="DIR", help="Default: a new folder in results/.")
 STEP = click.option("--step", metavar="T", help="Base step, such as 50us.")
 NO_REPORT = click.option("--no-report", is_flag=True, help="Skip report.html.")

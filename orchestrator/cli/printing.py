@@ -106,7 +106,32 @@ def print_shipped(groups: dict[str, dict[str, str]]) -> None:
 def print_inspection(found: dict[str, Any]) -> None:
     description = found["description"]
     _print_line(_text(found["name"], "bold"), _text(f": {description}" if description else ""))
-    (_print_model if found["kind"] == "model" else _print_scenario)(found)
+    printers = {"model": _print_model, "scenario": _print_scenario, "contactor": _print_contactor}
+    printers.get(found["kind"], _print_capture)(found)
+    for note in found.get("notes", ()):
+        print_text(f"Note: {note}")
+
+
+def _print_capture(capture: dict[str, Any]) -> None:
+    ends = " to ".join(formatted(capture[end], "s") for end in ("start", "stop"))
+    print_text(f"{capture['samples']} samples, from {ends}")
+    rows = [
+        (c["name"], c["unit"], _value(c["min"]), _value(c["max"]), c["gaps"] or "")
+        for c in capture["channels"]
+    ]
+    print_table(("Channel", "Unit", "Lowest", "Highest", "Over range or missing"), rows, (2, 3, 4))
+
+
+def _print_contactor(contactor: dict[str, Any]) -> None:
+    print_table(("Components", ""), contactor["components"].items())
+    print()
+    print_table(("Values", ""), [(name, _value(value)) for name, value in contactor["set"].items()])
+    if table := contactor["table"]:
+        positions, ampere_turns = table["positions"], table["ampere_turns"]
+        print_text(
+            f"Field table: {len(positions)} positions to {formatted(positions[-1], 'm')}, "
+            f"by {len(ampere_turns)} ampere-turns to {ampere_turns[-1]:g}"
+        )
 
 
 def _print_model(model: dict[str, Any]) -> None:

@@ -43,7 +43,7 @@ def rebuilt(experiment: Experiment, options: BuildOptions) -> list[Component]:
                         f"{component.source.text} has no binary for {platform.name}"
                     )
             return component
-        starts = tuple(_own_starts(experiment, index))
+        starts = tuple(own_starts(experiment, index))
         fmi = 2 if component.source.backend == "python" else options.fmi
         fmu = describe(unpacked_fmu(component.source, replace(options, fmi=fmi, starts=starts)))
         return replace(component, fmu=fmu)
@@ -85,7 +85,7 @@ def between_own(wire: Connection) -> Transformation:
     return from_own.then(wire.transformation).then(into_own(wire.target))
 
 
-def _own_starts(experiment: Experiment, index: int) -> Iterator[tuple[str, bool | int | float]]:
+def own_starts(experiment: Experiment, index: int) -> Iterator[tuple[str, bool | int | float]]:
     for signal, value in experiment.starts:
         if signal.component == index and not isinstance(own := own_value(signal, value), str):
             yield own_name(signal), own

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from contactor_hil.fmus import toolchain
 
-from ..scenario.text_files import shown_path
+from ..data.text_files import shown_path
 
 
 @functools.cache

@@ -172,9 +172,9 @@ def _add_stimuli(plan: _Sections, experiment: Experiment) -> None:
         plan.add("events", *condition_fields(event.when), *timing, *actions)
         for signal, value in event.actions:
             plan.add("actions", signal.slot, value)
-    if experiment.profiles:
-        ticks = plan.extend("numbers", experiment.profiles[0].ticks.tobytes())
-        for profile in experiment.profiles:
-            values = plan.extend("numbers", profile.values.tobytes())
-            slot, count = profile.signal.slot, len(profile.values)
-            plan.add("profiles", slot, profile.interpolated, ticks, values, count)
+    times = {id(profile.ticks): profile.ticks for profile in experiment.profiles}
+    firsts = {key: plan.extend("numbers", ticks.tobytes()) for key, ticks in times.items()}
+    for profile in experiment.profiles:
+        values = plan.extend("numbers", profile.values.tobytes())
+        slot, count = profile.signal.slot, len(profile.values)
+        plan.add("profiles", slot, profile.interpolated, firsts[id(profile.ticks)], values, count)

@@ -83,6 +83,7 @@ class Run:
         self.objection: str | None = None
         self._experiment, self._streams = experiment, streams
         self._operations: list[list[float]] = []
+        self._last_changes: dict[int, tuple[int, float]] = {}
         self._watched: set[int] = set()
         self._has_started = self._holds_bench = False
         self._wall_seconds = 0.0
@@ -180,7 +181,15 @@ class Run:
             self._submit_schedule()
             if schedule.start == NONE:
                 raise BadInputError(f"at most {MOST_CHANGES} changes can wait for their time")
+            self._last_changes.update(
+                {c.signal.slot: (schedule.start + c.delay, c.value) for c in ordered if not c.ramp}
+            )
             return int(schedule.start)
+
+    def resting_value(self, signal: Signal) -> float:
+        """What it will have once its scheduled changes are over."""
+        tick, value = self._last_changes.get(signal.slot, (NONE, 0.0))
+        return value if tick >= self.tick else self.read(signal)
 
     def _submit_schedule(self) -> None:
         self._call("schedule")

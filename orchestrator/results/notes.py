@@ -7,15 +7,19 @@ from contactor_hil.fmus.description import metadata_warning
 from ..master.run import Observations
 from ..scenario.experiment import Experiment
 from ..scenario.wiring import algebraic_loop
+from .display import formatted
 
 _MOST_NAMED = 5
+Extremes = dict[str, tuple[float, ...]]
 
 
 def notes_on(experiment: Experiment, observed: Observations, failure: str | None) -> Iterator[str]:
     yield from experiment.draft.notes
     yield from _on_metrics(experiment)
     yield from _on_components(experiment)
-    yield from _on_bounds(experiment, observed)
+    extremes = {s.name: e for s, e in zip(experiment.bounded(), observed.extremes, strict=False)}
+    yield from _on_bounds(experiment, extremes)
+    yield from _on_the_table(experiment, extremes)
     if not failure:
         yield from _on_what_went_untested(experiment, observed)
     for component, text in dict.fromkeys(observed.log):
@@ -55,8 +59,26 @@ def _on_components(experiment: Experiment) -> Iterator[str]:
             )
 
 
-def _on_bounds(experiment: Experiment, observed: Observations) -> Iterator[str]:
-    extremes = {s.name: e for s, e in zip(experiment.bounded(), observed.extremes, strict=False)}
+def _on_the_table(experiment: Experiment, extremes: Extremes) -> Iterator[str]:
+    if not (table := experiment.table):
+        return
+    owner = next(c.name for c in experiment.system.components if c.source.table)
+    turns = float(experiment.start_of(f"{owner}.turns") or 1)
+    edges = {
+        "position": (table.positions[-1], "m", "its edge was used"),
+        "current": (table.ampere_turns[-1] / turns, "A", "it was extrapolated"),
+    }
+    for name, (edge, unit, beyond) in edges.items():
+        if (role := experiment.roles.get(name)) and role.signal.name in extremes:
+            *_, highest, time = extremes[role.signal.name]
+            if (reached := role.gain * highest + role.offset) > edge * (1 + 1e-6):
+                yield (
+                    f"The run left the magnet's table, which ends at {formatted(edge, unit)}: the "
+                    f"{name} reached {formatted(reached, unit)} at {time:.9g} s, and {beyond}."
+                )
+
+
+def _on_bounds(experiment: Experiment, extremes: Extremes) -> Iterator[str]:
     for wire in experiment.connections:
         if wire.target.name in extremes:
             lowest, lowest_time, highest, highest_time = extremes[wire.target.name]

@@ -7,8 +7,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from contactor_hil.fmus.errors import BadInputError, Place, shown
 
+from ..data.capture import Channel
+from ..data.writing import write_channels
 from .signal_files import Signals, signals_when_asked
 from .summary import FORMAT
 
@@ -51,6 +55,20 @@ class Result:
     def signals(self) -> Signals:
         """`time` and each recorded `component.variable`, as arrays."""
         return self._signals()
+
+    def save(self, file: str | PathLike[str]) -> None:
+        """Write the signals as .csv, .parquet, .mf4 or a Dymola-style .mat file."""
+        write_channels(Path(file), self._channels())
+
+    def _channels(self) -> list[Channel]:
+        signals, units = dict(self.signals), self.summary["units"]
+        time = np.ascontiguousarray(signals.pop("time"))
+        if not signals or not len(time):
+            raise BadInputError("the run has recorded no signals")
+        return [
+            Channel(name, units.get(name, ""), time, np.ascontiguousarray(values))
+            for name, values in signals.items()
+        ]
 
     def __repr__(self) -> str:
         failed = [check["name"] for check in self.checks if not check["passed"]]

@@ -1,17 +1,16 @@
 """Where recorded rows go: to signals.csv as they come, or to memory."""
 
 import csv
-import io
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-import orjson
 from numpy.typing import NDArray
 
 from contactor_hil.fmus.errors import BadInputError, Place
 
+from ..data.writing import csv_header, csv_rows
 from ..master.failures import InvalidRunError
 from ..master.run import Rows
 
@@ -23,15 +22,10 @@ class CsvRecorder:
         self._path = file
         self._file = file.open("wb", buffering=0)
         self._size = 0
-        header = io.StringIO()
-        csv.writer(header, lineterminator="\n").writerow(["time", *map(as_text, names)])
-        self._write(header.getvalue().encode())
+        self._write(csv_header(names))
 
     def consume(self, rows: Rows) -> None:
-        # A JSON library, because it prints the shortest exact digits many times faster than repr.
-        text = orjson.dumps(rows, option=orjson.OPT_SERIALIZE_NUMPY)[2:-1]
-        text = text.replace(b".0,", b",").replace(b".0]", b"]")
-        self._write(text.replace(b"],[", b"\n")[:-1] + b"\n")
+        self._write(csv_rows(rows))
 
     def close(self) -> None:
         self._file.close()
@@ -47,11 +41,6 @@ class CsvRecorder:
                 self._file.truncate(self._size)
             raise InvalidRunError(f"cannot write {self._path}: {error.strerror}") from None
         self._size += len(text)
-
-
-def as_text(text: str) -> str:
-    """On one line, and such that no spreadsheet takes it for a formula."""
-    return "'" * text.lstrip().startswith(("=", "+", "-", "@")) + " ".join(text.splitlines())
 
 
 class MemoryRecorder:

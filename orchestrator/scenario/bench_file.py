@@ -7,11 +7,11 @@ from typing import Any
 from contactor_hil.adapters.daq.runtime.bench import GROUPS, Bench, VirtualDevice
 from contactor_hil.fmus.errors import BadInputError, Place, Problems, located, shown
 
+from ..data.text_files import TRUTH, shown_path
 from .bench_channels import analog_input_name, read_channels
 from .document import Node, Text, read_versioned
-from .quantities import TRUTH, choice, quantity, seconds, truth
+from .quantities import choice, quantity, seconds, truth
 from .shipped import find_file, shipped_benches
-from .text_files import shown_path
 
 FORMAT = 1
 MOST_STALLS = 1000

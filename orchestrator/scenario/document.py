@@ -14,7 +14,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from contactor_hil.fmus.errors import BadInputError, Place, Problems, shown, unknown
 
-from .text_files import read_text, shown_path
+from ..data.text_files import read_text, shown_path
 
 MOST_BYTES = 1 << 20
 _DEEPEST = 20

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from contactor_hil.adapters.daq.runtime.bench import Bench
 from contactor_hil.fmus.description import Fmu
@@ -10,6 +11,10 @@ from contactor_hil.fmus.errors import Place
 from contactor_hil.fmus.sources import Source
 
 from .document import Text
+
+if TYPE_CHECKING:
+    from ..data.capture import Capture
+    from .magnet_section import Magnet
 
 DEFAULT_SYSTEM = "contactor"
 # The component whose place a bench takes.
@@ -68,6 +73,32 @@ class EventDraft:
 
 
 @dataclass
+class InputsDraft:
+    file: Path
+    sheet: str | None = None
+    # For each variable. Without any, the channels' names are those of variables.
+    formulas: dict[str, Text] = field(default_factory=dict)
+    shift: Text | None = None
+    bridges_gaps: bool = False
+    # It is read once, however many runs use it.
+    capture: "Capture | None" = None
+
+
+@dataclass
+class Product:
+    """What a contactor file holds."""
+
+    name: str
+    file: Path
+    settings: dict[str, Text]
+    # Further values, for when one of these models is in use.
+    variants: dict[str, dict[str, Text]]
+    magnet: "Magnet | None" = None
+    # The components that the system had then.
+    written_for: list[str] = field(default_factory=list)
+
+
+@dataclass
 class Draft:
     name: str
     file: Path
@@ -82,7 +113,7 @@ class Draft:
     settings: dict[str, Text] = field(default_factory=dict)
     roles: dict[str, Text] = field(default_factory=dict)
     plots: dict[str, list[Text]] = field(default_factory=dict)
-    inputs: Path | None = None
+    inputs: InputsDraft | None = None
     events: list[EventDraft] = field(default_factory=list)
     recorded: list[Text] | None = None
     expectations: dict[str, tuple[Place, dict[str, Text]]] = field(default_factory=dict)
@@ -92,6 +123,7 @@ class Draft:
     bench: Bench | None = None
     # What runs behind a virtual bench.
     card: ComponentDraft | None = None
+    product: Product | None = None
     # What `$name` stands for.
     parameters: dict[str, Text] = field(default_factory=dict)
     # Copies share this, so that each source is built once, and stays as it was then.

@@ -7,10 +7,10 @@ from operator import eq, ge, gt, le, lt, ne
 
 from contactor_hil.fmus.errors import BadInputError, Place, located, shown
 
+from ..data.text_files import plain
 from .draft import EventDraft
 from .quantities import reading, setting, ticks, truth
 from .system import Signal, System
-from .text_files import plain
 from .wiring import Drivers
 
 # In the order of `Comparison` in plan.h.

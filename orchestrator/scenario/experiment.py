@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from contactor_hil.adapters.daq.runtime.bench import Bench
 from contactor_hil.fmus.description import Fmu
 from contactor_hil.fmus.errors import BadInputError, Problems, located
+from contactor_hil.models import MagnetTable
 
 from .benches import resolve_bench
 from .budget import Budget, resolve_budget
@@ -24,6 +25,7 @@ from .observation import (
     resolve_recorded,
     resolve_roles,
 )
+from .product import with_tables, with_values
 from .quantities import base_step, choice, start_value, ticks
 from .sources import is_firmware
 from .system import THE_LOOP, Signal, System
@@ -87,15 +89,34 @@ class Experiment:
         expected = [expectation.signal for expectation in self.expectations if expectation.signal]
         targets = (connection.target for connection in self.connections)
         limited = [s for s in targets if s.variable.min is not None or s.variable.max is not None]
-        return expected + limited[:MOST_EXPECTATIONS]
+        looked_up = [
+            self.roles[role].signal
+            for role in ("position", "current")
+            if role in self.roles and self.table
+        ]
+        return expected + looked_up + limited[: MOST_EXPECTATIONS - len(looked_up)]
+
+    @property
+    def table(self) -> MagnetTable | None:
+        """The contactor file's, if a component reads it."""
+        return next(filter(None, (c.source.table for c in self.system.components)), None)
+
+    def start_of(self, name: str) -> float | str | None:
+        """None if there is no such signal."""
+        if (signal := self.system.signals.get(name)) is None:
+            return None
+        return next(
+            (value for s, value in self.starts if s.slot == signal.slot), signal.variable.start
+        )
 
     def time(self, tick: int) -> float:
         return float(tick * self.step)
 
 
 def resolve(draft: Draft) -> Experiment:
-    draft = draft.with_parameters_filled()
+    draft = with_tables(draft.with_parameters_filled())
     fmus = load_fmus(draft)
+    draft = with_values(draft, fmus)
     options = {**_defaults(draft, fmus), **draft.options}
     with located(options["step"].place, "step"):
         step = base_step(options["step"].value)

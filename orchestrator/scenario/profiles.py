@@ -1,26 +1,30 @@
-"""A scenario's input table, as one profile for each variable that it drives."""
+"""A scenario's `inputs`, as one profile for each variable that they drive."""
 
 from dataclasses import dataclass
 from fractions import Fraction
-from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
-from contactor_hil.fmus import units
-from contactor_hil.fmus.errors import BadInputError, Place, Problems, located
+from contactor_hil.fmus.errors import BadInputError, Problems, located
 
-from .csv_table import CsvTable, read_csv, split_unit
-from .quantities import check_value, conversion
+from ..data.capture import Capture
+from ..data.cells import Numbers
+from ..data.reading import read_capture
+from ..data.table import refuse_text_columns
+from .channel_map import Mapped, converted, map_channels, named_channels
+from .draft import InputsDraft
+from .quantities import check_value, signed_seconds
 from .system import Signal, System
 from .wiring import Drivers
+
+MOST_SAMPLES = 50_000_000
 
 
 @dataclass(frozen=True)
 class Profile:
     signal: Signal
-    ticks: NDArray[np.float64]
-    values: NDArray[np.float64]
+    ticks: Numbers
+    values: Numbers
 
     @property
     def interpolated(self) -> bool:
@@ -33,51 +37,78 @@ class Profile:
         return float(self.values[row])
 
 
-def resolve_profiles(file: Path, system: System, drivers: Drivers, step: Fraction) -> list[Profile]:
-    table = read_csv(file)
-    header = Place(table.file, table.header_line)
-    with located(header):
-        ticks = _ticks(table, step)
-    by_lower_case = {name.lower(): name for name in system.signals}
-    problems, profiles = Problems(), []
-    for column, heading in enumerate(table.headings):
-        if column != table.time_column:
-            with problems.collect(header):
-                name, unit = (heading, "") if heading in system.signals else split_unit(heading)
-                if name not in system.signals:
-                    name = by_lower_case.get(name.lower(), name)
-                signal = system.numeric_signal(name)
-                drivers.claim(signal, "the input table", header)
-                profiles.append(Profile(signal, ticks, _values(table, column, unit, signal)))
+def resolve_profiles(
+    inputs: InputsDraft, system: System, drivers: Drivers, step: Fraction
+) -> list[Profile]:
+    capture = inputs.capture = inputs.capture or read_capture(inputs.file, inputs.sheet)
+    problems, shift = Problems(), 0.0
+    if inputs.shift:
+        with located(inputs.shift.place, "shift"):
+            shift = signed_seconds(inputs.shift.value)
+    found = (
+        _mapped(inputs, capture, system, problems)
+        if inputs.formulas
+        else _named(capture, system, problems)
+    )
+    if sum(len(entry.values) for entry in found) > MOST_SAMPLES:
+        raise BadInputError(f"`inputs` can drive {MOST_SAMPLES:,} samples at most", capture.place())
+    ticks = {id(entry.channel.time): entry.channel.time for entry in found}
+    ticks = {key: _ticks(time + shift, step) for key, time in ticks.items()}
+    profiles = []
+    for entry in found:
+        with problems.collect(capture.place()):
+            signal = system.numeric_signal(entry.name)
+            drivers.claim(signal, "the input table", capture.place())
+            own, values = ticks[id(entry.channel.time)], entry.values
+            if inputs.bridges_gaps and not (gaps := np.isnan(values)).all():
+                own, values = own[~gaps], values[~gaps]
+            else:
+                capture.refuse_gaps(entry.channel)
+            _check_values(values, signal, None if inputs.bridges_gaps else capture)
+            profiles.append(Profile(signal, own, values))
     problems.raise_any()
     return profiles
 
 
-def _ticks(table: CsvTable, step: Fraction) -> NDArray[np.float64]:
-    heading = table.headings[table.time_column]
-    gain, _ = conversion(split_unit(heading)[1] or "s", "s", units.parse("s"), heading)
-    times = np.asarray(table.columns[table.time_column])
-    if (falls := np.flatnonzero(np.diff(times) < 0)).size:
-        row = int(falls[0]) + 1
+def _mapped(
+    inputs: InputsDraft, capture: Capture, system: System, problems: Problems
+) -> list[Mapped]:
+    variables = {}
+    for name, formula in inputs.formulas.items():
+        with problems.collect(formula.place):
+            variables[name] = system.numeric_signal(name).variable
+    problems.raise_any()
+    return map_channels(capture, inputs.formulas, variables)
+
+
+def _named(capture: Capture, system: System, problems: Problems) -> list[Mapped]:
+    if capture.table:
+        refuse_text_columns(capture.table.shape, capture.file)
+    if not any("." in channel.name for channel in capture.channels) and capture.layout != "table":
+        example = f"{{file: ..., map: {{ecc.supply_level: {capture.channels[0].name} * 0.1}}}}"
         raise BadInputError(
-            f"time goes back, from {times[row - 1]:g} to {times[row]:g}", table.place(row)
+            f"its channels need a map to variables: `inputs: {example}`", capture.place()
         )
-    ticks = np.clip(times, -1e100, 1e100) * float(gain / step)
+    found = []
+    for name, channel in named_channels(capture, system.signals):
+        with problems.collect(capture.place()):
+            found.append(
+                Mapped(name, channel, converted(channel, system.numeric_signal(name).variable))
+            )
+    return found
+
+
+def _ticks(time: Numbers, step: Fraction) -> Numbers:
+    ticks = np.clip(time, -1e100, 1e100) * float(1 / step)
     # A row meant to fall on a step must not miss it by rounding.
     whole = np.rint(ticks)
     return np.asarray(np.where(np.abs(ticks - whole) < 1e-6, whole, ticks))
 
 
-def _values(table: CsvTable, column: int, unit: str, signal: Signal) -> NDArray[np.float64]:
-    variable = signal.variable
-    written = values = np.asarray(table.columns[column])
-    if unit not in ("", "-", variable.unit):
-        gain, offset = conversion(unit, variable.unit, variable.measure(), table.headings[column])
-        values = float(gain) * written + (0.0 if variable.is_difference else float(offset))
+def _check_values(values: Numbers, signal: Signal, capture: Capture | None) -> None:
     suspects = [np.argmin(values), np.argmax(values)]
-    if variable.type != "real":
+    if signal.variable.type != "real":
         suspects += list(np.unique(values, return_index=True)[1])
     for row in sorted(map(int, suspects)):
-        with located(table.place(row), signal.name):
-            check_value(float(values[row]), variable, f"{written[row]:g}")
-    return values
+        with located(capture.place(row) if capture else None, signal.name):
+            check_value(float(values[row]), signal.variable, f"{values[row]:g}")

@@ -9,12 +9,11 @@ from contactor_hil.fmus import units
 from contactor_hil.fmus.errors import BadInputError, shown, unknown
 from contactor_hil.fmus.variables import FmuVariable
 
-from .text_files import plain
+from ..data.text_files import TRUTH, plain
 
 # What the Python API takes for a value: a number in its own unit, or text.
 Value = bool | int | float | str
 
-TRUTH = {"true": 1.0, "on": 1.0, "yes": 1.0, "false": 0.0, "off": 0.0, "no": 0.0}
 MOST_TICKS = 10**12
 
 _QUANTITY = re.compile(
@@ -156,3 +155,7 @@ def unit_of(text: str) -> str:
     if not (found := _QUANTITY.fullmatch(plain(text))):
         raise BadInputError(f"{shown(text)} is not a number")
     return found[2]
+
+
+def signed_seconds(text: str) -> float:
+    return float(quantity(text, "s", _SECOND))

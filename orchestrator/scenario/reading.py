@@ -9,6 +9,7 @@ from pathlib import Path
 from contactor_hil.fmus.errors import BadInputError, Place, Problems, located, shown, unknown
 from contactor_hil.fmus.sources import existing_file
 
+from .contactor_file import find_contactor, use_contactor
 from .document import Node, Text, read_versioned
 from .draft import (
     COMPONENT_OPTIONS,
@@ -17,8 +18,10 @@ from .draft import (
     ConnectionDraft,
     Draft,
     EventDraft,
+    InputsDraft,
 )
 from .metrics import ROLES
+from .quantities import choice
 from .shipped import find_file, shipped_scenarios, shipped_systems
 from .sources import find_source
 
@@ -28,16 +31,27 @@ MOST_ACTIONS = 50_000
 
 _OPTIONS = ("algorithm", "step", "timeout", "overrun_budget", "lateness_limit")
 _SYSTEM_KEYS = (
-    *("format", "description", "system", "components", "connections", "order", *_OPTIONS),
+    *(
+        "format",
+        "description",
+        "system",
+        "contactor",
+        "components",
+        "connections",
+        "order",
+        *_OPTIONS,
+    ),
     *("set", "roles", "plots"),
 )
 _SCENARIO_KEYS = (*_SYSTEM_KEYS, "parameters", "stop", "inputs", "events", "record", "expect")
 _EVENT_KEYS = ("at", "every", "when", "after", "repeat", "required", "set", "for", "over")
+_INPUT_KEYS = ("file", "sheet", "map", "shift", "gaps")
 _PORT_KEYS = ("name", "gain", "offset", "unit", "invert")
 _COMPONENT_NAME = re.compile(r"\w[\w-]*")
 
 
-def read_draft(scenario: str) -> Draft:
+def read_draft(scenario: str, contactor: str | None = None) -> Draft:
+    """`contactor` takes the place of the one that the files name."""
     choices = {**shipped_scenarios(), **shipped_systems()}
     file = find_file(scenario, Path(), "scenario", choices)
     draft = Draft(file.stem, file, Place(scenario))
@@ -47,7 +61,10 @@ def read_draft(scenario: str) -> Draft:
     elif _is_ssp(file):
         _read_ssp(draft, file)
     else:
-        _Reader(draft, file, ()).read(_SCENARIO_KEYS)
+        _Reader(draft, file, (), contactor).read(_SCENARIO_KEYS)
+        return draft
+    if contactor is not None:
+        use_contactor(draft, find_contactor(contactor, Path()))
     return draft
 
 
@@ -89,7 +106,10 @@ def apply_overrides(
 class _Reader:
     """Adds one file to the draft, after the system that the file starts from."""
 
-    def __init__(self, draft: Draft, file: Path, including: tuple[Path, ...]) -> None:
+    def __init__(
+        self, draft: Draft, file: Path, including: tuple[Path, ...], contactor: str | None
+    ) -> None:
+        self._contactor = contactor
         self._draft, self._file, self._including = draft, file, including
         self._problems = Problems()
         self._inherited: list[str] = []
@@ -103,6 +123,8 @@ class _Reader:
         elif "components" not in fields:
             self._read_base(Text(DEFAULT_SYSTEM, root.place))
         self._draft.description = ""
+        if self._draft.has_base:
+            self._read_contactor(fields.get("contactor"))
         self._draft.place = root.place
         readers: dict[str, Callable[[Node], None]] = {
             "description": self._description,
@@ -125,6 +147,9 @@ class _Reader:
                         self._draft.options[key] = fields[key].text(key)
                     elif key in readers:
                         readers[key](fields[key])
+        if not self._draft.has_base:
+            with self._problems.collect():
+                self._read_contactor(fields.get("contactor"))
         self._refuse_misspelt_swaps()
         self._problems.raise_any()
 
@@ -142,6 +167,15 @@ class _Reader:
                         f"did you mean {by_lower_case[close[0]]!r}?"
                     )
 
+    def _read_contactor(self, node: Node | None) -> None:
+        """After the system, whose models it may swap, and before this file's own swaps."""
+        if self._contactor is not None and not self._including:
+            use_contactor(self._draft, find_contactor(self._contactor, Path()))
+        elif node and self._contactor is None:
+            with located(node.place):
+                file = find_contactor(node.text("contactor").value, self._file.parent)
+            use_contactor(self._draft, file)
+
     def _read_base(self, name: Text) -> None:
         with located(name.place):
             file = find_file(name.value, self._file.parent, "system", shipped_systems())
@@ -152,7 +186,7 @@ class _Reader:
             with located(name.place):
                 _read_ssp(self._draft, file)
         else:
-            _Reader(self._draft, file, chain).read(_SYSTEM_KEYS)
+            _Reader(self._draft, file, chain, self._contactor).read(_SYSTEM_KEYS)
         self._inherited = list(self._draft.components)
         self._draft.has_base = True
 
@@ -229,8 +263,18 @@ class _Reader:
             self._draft.parameters[name] = text
 
     def _inputs(self, node: Node) -> None:
-        self._draft.inputs = existing_file(node.text("inputs").value, self._file.parent)
-        self._draft.files.append(self._draft.inputs)
+        fields = node.fields("inputs", _INPUT_KEYS) if node.is_mapping else {"file": node}
+        if "file" not in fields:
+            raise BadInputError("`inputs` needs `file`")
+        formulas = _texts(fields.pop("map").entries("map")) if "map" in fields else {}
+        given = _texts(fields)
+        file = existing_file(given["file"].value, self._file.parent)
+        gaps = choice(given["gaps"].value, "gaps", ("refuse", "bridge")) if "gaps" in given else ""
+        sheet = given["sheet"].value if "sheet" in given else None
+        self._draft.inputs = InputsDraft(
+            file, sheet, formulas, given.get("shift"), gaps == "bridge"
+        )
+        self._draft.files.append(file)
 
     def _events(self, node: Node) -> None:
         items = node.items("events")

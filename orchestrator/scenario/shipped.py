@@ -24,6 +24,10 @@ def shipped_benches() -> dict[str, Path]:
     return _by_name(FOLDER / "benches")
 
 
+def shipped_contactors() -> dict[str, Path]:
+    return _by_name(FOLDER / "contactors")
+
+
 def shipped_suites() -> dict[str, Path]:
     return _by_name(FOLDER / "suites")
 

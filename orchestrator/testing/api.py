@@ -21,12 +21,13 @@ def run_suites(
     step: float | str | None = None,
     realtime: bool = False,
     bench: File | None = None,
+    contactor: File | None = None,
     workers: int | None = None,
     cluster: str | None = None,
     report: bool = True,
 ) -> Campaign:
     """Run every case of these shipped suites or suite files, as `chil test` does."""
-    target = target_of(set, use, system, rated, step, realtime, bench)
+    target = target_of(set, use, system, rated, step, realtime, bench, contactor)
     return _finished(suites, False, target, out, workers, cluster, report)
 
 
@@ -41,12 +42,13 @@ def sweep(
     step: float | str | None = None,
     realtime: bool = False,
     bench: File | None = None,
+    contactor: File | None = None,
     workers: int | None = None,
     cluster: str | None = None,
     report: bool = True,
 ) -> Campaign:
     """Run every case of a shipped sweep or a sweep file, as `chil sweep` does."""
-    target = target_of(set, use, system, rated, step, realtime, bench)
+    target = target_of(set, use, system, rated, step, realtime, bench, contactor)
     return _finished([file], True, target, out, workers, cluster, report)
 
 
@@ -58,6 +60,7 @@ def target_of(
     step: float | str | None,
     realtime: bool,
     bench: File | None,
+    contactor: File | None,
 ) -> Target:
     return Target(
         set={name: str(value) for name, value in (set or {}).items()},
@@ -67,6 +70,7 @@ def target_of(
         step=None if step is None else str(step),
         realtime=realtime,
         bench=None if bench is None else fspath(bench),
+        contactor=None if contactor is None else fspath(contactor),
     )
 
 

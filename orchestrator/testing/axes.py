@@ -90,6 +90,8 @@ def _distance(knob: Knob, node: Node, name: str, nominal: float | None = None) -
     text = node.text(name).value
     with located(node.place, name):
         is_share = nominal is not None and text.rstrip().endswith("%")
+        if is_share and knob.variable.unit == "K":
+            raise BadInputError("a share of a temperature is unclear; give a size, such as 10 K")
         size = abs(
             float(quantity(text, "", None)) * (nominal or 0) if is_share else knob.span(text)
         )

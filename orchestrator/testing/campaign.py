@@ -21,7 +21,7 @@ from .cases import Cases
 from .journal import Journal
 from .knob_reader import Target
 from .overview import Worst, summarise_campaign
-from .pools import ClusterPool, LocalPool, Pool, records_from, usable_cores
+from .pools import ClusterPool, LocalPool, Pool, PoolLostError, records_from, usable_cores
 from .running import Record, run_case
 from .stored import JUNIT, RECORDS, TABLE, Campaign, write_junit, write_records, write_table
 from .suite_file import read_suite
@@ -51,12 +51,25 @@ def command_line(files: Sequence[str], target: Target, is_sweep: bool) -> str:
     words = ["chil", "sweep" if is_sweep else "test", *files]
     for option, pairs in (("--use", target.use), ("--set", target.set)):
         words += (word for name, value in pairs.items() for word in (option, f"{name}={value}"))
-    for option in ("system", "rated", "step", "bench"):
+    for option in ("system", "contactor", "rated", "step", "bench"):
         words += (f"--{option}", value) if (value := getattr(target, option)) else ()
     return shlex.join(words + ["--realtime"] * target.realtime)
 
 
-def _fingerprint(cases: Cases, command: str) -> str:
+def _fingerprint(cases: Cases) -> str:
+    """Of the contents, so that it does not matter how a path was spelled."""
+    choices = [
+        (
+            g.suite,
+            g.name,
+            g.draft.is_realtime,
+            [(k.target, c.text.value) for k, c in g.fixed],
+            {name: text.value for name, text in g.draft.options.items()},
+            {name: part.source.name for name, part in g.draft.components.items()},
+        )
+        for g in cases.groups
+    ]
+    command = repr((choices, [suite.rated for suite in cases.suites]))
     files = (file.read_bytes() for suite in cases.suites for file in suite.files)
     fmus = sorted(fmu.folder.name for fmu in cases.groups[0].draft.built.values())
     return cache.digest(folder_digest(Path(__file__).parent.parent), command, *files, *fmus)
@@ -94,11 +107,15 @@ def run_campaign(
                 )
             )
             journal = stack.enter_context(
-                closing(Journal(folder, _fingerprint(cases, command), cases.count))
+                closing(Journal(folder, _fingerprint(cases), cases.count))
             )
             if journal.done:
                 logging.getLogger(__name__).info(
                     "Resuming: %d of %d cases are done", journal.done, cases.count
+                )
+            elif len(list(folder.glob("unfinished-*.jsonl"))) > 1:
+                logging.getLogger(__name__).info(
+                    "Starting afresh: the unfinished campaign here had other inputs"
                 )
             # The summary goes first and comes last, so it never vouches for another campaign.
             for name in (SUMMARY, REPORT, JUNIT, TABLE, RECORDS):
@@ -118,6 +135,8 @@ def run_campaign(
                         on_progress(journal.done)
             except KeyboardInterrupt:
                 interrupted = True
+            except PoolLostError as error:
+                logging.getLogger(__name__).error("error: %s", error)
             if pool:
                 pool.close()
             timing = {
@@ -127,7 +146,7 @@ def run_campaign(
             campaign = _conclude(
                 cases, journal, {"command": command, "timing": timing}, worst, report
             )
-            if not interrupted:
+            if journal.done == cases.count:
                 journal.close()
                 journal.path.unlink()
             return campaign, interrupted

@@ -93,10 +93,7 @@ class Group:
 def _number(choice: Choice, experiment: Experiment) -> float:
     if choice.number is not None:
         return choice.number
-    signal = experiment.system.signal("ecc.supply_frequency")
-    frequency = {s.slot: value for s, value in experiment.starts}.get(
-        signal.slot, signal.variable.start
-    )
+    frequency = experiment.start_of("ecc.supply_frequency")
     cycles = cycles_in(choice.text.value) or 0
     if not frequency or cycles <= 0:
         raise BadInputError(f"{choice.label} needs AC, and a count above zero", choice.text.place)

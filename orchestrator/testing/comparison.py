@@ -38,7 +38,8 @@ class _Shift:
 
 def _key(record: Record) -> tuple[str, str, str]:
     """Samples of the same number are the same case only if they drew the same values."""
-    return record["suite"], record["name"], repr(sorted(record["values"].items()))
+    sample = record["name"].rpartition("sample ")[2] if "sample " in record["name"] else ""
+    return record["suite"], record["group"], repr(sorted(record["values"].items())) + sample
 
 
 def compare_campaigns(

@@ -109,7 +109,8 @@ class Contactor(Simulation):
     def _wave_ticks(self, angle: Value) -> tuple[float, float]:
         """A tick at which the supply has this angle, and its period."""
         with located(None, "angle"):
-            wanted = radians(str(angle))
+            if abs(wanted := radians(str(angle))) > math.tau:
+                raise BadInputError(f"{angle} is more than a turn. For degrees, write `90 deg`")
         if not (frequency := self.get("ecc.supply_frequency")):
             return 0.0, 0.0
         period, run = 1 / (frequency * float(self._experiment.step)), self._live()
@@ -121,7 +122,10 @@ class Contactor(Simulation):
 
     def inject(self, fault: str, value: Value = True, duration: Time | None = None) -> None:
         """Start a fault, such as `coil_open` or `controller.i_mon.offset`. It does not wait."""
-        self.set(self._fault(fault).name, value, duration=duration)
+        signal = self._fault(fault)
+        if value is True and signal.variable.type != "boolean":
+            raise BadInputError(f"{fault} needs a value: {signal.variable.description}")
+        self.set(signal.name, value, duration=duration)
 
     def repair(self, fault: str) -> None:
         signal = self._fault(fault)

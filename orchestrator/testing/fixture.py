@@ -14,12 +14,18 @@ from contactor_hil.fmus.description import Fmu
 from contactor_hil.fmus.errors import BadInputError, Place
 from contactor_hil.fmus.sources import Source
 
+from ..master.run import Run
 from ..results.display import check_line
 from ..results.result import REPORT, Result
 from ..scenario.document import Text
 from ..scenario.draft import DEFAULT_SYSTEM, SOCKET, Draft
 from ..scenario.reading import assignments
-from ..scenario.shipped import shipped_benches, shipped_scenarios, shipped_systems
+from ..scenario.shipped import (
+    shipped_benches,
+    shipped_contactors,
+    shipped_scenarios,
+    shipped_systems,
+)
 from ..simulation import drafted, prepare
 from .contactor import CheckFailedError, Contactor
 from .turns import turn_at
@@ -29,6 +35,17 @@ _RECORD_EVERY = "1 ms"
 _MARKER_KEYS = ("scenario", "set", "use")
 
 
+class _TestContactor(Contactor):
+    is_judged = False
+
+    def _live(self) -> Run:
+        """The run ends with the test, so a fixture that then tidies up gets one that is at rest."""
+        if self.is_judged and not self._is_open:
+            self._folder, self._report = None, False
+            self.reset()
+        return super()._live()
+
+
 class Session:
     def __init__(self, item: pytest.Item, draft: Draft) -> None:
         config = item.config
@@ -36,7 +53,7 @@ class Session:
         self._keeps_passed = bool(config.getoption("chil_keep"))
         self._folder = Path(_path_option(config, "out") or config.rootpath / "results" / "pytest")
         self._folder /= f"{name}-{zlib.crc32(item.nodeid.encode(errors='replace')):08x}"
-        self.contactor = Contactor._of(prepare(draft), self._folder, True)
+        self.contactor = _TestContactor._of(prepare(draft), self._folder, True)
 
     def judge(self, report: pytest.TestReport, call: "pytest.CallInfo[Any]") -> None:
         """Ends the run, and lets its verdict count in the test's."""
@@ -48,6 +65,7 @@ class Session:
                 # The test has caught these itself, as with pytest.raises.
                 contactor._checks[:] = [check for check in contactor._checks if check["passed"]]
             contactor._conclude(None, report_if_passed=self._keeps_passed)
+        contactor.is_judged = True
         if result := contactor._result:
             _amend(report, result)
         if (plot := self._folder / REPORT).exists():
@@ -103,8 +121,9 @@ def _draft_for(item: pytest.Item) -> Draft:
     scenario, use, settings = None, _pairs(config, "use"), _pairs(config, "set")
     for marker in reversed(list(item.iter_markers("contactor"))):
         given = {**dict(zip(_MARKER_KEYS, marker.args, strict=False)), **marker.kwargs}
-        if given.keys() - set(_MARKER_KEYS):
-            raise BadInputError(f"the marker `contactor` takes {', '.join(_MARKER_KEYS)}")
+        are_mappings = all(isinstance(given.get(key, {}), dict) for key in ("set", "use"))
+        if given.keys() - set(_MARKER_KEYS) or not are_mappings:
+            raise BadInputError("the marker `contactor` takes a scenario, set={...} and use={...}")
         scenario = _from(item.path.parent, given["scenario"]) if "scenario" in given else scenario
         use.update({n: _from(item.path.parent, v) for n, v in given.get("use", {}).items()})
         settings.update(given.get("set", {}))
@@ -117,6 +136,7 @@ def _draft_for(item: pytest.Item) -> Draft:
             step=steps[-1],
             realtime=config.getoption("chil_realtime"),
             bench=_path_option(config, "bench"),
+            contactor=_path_option(config, "contactor"),
         )
     draft.name, draft.description = item.name, item.nodeid
     draft.options.setdefault("every", Text(_RECORD_EVERY, Place("record")))
@@ -147,6 +167,7 @@ def _path_option(config: pytest.Config, name: str) -> str | None:
     folder, text = (config.invocation_params.dir, given[-1]) if given else (config.rootpath, stored)
     is_shipped = name != "out" and text in {
         **shipped_benches(),
+        **shipped_contactors(),
         **shipped_systems(),
         **shipped_scenarios(),
     }

@@ -28,13 +28,23 @@ class Target:
     step: str | None = None
     realtime: bool = False
     bench: str | None = None
+    contactor: str | None = None
     built: dict[Source, Fmu] = field(default_factory=dict)
     # The names in `set` that some case has taken.
     taken: dict[str, None] = field(default_factory=dict)
 
     def draft(self, scenario: str) -> Draft:
         variables = {n: v for n, v in self.set.items() if "." in n}
-        draft = drafted(scenario, variables, self.use, self.step, None, self.realtime, self.bench)
+        draft = drafted(
+            scenario,
+            variables,
+            self.use,
+            self.step,
+            None,
+            self.realtime,
+            self.bench,
+            self.contactor,
+        )
         draft.built = self.built
         return draft
 
@@ -68,7 +78,19 @@ class KnobReader:
             if "." in name or name in known:
                 with self._problems.collect(place := Place(f"--set {name}={value}")):
                     self._fix(name, Text(value, place))
+                    self._mark_if_changed(
+                        [n for n, node in given.items() if node is not common.get(n)]
+                    )
                     target.taken[name] = None
+
+    def _mark_if_changed(self, own: list[str]) -> None:
+        """A case whose own level has just been overridden must not keep its name and source."""
+        group = self._group
+        *earlier, (knob, chosen) = group.fixed
+        levels = [c.text.value for k, c in earlier if k.target == knob.target and k.name in own]
+        if levels and levels[-1] != chosen.text.value:
+            group.name += f", but {knob.name}={chosen.label}"
+            group.basis, group.source = group.basis and "own", ""
 
     def read_varied(self, fields: dict[str, Node], target: Target) -> None:
         group = self._group

@@ -8,11 +8,11 @@ from contactor_hil.fmus import units
 from contactor_hil.fmus.errors import BadInputError, Place, located, shown, unknown
 from contactor_hil.fmus.variables import FmuVariable
 
+from ..data.text_files import plain
 from ..results.display import formatted
 from ..scenario.document import Text
 from ..scenario.experiment import Experiment
 from ..scenario.quantities import check_value, quantity, reading, unit_of
-from ..scenario.text_files import plain
 
 SHORT_NAMES = {
     "voltage": "ecc.supply_voltage",

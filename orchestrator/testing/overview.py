@@ -58,6 +58,9 @@ def _notes(cases: Cases) -> Iterable[str]:
             "These results claim no conformity with any standard. A verified level was seen in a "
             "secondary source, and an unverified one was not. The criteria are this suite's own."
         )
+    fixed = (pair for group in cases.groups for pair in group.fixed)
+    if changed := {f"{k.name}={c.label}": None for k, c in fixed if c.text.place.line is None}:
+        yield f"Changed by --set: {', '.join(changed)}."
     for group in cases.groups:
         if not (group.test or group.draft.expectations):
             yield f"{group.name} expects nothing, so nothing was checked."

@@ -14,6 +14,7 @@ _OPTIONS = {
     "set": ("C.VAR=VALUE", "Set a start value."),
     "bench": ("FILE|virtual", "Put a bench in the controller's place."),
     "system": ("FILE", "The system to start from. Default: contactor."),
+    "contactor": ("FILE", "The contactor file to use."),
     "step": ("T", "Base step, such as 200us."),
     "out": ("DIR", "Where failed tests leave their results. Default: results/pytest."),
 }
@@ -51,6 +52,6 @@ def pytest_runtest_makereport(
     item: pytest.Item, call: "pytest.CallInfo[Any]"
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     report = yield
-    if call.when == "call" and _SESSION in item.stash:
+    if _SESSION in item.stash and (call.when == "call" or (call.when == "setup" and call.excinfo)):
         item.stash[_SESSION].judge(report, call)
     return report

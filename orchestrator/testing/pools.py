@@ -6,7 +6,7 @@ import pickle
 import signal
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import Any, Protocol
 
@@ -30,8 +30,14 @@ def usable_cores() -> int:
     return int(cpu_count())
 
 
+class PoolLostError(Exception):
+    """No further case can run."""
+
+
 class Pool(Protocol):
     size: int
+
+    def check(self) -> None: ...
 
     def submit(self, numbers: Sequence[int]) -> "Future[list[Record]]": ...
 
@@ -50,19 +56,16 @@ def _pack(cases: Cases) -> bytes:
     """With every FMU and table in it, so that a worker needs none of our files."""
     built = cases.groups[0].draft.built
     fmus = {source: cache.read_files(fmu.folder) for source, fmu in built.items()}
-    tables = {g.draft.inputs: g.draft.inputs.read_bytes() for g in cases.groups if g.draft.inputs}
     groups = [replace(group, draft=replace(group.draft, built={})) for group in cases.groups]
-    return pickle.dumps((Cases([replace(cases.suites[0], groups=groups)]), fmus, tables))
+    return pickle.dumps((Cases([replace(cases.suites[0], groups=groups)]), fmus))
 
 
 def _unpack(parcel: bytes) -> Cases:
-    cases, fmus, tables = pickle.loads(parcel)
+    cases, fmus = pickle.loads(parcel)
     assert isinstance(cases, Cases)
     built = {source: describe(cache.entry_of("fmus", files)) for source, files in fmus.items()}
-    for draft in (group.draft for group in cases.groups):
-        draft.built = built
-        if table := draft.inputs:
-            draft.inputs = cache.entry_of("tables", {table.name: tables[table]}) / table.name
+    for group in cases.groups:
+        group.draft.built = built
     return cases
 
 
@@ -93,6 +96,9 @@ class LocalPool:
             env={"OPENBLAS_NUM_THREADS": "1"},
         )
         return self.submit(numbers)
+
+    def check(self) -> None:
+        """Processes that die are replaced."""
 
     def close(self) -> None:
         if self._executor is not None:
@@ -130,14 +136,20 @@ class ClusterPool:
             # As a task's result, it can be made again if the workers that hold it are lost.
             self._parcel = client.submit(bytes, parcel, key=f"chil-{self._key}")
             self._executor = client.get_executor(pure=False)
-            self._stack = stack.pop_all()
+            self._client, self._stack = client, stack.pop_all()
 
     def submit(self, numbers: Sequence[int]) -> "Future[list[Record]]":
+        self.check()
         return self._executor.submit(_run_batch, self._key, self._parcel, numbers)  # type: ignore[no-any-return]
 
     def close(self) -> None:
-        self._executor.shutdown(wait=False)
-        self._stack.close()
+        # A client that has lost its scheduler may raise anything.
+        with suppress(Exception), self._stack:
+            self._executor.shutdown(wait=False)
+
+    def check(self) -> None:
+        if self._client.status != "running":
+            raise PoolLostError("the cluster's scheduler was lost")
 
 
 def records_from(pool: Pool, cases: Cases, numbers: Iterator[int], count: int) -> Iterator[Record]:
@@ -151,7 +163,8 @@ def records_from(pool: Pool, cases: Cases, numbers: Iterator[int], count: int) -
             running[pool.submit(batch)] = batch
         if not running:
             break
-        for future in wait(running, return_when=FIRST_COMPLETED).done:
+        pool.check()
+        for future in wait(running, 1.0, FIRST_COMPLETED).done:
             batch = running.pop(future)
             if future.cancelled() or future.exception():
                 suspects += batch
@@ -162,6 +175,9 @@ def records_from(pool: Pool, cases: Cases, numbers: Iterator[int], count: int) -
         try:
             yield from pool.submit((number,)).result()
         except Exception as error:
+            pool.check()
             yield lost_case(
-                cases, number, f"its process was lost: {str(error).strip().splitlines()[0]}"
+                cases,
+                number,
+                f"its process was lost: {(str(error).strip() or repr(error)).splitlines()[0]}",
             )

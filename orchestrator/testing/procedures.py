@@ -1,5 +1,6 @@
 """The tests that suites and sweeps are made of. They use the contactor as a pytest test would."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -43,7 +44,7 @@ def _command(contactor: Contactor) -> str:
     name = contactor._role("command").name
     if name != "ecc.supply_on":
         contactor.power_on()
-        contactor.advance(_AFTERMATH)
+        _contacts_stay(contactor, False, _after(contactor, _AFTERMATH), "it must wait for the PLC")
     return name
 
 
@@ -211,7 +212,7 @@ PROCEDURES = {
         {"drop_outs": "1"},
         level=_number(0.0, "1", 0, 10),
         duration=_time(0.02),
-        angle=_number(0.0, "rad", None, None),
+        angle=_number(0.0, "rad", -math.tau, math.tau),
         count=_number(1.0, "", 1, _MOST_REPEATS),
         pause=_time(1.0, 0),
         within=_WITHIN,

@@ -137,9 +137,7 @@ def _search(
         title = f"{name} at {search.knob.name}={chosen.label}"
         return _run(group, [*varied, (search.knob, chosen)], title, plots, folder)
 
-    (good, passing), (bad, failing) = sorted(
-        ((end, probe(end)) for end in search.ends), key=lambda pair: pair[1].verdict != "passed"
-    )
+    (good, passing), (bad, failing) = ((end, probe(end)) for end in search.ends)
     while (passing.verdict, failing.verdict) == ("passed", "failed") and abs(
         good - bad
     ) > search.resolution:
@@ -148,6 +146,8 @@ def _search(
             good, passing = middle, outcome
         else:
             bad, failing = middle, outcome
+    if passing.verdict != "passed":
+        bad, failing = good, passing
     shown = probe(bad, out) if out else failing
     if invalid := next((o for o in (passing, failing) if o.verdict == "invalid"), None):
         return _judged(
@@ -157,7 +157,7 @@ def _search(
         record = _judged(passing.summary["checks"], None, {}, {"threshold": None})
         return {
             **record,
-            "reason": f"it fails at both ends of the search: {record['reason']}",
+            "reason": f"it fails where the search starts: {record['reason']}",
         }, shown
     threshold, note = good, ""
     if failing.verdict == "passed":
@@ -170,11 +170,20 @@ def _search(
         for expected in group.expectations
         if expected.name == "threshold"
     ]
-    record = _judged(
-        checks, None, passing.summary["metrics"], {**passing.measures, "threshold": threshold}
-    )
+    undecided = None
+    if note and any(_lies_beyond(check, search.ends) for check in checks):
+        undecided = f"{note}, so the threshold cannot be held against its limit. Search further"
+    measures = {**passing.measures, "threshold": threshold}
+    record = _judged(checks, undecided, passing.summary["metrics"], measures)
     return {
         **record,
         "reason": record["reason"] or note or None,
         "is_open_ended": bool(note),
     }, shown
+
+
+def _lies_beyond(check: dict[str, Any], ends: tuple[float, float]) -> bool:
+    """Whether a threshold somewhere past the search's end could be on either side of a limit."""
+    limits = (limit for limit in (check["min"], check["max"]) if limit is not None)
+    far = check["max" if ends[1] > ends[0] else "min"]
+    return far == ends[1] or any((limit - ends[1]) * (ends[1] - ends[0]) > 0 for limit in limits)

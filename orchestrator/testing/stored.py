@@ -12,9 +12,9 @@ import orjson
 
 from contactor_hil.fmus.errors import BadInputError, Place
 
+from ..data.writing import as_text
 from ..results.recording import whole_file
 from ..results.result import read_summary
-from ..results.signal_files import as_text
 from .running import Record
 
 RECORDS, TABLE, JUNIT = "cases.jsonl", "cases.csv", "junit.xml"

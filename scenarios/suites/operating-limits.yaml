@@ -62,3 +62,13 @@ cases:
       frequency: [50 Hz, 60 Hz, DC]
     expect:
       opening_time: {max: 55 ms}
+  - name: power
+    source: ABB's catalogue gives 4.5 W in hold for the whole device; the bound on energy is ours
+    basis: own
+    test: operate
+    grid:
+      voltage: [min, max]
+      frequency: [50 Hz, DC]
+    expect:
+      hold_power: {max: 4.5 W}
+      pull_in_energy: {max: 60 J}

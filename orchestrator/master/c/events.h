@@ -62,8 +62,17 @@ static void apply_change(Events *events, System *system, Change change) {
     if (change.ramp) events->ramps[events->ramp_count++] = (Ramp){change.slot, change.tick, change.ramp, now, change.value};
 }
 
-/* Merges the schedule, whose ticks rise, into what is pending. */
+static void cancel_pending(Events *events, int64_t slot) {
+    int64_t kept = 0;
+    for (int64_t k = 0; k < events->pending_count; k++)
+        if (events->pending[k].slot != slot) events->pending[kept++] = events->pending[k];
+    events->pending_count = kept;
+}
+
+/* Merges the schedule, whose ticks rise, into what is pending for other slots. */
 static void events_schedule(Events *events, Schedule *schedule, int64_t tick) {
+    for (int64_t k = 0; k < schedule->count && k < MOST_CHANGES; k++)
+        if (!k || schedule->changes[k].slot != schedule->changes[k - 1].slot) cancel_pending(events, schedule->changes[k].slot);
     double periods = schedule->period > 0.0 ? ceil(((double)tick - 0.5 - schedule->first) / schedule->period) : 0.0;
     int64_t start = schedule->period > 0.0 ? llround(schedule->first + periods * schedule->period) : tick;
     int64_t old = events->pending_count, total = old + schedule->count;

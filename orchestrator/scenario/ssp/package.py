@@ -12,8 +12,8 @@ from contactor_hil.fmus import archive, units
 from contactor_hil.fmus.errors import BadInputError, Place, located, shown
 from contactor_hil.fmus.variables import FmuVariable, unit_from
 
+from ...data.text_files import shown_path
 from ..draft import Transformation
-from ..text_files import shown_path
 
 MOST_BYTES = 64 << 20
 STRUCTURE_FILE = "SystemStructure.ssd"

@@ -1,0 +1,1 @@
+"""Private. Reads and writes the files of instruments and other tools."""

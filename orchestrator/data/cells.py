@@ -1,0 +1,178 @@
+"""Turns the text of a table's body into numbers: cell by cell, or a large block at once."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from contactor_hil.fmus.errors import BadInputError, Place, shown
+
+from .text_files import TRUTH, plain
+
+Numbers = NDArray[np.float64]
+
+SPACES = " "
+# How instruments mark a sample that is missing or over range. Some write 9.9e37 instead.
+_GAPS = ("", "∞", "-∞", "+∞", "inf", "-inf", "+inf", "infinity", "-infinity", "nan", "#n/a", "n/a")
+_OVER_RANGE = 9.89e37, 9.92e37
+_NUMBER = re.compile(r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?")
+# 1,500 may be one and a half, or fifteen hundred.
+_GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+# Not a spreadsheet's error, such as #N/A or #DIV/0!
+_COMMENT = re.compile(r"#(?![A-Z][A-Z/0]*[!?]?$)")
+_BETWEEN_WORDS, _BETWEEN_COLUMNS = re.compile(r"\s+(?![(\[])"), re.compile(r"\s{2,}")
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell)) or cell.lower() in TRUTH
+
+
+def is_gap(cell: str) -> bool:
+    return cell.lower() in _GAPS
+
+
+def is_filler(cells: Sequence[str]) -> bool:
+    return not any(cells) or bool(_COMMENT.match(cells[0]))
+
+
+def number_in(cell: str) -> float:
+    return float(cell.replace(",", "."))
+
+
+def split_rows(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row with its last line, counted from 1."""
+    if delimiter == SPACES:
+        for number, line in enumerate(map(plain, lines), start=1):
+            # COMSOL's headings hold single spaces.
+            is_aligned = line.startswith("%") and "  " in line
+            yield number, (_BETWEEN_COLUMNS if is_aligned else _BETWEEN_WORDS).split(line)
+        return
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    for cells in reader:
+        yield reader.line_num, [plain(cell) for cell in cells]
+
+
+@dataclass
+class Block:
+    columns: list[Numbers]
+    # Of each row.
+    lines: "Sequence[int] | NDArray[np.int64]"
+
+
+class Body:
+    """Reads numbers with a decimal point or a decimal comma, but never guesses between them."""
+
+    def __init__(
+        self, file: str, delimiter: str, used: list[int], names: list[str], width: int
+    ) -> None:
+        self._file, self._delimiter = file, delimiter
+        self._used, self._names, self._width = used, names, width
+        # The mark that goes with this delimiter needs no further evidence.
+        self._usual = "," if delimiter == ";" else "."
+        self._certain: dict[str, tuple[str, Place]] = {}
+        self._doubtful: dict[str, tuple[str, Place]] = {}
+        # The text of the first gap in each column.
+        self.gaps: dict[int, str] = {}
+
+    def read_carefully(self, text: str, first_line: int) -> Block:
+        rows, lines, number = [], [], 0
+        try:
+            for number, cells in split_rows(text.split("\n"), self._delimiter):
+                if not is_filler(cells):
+                    lines.append(first_line + number - 1)
+                    rows.append(self._row(cells, Place(self._file, lines[-1])))
+        except csv.Error as error:
+            raise BadInputError(str(error), Place(self._file, first_line + number)) from None
+        return Block(list(map(_with_gaps, np.array(rows).reshape(-1, len(self._used)).T)), lines)
+
+    def _row(self, cells: list[str], place: Place) -> list[float]:
+        if len(cells) <= self._used[-1] or any(cells[self._width :]):
+            found = f"{len(cells)} values, but the header has {len(self._used)} columns"
+            raise BadInputError(found, place)
+        return [self._number(cells[index], k, place) for k, index in enumerate(self._used)]
+
+    def _number(self, text: str, column: int, place: Place) -> float:
+        if not _NUMBER.fullmatch(text):
+            if text.lower() in TRUTH:
+                return TRUTH[text.lower()]
+            if not is_gap(text):
+                raise BadInputError(f"{self._names[column]}: {shown(text)} is not a number", place)
+            self.gaps.setdefault(column, text)
+            return math.nan
+        mark = "," if "," in text else "." if "." in text else None
+        if mark and mark not in self._certain:
+            seen = self._doubtful if _GROUPED.fullmatch(text) else self._certain
+            seen.setdefault(mark, (text, place))
+        return number_in(text)
+
+    def read_quickly(self, text: str, first_line: int) -> Block | None:
+        """None if the block holds anything but plain rows in the marks that have been seen."""
+        import pyarrow
+        from pyarrow import csv as arrow
+
+        mark = next(iter({**self._certain, **self._doubtful}), self._usual)
+        if mark == self._delimiter or (mark != self._usual and mark not in self._certain):
+            return None
+        if self._delimiter == SPACES and ("  " in text or "\n " in text):
+            text = "\n".join(" ".join(line.split()) for line in text.split("\n"))
+        data, names = text.encode(), [f"f{index}" for index in self._used]
+        try:
+            table = arrow.read_csv(
+                io.BytesIO(data),
+                arrow.ReadOptions(autogenerate_column_names=True),
+                arrow.ParseOptions(self._delimiter),
+                arrow.ConvertOptions(
+                    column_types=dict.fromkeys(names, pyarrow.float64()),
+                    null_values=[*_GAPS, *map(str.upper, _GAPS)],
+                    decimal_point=mark,
+                ),
+            )
+        except pyarrow.ArrowException:
+            return None
+        beyond = table.columns[self._width :]
+        if table.num_columns <= self._used[-1] or any(c.null_count < len(c) for c in beyond):
+            return None
+        columns = [_with_gaps(_as_array(table[name])) for name in names]
+        if np.isnan(columns[0]).any():
+            return None
+        self._doubtful.setdefault(mark, (mark, Place(self._file, first_line)))
+        if text.count("\n") + (not text.endswith("\n")) == table.num_rows:
+            return Block(columns, range(first_line, first_line + table.num_rows))
+        ends = np.flatnonzero(np.frombuffer(b"\n" + data + b"\n", np.uint8) == ord("\n"))
+        return Block(columns, first_line + np.flatnonzero(np.diff(ends) > 1))
+
+    def check_unambiguous(self) -> None:
+        marks = {**self._doubtful, **self._certain}
+        for mark, (text, place) in sorted(marks.items(), key=lambda m: m[0] in self._certain):
+            if len(marks) > 1 or (mark != self._usual and mark not in self._certain):
+                raise BadInputError(
+                    f"{shown(text)} is ambiguous: write all numbers with one kind of decimal "
+                    "mark, and without thousands separators",
+                    place,
+                )
+
+
+def _as_array(column: object) -> Numbers:
+    """By way of the buffers, since Arrow's own conversion starts pandas where that is installed."""
+    parts = []
+    for chunk in column.chunks:  # type: ignore[attr-defined]
+        validity, data = chunk.buffers()
+        values = np.frombuffer(data, np.float64, len(chunk))
+        if chunk.null_count:
+            is_valid = np.unpackbits(
+                np.frombuffer(validity, np.uint8), count=len(chunk), bitorder="little"
+            )
+            values = np.where(is_valid, values, np.nan)
+        parts.append(values)
+    return np.concatenate(parts)
+
+
+def _with_gaps(values: Numbers) -> Numbers:
+    size = np.abs(values)
+    values[np.isinf(size) | ((size > _OVER_RANGE[0]) & (size < _OVER_RANGE[1]))] = np.nan
+    return values

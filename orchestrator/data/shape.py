@@ -1,0 +1,177 @@
+"""Finds a table's delimiter, header and first row of numbers, from its first lines."""
+
+import csv
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from contactor_hil.fmus.errors import BadInputError, Place
+
+from .cells import SPACES, is_filler, is_gap, is_number, split_rows
+from .unit_names import is_time_unit, spelled_unit, split_brackets
+
+Row = tuple[int, list[str]]
+
+_DELIMITERS = (";", "\t", "|", ",", SPACES)
+_TAIL = 50
+_TIME_NAMES = ("time", "zeit", "temps", "timestamp", "timestamps", "x-axis", "second", "seconds")
+# These mean time only where nothing else does.
+_SHORT_TIME_NAMES = ("t", "x")
+_FOR_PEOPLE = re.compile(r"|(comment|note|remark)s?", re.IGNORECASE)
+# A Rigol scope has settings here, and no column under them.
+_SETTINGS = ("start", "increment")
+_TEKTRONIX_BLOCK, _TEKTRONIX_TIME = 6, 3
+
+
+@dataclass
+class Shape:
+    delimiter: str
+    first_line: int
+    # The indices of the columns of numbers, and the count of all.
+    used: list[int]
+    width: int
+    header_line: int = 1
+    headings: list[str] = field(default_factory=list)
+    unit_row: list[str] = field(default_factory=list)
+    # The rows above the header, or beside the data.
+    settings: list[list[str]] = field(default_factory=list)
+    # Columns that hold no number, with their first cell.
+    texts: dict[str, tuple[int, str]] = field(default_factory=dict)
+    has_settings_beside: bool = False
+
+
+def time_column(headings: list[str]) -> int | None:
+    split = [split_brackets(heading) for heading in headings]
+    for index, (name, _) in enumerate(split):
+        if name.lower() in _TIME_NAMES:
+            return index
+    name, unit = split[0] if split else ("", "")
+    return (
+        0
+        if is_time_unit(unit or name) or (name.lower() in _SHORT_TIME_NAMES and not unit)
+        else None
+    )
+
+
+def find_shape(lines: list[str], file: str) -> Shape:
+    delimiter, rows = max(
+        ((d, _rows(lines, d)) for d in _DELIMITERS), key=lambda pair: _score(pair[1])
+    )
+    if not any(_score(rows)):
+        raise BadInputError(
+            "no header row and no rows of numbers were found. A table needs two columns or more, "
+            "separated by commas, semicolons, tabs or spaces",
+            Place(file, 1),
+        )
+    if beside := _settings_beside(delimiter, rows):
+        return beside
+    body = [cells for _, cells in rows[-_TAIL:] if not is_filler(cells) and _is_data(cells)]
+    count = max(map(_length, body), default=0)
+    numeric = [
+        k for k in range(count) if any(is_number(cell) for row in body for cell in row[k : k + 1])
+    ]
+    start = next((k for k, (_, cells) in enumerate(rows) if _is_full(cells, numeric)), len(rows))
+    shape = Shape(
+        delimiter, rows[start][0] if start < len(rows) else len(lines) + 1, numeric, count
+    )
+    if (header := _header(rows, start, len(numeric))) is not None:
+        _take_header(shape, rows, header)
+    return shape
+
+
+def _rows(lines: list[str], delimiter: str) -> list[Row]:
+    with suppress(csv.Error):
+        return [row for row in split_rows(lines, delimiter) if any(row[1])]
+    return []
+
+
+def _length(cells: list[str]) -> int:
+    return max((index + 1 for index, cell in enumerate(cells) if cell), default=0)
+
+
+def _is_data(cells: list[str]) -> bool:
+    return len(cells) > 1 and any(map(is_number, cells))
+
+
+def _score(rows: list[Row]) -> tuple[float, bool]:
+    """The share of numbers in the last rows, and whether there is a header with a time."""
+    tail = [cells for _, cells in rows[-_TAIL:] if _is_data(cells)]
+    cells = [cell for row in tail for cell in row if not is_gap(cell)]
+    share = sum(map(is_number, cells)) / max(len(cells), 1) * len(tail) / _TAIL
+    return share, any(_length(row) > 1 and time_column(row) is not None for _, row in rows)
+
+
+def _is_full(cells: list[str], numeric: list[int]) -> bool:
+    found = [cells[index] for index in numeric if index < len(cells)]
+    is_complete = len(found) == len(numeric) > 0
+    return is_complete and is_number(found[0]) and all(is_number(c) or is_gap(c) for c in found)
+
+
+def _uncommented(cells: list[str]) -> list[str]:
+    """NumPy and COMSOL put a mark before the header."""
+    first = cells[0].lstrip("#% ")
+    return [first, *cells[1:]] if first or not cells[0] else cells[1:]
+
+
+def _is_unit_row(cells: list[str]) -> bool:
+    if any(is_time_unit(cell) or cell.lower() == "sequence" for cell in cells[:2] if cell):
+        return not any(split_brackets(cell)[0].lower() in ("time", "t") for cell in cells)
+    named = [cell for cell in cells if cell]
+    return all(not is_number(c) and len(c) < 12 and spelled_unit(c) is not None for c in named)
+
+
+def _header(rows: list[Row], start: int, columns: int) -> int | None:
+    """A row with a time is the header, so that a fault below it is reported, not passed over."""
+    above = [(k, _uncommented(cells)) for k, (_, cells) in enumerate(rows[:start])]
+    wide = [(k, cells) for k, cells in above if sum(map(bool, cells)) >= max(columns - 1, 2)]
+    if not wide:
+        return None
+    timed = (k for k, cells in reversed(wide) if time_column(cells) is not None)
+    names = (k for k, cells in reversed(wide) if not is_number(cells[0]))
+    index = next(timed, None)
+    if index is None or (
+        index + 2 < start
+        and rows[index][1][0].lower() in ("time", "date")
+        and ":" in rows[index][1][1]
+    ):
+        index = next(names, None)
+    if index is None:
+        return None
+    has_names_above = index - 1 in dict(wide)
+    return index - 1 if has_names_above and _is_unit_row(dict(wide)[index]) else index
+
+
+def _take_header(shape: Shape, rows: list[Row], header: int) -> None:
+    shape.header_line, shape.headings = rows[header][0], _uncommented(rows[header][1])
+    shape.settings = [cells for _, cells in rows[:header]]
+    below = [row for row in rows[header + 1 :] if not is_filler(row[1])]
+    shape.first_line = shape.header_line + 1
+    if below and _is_unit_row(below[0][1]):
+        shape.first_line, shape.unit_row = below[0][0] + 1, below.pop(0)[1]
+    shape.width, shape.used = len(shape.headings), []
+    is_grid = time_column(shape.headings) is None
+    for index, heading in enumerate(shape.headings):
+        cells = [
+            (line, row[index]) for line, row in below if index < len(row) and not is_gap(row[index])
+        ]
+        if _FOR_PEOPLE.fullmatch(heading) and not (is_grid and index == 0):
+            continue
+        if cells and not any(is_number(cell) for _, cell in cells):
+            shape.texts[heading] = cells[0]
+        elif cells or heading.lower() not in _SETTINGS:
+            shape.used.append(index)
+
+
+def _settings_beside(delimiter: str, rows: list[Row]) -> Shape | None:
+    """Older Tektronix scopes put each channel's settings to the left of its samples."""
+    for index, (line, cells) in enumerate(rows):
+        if cells[0].lower() == "record length" and _is_full(
+            cells, [_TEKTRONIX_TIME, _TEKTRONIX_TIME + 1]
+        ):
+            values = range(_TEKTRONIX_TIME + 1, _length(cells), _TEKTRONIX_BLOCK)
+            beside = [[row[0], *row[1::_TEKTRONIX_BLOCK]] for _, row in rows[index:] if row[0]]
+            used = [_TEKTRONIX_TIME, *values]
+            return Shape(
+                delimiter, line, used, len(cells), line, settings=beside, has_settings_beside=True
+            )
+    return None

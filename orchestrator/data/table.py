@@ -1,0 +1,183 @@
+"""Reads a table of numbers from text or a workbook, as people and instruments save one."""
+
+import io
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TextIO
+
+import numpy as np
+
+from contactor_hil.fmus.errors import BadInputError, Place, shown, unknown
+
+from .cells import Block, Body, Numbers
+from .shape import Shape, find_shape
+from .text_files import encoding_of, shown_path
+from .unit_names import spelled_unit, split_unit
+
+MOST_BYTES = 4 << 30
+MOST_VALUES = 200_000_000
+_LONGEST_LINE = 1 << 20
+_MOST_WORKBOOK_BYTES = 256 << 20
+# The shape is told from this many lines, which are then read cell by cell.
+_SAMPLE_LINES = 400
+_BLOCK_SIZE = 4 << 20
+_LEAST_QUICK_BLOCK = 1 << 17
+_WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+@dataclass
+class Table:
+    file: str
+    shape: Shape
+    # For each column of numbers. NaN is a gap.
+    headings: list[str]
+    columns: list[Numbers]
+    _blocks: list[Block]
+    _gaps: dict[int, str]
+
+    @property
+    def header_place(self) -> Place:
+        return Place(self.file, self.shape.header_line)
+
+    def place(self, row: int) -> Place:
+        for block in self._blocks:
+            if row < len(block.lines):
+                return Place(self.file, int(block.lines[row]))
+            row -= len(block.lines)
+        return Place(self.file)
+
+    def name_and_unit(self, column: int) -> tuple[str, str]:
+        name, unit = split_unit(self.headings[column])
+        given = self.shape.unit_row[self.shape.used[column] :][:1]
+        return name, unit or (spelled_unit(given[0]) if given else "") or ""
+
+    def refuse_gaps(self, column: int) -> None:
+        if (rows := np.flatnonzero(np.isnan(self.columns[column]))).size:
+            text = self._gaps.get(column)
+            found = (
+                "an empty or over-range cell"
+                if text is None
+                else shown(text)
+                if text
+                else "an empty cell"
+            )
+            name = self.headings[column] or f"column {self.shape.used[column] + 1}"
+            raise BadInputError(f"{name}: {found} is not a number", self.place(int(rows[0])))
+
+
+def refuse_text_columns(shape: Shape, file: str) -> None:
+    for heading, (line, text) in shape.texts.items():
+        raise BadInputError(f"{heading}: {shown(text)} is not a number", Place(file, line))
+
+
+def first_bytes(file: Path) -> bytes:
+    place = Place(shown_path(file))
+    try:
+        if file.stat().st_size > MOST_BYTES:
+            raise BadInputError(f"is larger than the limit, {MOST_BYTES >> 30} GiB", place)
+        with file.open("rb") as stream:
+            return stream.read(_LONGEST_LINE)
+    except OSError as error:
+        raise BadInputError(f"cannot be read: {error.strerror}", place) from None
+
+
+def is_workbook(start: bytes) -> bool:
+    return start.startswith(_WORKBOOK_MARKS)
+
+
+def read_table(file: Path, sheet: str | None = None) -> Table:
+    name, start = shown_path(file), first_bytes(file)
+    if is_workbook(start):
+        title, text = _sheet_as_text(file, sheet)
+        return _parsed(io.StringIO(text), f"{name}[{title}]")
+    if sheet is not None:
+        raise BadInputError(f"is no workbook, so it has no sheet {shown(sheet)}", Place(name))
+    with file.open(encoding=encoding_of(start, Place(name)), errors="replace") as stream:
+        return _parsed(stream, name)
+
+
+def sheet_names(file: Path) -> list[str]:
+    return list(_workbook(file).sheet_names)
+
+
+def _workbook(file: Path) -> Any:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    place = Place(shown_path(file))
+    if file.stat().st_size > _MOST_WORKBOOK_BYTES:
+        raise BadInputError(f"is larger than the limit, {_MOST_WORKBOOK_BYTES >> 20} MiB", place)
+    try:
+        with file.open("rb") as stream:
+            return CalamineWorkbook.from_filelike(stream)
+    except (CalamineError, OSError) as error:
+        raise BadInputError(f"is no workbook that can be read: {error}", place) from None
+
+
+def _sheet_as_text(file: Path, wanted: str | None) -> tuple[str, str]:
+    """By default the first sheet that has two rows of numbers."""
+    workbook, place = _workbook(file), Place(shown_path(file))
+    titles = [
+        title for title in workbook.sheet_names if wanted is None or title.lower() == wanted.lower()
+    ]
+    if wanted is not None and not titles:
+        raise BadInputError(unknown("sheet", wanted, workbook.sheet_names), place)
+    for title in titles:
+        try:
+            rows = workbook.get_sheet_by_name(title).to_python(skip_empty_area=False)
+        except Exception as error:  # The reader passes on its format's own errors.
+            raise BadInputError(
+                f"its sheet {shown(title)} cannot be read: {error}", place
+            ) from None
+        if (
+            wanted
+            or len(titles) == 1
+            or sum(sum(type(c) is float for c in row) > 1 for row in rows) > 1
+        ):
+            lines = (
+                "\t".join(" ".join(str(cell).replace('"', "").split()) for cell in row)
+                for row in rows
+            )
+            return title, "\n".join(lines)
+    raise BadInputError("has no sheet with rows of numbers", place)
+
+
+def _line(stream: TextIO, name: str) -> str:
+    if len(line := stream.readline(_LONGEST_LINE)) == _LONGEST_LINE:
+        raise BadInputError(
+            f"has a line longer than the limit, {_LONGEST_LINE >> 20} MiB", Place(name)
+        )
+    return line
+
+
+def _parsed(stream: TextIO, name: str) -> Table:
+    sample: list[str] = []
+    while (
+        len(sample) < _SAMPLE_LINES
+        and sum(map(len, sample)) < _LONGEST_LINE * 8
+        and (line := _line(stream, name))
+    ):
+        sample.append(line.rstrip("\n\x1a"))
+    shape = find_shape(sample, name)
+    if len(shape.used) < 2:
+        refuse_text_columns(shape, name)
+        raise BadInputError("a table needs two columns of numbers", Place(name, shape.header_line))
+    headings = [shape.headings[index] if shape.headings else "" for index in shape.used]
+    labels = [
+        heading or f"column {index + 1}"
+        for heading, index in zip(headings, shape.used, strict=True)
+    ]
+    body = Body(name, shape.delimiter, shape.used, labels, shape.width)
+    blocks = [body.read_carefully("\n".join(sample[shape.first_line - 1 :]), shape.first_line)]
+    next_line, rows = len(sample) + 1, 0
+    while text := (stream.read(_BLOCK_SIZE) + _line(stream, name)).rstrip("\x1a"):
+        quick = body.read_quickly(text, next_line) if len(text) > _LEAST_QUICK_BLOCK else None
+        blocks.append(quick or body.read_carefully(text, next_line))
+        next_line += text.count("\n")
+        if (rows := rows + len(blocks[-1].lines)) * len(labels) > MOST_VALUES:
+            raise BadInputError(f"has more than the limit of {MOST_VALUES:,} values", Place(name))
+    body.check_unambiguous()
+    # Each block gives its column up as it is joined, so that only one is ever held twice.
+    columns = [np.concatenate([block.columns.pop(0) for block in blocks]) for _ in labels]
+    if not len(columns[0]):
+        raise BadInputError("the table has no rows", Place(name, shape.header_line))
+    return Table(name, shape, headings, columns, blocks, body.gaps)

@@ -1,0 +1,121 @@
+"""Writes signals as CSV, Parquet, MDF4 or a Dymola-style result file."""
+
+import csv
+import io
+import struct
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import orjson
+
+from contactor_hil.fmus.errors import BadInputError, unknown
+
+from .binary_captures import optional_module
+from .capture import Channel
+from .cells import Numbers
+
+_VALUES_AT_ONCE = 1 << 20
+
+
+def as_text(text: str) -> str:
+    """On one line, and such that no spreadsheet takes it for a formula."""
+    return "'" * text.lstrip().startswith(("=", "+", "-", "@")) + " ".join(text.splitlines())
+
+
+def csv_header(names: Iterable[str]) -> bytes:
+    header = io.StringIO()
+    csv.writer(header, lineterminator="\n").writerow(["time", *map(as_text, names)])
+    return header.getvalue().encode(errors="replace")
+
+
+def csv_rows(rows: Numbers) -> bytes:
+    # A JSON library, because it prints the shortest exact digits many times faster than repr.
+    text = orjson.dumps(rows, option=orjson.OPT_SERIALIZE_NUMPY)[2:-1]
+    text = text.replace(b".0,", b",").replace(b".0]", b"]")
+    return text.replace(b"],[", b"\n")[:-1] + b"\n"
+
+
+def _write_csv(stream: BinaryIO, channels: Sequence[Channel]) -> None:
+    stream.write(csv_header(channel.name for channel in channels))
+    columns = [channels[0].time, *(channel.values for channel in channels)]
+    for start in range(0, len(columns[0]), length := _VALUES_AT_ONCE // len(columns) + 1):
+        rows = np.column_stack([column[start : start + length] for column in columns])
+        text = csv_rows(rows)
+        stream.write(text.replace(b"null", b"") if np.isnan(rows).any() else text)
+
+
+def _write_parquet(stream: BinaryIO, channels: Sequence[Channel]) -> None:
+    import pyarrow
+    from pyarrow import parquet
+
+    columns = [Channel("time", "s", channels[0].time, channels[0].time), *channels]
+    fields = [pyarrow.field(c.name, pyarrow.float64(), metadata={"unit": c.unit}) for c in columns]
+    arrays = [pyarrow.array(column.values, mask=np.isnan(column.values)) for column in columns]
+    parquet.write_table(pyarrow.table(arrays, schema=pyarrow.schema(fields)), stream)
+
+
+def _write_mdf(stream: BinaryIO, channels: Sequence[Channel]) -> None:
+    asammdf = optional_module("asammdf", "MDF")
+    with asammdf.MDF(version="4.10") as content:
+        content.append(
+            [asammdf.Signal(c.values, c.time, c.unit, c.name) for c in channels],
+            common_timebase=True,
+        )
+        content.save(stream, overwrite=True)
+
+
+def _write_modelica_result(stream: BinaryIO, channels: Sequence[Channel]) -> None:
+    """MATLAB's version 4 by hand, since the tools' readers want text as single bytes."""
+
+    def matrix(name: str, kind: int, columns: Any) -> None:
+        stream.write(struct.pack("<5i", kind, columns.shape[1], columns.shape[0], 0, len(name) + 1))
+        stream.write(name.encode() + b"\0" + columns.tobytes())
+
+    def texts(lines: Iterable[str]) -> Any:
+        encoded = [line.encode("ascii", "replace") for line in lines]
+        width = max(map(len, encoded)) + 1
+        return np.array([list(line.ljust(width)) for line in encoded], np.uint8)
+
+    text, integers, doubles = 51, 20, 0
+    time = channels[0].time
+    matrix("Aclass", text, texts(["Atrajectory", "1.1", "", "binTrans"])[:, :-1].T)
+    matrix("name", text, texts(["Time", *(channel.name for channel in channels)]))
+    matrix(
+        "description", text, texts(["Time in [s]", *(c.unit and f"[{c.unit}]" for c in channels)])
+    )
+    places = [(0, 1, 0, -1), *((2, row + 2, 0, -1) for row in range(len(channels)))]
+    matrix("dataInfo", integers, np.array(places, "<i4"))
+    matrix("data_1", doubles, np.array([time[:1], time[-1:]], "<f8"))
+    matrix("data_2", doubles, np.column_stack([time, *(channel.values for channel in channels)]))
+
+
+WRITERS: dict[str, Callable[[BinaryIO, Sequence[Channel]], None]] = {
+    "csv": _write_csv,
+    "parquet": _write_parquet,
+    "mf4": _write_mdf,
+    "mat": _write_modelica_result,
+}
+
+
+def format_of(file: Path) -> str:
+    if (kind := file.suffix.lower()[1:]) not in WRITERS:
+        raise BadInputError(f"{file}: {unknown('kind of file', kind, WRITERS)}")
+    if kind == "mf4":
+        optional_module("asammdf", "MDF")
+    return kind
+
+
+def write_channels(file: Path, channels: Sequence[Channel]) -> None:
+    """They share one time. The file appears only once all of it has been written."""
+    write = WRITERS[format_of(file)]
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=file.parent, prefix=".partial-") as scratch:
+            with (draft := Path(scratch, file.name)).open("w+b") as stream:
+                write(stream, channels)
+            draft.replace(file)
+    except OSError as error:
+        raise BadInputError(f"cannot write {file}: {error.strerror}") from None

@@ -1,0 +1,1 @@
+"""Private. Comparing a model with captures, and fitting it to them."""
