@@ -6,6 +6,8 @@ import shlex
 from pathlib import Path
 
 import pytest
+from synthetic import save_capture
+from test_field_tables import points, save
 
 import contactor_hil
 from contactor_hil import models
@@ -30,6 +32,17 @@ def try_bench(file):
     return contactor_hil.run("close-hold-open", bench=file).passed
 
 
+def try_contactor(file):
+    save(points())
+    return contactor_hil.run("close-hold-open", contactor=file).passed
+
+
+def try_fit(file):
+    save_capture("a.csv")
+    save_capture("b.csv", {"ecc.supply_voltage": 110})
+    return contactor_hil.fit(file, out="out", workers=1, report=False)["verdict"] == "passed"
+
+
 def try_firmware(file):
     contactor_hil.init()
     return contactor_hil.run("close-hold-open", use={"controller": file}).passed
@@ -42,6 +55,8 @@ def test_files(write, text):
     kinds = {
         "# bench.yaml": try_bench,
         "# firmware.yaml": try_firmware,
+        "# contactor.yaml": try_contactor,
+        "# fit.yaml": try_fit,
         "# suite.yaml": lambda file: contactor_hil.run_suites(file, **quick).passed,
         "# sweep.yaml": lambda file: contactor_hil.sweep(file, **quick).passed,
     }

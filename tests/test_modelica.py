@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from contactor_hil import BadInputError, export, load_result, run
+from contactor_hil import BadInputError, compare, export, load_result, run
 from contactor_hil.models import _BUILT_IN
 
 
@@ -161,3 +161,16 @@ def test_the_text_carries_units_and_descriptions():
 def test_what_modelica_would_get_wrong_is_refused(scenario, model, message):
     with pytest.raises(BadInputError, match=rf"blocks\.py: {model} cannot be written.*{message}"):
         export(scenario(f"components: {{c: '@{model}'}}"), "Export.mo")
+
+
+def test_its_result_file_is_a_capture_and_it_reads_ours(omc, reference):
+    export("close-hold-open", "Export.mo")
+    reference.save("ours.mat")
+    said = omc("simulate(Export.Scenario)", 'val(electromagnet.current, 0.5, "ours.mat")')
+    assert f"{reference.signals['electromagnet.current'][10_000]:.8f}"[:-1] in said
+    formulas = {
+        name: f"system.{name}" for name in ("electromagnet.current", "mechanics.anchor_position")
+    }
+    assert (
+        compare(reference, "Export.Scenario_res.mat", map=formulas, shift=0)["verdict"] == "passed"
+    )

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from .orchestrator.testing.api import sweep
     from .orchestrator.testing.comparison import compare_campaigns
     from .orchestrator.converting import convert
+    from .orchestrator.identification.comparing import compare
+    from .orchestrator.identification.fitting import fit
 else:
     # Each name is imported on first use, because start-up is most of a short run.
     _HOMES = {
@@ -39,9 +41,11 @@ else:
         "Simulation": "orchestrator.simulation",
         "build": "orchestrator.building",
         "check_bench": "orchestrator.bench",
+        "compare": "orchestrator.identification.comparing",
         "compare_campaigns": "orchestrator.testing.comparison",
         "convert": "orchestrator.converting",
         "export": "orchestrator.exporting",
+        "fit": "orchestrator.identification.fitting",
         "init": "orchestrator.catalogue",
         "inspect": "orchestrator.catalogue",
         "list_devices": "orchestrator.bench",
@@ -65,6 +69,8 @@ else:
 
 
 __all__ = [
+    "fit",
+    "compare",
     "convert",
     "compare_campaigns",
     "sweep",

@@ -14,7 +14,7 @@ from contactor_hil.fmus.version import TOOL
 
 from .bench import bench
 from .campaigns import sweep, test
-from .comparing import compare
+from .comparing import compare, fit
 from .options import (
     BAD_INPUT,
     BENCH,
@@ -51,7 +51,7 @@ def chil() -> None:
     """
 
 
-for _command in (bench, compare, sweep, test):
+for _command in (bench, compare, fit, sweep, test):
     chil.add_command(_command)
 
 

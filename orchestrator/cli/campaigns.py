@@ -20,6 +20,7 @@ from .options import (
     SET,
     STEP,
     USE,
+    WORKERS,
     pairs,
     results_folder,
 )
@@ -33,7 +34,7 @@ _OPTIONS = (
     *(OUT, USE, SET, CONTACTOR, BENCH, REALTIME, STEP),
     click.option("--system", metavar="FILE", help="The system that tests start from."),
     click.option("--rated", metavar="MIN-MAX", help="The rated supply range, such as 100V-250V."),
-    click.option("--workers", type=int, metavar="N", help="Default: one for each core."),
+    WORKERS,
     click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler to run the cases on."),
     click.option("--case", type=int, metavar="NUMBER", help="Replay one case, with its signals."),
     NO_REPORT,

@@ -1,23 +1,116 @@
-"""The command `chil compare`."""
+"""The commands `chil compare` and `chil fit`."""
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
-from .options import EXIT_STATUS, OUT, results_folder
+from contactor_hil.fmus.errors import BadInputError
+
+from .options import (
+    CONTACTOR,
+    EXIT_STATUS,
+    NO_REPORT,
+    OUT,
+    SET,
+    USE,
+    WORKERS,
+    pairs,
+    results_folder,
+)
 
 _MOST_LISTED = 20
 
 
 @click.command()
-@click.argument("before")
-@click.argument("after")
+@click.argument("run")
+@click.argument("others", nargs=-1, required=True, metavar="OTHER...")
+@click.option(
+    "--map",
+    "formulas",
+    multiple=True,
+    metavar="SIGNAL=FORMULA",
+    help="Such as 'electromagnet.current=CH1 * 10 A/V'.",
+)
+@click.option("--shift", metavar="T", help="Add this to the captures' times. Default: align them.")
+@click.option(
+    "--tolerance", multiple=True, metavar="[SIGNAL=]SIZE", help="Default: 5% of the range."
+)
+@click.option("--time-tolerance", metavar="T", help="The band's reach in time. Default: 1 ms.")
+@click.option("--outliers", metavar="SHARE", help="Of a phase, outside the band. Default: 1%.")
+@SET
+@USE
+@CONTACTOR
 @OUT
-def compare(before: str, after: str, out: Path | None) -> None:
-    """Show what changed between the result folders of two campaigns."""
+@NO_REPORT
+def compare(
+    run: str, others: tuple[str, ...], out: Path | None, no_report: bool, **options: Any
+) -> None:
+    """Compare a run with captures or with other runs, or two campaigns.
+
+    RUN is a scenario or a folder of results, and OTHER a capture or a folder of results.
+    """
+    from ..testing.stored import RECORDS
+
     with results_folder(out, "comparison") as folder:
-        sys.exit(EXIT_STATUS[_compare_campaigns(before, after, folder)])
+        if (Path(run) / RECORDS).exists():
+            if len(others) > 1 or any(options.values()):
+                raise BadInputError("a campaign is compared with one other, and takes only --out")
+            sys.exit(EXIT_STATUS[_compare_campaigns(run, others[0], folder)])
+        from ..identification import comparing
+
+        heights = tuple(text if "=" in text else f"*={text}" for text in options.pop("tolerance"))
+        options.update(
+            map=pairs("--map", options.pop("formulas")),
+            tolerance=pairs("--tolerance", heights),
+            set=pairs("--set", options.pop("settings")),
+            use=pairs("--use", options["use"]),
+        )
+        summary = comparing.compare(run, *others, out=folder, report=not no_report, **options)
+    _print_comparison(summary, folder)
+    sys.exit(EXIT_STATUS[summary["verdict"]])
+
+
+@click.command()
+@click.argument("file")
+@OUT
+@WORKERS
+@NO_REPORT
+def fit(file: str, out: Path | None, workers: int | None, no_report: bool) -> None:
+    """Fit parameters to captures, and write a contactor file.
+
+    FILE is a fit file, which names the scenario, the captures and the parameters.
+    """
+    from contactor_hil.fmus.sources import existing_file
+
+    from ..identification import fitting
+    from ..identification.fit_file import read_fit
+    from .printing import print_text, progress
+
+    about, most = read_fit(existing_file(file, Path())), fitting.MOST_STARTS
+    with (
+        results_folder(out, about.name) as folder,
+        progress(most, lambda done: f"{done} of at most {most} starts") as on_progress,
+    ):
+        summary, _ = fitting.run_fit(about, folder, workers, not no_report, on_progress)
+    _print_comparison(summary, folder)
+    print_text(f"Contactor: {folder / fitting.CONTACTOR}")
+    sys.exit(EXIT_STATUS[summary["verdict"]])
+
+
+def _print_comparison(summary: dict[str, Any], folder: Path) -> None:
+    from ..identification.tables import all_rows, verdict_line
+    from .printing import print_table, print_verdict, styled
+
+    for rows in all_rows(summary).values():
+        print_table(
+            rows.headings,
+            ([*map(styled, row)] for row in rows.cells[: 3 * _MOST_LISTED]),
+            rows.numbers,
+        )
+        print()
+    print_verdict(summary["verdict"], verdict_line(summary), summary["notes"], folder)
 
 
 def _compare_campaigns(before: str, after: str, folder: Path) -> str:

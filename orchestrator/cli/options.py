@@ -20,6 +20,7 @@ BENCH = click.option(
 )
 CONTACTOR = click.option("--contactor", metavar="FILE", help="A contactor's parameters and tables.")
 OUT = click.option("--out", type=PATH, metavar="DIR", help="Default: a new folder in results/.")
+WORKERS = click.option("--workers", type=int, metavar="N", help="Default: one for each core.")
 STEP = click.option("--step", metavar="T", help="Base step, such as 50us.")
 NO_REPORT = click.option("--no-report", is_flag=True, help="Skip report.html.")
 REALTIME = click.option(

@@ -125,7 +125,7 @@ class Body:
             table = arrow.read_csv(
                 io.BytesIO(data),
                 arrow.ReadOptions(autogenerate_column_names=True),
-                arrow.ParseOptions(self._delimiter),
+                arrow.ParseOptions(delimiter=self._delimiter),
                 arrow.ConvertOptions(
                     column_types=dict.fromkeys(names, pyarrow.float64()),
                     null_values=[*_GAPS, *map(str.upper, _GAPS)],

@@ -110,7 +110,7 @@ def _evened(time: Numbers) -> Numbers:
         return time
     step = (time[-1] - time[0]) / (len(time) - 1)
     error = np.abs(time - (time[0] + step * np.arange(len(time)))).max()
-    if not 1e-6 * step < error <= max(0.3 * step, 1e-5 * max(abs(time[0]), abs(time[-1]))):
+    if not 1e-8 * step < error <= max(0.3 * step, 1e-5 * max(abs(time[0]), abs(time[-1]))):
         return time
     for digits in range(1, 16):
         short = float(f"{step:.{digits}g}")

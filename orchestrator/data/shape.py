@@ -127,7 +127,7 @@ def _header(rows: list[Row], start: int, columns: int) -> int | None:
     if not wide:
         return None
     timed = (k for k, cells in reversed(wide) if time_column(cells) is not None)
-    names = (k for k, cells in reversed(wide) if not is_number(cells[0]))
+    names = (k for k, cells in reversed(wide) if not is_number(cells[0]) and len(cells) >= columns)
     index = next(timed, None)
     if index is None or (
         index + 2 < start

@@ -108,6 +108,7 @@ def provenance_of(experiment: Experiment) -> dict[str, Any]:
         "algorithm": experiment.algorithm,
         "parameters": {name: text.value for name, text in experiment.draft.parameters.items()},
         "faults": {signal.name: value for signal, value in experiment.faults},
+        "roles": {name: role.signal.name for name, role in experiment.roles.items()},
         "card": _card(experiment),
         "components": dict(zip(names, components, strict=True)),
     }

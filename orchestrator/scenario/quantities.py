@@ -159,3 +159,7 @@ def unit_of(text: str) -> str:
 
 def signed_seconds(text: str) -> float:
     return float(quantity(text, "s", _SECOND))
+
+
+def plain_variable(name: str, unit: str, start: float | None = None) -> FmuVariable:
+    return FmuVariable(name, 0, "real", "Float64", "parameter", "fixed", start=start, unit=unit)

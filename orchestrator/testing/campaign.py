@@ -14,6 +14,7 @@ from contactor_hil.fmus import cache
 from contactor_hil.fmus.errors import BadInputError, Place, Problems
 from contactor_hil.fmus.sources import folder_digest
 
+from ..processes import worker_count
 from ..results.recording import whole_file, write_summary
 from ..results.result import REPORT, SUMMARY
 from .axes import MOST_CASES
@@ -21,13 +22,11 @@ from .cases import Cases
 from .journal import Journal
 from .knob_reader import Target
 from .overview import Worst, summarise_campaign
-from .pools import ClusterPool, LocalPool, Pool, PoolLostError, records_from, usable_cores
+from .pools import ClusterPool, LocalPool, Pool, PoolLostError, records_from
 from .running import Record, run_case
 from .stored import JUNIT, RECORDS, TABLE, Campaign, write_junit, write_records, write_table
 from .suite_file import read_suite
 from .turns import is_exclusive, turn_at
-
-MOST_WORKERS = 1024
 
 
 def read_cases(files: Sequence[str], target: Target, is_sweep: bool) -> Cases:
@@ -90,8 +89,7 @@ def run_campaign(
     on_progress: Callable[[int], None] | None = None,
 ) -> tuple[Campaign, bool]:
     """The results, and whether the user interrupted it."""
-    if workers is not None and not 1 <= workers <= MOST_WORKERS:
-        raise BadInputError(f"must be from 1 to {MOST_WORKERS}", Place(f"--workers {workers}"))
+    most_workers = worker_count(workers)
     if _runs_alone(cases) and (cluster or (workers or 1) > 1):
         raise BadInputError("a bench or a real-time run takes one case at a time, on this machine")
     try:
@@ -120,11 +118,7 @@ def run_campaign(
             # The summary goes first and comes last, so it never vouches for another campaign.
             for name in (SUMMARY, REPORT, JUNIT, TABLE, RECORDS):
                 (folder / name).unlink(missing_ok=True)
-            size = (
-                1
-                if _runs_alone(cases)
-                else min(workers or usable_cores(), cases.count - journal.done)
-            )
+            size = 1 if _runs_alone(cases) else min(most_workers, cases.count - journal.done)
             if pool is None and size > 1:
                 pool = stack.enter_context(closing(LocalPool(cases, size)))
             worst, started, interrupted = Worst(), time.perf_counter(), False

@@ -12,7 +12,7 @@ from ..data.text_files import plain
 from ..results.display import formatted
 from ..scenario.document import Text
 from ..scenario.experiment import Experiment
-from ..scenario.quantities import check_value, quantity, reading, unit_of
+from ..scenario.quantities import check_value, plain_variable, quantity, reading, unit_of
 
 SHORT_NAMES = {
     "voltage": "ecc.supply_voltage",
@@ -89,10 +89,6 @@ def read_number(text: str, variable: FmuVariable, rated: Rated | None) -> float:
 def cycles_in(text: str) -> float | None:
     found = _CYCLES.fullmatch(plain(text))
     return float(quantity(found[1], "", None)) if found else None
-
-
-def plain_variable(name: str, unit: str, start: float | None = None) -> FmuVariable:
-    return FmuVariable(name, 0, "real", "Float64", "parameter", "fixed", start=start, unit=unit)
 
 
 def find_knob(

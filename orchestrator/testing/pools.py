@@ -3,7 +3,6 @@
 import importlib
 import itertools
 import pickle
-import signal
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, suppress
@@ -15,6 +14,7 @@ from contactor_hil.fmus.description import describe
 from contactor_hil.fmus.errors import BadInputError, Place
 from contactor_hil.fmus.version import TOOL
 
+from ..processes import process_pool
 from .cases import Cases
 from .running import Record, lost_case, run_case
 
@@ -22,12 +22,6 @@ _LARGEST_BATCH = 8
 _CONNECT_SECONDS = 10
 # In a worker: the cases of the latest campaign, by the digest of its parcel.
 _unpacked: dict[str, Cases] = {}
-
-
-def usable_cores() -> int:
-    from loky import cpu_count
-
-    return int(cpu_count())
 
 
 class PoolLostError(Exception):
@@ -69,12 +63,6 @@ def _unpack(parcel: bytes) -> Cases:
     return cases
 
 
-def _start_process(key: str, parcel: bytes) -> None:
-    # Ctrl-C is for the campaign, which then ends its workers.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    _run_batch(key, parcel, ())
-
-
 class LocalPool:
     def __init__(self, cases: Cases, size: int) -> None:
         self.size, self._parcel = size, _pack(cases)
@@ -88,13 +76,7 @@ class LocalPool:
                 return self._executor.submit(_run_batch, "", b"", numbers)  # type: ignore[no-any-return]
             except loky.BrokenProcessPool:
                 self.close()
-        # Unlike the standard pool, this one does not import the user's script again.
-        self._executor = loky.ProcessPoolExecutor(
-            self.size,
-            initializer=_start_process,
-            initargs=("", self._parcel),
-            env={"OPENBLAS_NUM_THREADS": "1"},
-        )
+        self._executor = process_pool(self.size, _run_batch, "", self._parcel, ())
         return self.submit(numbers)
 
     def check(self) -> None:

@@ -9,7 +9,7 @@ from ..scenario.document import Node, Text, read_versioned
 from ..scenario.draft import DEFAULT_SYSTEM, SOCKET, Draft
 from ..scenario.experiment import Experiment
 from ..scenario.observation import Expectation
-from ..scenario.quantities import choice
+from ..scenario.quantities import choice, plain_variable
 from ..scenario.reading import read_limits
 from ..scenario.shipped import (
     find_file,
@@ -23,7 +23,7 @@ from ..simulation import prepare
 from .axes import MOST_CASES
 from .cases import Group, Suite, Values
 from .knob_reader import KnobReader, Target
-from .knobs import Rated, plain_variable, read_number
+from .knobs import Rated, read_number
 from .procedures import PROCEDURES
 
 FORMAT = 1

@@ -1,0 +1,185 @@
+"""`chil compare`, for a run and captures, or two runs."""
+
+from collections.abc import Mapping, Sequence
+from os import fspath
+from pathlib import Path
+from typing import Any
+
+from contactor_hil.fmus.errors import BadInputError, Place, located, unknown
+
+from ..converting import capture_in
+from ..results.recording import whole_file, write_summary
+from ..results.result import REPORT, SIGNALS, Result, load_result
+from ..results.summary import FORMAT
+from ..scenario.document import Text
+from ..scenario.draft import Draft
+from ..scenario.quantities import Value, quantity, seconds, signed_seconds
+from ..simulation import File, Simulation, drafted, prepare
+from .validation import Band, Overlay, over_all, overlaid, traces_in, validate, variables_of
+
+View = tuple[str, Result, list[Overlay]]
+
+
+def compare(
+    run: File | Result,
+    *captures: File,
+    map: Mapping[str, str] | None = None,
+    shift: float | str | None = None,
+    tolerance: Mapping[str, Value] | None = None,
+    time_tolerance: float | str | None = None,
+    outliers: float | str | None = None,
+    set: Mapping[str, Value] | None = None,
+    use: Mapping[str, File] | None = None,
+    contactor: File | None = None,
+    out: File | None = None,
+    report: bool = True,
+) -> dict[str, Any]:
+    """Lay captures or other runs over a run, its folder or its scenario, and judge them."""
+    if not captures:
+        raise BadInputError("name a capture, or the folder of another run")
+    formulas = {
+        name: Text(text, Place(f"--map {name}={text}")) for name, text in (map or {}).items()
+    }
+    heights = {n: Text(str(v), Place(f"--tolerance {n}={v}")) for n, v in (tolerance or {}).items()}
+    options = {"time": time_tolerance, "outliers": outliers}
+    band = band_of(
+        heights,
+        {n: Text(str(v), Place(f"the {n} tolerance")) for n, v in options.items() if v is not None},
+    )
+    with located(Place(f"--shift {shift}")):
+        fixed = None if shift is None else signed_seconds(str(shift))
+    if isinstance(run, Result) or (Path(run) / SIGNALS).exists():
+        if set or use or contactor:
+            raise BadInputError("--set, --use and --contactor go with a scenario, not with results")
+        result = run if isinstance(run, Result) else load_result(run)
+    else:
+        result = simulated(drafted(run, set, use, contactor=contactor), formulas)
+    if result.verdict == "invalid":
+        raise BadInputError(f"the run is invalid: {result.summary['reason']}")
+    overlays = []
+    notes: list[str] = []
+    for source in captures:
+        capture = capture_in(source)
+        traces = traces_in(capture, formulas, variables_of(result))
+        if Path(source).is_dir() and not formulas:
+            traces = {
+                name: trace for name, trace in traces.items() if name in _plotted(result, traces)
+            }
+        # Two runs share their time.
+        overlays.append(
+            overlaid(
+                result,
+                fspath(source),
+                traces,
+                0.0 if fixed is None and Path(source).is_dir() else fixed,
+            )
+        )
+        notes += (f"{source}: {note}" for note in capture.notes)
+    views = [("Signals", result, overlays)]
+    summary = judged("comparison", result.summary["scenario"], views, band, notes)
+    others = [
+        (fspath(source), load_result(source).metrics)
+        for source in captures
+        if Path(source).is_dir()
+    ]
+    summary["metrics"] = [
+        {
+            "name": name,
+            "unit": result.summary["units"][name],
+            "run": value,
+            "other": other,
+            "value": metrics[name],
+        }
+        for other, metrics in others
+        for name, value in result.metrics.items()
+        if (value, metrics.get(name)) != (None, None)
+    ]
+    if out is not None:
+        write_comparison(summary, views, band, Path(out), report)
+    return summary
+
+
+def _plotted(run: Result, traces: Mapping[str, object]) -> list[str]:
+    """Of two runs, what a bench could measure, unless they have no such roles."""
+    roles = run.summary["run"].get("roles", {})
+    named = [roles.get(role) for role in ("current", "force", "position", "contacts")]
+    named += [name for name in traces if name.endswith(("bridge_position", "contact_position"))]
+    return [name for name in traces if name in named] or list(traces)
+
+
+def band_of(heights: Mapping[str, Text], options: Mapping[str, Text]) -> Band:
+    band = Band(heights)
+    if text := options.get("time"):
+        with located(text.place):
+            band.time = float(seconds(text.value))
+    if text := options.get("outliers"):
+        with located(text.place):
+            band.outliers = float(quantity(text.value, "", None))
+            if not 0 <= band.outliers < 1:
+                raise BadInputError("must be a share of the samples, such as 1 %")
+    return band
+
+
+def simulated(draft: Draft, formulas: Mapping[str, Text]) -> Result:
+    """With these signals at every step, or else with those that the scenario records."""
+    draft = draft.copy()
+    draft.options.pop("every", None)
+    if formulas:
+        current = draft.roles.get("current")
+        draft.recorded = [Text(name, formula.place) for name, formula in formulas.items()]
+        draft.recorded += (
+            [current] if current and not draft.is_swapped(current.value.partition(".")[0]) else []
+        )
+    if (experiment := prepare(draft)).stop is None:
+        raise BadInputError("the scenario has no `stop`", draft.place)
+    with Simulation._of(experiment, None, False) as simulation:
+        result, interrupted = simulation._run_to_stop(None)
+    if interrupted:
+        raise KeyboardInterrupt
+    return result
+
+
+def judged(
+    kind: str, name: str, views: Sequence[View], band: Band, notes: list[str]
+) -> dict[str, Any]:
+    signals = {
+        signal: None
+        for _, _, overlays in views
+        for overlay in overlays
+        for signal in overlay.traces
+    }
+    for signal, text in band.heights.items():
+        if signal not in (*signals, "*"):
+            raise BadInputError(unknown("compared signal", signal, signals), text.place)
+    captures = [validate(run, overlay, band) for _, run, overlays in views for overlay in overlays]
+    heights = {signal: text.value for signal, text in band.heights.items()}
+    return {
+        "format": FORMAT,
+        "kind": kind,
+        "name": name,
+        "verdict": "passed" if all(capture["passed"] for capture in captures) else "failed",
+        "reason": None,
+        "notes": [*notes, *(note for capture in captures for note in capture.pop("notes"))],
+        "band": {"heights": heights, "time": band.time, "outliers": band.outliers},
+        **over_all(captures),
+        "captures": captures,
+        "run": views[0][1].summary["run"],
+    }
+
+
+def write_comparison(
+    summary: dict[str, Any], views: Sequence[View], band: Band, folder: Path, report: bool
+) -> None:
+    if (folder / SIGNALS).exists():
+        raise BadInputError(f"{folder} holds the results of a run, which would be overwritten")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / REPORT).unlink(missing_ok=True)
+        write_summary(folder, summary)
+        if report:
+            from .report import render_comparison
+
+            with whole_file(folder / REPORT) as stream:
+                stream.write(render_comparison(summary, views, band))
+    except OSError as error:
+        raise BadInputError(f"cannot write to {folder}: {error.strerror}") from None

@@ -1,0 +1,224 @@
+"""`chil fit`: descents from several starts, until they agree on the best."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.stats import qmc
+
+from contactor_hil.fmus.errors import BadInputError
+from contactor_hil.fmus.sources import existing_file
+
+from ..data.cells import Numbers
+from ..processes import process_pool, worker_count
+from ..results.recording import whole_file
+from ..simulation import File
+from .comparing import View, judged, simulated, write_comparison
+from .contactor_writing import contactor_text
+from .fit_file import FitFile, read_fit
+from .problem import Measurement, Unknown
+from .solver import Solution, Solver
+from .validation import overlaid
+
+CONTACTOR = "contactor.yaml"
+MOST_STARTS = 32
+# Rounds have a fixed size, so that the result does not depend on the count of workers.
+_ROUND = 4
+_AGREEMENT, _NOISE_LEVEL = 0.03, 1.5
+_ALIKE, _OPEN, _AT_A_BOUND = 0.95, 0.1, 2e-3
+# In a worker.
+_solvers: list[Solver] = []
+
+
+def fit(
+    file: File, *, out: File, workers: int | None = None, report: bool = True
+) -> dict[str, Any]:
+    """Fit what a fit file names, and write `contactor.yaml` and a report to `out`."""
+    summary, interrupted = run_fit(
+        read_fit(existing_file(str(file), Path())), Path(out), workers, report
+    )
+    if interrupted:
+        raise KeyboardInterrupt
+    return summary
+
+
+def _prepare(unknowns: list[Unknown], measurements: list[Measurement]) -> None:
+    _solvers.append(Solver(unknowns, measurements))
+
+
+def _descend(start: Numbers) -> Solution:
+    return _solvers[-1].descend(start)
+
+
+def _solver_for(about: FitFile, captures: list[int], known: dict[str, float]) -> Solver:
+    """For these captures alone, and what is not yet known."""
+    unknowns = [
+        replace(u, capture=None if u.capture is None else captures.index(u.capture))
+        for u in about.unknowns
+        if u.name not in known and u.capture in (None, *captures)
+    ]
+    chosen = (about.measurements[index] for index in captures)
+    return Solver(unknowns, [replace(m, draft=m.with_values(known)) for m in chosen])
+
+
+def _descents(solver: Solver, workers: int) -> Iterator[Solution]:
+    first = np.array([unknown.share(unknown.start) for unknown in solver.unknowns])
+    if not first.size:
+        yield solver.descend(first)
+        return
+    starts = [first, *(0.1 + 0.8 * qmc.Sobol(len(first), seed=0).random(MOST_STARTS))][:MOST_STARTS]
+    with ExitStack() as stack:
+        results: Iterator[Solution] = map(solver.descend, starts)
+        if workers > 1:
+            pool = process_pool(
+                min(workers, MOST_STARTS), _prepare, solver.unknowns, solver.measurements
+            )
+            stack.callback(pool.shutdown, kill_workers=True)
+            results = (
+                future.result() for future in [pool.submit(_descend, start) for start in starts]
+            )
+        found = []
+        for solution in results:
+            found.append(solution)
+            yield solution
+            if len(found) % _ROUND == 0 and _are_agreed(found):
+                return
+
+
+def _agreeing(found: list[Solution]) -> int:
+    least = min(solution.misfit for solution in found)
+    return sum(solution.misfit <= least * (1 + _AGREEMENT) + 1e-4 for solution in found)
+
+
+def _are_agreed(found: list[Solution]) -> bool:
+    """A misfit above the noise may be a false minimum, so it takes more starts to confirm it."""
+    is_noise = min(solution.misfit for solution in found) < _NOISE_LEVEL
+    return _agreeing(found) >= 2 if is_noise else _agreeing(found) >= 3 and len(found) >= 2 * _ROUND
+
+
+def run_fit(
+    about: FitFile,
+    folder: Path,
+    workers: int | None,
+    report: bool,
+    on_progress: Callable[[int], None] | None = None,
+) -> tuple[dict[str, Any], bool]:
+    """The summary, and whether the user interrupted the fit."""
+    size, draft = worker_count(workers), about.measurements[0].draft
+    if draft.product and (folder / CONTACTOR).resolve() == draft.product.file.resolve():
+        raise BadInputError(
+            f"the result would overwrite {draft.product.file}, which the fit starts from"
+        )
+    fitted = [index for index, m in enumerate(about.measurements) if not m.is_check]
+    solver, interrupted = _solver_for(about, fitted, {}), False
+    found: list[Solution] = []
+    try:
+        for solution in _descents(solver, size):
+            found.append(solution)
+            if on_progress:
+                on_progress(len(found))
+    except KeyboardInterrupt:
+        if not (interrupted := bool(found)):
+            raise
+    best = min(found, key=lambda solution: solution.misfit)
+    parameters = _parameters(solver, best)
+    known = {p["name"]: p["value"] for p in parameters if not p["capture"]}
+    views = [_view(solver, best, index) for index in range(len(fitted))]
+    for index in sorted(set(range(len(about.measurements))) - set(fitted)):
+        checker = _solver_for(about, [index], known)
+        views.append(_view(checker, min(_descents(checker, 1), key=lambda s: s.misfit), 0))
+    summary = judged(
+        "fit", about.name, views, about.band, [*about.notes, *_notes(about, found, best)]
+    )
+    for number, capture in enumerate(summary["captures"]):
+        capture["role"] = "fitted" if number < len(fitted) else "predicted"
+    summary.update(
+        parameters=parameters, misfit=best.misfit, starts=len(found), agreeing=_agreeing(found)
+    )
+    if interrupted:
+        summary.update(
+            verdict="invalid", reason=f"interrupted; this is the best of {len(found)} starts"
+        )
+    write_comparison(summary, views, about.band, folder, report)
+    shared = [p for p in parameters if not p["capture"]]
+    try:
+        with whole_file(folder / CONTACTOR) as stream:
+            stream.write(contactor_text(draft, shared, about.name, folder.absolute()))
+    except OSError as error:
+        raise BadInputError(f"cannot write to {folder}: {error.strerror}") from None
+    return summary, interrupted
+
+
+def _view(solver: Solver, solution: Solution, index: int) -> View:
+    measurement = solver.measurements[index]
+    run = simulated(
+        measurement.with_values(solver.values(solution.shares, index)), measurement.formulas
+    )
+    if run.verdict == "invalid":
+        raise BadInputError(f"the run for {measurement.name} is invalid: {run.summary['reason']}")
+    title = f"{measurement.name}, {'predicted' if measurement.is_check else 'fitted'}"
+    return (
+        title,
+        run,
+        [overlaid(run, measurement.name, measurement.traces, float(solution.shifts[index]))],
+    )
+
+
+def _parameters(solver: Solver, best: Solution) -> list[dict[str, Any]]:
+    covariance = solver.covariance(best)
+    deviations = np.sqrt(np.diag(covariance))
+    correlation = covariance / np.outer(deviations, deviations)
+    listed = []
+    for k, (unknown, share) in enumerate(zip(solver.unknowns, best.shares.tolist(), strict=True)):
+        alike = [
+            u.name
+            for j, u in enumerate(solver.unknowns)
+            if j != k and abs(correlation[k, j]) > _ALIKE
+        ]
+        # Two values that are both known well may correlate without harm.
+        alike *= bool(deviations[k] > _OPEN / 10)
+        doubts = [f"the data cannot tell it apart from {', '.join(alike)}"] * bool(alike)
+        doubts += ["the data does not determine it"] * bool(deviations[k] > _OPEN)
+        doubts += ["it lies at a bound"] * (not _AT_A_BOUND < share < 1 - _AT_A_BOUND)
+        listed.append(
+            {
+                "name": unknown.name,
+                "capture": None
+                if unknown.capture is None
+                else solver.measurements[unknown.capture].name,
+                **{
+                    "unit": unknown.unit,
+                    "start": unknown.start,
+                    "min": unknown.low,
+                    "max": unknown.high,
+                },
+                "value": unknown.value(share),
+                "uncertainty": float(deviations[k] * unknown.slope(share)),
+                "correlations": correlation[k].round(4).tolist(),
+                "doubts": doubts,
+            }
+        )
+    return listed
+
+
+def _notes(about: FitFile, found: list[Solution], best: Solution) -> Iterator[str]:
+    if _agreeing(found) < 2:
+        yield (
+            f"Only one of {len(found)} starts found this fit, so a better one may exist. Narrow "
+            "the bounds."
+        )
+    if best.misfit > _NOISE_LEVEL:
+        yield (
+            "The errors are larger than the captures' noise, so the model or a value that was not "
+            "fitted is off. The fitted values make up for that, by more than their uncertainty "
+            "shows."
+        )
+    for name in dict.fromkeys(u.name for u in about.unknowns if u.capture is None):
+        if text := about.measurements[0].draft.settings.get(name):
+            yield (
+                f"{name} is also set at {text.place}, which would override the fitted value in a "
+                "run."
+            )

@@ -1,0 +1,128 @@
+"""What a fit varies, and how far a choice of values is from the captures."""
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from contactor_hil.fmus.errors import Place
+
+from ..data.cells import Numbers
+from ..master.failures import InvalidRunError
+from ..scenario.document import Text
+from ..scenario.draft import Draft
+from ..scenario.experiment import resolve
+from ..simulation import Simulation
+from .traces import Trace
+
+# No model is expected to follow a signal more closely than this share of its range.
+_LEAST_ERROR = 0.002
+_MOST_BLOCKS = 5000
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """The solver sees it as a share of the way between its bounds."""
+
+    name: str
+    unit: str
+    start: float
+    low: float
+    high: float
+    # The index of the one capture that it belongs to, if it is not the contactor's.
+    capture: int | None = None
+
+    def value(self, share: float) -> float:
+        if self.low > 0:
+            return float(self.low * (self.high / self.low) ** min(max(share, 0.0), 1.0))
+        return self.low + min(max(share, 0.0), 1.0) * (self.high - self.low)
+
+    def share(self, value: float) -> float:
+        if self.low > 0:
+            return math.log(value / self.low) / math.log(self.high / self.low)
+        return (value - self.low) / (self.high - self.low)
+
+    def slope(self, share: float) -> float:
+        return (
+            self.value(share) * math.log(self.high / self.low)
+            if self.low > 0
+            else self.high - self.low
+        )
+
+
+@dataclass
+class Measurement:
+    """One capture, and the scenario that it was taken in."""
+
+    name: str
+    draft: Draft
+    formulas: dict[str, Text]
+    traces: dict[str, Trace]
+    # It takes no part in the fit, and shows how well the result predicts.
+    is_check: bool = False
+    noise: dict[str, float] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.noise = {signal: _noise(trace) for signal, trace in self.traces.items()}
+
+    def with_values(self, values: dict[str, float]) -> Draft:
+        draft = self.draft.copy()
+        for name, value in values.items():
+            draft.assign(name, Text(repr(value), Place("the fit")))
+        return draft
+
+    def simulate(self, values: dict[str, float]) -> dict[str, Trace] | None:
+        """None if the run is invalid."""
+        experiment = resolve(self.with_values(values))
+        recorded = [experiment.system.signal(name) for name in self.traces]
+        lean = replace(experiment, recorded=recorded, record_every=1, expectations=[])
+        with Simulation._of(lean, None, False, {}) as simulation:
+            with suppress(InvalidRunError):
+                simulation.advance()
+            result = simulation.finish()
+        if result.verdict == "invalid":
+            return None
+        return {name: Trace(result.signals["time"], result.signals[name]) for name in self.traces}
+
+
+def _noise(trace: Trace) -> float:
+    """From second differences, which the signal hardly has. It is at least the quantisation's."""
+    values = trace.values[~np.isnan(trace.values)][:1_000_000]
+    bends = np.abs(np.diff(values, 2)) if len(values) > 2 else np.zeros(1)
+    quiet = bends[bends <= np.quantile(bends, 0.98)]
+    levels = np.diff(np.unique(values))
+    quantum = levels.min() if len(levels) > 2 else 0.0
+    return float(max(np.sqrt(np.mean(quiet**2) / 6), quantum / math.sqrt(12)))
+
+
+@dataclass
+class Blocks:
+    """A captured signal as means over blocks, with the error that each may be expected to have."""
+
+    signal: str
+    edges: Numbers
+    means: Numbers
+    error: float
+
+    def residuals(self, model: dict[str, Trace] | None, shift: float) -> Numbers:
+        known = ~np.isnan(self.means)
+        if model is None:
+            return np.full(np.count_nonzero(known), 1 / _LEAST_ERROR)
+        return np.asarray(
+            (model[self.signal].means(self.edges + shift) - self.means)[known] / self.error
+        )
+
+
+def blocks_of(measurement: Measurement, width: float) -> Sequence[Blocks]:
+    found = []
+    for signal, trace in measurement.traces.items():
+        length = float(trace.time[-1] - trace.time[0])
+        own = min(max(width, 2 * trace.interval, length / _MOST_BLOCKS), length)
+        edges = trace.edges(own)
+        error = max(
+            measurement.noise[signal] * math.sqrt(trace.interval / own), _LEAST_ERROR * trace.span
+        )
+        found.append(Blocks(signal, edges, trace.means(edges), error))
+    return found

@@ -1,0 +1,105 @@
+"""Signals as means over blocks of time, and the shift that lays a capture over a run."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.signal import correlate
+
+from contactor_hil.fmus.errors import BadInputError
+
+from ..data.cells import Numbers
+
+_MOST_BLOCKS = 20_000
+
+
+@dataclass
+class Trace:
+    """Before its first sample and after its last, it keeps their values."""
+
+    time: Numbers
+    values: Numbers
+
+    @functools.cached_property
+    def _integral(self) -> Numbers:
+        known = ~np.isnan(self.values)
+        values = (
+            self.values
+            if known.all()
+            else np.interp(self.time, self.time[known], self.values[known])
+        )
+        return np.append(0.0, np.cumsum(np.diff(self.time) * (values[1:] + values[:-1]) / 2))
+
+    @functools.cached_property
+    def span(self) -> float:
+        """Of its values, and never zero."""
+        return (
+            float(np.nanmax(self.values) - np.nanmin(self.values))
+            or float(np.nanmax(np.abs(self.values)))
+            or 1.0
+        )
+
+    @property
+    def interval(self) -> float:
+        return float(self.time[-1] - self.time[0]) / max(len(self.time) - 1, 1)
+
+    def edges(self, width: float) -> Numbers:
+        count = int((self.time[-1] - self.time[0]) / width + 1e-9)
+        return float(self.time[0]) + width * np.arange(count + 1.0)
+
+    def means(self, edges: Numbers) -> Numbers:
+        """NaN for a block that has a gap."""
+        inside = np.clip(edges, self.time[0], self.time[-1])
+        held = np.nan_to_num(np.where(edges < inside, self.values[0], self.values[-1]))
+        means = np.diff(
+            np.interp(inside, self.time, self._integral) + held * (edges - inside)
+        ) / np.diff(edges)
+        blocks = np.searchsorted(edges, self.time[np.isnan(self.values)], side="right") - 1
+        means[blocks[(blocks >= 0) & (blocks < len(means))]] = np.nan
+        return np.asarray(means)
+
+
+def best_shift(pairs: Sequence[tuple[Trace, Trace]]) -> float:
+    """What to add to the capture's times. Each pair is a run's signal and the captured one."""
+    start, end = min(c.time[0] for _, c in pairs), max(c.time[-1] for _, c in pairs)
+    run = pairs[0][0]
+    longest = max(end - start, run.time[-1] - run.time[0])
+    width = max(run.interval, longest / _MOST_BLOCKS, min(c.interval for _, c in pairs))
+    if (count := int((end - start) / width)) < 4:
+        raise BadInputError(
+            f"it lasts {end - start:g} s, which is too short to align; give its shift"
+        )
+    edges = start + width * np.arange(count + 1)
+    # At least a quarter of the shorter of the two must overlap the other.
+    overlap = min(count, int((run.time[-1] - run.time[0]) / width)) // 4
+    padded = run.time[0] + width * np.arange(
+        overlap - count, int((run.time[-1] - run.time[0]) / width) + count - overlap + 1
+    )
+    blocks = []
+    for model, captured in pairs:
+        means = captured.means(edges) / model.span
+        means[(edges[:-1] < captured.time[0] - width) | (edges[1:] > captured.time[-1] + width)] = (
+            np.nan
+        )
+        blocks.append(means)
+    squares = np.zeros(len(padded) - count)
+    for (model, _), means in zip(pairs, blocks, strict=True):
+        whole, known = model.means(padded) / model.span, 1.0 * ~np.isnan(means)
+        squares += correlate(whole**2, known, "valid") - 2 * correlate(
+            whole, np.nan_to_num(means), "valid"
+        )
+
+    def misfit(shift: float) -> float:
+        errors = (
+            model.means(edges + shift) / model.span - m
+            for (model, _), m in zip(pairs, blocks, strict=True)
+        )
+        return float(sum(np.nansum(error**2) for error in errors))
+
+    rough = float(padded[squares.argmin()] - start)
+    bounds = (rough - width, rough + width)
+    return float(
+        minimize_scalar(misfit, bounds=bounds, method="bounded", options={"xatol": width / 200}).x
+    )
