@@ -35,6 +35,12 @@ def _family(pid: str) -> Iterator[str]:
             yield from _family(child)
 
 
+def resident_megabytes(pid: int) -> float:
+    """Of a process and those that it has started."""
+    states = (Path(f"/proc/{member}/status").read_text() for member in _family(str(pid)))
+    return sum(int(status.split("VmRSS:")[1].split()[0]) for status in states) / 1024
+
+
 def peak_megabytes(command: list[object]) -> float:
     """The sum of the peaks of the command and the processes that it starts."""
     process = subprocess.Popen(

@@ -41,6 +41,13 @@ class Source:
             raise BadInputError(f"{self.text} can only be built by the {self.backend} back end")
         return replace(self, backend=backend)
 
+    def named_in_full(self, path: str | None = None) -> str:
+        """As a file in another folder must name it: by this path, or else by the absolute one."""
+        if self.file is None or self.text == self.file.stem:
+            return self.text
+        suffix = f":{self.name}" if self.file.suffix.lower() == ".py" else ""
+        return (path or self.file.as_posix()) + suffix
+
     @property
     def is_archive(self) -> bool:
         return self.file is not None and self.file.suffix.lower() != ".py" and not self.recipe

@@ -12,7 +12,7 @@ from contactor_hil.fmus.errors import BadInputError, located
 from .master.failures import InvalidRunError
 from .master.paced_run import PacedRun
 from .master.process import loop_library
-from .master.run import Arrival, Change, Run
+from .master.run import Arrival, Change, Run, Stream
 from .results.checks import Check
 from .results.operations import list_operations, worst_metrics
 from .results.recording import Recording
@@ -196,7 +196,7 @@ class Simulation:
         self._result: Result | None = None
         self._recording = Recording(self._experiment, self._folder, self._report)
         kind = PacedRun if self._experiment.is_realtime else Run
-        self._run, self._is_open = kind(self._experiment, self._recording.streams), True
+        self._run, self._is_open = kind(self._experiment, self._streams()), True
         try:
             # The next call raises it again, and `finish` reports it.
             with suppress(InvalidRunError):
@@ -207,6 +207,9 @@ class Simulation:
         except BaseException:
             self.close()
             raise
+
+    def _streams(self) -> list[Stream]:
+        return self._recording.streams
 
     def finish(self) -> Result:
         """End the run here, judge it, and write its files."""

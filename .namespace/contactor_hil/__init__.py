@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from .orchestrator.converting import convert
     from .orchestrator.identification.comparing import compare
     from .orchestrator.identification.fitting import fit
+    from .orchestrator.panel.panel import Panel
 else:
     # Each name is imported on first use, because start-up is most of a short run.
     _HOMES = {
@@ -37,6 +38,7 @@ else:
         "CheckFailedError": "orchestrator.testing.contactor",
         "Contactor": "orchestrator.testing.contactor",
         "InvalidRunError": "orchestrator.master.failures",
+        "Panel": "orchestrator.panel.panel",
         "Result": "orchestrator.results.result",
         "Simulation": "orchestrator.simulation",
         "build": "orchestrator.building",
@@ -69,6 +71,7 @@ else:
 
 
 __all__ = [
+    "Panel",
     "fit",
     "compare",
     "convert",

@@ -31,6 +31,7 @@ from .options import (
     pairs,
     results_folder,
 )
+from .panel import panel
 
 _FMI = click.option("--fmi", type=int, default=2, metavar="2|3", help="FMI version. Default: 2.")
 _PLATFORM = click.option(
@@ -51,7 +52,7 @@ def chil() -> None:
     """
 
 
-for _command in (bench, compare, fit, sweep, test):
+for _command in (bench, compare, fit, panel, sweep, test):
     chil.add_command(_command)
 
 

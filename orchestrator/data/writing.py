@@ -10,12 +10,12 @@ from typing import Any, BinaryIO
 
 import numpy as np
 import orjson
+from numpy.typing import NDArray
 
 from contactor_hil.fmus.errors import BadInputError, unknown
 
 from .binary_captures import optional_module
 from .capture import Channel
-from .cells import Numbers
 
 _VALUES_AT_ONCE = 1 << 20
 
@@ -31,7 +31,7 @@ def csv_header(names: Iterable[str]) -> bytes:
     return header.getvalue().encode(errors="replace")
 
 
-def csv_rows(rows: Numbers) -> bytes:
+def csv_rows(rows: NDArray[np.floating]) -> bytes:
     # A JSON library, because it prints the shortest exact digits many times faster than repr.
     text = orjson.dumps(rows, option=orjson.OPT_SERIALIZE_NUMPY)[2:-1]
     text = text.replace(b".0,", b",").replace(b".0]", b"]")

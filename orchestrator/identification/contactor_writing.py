@@ -38,11 +38,8 @@ def contactor_text(draft: Draft, parameters: list[dict[str, Any]], name: str, fo
     for component, part in draft.components.items():
         source = part.source
         if draft.is_swapped(component) and component != SOCKET:
-            suffix = (
-                f":{source.name}" if source.file and source.file.suffix.lower() == ".py" else ""
-            )
-            section("components")[component] = (
-                relative(source.file) + suffix if source.file else source.text
+            section("components")[component] = source.named_in_full(
+                relative(source.file) if source.file else None
             )
     if product and product.magnet:
         keys = (

@@ -171,15 +171,12 @@ def _parameters(solver: Solver, best: Solution) -> list[dict[str, Any]]:
     covariance = solver.covariance(best)
     deviations = np.sqrt(np.diag(covariance))
     correlation = covariance / np.outer(deviations, deviations)
+    # A value that is known well may correlate without harm.
+    is_loose = deviations > _OPEN / 10
+    are_alike = (np.abs(correlation) > _ALIKE) & np.outer(is_loose, is_loose)
     listed = []
     for k, (unknown, share) in enumerate(zip(solver.unknowns, best.shares.tolist(), strict=True)):
-        alike = [
-            u.name
-            for j, u in enumerate(solver.unknowns)
-            if j != k and abs(correlation[k, j]) > _ALIKE
-        ]
-        # Two values that are both known well may correlate without harm.
-        alike *= bool(deviations[k] > _OPEN / 10)
+        alike = [u.name for j, u in enumerate(solver.unknowns) if j != k and are_alike[k, j]]
         doubts = [f"the data cannot tell it apart from {', '.join(alike)}"] * bool(alike)
         doubts += ["the data does not determine it"] * bool(deviations[k] > _OPEN)
         doubts += ["it lies at a bound"] * (not _AT_A_BOUND < share < 1 - _AT_A_BOUND)

@@ -97,6 +97,7 @@ class Change(ctypes.Structure):
 class Schedule(ctypes.Structure):
     _fields_ = (
         *(("first", c_double), ("period", c_double), ("start", c_int64), ("count", c_int64)),
+        ("received", c_int64),
         ("changes", Change * MOST_CHANGES),
     )
 

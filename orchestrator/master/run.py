@@ -101,6 +101,10 @@ class Run:
     def tick(self) -> int:
         return int(self._shared.tick)
 
+    @property
+    def scheduled_at(self) -> int:
+        return int(self._shared.schedule.received)
+
     def start(self) -> None:
         plan = make_plan(self._experiment, [(s.signals, s.every) for s in self._streams])
         try:
@@ -203,12 +207,13 @@ class Run:
         self._release_bench()
         self._call("finish")
 
-    def observations(self) -> Observations:
+    def observations(self, latest: int = MOST_OPERATIONS + 1) -> Observations:
+        """With this many of the latest operations."""
         shared, experiment = self._shared, self._experiment
         log = failures.log_lines(shared, experiment)
         if not self._has_started:
             return Observations(0, [], [], [], log, bench=self._bench)
-        rows = self._all_operations() if "command" in experiment.roles else []
+        rows = self._latest_operations(latest) if "command" in experiment.roles else []
         bounded, realtime = len(experiment.bounded()), None
         if experiment.is_paced:
             realtime = {**read_timing(shared.timing, experiment), "granted": self._granted}
@@ -223,13 +228,13 @@ class Run:
             bench=self._bench,
         )
 
-    def _all_operations(self) -> list[list[float]]:
+    def _latest_operations(self, count: int) -> list[list[float]]:
         """A loop that is running may finish an operation while they are being read."""
         ring = self._shared.operations
         while True:
             with self._draining:
                 _drain_ring(ring, len(OPERATION_FIELDS), self._keep_operations)
-                rows = [*self._operations, list(self._shared.operation)]
+                rows = [*self._operations[-count:], list(self._shared.operation)]
                 if ring.read == ring.written:
                     return rows
 

@@ -43,7 +43,16 @@ _SYSTEM_KEYS = (
     ),
     *("set", "roles", "plots"),
 )
-_SCENARIO_KEYS = (*_SYSTEM_KEYS, "parameters", "stop", "inputs", "events", "record", "expect")
+_SCENARIO_KEYS = (
+    *_SYSTEM_KEYS,
+    "scenario",
+    "parameters",
+    "stop",
+    "inputs",
+    "events",
+    "record",
+    "expect",
+)
 _EVENT_KEYS = ("at", "every", "when", "after", "repeat", "required", "set", "for", "over")
 _INPUT_KEYS = ("file", "sheet", "map", "shift", "gaps")
 _PORT_KEYS = ("name", "gain", "offset", "unit", "invert")
@@ -55,17 +64,23 @@ def read_draft(scenario: str, contactor: str | None = None) -> Draft:
     choices = {**shipped_scenarios(), **shipped_systems()}
     file = find_file(scenario, Path(), "scenario", choices)
     draft = Draft(file.stem, file, Place(scenario))
+    _read_scenario(draft, file, (), contactor)
+    return draft
+
+
+def _read_scenario(
+    draft: Draft, file: Path, including: tuple[Path, ...], contactor: str | None
+) -> None:
     if file.suffix.lower() == ".fmu":
         name = re.sub(r"\W", "_", file.stem)
         draft.use(name, find_source(str(file), Path()), draft.place)
     elif _is_ssp(file):
         _read_ssp(draft, file)
     else:
-        _Reader(draft, file, (), contactor).read(_SCENARIO_KEYS)
-        return draft
+        _Reader(draft, file, including, contactor).read(_SCENARIO_KEYS)
+        return
     if contactor is not None:
         use_contactor(draft, find_contactor(contactor, Path()))
-    return draft
 
 
 def _is_ssp(file: Path) -> bool:
@@ -115,15 +130,18 @@ class _Reader:
         self._inherited: list[str] = []
 
     def read(self, valid_keys: tuple[str, ...]) -> None:
-        what = "a system file" if self._including else "a scenario"
+        self._is_scenario = valid_keys == _SCENARIO_KEYS
+        what = "a scenario" if self._is_scenario else "a system file"
         root, fields = read_versioned(self._file, what, FORMAT, valid_keys)
         self._draft.files.append(self._file)
-        if "system" in fields:
+        if "scenario" in fields:
+            self._read_earlier(fields)
+        elif "system" in fields:
             self._read_base(fields["system"].text("system"))
         elif "components" not in fields:
             self._read_base(Text(DEFAULT_SYSTEM, root.place))
         self._draft.description = ""
-        if self._draft.has_base:
+        if self._draft.has_base and "scenario" not in fields:
             self._read_contactor(fields.get("contactor"))
         self._draft.place = root.place
         readers: dict[str, Callable[[Node], None]] = {
@@ -169,19 +187,40 @@ class _Reader:
 
     def _read_contactor(self, node: Node | None) -> None:
         """After the system, whose models it may swap, and before this file's own swaps."""
-        if self._contactor is not None and not self._including:
+        if self._contactor is not None and self._is_scenario:
             use_contactor(self._draft, find_contactor(self._contactor, Path()))
         elif node and self._contactor is None:
             with located(node.place):
                 file = find_contactor(node.text("contactor").value, self._file.parent)
             use_contactor(self._draft, file)
 
-    def _read_base(self, name: Text) -> None:
+    def _find_base(
+        self, name: Text, what: str, shipped: dict[str, Path]
+    ) -> tuple[Path, tuple[Path, ...]]:
         with located(name.place):
-            file = find_file(name.value, self._file.parent, "system", shipped_systems())
+            file = find_file(name.value, self._file.parent, what, shipped)
             chain = (*self._including, self._file.resolve())
             if file.resolve() in chain or len(chain) > 20:
-                raise BadInputError(f"the system {shown(name.value)} starts from itself")
+                raise BadInputError(f"the {what} {shown(name.value)} starts from itself")
+        return file, chain
+
+    def _read_earlier(self, fields: dict[str, Node]) -> None:
+        """Its events come first. Its expectations stay only if this file has no `expect`."""
+        if "system" in fields:
+            raise BadInputError("give either `scenario` or `system`", fields["system"].place)
+        contactor = self._contactor
+        if contactor is None and (node := fields.get("contactor")):
+            with located(node.place):
+                contactor = str(find_contactor(node.text("contactor").value, self._file.parent))
+        shipped = {**shipped_scenarios(), **shipped_systems()}
+        base = self._find_base(fields["scenario"].text("scenario"), "scenario", shipped)
+        _read_scenario(self._draft, *base, contactor)
+        self._inherited, self._draft.has_base = list(self._draft.components), True
+        if "expect" in fields:
+            self._draft.expectations.clear()
+
+    def _read_base(self, name: Text) -> None:
+        file, chain = self._find_base(name, "system", shipped_systems())
         if _is_ssp(file):
             with located(name.place):
                 _read_ssp(self._draft, file)
@@ -278,7 +317,7 @@ class _Reader:
 
     def _events(self, node: Node) -> None:
         items = node.items("events")
-        if len(items) > MOST_EVENTS:
+        if len(items) + len(self._draft.events) > MOST_EVENTS:
             raise BadInputError(f"a scenario has at most {MOST_EVENTS} events; use `inputs`")
         actions = 0
         for item in items:

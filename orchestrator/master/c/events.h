@@ -77,6 +77,7 @@ static void events_schedule(Events *events, Schedule *schedule, int64_t tick) {
     int64_t start = schedule->period > 0.0 ? llround(schedule->first + periods * schedule->period) : tick;
     int64_t old = events->pending_count, total = old + schedule->count;
     schedule->start = total > MOST_CHANGES ? NONE : start < tick ? tick : start;
+    schedule->received = tick;
     if (schedule->start == NONE) return;
     for (int64_t k = 0, place = total - 1; k < schedule->count; k++) {
         Change change = schedule->changes[k];

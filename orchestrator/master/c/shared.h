@@ -103,7 +103,7 @@ typedef struct {
    tick that is a whole number of periods from `first`. It is NONE if there was no room. */
 typedef struct {
     double first, period;
-    int64_t start, count;
+    int64_t start, count, received; /* the last is the tick at which the loop took it */
     Change changes[MOST_CHANGES];
 } Schedule;
 

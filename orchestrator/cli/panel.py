@@ -1,0 +1,49 @@
+"""The command `chil panel`."""
+
+import sys
+import threading
+import time
+import webbrowser
+from contextlib import suppress
+from typing import Any
+
+import click
+
+from .options import CONTACTOR, INVALID_RUN, PATH, SET, STEP, USE, pairs
+
+
+@click.command()
+@click.argument("scenario", default="contactor")
+@USE
+@SET
+@CONTACTOR
+@STEP
+@click.option("--bench", metavar="FILE|virtual", help="A bench in the controller's place.")
+@click.option(
+    "--layout", type=PATH, default="panel.json", metavar="FILE", help="Default: panel.json."
+)
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: any free one."
+)
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+def panel(
+    scenario: str, settings: tuple[str, ...], use: tuple[str, ...], no_browser: bool, **options: Any
+) -> None:
+    """Switch, tune and watch the contactor in a browser, in real time.
+
+    It runs until Ctrl-C. SCENARIO gives the system, its values and any events.
+    """
+    from ..panel.panel import Panel
+
+    with (
+        Panel(scenario, set=pairs("--set", settings), use=pairs("--use", use), **options) as live,
+        suppress(KeyboardInterrupt),
+    ):
+        print(f"The panel is at {live.url}\nEnd it with Ctrl-C.", flush=True)
+        if not no_browser:
+            threading.Thread(target=webbrowser.open, args=(live.url,), daemon=True).start()
+        while True:
+            time.sleep(1)
+    if reason := live._session.reason:
+        print(f"The run had failed: {reason}", file=sys.stderr)
+        sys.exit(INVALID_RUN)

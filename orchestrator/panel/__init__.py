@@ -1,0 +1,1 @@
+"""Private. The live panel: a real-time run, its server and its page."""

@@ -1,0 +1,76 @@
+"""The latest steps of all signals, in a ring of fixed size."""
+
+import threading
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from contactor_hil.fmus.errors import BadInputError, unknown
+
+from ..master.run import Rows
+
+Samples = NDArray[np.float32]
+
+MOST_SECONDS = 30.0
+_MOST_VALUES = 24_000_000
+
+
+class History:
+    """One thread writes, and others read. Each holds the lock only while it copies."""
+
+    def __init__(self, names: Sequence[str], step: float) -> None:
+        self.names, self.step = list(names), step
+        self.length = max(min(round(MOST_SECONDS / step), _MOST_VALUES // max(len(names), 1)), 100)
+        # Filled, so that the memory does not grow while the ring is first gone round.
+        self._ring: Samples = np.full((len(names), self.length), np.nan, np.float32)
+        self._lock = threading.Lock()
+        # The tick after the newest.
+        self.end = 0
+
+    @property
+    def start(self) -> int:
+        return max(self.end - self.length, 0)
+
+    def consume(self, rows: Rows) -> None:
+        kept = np.clip(rows[-self.length :, 1:], -3e38, 3e38).T
+        with self._lock:
+            self.end += len(rows)
+            self._ring[:, np.arange(self.end - kept.shape[1], self.end) % self.length] = kept
+
+    def read(self, names: Sequence[str], first: int, end: int) -> Samples:
+        """A row for each signal. NaN stands for a tick that is not held."""
+        for name in names:
+            if name not in self.names:
+                raise BadInputError(unknown("signal", name, self.names))
+        rows = [self.names.index(name) for name in names]
+        found: Samples = np.full((len(rows), end - first), np.nan, np.float32)
+        with self._lock:
+            tick, last = max(first, self.start), min(end, self.end)
+            while tick < last:
+                at = tick % self.length
+                count = min(last - tick, self.length - at)
+                found[:, tick - first : tick - first + count] = self._ring[rows, at : at + count]
+                tick += count
+        return found
+
+    def newest(self) -> dict[str, float]:
+        end = self.end
+        return dict(
+            zip(self.names, self.read(self.names, end - 1, end)[:, 0].tolist(), strict=True)
+        )
+
+    def crossings(
+        self, name: str, level: float, is_rising: bool, first: int, end: int
+    ) -> NDArray[np.intp]:
+        """The ticks at which the signal has just passed the level."""
+        first, end = max(first, self.start + 1), min(end, self.end)
+        (values,) = self.read([name], first - 1, max(end, first))
+        is_past = values > level if is_rising else values < level
+        return first + np.flatnonzero(is_past[1:] & ~is_past[:-1] & ~np.isnan(values[:-1]))
+
+
+def peaks(samples: Samples, bucket: int) -> tuple[Samples, Samples]:
+    """The lowest and the highest of each bucket, so that no bounce is lost."""
+    starts = np.arange(0, samples.shape[1], bucket)
+    return np.fmin.reduceat(samples, starts, axis=1), np.fmax.reduceat(samples, starts, axis=1)

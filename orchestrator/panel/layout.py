@@ -1,0 +1,55 @@
+"""The panel's layout as a file: which controls and traces it shows, and the scope's settings."""
+
+import json
+from pathlib import Path
+
+from contactor_hil.fmus.errors import BadInputError, Place, located, shown
+
+from ..data.text_files import read_text
+from ..results.recording import whole_file
+from .requests import MOST_CONTROLS, MOST_TRACES, Json, member, names_in
+
+FORMAT = 1
+_MOST_BYTES = 1 << 20
+
+
+def _checked(layout: object) -> Json:
+    if not isinstance(layout, dict):
+        raise BadInputError("a layout must be a JSON object")
+    if layout.get("format") != FORMAT:
+        version = shown(layout.get("format"))
+        raise BadInputError(
+            f"format {version} is unknown; this version of chil reads format {FORMAT}"
+        )
+    lanes = [
+        names_in({"lanes": lane}, "lanes", MOST_TRACES) for lane in member(layout, "lanes", list)
+    ]
+    if sum(map(len, lanes)) > MOST_TRACES:
+        raise BadInputError(f"`lanes` holds at most {MOST_TRACES} signals")
+    fields = member(layout, "fields", dict)
+    return {
+        "format": FORMAT,
+        "controls": names_in(layout, "controls", MOST_CONTROLS),
+        "lanes": lanes,
+        "fields": {name: member(fields, name, str) for name in fields},
+    }
+
+
+def read_layout(file: Path) -> Json:
+    """Empty if there is no such file yet."""
+    if not file.exists():
+        return {}
+    with located(Place(str(file))):
+        try:
+            return _checked(json.loads(read_text(file.absolute(), _MOST_BYTES)))
+        except (ValueError, RecursionError) as error:
+            raise BadInputError(f"is not valid JSON: {error}") from None
+
+
+def write_layout(file: Path, layout: Json) -> None:
+    text = json.dumps(_checked(layout), indent=2) + "\n"
+    try:
+        with whole_file(file) as stream:
+            stream.write(text)
+    except OSError as error:
+        raise BadInputError(f"cannot write {file}: {error.strerror}") from None

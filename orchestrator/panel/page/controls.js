@@ -1,0 +1,137 @@
+// Switches, sliders and fields. They show what the server has, so two pages agree.
+
+import { action, ask, byId, element, offer, short, usual } from "./common.js";
+
+const SWITCHES = { "ecc.supply_on": "Supply", "controller.plc_on": "PLC" };
+const USUAL = [
+  "ecc.supply_voltage", "ecc.supply_frequency", "mechanics.mounting_angle", "electromagnet.coil_temperature",
+  "electromagnet.coil_open", "mechanics.anchor_blocked", "mechanics.contacts_welded", "controller.i_mon.offset",
+];
+const MOST_AT_FIRST = 8;
+
+export class Controls {
+  constructor(about, chosen) {
+    this.known = new Map([...about.controls, ...about.faults].map((variable) => [variable.name, variable]));
+    this.faults = new Set(about.faults.map((variable) => variable.name));
+    this.rows = new Map();
+    this.switches = new Map();
+    this.addSwitches(about.roles.command);
+    for (const [id, variables] of [["add-control", about.controls], ["add-fault", about.faults]]) {
+      offer(byId(id), variables.map((variable) => variable.name), "add…");
+      byId(id).onchange = ({ target }) => (this.add(target.value), (target.value = ""));
+    }
+    const usualOnes = USUAL.filter((name) => this.known.has(name));
+    const firstOnes = about.controls.slice(0, MOST_AT_FIRST).map((variable) => variable.name);
+    (chosen ?? (usualOnes.length ? usualOnes : firstOnes)).forEach((name) => this.add(name));
+  }
+
+  get names() {
+    return [...this.switches.keys(), ...this.rows.keys()];
+  }
+
+  addSwitches(command) {
+    const toggle = (name, button) => set(name, button.ariaPressed !== "true");
+    for (const [name, label] of Object.entries({ [command]: "Command", ...SWITCHES })) {
+      if (!this.known.has(name)) continue;
+      const button = element("button", { textContent: label, title: name, ariaPressed: "false" });
+      button.onclick = action(() => toggle(name, button));
+      this.switches.set(name, button);
+    }
+    byId("switches").append(...[...this.switches.values()].sort((a, b) => b.textContent.localeCompare(a.textContent)));
+    byId("sequence").hidden = !this.known.has(command);
+    byId("repeat").onclick = action(({ target }) =>
+      target.ariaPressed === "true" ? set(command, false) : ask("repeat", { on: byId("on-time").value, off: byId("off-time").value }));
+    byId("dipping").hidden = !this.known.has("ecc.supply_level");
+    byId("dip").onclick = action(() =>
+      ask("set", { name: "ecc.supply_level", value: byId("dip-level").value, duration: byId("dip-time").value }));
+  }
+
+  add(name) {
+    const variable = this.known.get(name);
+    if (!variable || this.rows.has(name)) return;
+    const label = element("label", { textContent: name, title: variable.description });
+    const remove = element("button", { textContent: "×", className: "remove", ariaLabel: `Remove ${name}` });
+    const row = element("div", { className: "control" }, label);
+    const build = variable.type === "boolean" ? flag : Object.keys(variable.items).length ? choice : number;
+    const show = build(variable, row, remove);
+    remove.onclick = () => (row.remove(), this.rows.delete(name));
+    byId(this.faults.has(name) ? "faults" : "controls").append(row);
+    this.rows.set(name, (value) => {
+      row.classList.toggle("active", this.faults.has(name) && value !== variable.start);
+      show(value);
+    });
+  }
+
+  show(frame) {
+    for (const [name, value] of Object.entries(frame.controls)) {
+      if (this.switches.has(name)) this.switches.get(name).ariaPressed = String(frame.running && value === 1);
+      if (value !== null) this.rows.get(name)?.(value);
+    }
+    byId("repeat").ariaPressed = String(frame.repeats);
+  }
+}
+
+const set = (name, value) => ask("set", { name, value: String(value) });
+
+function flag(variable, row, remove) {
+  const box = element("input", { type: "checkbox", ariaLabel: variable.name });
+  box.onchange = action(() => set(variable.name, box.checked));
+  row.classList.add("flag");
+  row.append(box, remove);
+  return onChange((value) => (box.checked = value === 1));
+}
+
+function choice(variable, row, remove) {
+  const options = Object.entries(variable.items).map(([item, value]) => new Option(item, value));
+  const select = element("select", { ariaLabel: variable.name }, ...options);
+  select.onchange = action(() => set(variable.name, select.value));
+  row.append(remove, select);
+  return onChange((value) => (select.value = value));
+}
+
+// A frame that was asked for before a click must not undo it.
+function onChange(show) {
+  let last;
+  return (value) => value !== last && show((last = value));
+}
+
+// Where the FMU gives no bound, the slider reaches as far again as the start value.
+function sliderRange({ min, max, start }) {
+  const reach = Math.abs(start) || 1;
+  const wide = max !== null && start > 0 && max > 100 * start;
+  return [min ?? (start > 0 ? 0 : (start ?? 0) - reach), max === null || wide ? (start ?? 0) + reach : max];
+}
+
+function number(variable, row, remove) {
+  const { unit, gain, offset } = usual(variable.unit);
+  const [low, high] = sliderRange(variable);
+  const step = variable.type === "integer" ? 1 : "any";
+  const slider = element("input", { type: "range", min: low, max: high, step, ariaLabel: `${variable.name} slider` });
+  const field = element("input", { ariaLabel: variable.name });
+  let isSending = false, wanted = null, isDragged = false, shown;
+  slider.onpointerdown = () => (isDragged = true);
+  slider.onpointerup = slider.onpointercancel = () => (isDragged = false);
+  // One request at a time, and always the latest position last.
+  slider.oninput = action(async () => {
+    wanted = Math.min(Math.max(Number(short(slider.valueAsNumber)), low), high);
+    if (isSending) return;
+    isSending = true;
+    try {
+      for (let sent = null; sent !== wanted; ) await set(variable.name, (sent = wanted));
+    } finally {
+      isSending = false;
+    }
+  });
+  field.onchange = action(async () => {
+    const text = field.value.trim(), isBare = text !== "" && !isNaN(text);
+    field.blur();
+    shown = undefined;
+    await set(variable.name, isBare && unit !== variable.unit ? `${text} ${unit}` : text);
+  });
+  row.append(remove, slider, field, element("span", { className: "unit quiet", textContent: unit, title: unit }));
+  return (value) => {
+    if (value === shown || document.activeElement === field) return;
+    field.value = short(gain * (shown = value) + offset, 6);
+    if (!isDragged) slider.value = value;
+  };
+}

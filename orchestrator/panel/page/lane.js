@@ -1,0 +1,102 @@
+// One plot of the scope. Each column of pixels shows the lowest and highest value in its time.
+
+import { element, short, usual, withUnit } from "./common.js";
+
+const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"];
+export const MARGIN = 52;
+const BOTTOM = 15, TOP = 4;
+
+function ticks(low, high, count) {
+  const rough = (high - low) / count, power = 10 ** Math.floor(Math.log10(rough));
+  const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
+  const first = Math.ceil(low / step - 1e-9);
+  return Array.from({ length: Math.floor(high / step + 1e-9) - first + 1 }, (_, k) => (first + k) * step);
+}
+
+export class Lane {
+  constructor(signals, onRemove) {
+    this.signals = signals;
+    this.canvas = element("canvas");
+    this.readings = signals.map(() => element("span"));
+    const entries = signals.map((signal, k) => {
+      const remove = element("button", { textContent: "×", className: "remove", ariaLabel: `Hide ${signal.name}` });
+      remove.onclick = () => onRemove(signal.name);
+      const entry = element("span", { title: signal.description }, `${signal.name} `, this.readings[k], remove);
+      entry.style.color = COLOURS[k % COLOURS.length];
+      return entry;
+    });
+    this.root = element("div", { className: "lane" }, element("div", { className: "legend" }, ...entries), this.canvas);
+    this.range = null;
+  }
+
+  showReadings(values) {
+    this.signals.forEach((signal, k) => (this.readings[k].textContent = withUnit(values[signal.name], signal.unit)));
+  }
+
+  // The range grows at once, and shrinks only when it is far too wide, so that it does not breathe.
+  fit(traces) {
+    let low = Infinity, high = -Infinity;
+    for (const value of traces.flat(2)) if (value !== null) (low = Math.min(low, value)), (high = Math.max(high, value));
+    if (this.signals.every((signal) => signal.type === "boolean") || low > high) [low, high] = [0, 1];
+    const [from, to] = this.range ?? [Infinity, -Infinity];
+    const isFlat = high - low <= 1e-6 * Math.abs(high);
+    const pad = isFlat ? Math.abs(high) / 10 || 1 : (high - low) / 12;
+    if (low < from || high > to || (!isFlat && to - from > 3 * (high - low))) this.range = [low - pad, high + pad];
+  }
+
+  // `span` is the times at the window's two ends.
+  draw(view, span, overlay) {
+    const { clientWidth: width, clientHeight: height } = this.canvas, ratio = devicePixelRatio;
+    const size = [Math.round(width * ratio), Math.round(height * ratio)];
+    if (this.canvas.width !== size[0] || this.canvas.height !== size[1]) [this.canvas.width, this.canvas.height] = size;
+    const pen = this.canvas.getContext("2d");
+    pen.setTransform(ratio, 0, 0, ratio, 0, 0);
+    pen.clearRect(0, 0, width, height);
+    const traces = this.signals.map((signal) => view?.traces[signal.name] ?? [[], []]);
+    const overlaid = this.signals.some((signal) => signal.name === overlay?.signal) ? [overlay.trace] : [];
+    this.fit([...traces, ...overlaid]);
+    const [low, high] = this.range;
+    const x = (share) => MARGIN + share * (width - MARGIN - 8);
+    const y = (value) => TOP + ((high - value) / (high - low)) * (height - TOP - BOTTOM);
+    this.drawGrid(pen, x, y, span, height);
+    const lines = [...overlaid.map((trace) => [trace, "#999"]), ...traces.map((trace, k) => [trace, COLOURS[k % COLOURS.length]])];
+    for (const [[lows, highs], colour] of lines) {
+      pen.strokeStyle = colour;
+      pen.beginPath();
+      lows.forEach((lowest, k) => {
+        if (lowest === null) return;
+        const across = x((k * view.bucket) / view.length), isFalling = highs[k] < highs[k - 1];
+        pen[k && lows[k - 1] !== null ? "lineTo" : "moveTo"](across, y(isFalling ? highs[k] : lowest));
+        if (highs[k] !== lowest) pen.lineTo(across, y(isFalling ? lowest : highs[k]));
+      });
+      pen.stroke();
+    }
+    if (view?.trigger != null) {
+      pen.fillStyle = "#cf222e";
+      pen.fillRect(x((view.trigger - view.first) / view.length), TOP, 1, height - TOP - BOTTOM);
+    }
+  }
+
+  drawGrid(pen, x, y, [start, end], height) {
+    const { gain, offset } = usual(this.signals[0].unit);
+    const [low, high] = this.range.map((value) => gain * value + offset);
+    pen.font = "10px system-ui, sans-serif";
+    pen.textBaseline = "middle";
+    pen.textAlign = "right";
+    const line = (left, top, wide, tall, text, textX, textY) => {
+      pen.fillStyle = "#e4e8ec";
+      pen.fillRect(left, top, wide, tall);
+      pen.fillStyle = "#57606a";
+      pen.fillText(text, textX, textY);
+    };
+    for (const value of ticks(low, high, Math.max(height / 28, 2))) {
+      const at = y((value - offset) / gain);
+      line(x(0), at, x(1) - x(0), 1, short(value, 6), MARGIN - 5, at);
+    }
+    pen.textAlign = "center";
+    for (const time of ticks(start, end, 8)) {
+      const at = x((time - start) / (end - start));
+      line(at, TOP, 1, height - TOP - BOTTOM, end - start < 1 && Math.abs(time) < 1 ? `${short(1e3 * time)} ms` : `${short(time, 8)} s`, Math.min(at, x(1) - 12), height - 6);
+    }
+  }
+}

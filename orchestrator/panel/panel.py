@@ -1,0 +1,118 @@
+"""A panel from its start to its end."""
+
+import asyncio
+import secrets
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, suppress
+from os import fspath
+from pathlib import Path
+from typing import Self
+
+from tornado.httpserver import HTTPServer
+from tornado.netutil import bind_sockets
+
+from contactor_hil.fmus.errors import BadInputError, Place
+
+from ..master.failures import InvalidRunError
+from ..scenario.draft import DEFAULT_SYSTEM
+from ..scenario.quantities import Value
+from ..simulation import File, drafted, prepare
+from .layout import read_layout, write_layout
+from .replay import Origin, scenario_text
+from .requests import Json, Requests
+from .server import Service, application
+from .session import Session
+
+DEFAULT_LAYOUT = "panel.json"
+_REFRESH_SECONDS = 0.1
+
+
+class Panel:
+    """A run in real time with its server, as `chil panel` has. Use it in a `with` block.
+
+    `url` is the page's address, with the token that controls the run.
+    """
+
+    def __init__(
+        self,
+        scenario: File = DEFAULT_SYSTEM,
+        *,
+        set: Mapping[str, Value] | None = None,
+        use: Mapping[str, File] | None = None,
+        step: float | str | None = None,
+        bench: File | None = None,
+        contactor: File | None = None,
+        layout: File = DEFAULT_LAYOUT,
+        port: int = 0,
+    ) -> None:
+        self._layout = Path(layout).absolute()
+        read_layout(Path(layout))
+        experiment = prepare(drafted(scenario, set, use, step, None, True, bench, contactor))
+        settings = {name: str(value) for name, value in (set or {}).items()}
+        self._origin = Origin(
+            settings,
+            tuple(use or ()),
+            contactor is not None,
+            None if bench is None else fspath(bench),
+        )
+        with ExitStack() as stack:
+            try:
+                (self._socket,) = bind_sockets(port, "127.0.0.1")
+            except (OSError, OverflowError, ValueError) as error:
+                raise BadInputError(
+                    f"cannot listen there: {error}", Place(f"--port {port}")
+                ) from None
+            stack.callback(self._socket.close)
+            self._session = Session(experiment)
+            stack.pop_all()
+        service = self._service(self._socket.getsockname()[1])
+        # After the #, the token never leaves the browser as part of an address.
+        self.url = f"http://127.0.0.1:{service.port}/#{service.token}"
+        self._ending = threading.Event()
+        self._thread = threading.Thread(
+            target=asyncio.run, args=(self._serve(service),), daemon=True
+        )
+        self._thread.start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """End the server and the run. A bench gets its safe values."""
+        self._ending.set()
+        self._thread.join()
+
+    def _service(self, port: int) -> Service:
+        requests = Requests(self._session)
+        names = ("about", "frame", "set", "repeat", "stop", "start", "closing", "overlay")
+        answers = {name: getattr(requests, name) for name in names}
+        answers |= {"layout": lambda _: read_layout(self._layout), "save_layout": self._save_layout}
+        downloads = {"scenario": self._scenario, "signals": requests.signals_csv}
+        return Service(
+            port, secrets.token_urlsafe(24), answers, ("overlay",), requests.take_capture, downloads
+        )
+
+    def _save_layout(self, request: Json) -> Json:
+        write_layout(self._layout, request)
+        return {"file": str(self._layout)}
+
+    def _scenario(self) -> Iterator[bytes]:
+        return iter([scenario_text(self._session, self._origin).encode(errors="replace")])
+
+    async def _serve(self, service: Service) -> None:
+        server = HTTPServer(application(service), idle_connection_timeout=60, body_timeout=60)
+        server.add_sockets([self._socket])
+        try:
+            while not self._ending.is_set():
+                # The next round finds the failure, and shows it.
+                with suppress(InvalidRunError):
+                    self._session.refresh()
+                await asyncio.sleep(_REFRESH_SECONDS)
+        finally:
+            self._session.stop()
+            server.stop()
+            await server.close_all_connections()

@@ -1,0 +1,255 @@
+"""What the page can ask for. Each request is checked here, whatever the page has checked."""
+
+import math
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from contactor_hil.fmus.errors import BadInputError, Place, shown
+
+from ..data.capture import Capture
+from ..data.reading import read_capture
+from ..data.writing import csv_header, csv_rows
+from ..scenario.channel_map import map_channels
+from ..scenario.document import Text
+from ..scenario.faults import MODEL_FAULTS, fault_variable, faults_for
+from ..scenario.metrics import METRICS
+from ..scenario.quantities import reading, signed_seconds
+from ..scenario.system import Signal
+from .history import peaks
+from .session import BODIES, Session
+
+Json = dict[str, Any]
+T = TypeVar("T")
+
+MOST_TRACES, MOST_CONTROLS, MOST_COLUMNS = 24, 100, 4000
+_MOST_FAULTY_INPUTS = 200
+_ROWS_AT_ONCE = 2000
+
+
+def member(request: Json, name: str, kind: type[T]) -> T:
+    value: Any = request.get(name)
+    if kind is float and type(value) is int and abs(value) < 2**53:
+        value = float(value)
+    if type(value) is not kind or (isinstance(value, float) and not math.isfinite(value)):
+        raise BadInputError(f"`{name}` must be of the type {kind.__name__}, not {shown(value)}")
+    return value
+
+
+def names_in(request: Json, key: str, most: int) -> list[str]:
+    names = member(request, key, list)
+    if len(names) > most or not all(isinstance(name, str) for name in names):
+        raise BadInputError(f"`{key}` takes up to {most} names")
+    return names
+
+
+def _described(signal: Signal) -> Json:
+    variable = signal.variable
+    keys = ("type", "unit", "min", "max", "description", "items", "start")
+    return {"name": signal.name, **{key: getattr(variable, key) for key in keys}}
+
+
+class Requests:
+    """Each public method takes a request's JSON, and gives the answer's."""
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self._capture: Capture | None = None
+
+    def about(self, _: Json) -> Json:
+        experiment = self.session.experiment
+        system, bench = experiment.system, experiment.bench
+        settable = [
+            s
+            for s in system.signals.values()
+            if s.variable.is_tunable and s.variable.type != "string" and s not in experiment.drivers
+        ]
+        faults = [
+            Signal(
+                f"{s.name}.{kind}", 0, fault_variable(s.variable, kind, float(experiment.step)), 0
+            )
+            for s in system.inputs[:_MOST_FAULTY_INPUTS]
+            for kind in faults_for(s.variable)
+        ]
+        roles = {role: found.signal.name for role, found in experiment.roles.items()}
+        owner = roles.get("position", "").partition(".")[0]
+        bodies = {
+            body: name
+            for body in BODIES
+            if (name := f"{owner}.{body}") in self.session.history.names
+        }
+        return {
+            "name": experiment.draft.name,
+            "target": [f"{c.name}: {c.source.text}" for c in system.components],
+            "bench": bench and {"name": bench.name, "virtual": bench.virtual is not None},
+            "step": float(experiment.step),
+            "history": self.session.history.length * float(experiment.step),
+            "signals": [_described(signal) for signal in self.session.shown],
+            "controls": [_described(s) for s in settable if s.name not in MODEL_FAULTS],
+            "faults": [
+                _described(s) for s in (*(s for s in settable if s.name in MODEL_FAULTS), *faults)
+            ],
+            "plots": {
+                title: [s.name for s in signals] for title, signals in experiment.plots.items()
+            },
+            "roles": roles,
+            "bodies": bodies,
+            "stroke": experiment.start_of(f"{owner}.roof_position"),
+            "units": {name: metric.unit for name, metric in METRICS.items()},
+        }
+
+    def set(self, request: Json) -> Json:
+        duration = member(request, "duration", str) if "duration" in request else None
+        self.session.set(member(request, "name", str), member(request, "value", str), duration)
+        return {"tick": self.session.tick}
+
+    def repeat(self, request: Json) -> Json:
+        self.session.repeat(member(request, "on", str), member(request, "off", str))
+        return {}
+
+    def stop(self, _: Json) -> Json:
+        self.session.stop()
+        return {"reason": self.session.reason}
+
+    def start(self, _: Json) -> Json:
+        if self.session.is_running:
+            raise BadInputError("it is running already")
+        self.session.start()
+        return {}
+
+    def closing(self, _: Json) -> Json:
+        if self.session.closing is None:
+            raise BadInputError("the contactor has not closed yet")
+        return self.session.closing
+
+    def frame(self, request: Json) -> Json:
+        session = self.session
+        controls = {
+            name: session.read(name) for name in names_in(request, "controls", MOST_CONTROLS)
+        }
+        return {
+            **session.status,
+            "generation": session.generation,
+            "running": session.is_running,
+            "reason": session.reason,
+            "tick": session.history.end,
+            "repeats": session.sequence is not None,
+            "has_closed": session.closing is not None,
+            "controls": controls,
+            "now": session.history.newest(),
+            "scope": self._scope(member(request, "scope", dict)) if "scope" in request else None,
+        }
+
+    def _span(self, request: Json) -> tuple[int, int]:
+        """The window's length, and that of one of its columns, in ticks."""
+        history = self.session.history
+        length = min(
+            max(round(min(member(request, "window", float), 1e6) / history.step), 2), history.length
+        )
+        columns = min(max(member(request, "columns", int), 10), MOST_COLUMNS)
+        return length, -(-length // columns)
+
+    def _scope(self, request: Json) -> Json | None:
+        """The newest window, one from a given tick, or one around a trigger once that has come."""
+        history, (length, bucket) = self.session.history, self._span(request)
+        trigger = None
+        if "first" in request:
+            first = min(max(member(request, "first", int), -length), history.end)
+        elif "trigger" in request:
+            about = member(request, "trigger", dict)
+            before = round(min(max(member(about, "before", float), 0.0), 1.0) * length)
+            if (trigger := self._trigger(about, history.end - length + before + 1)) is None:
+                return None
+            first = trigger - before
+        else:
+            # Columns keep their ticks as they roll by, so that they do not flicker.
+            first = -(-(history.end - length) // bucket) * bucket
+        names = names_in(request, "signals", MOST_TRACES)
+        lows, highs = peaks(history.read(names, first, first + length), bucket)
+        traces = {name: [low, high] for name, low, high in zip(names, lows, highs, strict=True)}
+        return {
+            "first": first,
+            "length": length,
+            "bucket": bucket,
+            "trigger": trigger,
+            "traces": traces,
+        }
+
+    def _trigger(self, about: Json, end: int) -> int | None:
+        name = member(about, "signal", str)
+        variable = self.session.experiment.system.numeric_signal(name).variable
+        level = reading(member(about, "level", str), replace(variable, type="real"))
+        after = min(max(member(about, "after", int), 0), 2**62)
+        found = self.session.history.crossings(
+            name, level, member(about, "rising", bool), after, end
+        )
+        return int(found[0]) if found.size else None
+
+    def take_capture(self, content: bytes) -> Json:
+        with tempfile.TemporaryDirectory() as folder:
+            (file := Path(folder, "capture")).write_bytes(content)
+            try:
+                self._capture = replace(read_capture(file), file="the capture")
+            except BadInputError as error:
+                raise BadInputError(str(error).replace(str(file), "the capture")) from None
+        return {
+            "layout": self._capture.layout,
+            "channels": [c.name for c in self._capture.channels],
+        }
+
+    def overlay(self, request: Json) -> Json:
+        """The capture over a window. Its shift counts from the tick `origin`."""
+        from ..identification.traces import Trace, best_shift
+
+        if self._capture is None:
+            raise BadInputError("choose a capture file first")
+        history, name, (length, bucket) = (
+            self.session.history,
+            member(request, "signal", str),
+            self._span(request),
+        )
+        variable = self.session.experiment.system.numeric_signal(name).variable
+        formula = Text(member(request, "formula", str), Place("overlay"))
+        (mapped,) = map_channels(self._capture, {name: formula}, {name: variable})
+        first, origin = (
+            min(max(member(request, key, int), -length), history.end) for key in ("first", "origin")
+        )
+        time = (np.arange(first, first + length + bucket) - origin) * history.step
+        captured = Trace(mapped.channel.time, mapped.values)
+        if text := member(request, "shift", str):
+            shift = signed_seconds(text)
+        else:
+            (own,) = history.read([name], first, first + length)
+            if np.count_nonzero(held := ~np.isnan(own)) < 8 or np.isnan(mapped.values).all():
+                raise BadInputError("there is nothing to align the capture with; give its shift")
+            shift = best_shift(
+                [(Trace(time[:length][held], own[held].astype(np.float64)), captured)]
+            )
+        edges = time[::bucket] - shift
+        low = np.interp(edges[:-1], captured.time, captured.values, np.nan, np.nan)
+        high, column = low.copy(), np.searchsorted(edges, captured.time, side="right") - 1
+        inside = (column >= 0) & (column < len(low))
+        np.fmin.at(low, column[inside], captured.values[inside])
+        np.fmax.at(high, column[inside], captured.values[inside])
+        return {"shift": shift, "trace": [low, high]}
+
+    def signals_csv(self) -> Iterator[bytes]:
+        """In small pieces, between which the loop's samples are taken."""
+        history = self.session.history
+        first, end = history.start, history.end
+        # A running ring overwrites its oldest ticks, so those are copied before anything is sent.
+        blocks = [
+            history.read(history.names, k, min(k + _ROWS_AT_ONCE, end))
+            for k in range(first, end, _ROWS_AT_ONCE)
+        ]
+        yield csv_header(history.names)
+        for number, block in enumerate(blocks):
+            ticks = first + number * _ROWS_AT_ONCE + np.arange(block.shape[1])
+            if (whole := ~np.isnan(block).any(axis=0)).any():
+                times = csv_rows(np.round(ticks[whole, None] * history.step, 12)).splitlines()
+                values = csv_rows(np.ascontiguousarray(block.T[whole])).splitlines()
+                yield b"".join(b"%s,%s\n" % pair for pair in zip(times, values, strict=True))

@@ -1,0 +1,209 @@
+"""The run behind a panel, and what has been done to it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from contactor_hil.fmus.errors import BadInputError
+
+from ..master.run import Change, Stream
+from ..results.operations import list_operations
+from ..results.realtime import bench_notes, bench_section, overspent, realtime_section
+from ..scenario.experiment import Experiment
+from ..scenario.quantities import MOST_TICKS, Value
+from ..scenario.reading import MOST_EVENTS
+from ..scenario.system import Signal
+from ..simulation import Simulation
+from .history import History
+
+MOST_SIGNALS = 200
+BODIES = ("anchor_position", "bridge_position", "contact_position")
+_CYCLES_AHEAD = 200
+# The replay of a closing lasts this long after the contacts have touched.
+_AFTER_TOUCH = 0.03
+
+
+class _Live(Simulation):
+    history: History
+    shown: list[Signal]
+
+    def _streams(self) -> list[Stream]:
+        return [*super()._streams(), Stream(self.shown, 1, lambda rows: self.history.consume(rows))]
+
+
+def _shown(experiment: Experiment) -> list[Signal]:
+    """What is plotted or recorded, then all else but parameters."""
+    signals = [s for s in experiment.system.signals.values() if s.variable.type != "string"]
+    ports = (s for s in signals if s.variable.causality in ("input", "output"))
+    inner = (
+        s
+        for s in signals
+        if s.variable.causality == "local" and not s.variable.name.startswith("der(")
+    )
+    level = filter(None, [experiment.system.signals.get("ecc.supply_level")])
+    plotted = (signal for listed in experiment.plots.values() for signal in listed)
+    holding = [experiment.system.holding] * ("command" in experiment.roles)
+    every = {s.name: s for s in (*plotted, *holding, *level, *experiment.recorded, *ports, *inner)}
+    return list(every.values())[:MOST_SIGNALS]
+
+
+class Session:
+    def __init__(self, experiment: Experiment) -> None:
+        self.experiment = replace(
+            experiment, stop=None, recorded=[], record_every=MOST_TICKS, expectations=[]
+        )
+        self.shown = _shown(experiment)
+        self._live: _Live | None = None
+        self.generation = 0
+        self.start()
+
+    def start(self) -> None:
+        """From time zero, with nothing done."""
+        self.stop()
+        live = _Live.__new__(_Live)
+        live.shown = self.shown
+        self.history = live.history = History(
+            [s.name for s in self.shown], float(self.experiment.step)
+        )
+        # Each with the tick at which it comes into force.
+        self.changes: list[tuple[int, Change]] = []
+        self.changes_are_whole = True
+        self.sequence: tuple[int, int] | None = None
+        self._next_cycle = 0
+        self.closing: dict[str, Any] | None = None
+        self.status: dict[str, Any] = {"operations": [], "timing": None, "notes": []}
+        self.values: dict[str, float] = {}
+        self.reason: str | None = None
+        self.metrics: dict[str, float | None] = {}
+        self.generation += 1
+        live._begin(self.experiment, None, False, {})
+        self._live = live
+        self.refresh()
+
+    @property
+    def is_running(self) -> bool:
+        return self._live is not None
+
+    @property
+    def tick(self) -> int:
+        return self._live._run.tick if self._live else max(self.history.end - 1, 0)
+
+    def stop(self) -> None:
+        """A bench is safe when this returns, or else `reason` says that it is not."""
+        if live := self._live:
+            self._live, self.sequence = None, None
+            result = live.finish()
+            self.reason, self.metrics = live._run.failure, result.metrics
+
+    def _running(self) -> _Live:
+        if self._live is None:
+            raise BadInputError("the run has stopped; start it again")
+        return self._live
+
+    def read(self, name: str) -> float:
+        """Of a variable that can be set."""
+        signal = self.experiment.system.numeric_signal(name)
+        if self._live and signal.variable.is_tunable:
+            self.values[name] = float(self._live.get(name))
+        return self.values.get(name, math.nan)
+
+    def set(self, name: str, value: Value, duration: str | None = None) -> None:
+        changes = self._running()._changes(name, value, duration=duration)
+        if changes[0].signal == self._command():
+            self.sequence = None
+        self._schedule(changes)
+
+    def repeat(self, on_time: str, off_time: str) -> None:
+        live = self._running()
+        if self._command() is None:
+            raise BadInputError("a sequence needs a signal with the role `command`")
+        self.sequence = live._ticks(on_time, "on time", 1), live._ticks(off_time, "off time", 1)
+        self._extend_sequence(None)
+
+    def _command(self) -> Signal | None:
+        role = self.experiment.roles.get("command")
+        return (
+            role.signal
+            if role
+            and role.signal.variable.is_tunable
+            and role.signal not in self.experiment.drivers
+            else None
+        )
+
+    def _extend_sequence(self, first: int | None) -> None:
+        command = self._command()
+        assert self.sequence is not None and command is not None
+        on, period = self.sequence[0], sum(self.sequence)
+        edges = ((k * period + delay, not delay) for k in range(_CYCLES_AHEAD) for delay in (0, on))
+        changes = [Change(delay, command, float(level)) for delay, level in edges]
+        start = self._schedule(changes, *(() if first is None else (first, period)))
+        self._next_cycle = start + _CYCLES_AHEAD * period
+
+    def _schedule(self, changes: Sequence[Change], *phase: float) -> int:
+        run = self._running()._live()
+        start, slot = run.schedule(changes, *phase), changes[0].signal.slot
+        # As in the loop, these take over from what was still to come.
+        kept = [
+            (tick, c)
+            for tick, c in self.changes
+            if c.signal.slot != slot or tick <= run.scheduled_at
+        ]
+        self.changes = kept + [(start + change.delay, change) for change in changes]
+        if len(self.changes) > 2 * MOST_EVENTS:
+            self.changes, self.changes_are_whole = [], False
+        return start
+
+    def refresh(self) -> None:
+        """Called a few times a second, whether or not a browser looks."""
+        if self._live is None:
+            return
+        run, experiment = self._live._run, self.experiment
+        observed = run.observations(latest=2)
+        timing = realtime_section(experiment, observed.realtime)
+        operations = [
+            o for o in list_operations(observed.operations, experiment) if o["kind"] != "idle"
+        ][-2:]
+        notes = [
+            *bench_notes(experiment, bench_section(experiment, observed.bench)),
+            *filter(None, [overspent(timing)]),
+        ]
+        self.status = {
+            "operations": operations,
+            "timing": timing and _brief(timing),
+            "notes": notes,
+        }
+        if run.failure:
+            self.stop()
+            return
+        self._keep_closing(operations)
+        if self.sequence and run.tick >= self._next_cycle - self.sequence[1]:
+            self._extend_sequence(self._next_cycle)
+
+    def _keep_closing(self, operations: list[dict[str, Any]]) -> None:
+        roles = [role.signal.name for role in self.experiment.roles.values()]
+        names = [name for name in self.history.names if name.endswith(BODIES) or name in roles]
+        for operation in (o for o in operations if o.get("closing_time") is not None):
+            start, step = operation["command_time"], self.history.step
+            first, end = (
+                round(start / step),
+                round((start + operation["closing_time"] + _AFTER_TOUCH) / step),
+            )
+            first = max(first, end - round(0.1 / step) - 1)
+            if end <= self.history.end and start > (self.closing or {"time": -1.0})["time"]:
+                signals = dict(zip(names, self.history.read(names, first, end), strict=True))
+                self.closing = {
+                    "time": start,
+                    "first": first * step - start,
+                    "step": step,
+                    "signals": signals,
+                }
+
+
+def _brief(timing: dict[str, Any]) -> dict[str, Any]:
+    compute = timing.get("compute") or {}
+    return {
+        "steps": timing["steps"],
+        "overruns": timing["overruns"],
+        **{k: compute.get(k) for k in ("mean", "p99")},
+    }
