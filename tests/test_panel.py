@@ -7,12 +7,12 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import numpy as np
+import pyarrow.csv
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from pytest import approx
 from test_report import QUIET
 
-from contactor_hil import BadInputError, Panel, build, convert, load_result, run
+from contactor_hil import BadInputError, Panel, build, load_result, run
 from contactor_hil.adapters.daq.runtime.virtual import outputs_of
 from contactor_hil.orchestrator.panel.history import History, peaks
 from contactor_hil.orchestrator.scenario.bench_file import read_bench
@@ -92,10 +92,10 @@ def test_a_session_is_switched_triggered_saved_and_replayed(visit, chil):
     replay = load_result("out")
     assert replay.metrics == metrics and metrics["opening_time"]
     assert '"mechanics.mounting_angle": 0.4363' in Path(file).read_text()
-    downloaded = np.genfromtxt(signals, delimiter=",", names=True, deletechars="")
-    current = replay.signals["electromagnet.current"][-len(downloaded) :]
-    assert downloaded["electromagnet.current"] == approx(current, rel=1e-6, abs=1e-9)
-    assert convert(signals, "clean.csv")["stop"] == replay.signals["time"][-1]
+    downloaded = pyarrow.csv.read_csv(signals)
+    for name in ("time", "electromagnet.current"):
+        expected = replay.signals[name][-len(downloaded) :]
+        np.testing.assert_allclose(downloaded[name], expected, rtol=1e-6, atol=1e-9)
 
 
 def test_a_foreign_fmu_gets_controls_and_a_layout_is_kept(visit, write):
