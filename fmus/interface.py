@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from contactor_hil.models import Model, SampledModel
+from contactor_hil.models import BalancedModel, Model, SampledModel
 from contactor_hil.models._variables import Scalar, Variable
 
 from .options import BuildOptions
@@ -39,7 +39,7 @@ class Element:
     @property
     def access(self) -> str:
         """When an importer may set it, as `ChilAccess` names that."""
-        if self.start is None:
+        if self.start is None or self.variability == "constant":
             return "read_only"
         if self.causality == "input":
             return "input"
@@ -105,22 +105,23 @@ def opaque_interface(identifier: str, description: str, elements: list[Element])
 
 def interface_of(identifier: str, program: Program, options: BuildOptions) -> Interface:
     model, entries = program.model, program.entries
-    exchange = program.has_continuous_form and not options.black_box
+    exchange = model._has_continuous_form() and not options.black_box
     calculated = {variable.name for variable in entries["start"].writes}
-    changing = {
-        variable.name for variable in entries["outputs"].writes
-    } | program.derivatives.keys()
+    # An output that follows an unknown depends on all that its balance depends on.
+    following = "evaluate" if issubclass(model, BalancedModel) else "outputs"
+    changing = {v.name for v in entries[following].writes} | program.derivatives.keys()
     jumping = {variable.name for variable in entries["handle_event"].writes}
     elements = []
     for element in scalar_elements(model, options, calculated):
-        if exchange and element.causality in ("output", "local"):
+        if exchange and element.declared.kind in ("output", "local", "state"):
             variability = element.variability
             if element.declared.type is float:
                 variability = "continuous" if element.member in changing else "discrete"
             jumps = element.declared.kind == "state" and element.member in jumping
             element = replace(element, variability=variability, jumps=jumps)
         elements.append(element)
-    states = [k for k, e in enumerate(elements) if e.declared.kind == "state" and exchange]
+    integrated = {(name, index) for _, name, index in getattr(model, "_state_slots", ())}
+    states = [k for k, e in enumerate(elements) if (e.member, e.index) in integrated and exchange]
     rates = range(len(elements), len(elements) + len(states))
     elements += [_derivative(elements[k], k) for k in states]
     # Only FMI 3 makes variables of the indicators.
@@ -137,13 +138,13 @@ def interface_of(identifier: str, program: Program, options: BuildOptions) -> In
 
     knowns = sorted({*states, *(k for k, e in enumerate(elements) if e.causality == "input")})
     outputs = [k for k, element in enumerate(elements) if element.causality == "output"]
-    with_start = [k for k, element in enumerate(elements) if element.start is not None]
+    with_start = [k for k, element in enumerate(elements) if element.access != "read_only"]
     unknown = [k for k in sorted({*outputs, *states, *rates}) if elements[k].start is None]
     return Interface(
         identifier=identifier,
         description=summary_of(model),
         elements=elements,
-        outputs=structure(("outputs",), knowns, outputs),
+        outputs=structure((following,), knowns, outputs),
         initial_unknowns=structure(("start", "evaluate"), with_start, unknown),
         has_exchange=exchange,
         derivatives=structure(("evaluate",), knowns, list(rates)),
@@ -172,6 +173,8 @@ def scalar_elements(
         if declared.kind == "parameter":
             variability = "tunable" if declared.tunable else "fixed"
         exact = given or (declared.kind == "state" and name not in calculated)
+        if declared.is_frozen:
+            causality, variability = "local", "constant"
         whole = Element(name, name, None, declared, causality, variability)
         if isinstance(declared.start, tuple):
             for k, start in enumerate(declared.start):

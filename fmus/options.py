@@ -1,11 +1,12 @@
 """The ways in which one model can be built."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from contactor_hil.models._variables import Scalar
 
-from .errors import BadInputError, unknown
+from .errors import BadInputError, Place, unknown
 from .platforms import Platform, find_platforms
 
 
@@ -28,6 +29,19 @@ class BuildOptions:
 def names(given: Iterable[str]) -> tuple[str, ...]:
     """One name alone stands for a list of one, not for its letters."""
     return (given,) if isinstance(given, str) else tuple(given)
+
+
+def matching(patterns: Iterable[str], known: Iterable[str], what: str, option: str) -> list[str]:
+    """In a pattern `*` stands for any text. An array's name stands for all of its elements."""
+    found: set[str] = set()
+    known = list(known)
+    for pattern in patterns:
+        form = re.compile(".*".join(map(re.escape, re.split(r"\*+", pattern))) + r"(\[\d+\])?")
+        if not (matches := set(filter(form.fullmatch, known))):
+            choices = dict.fromkeys(name.partition("[")[0] for name in known)
+            raise BadInputError(unknown(what, pattern, choices), Place(f"{option} {pattern}"))
+        found |= matches
+    return [name for name in known if name in found]
 
 
 def target_options(fmi: int, platforms: Iterable[str]) -> BuildOptions:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from contactor_hil import models
+from contactor_hil.models._integrators import INTEGRATORS
 
 from . import archive, cache, toolchain
 from .errors import BadInputError, shown, unknown
@@ -31,6 +32,20 @@ class Source:
     recipe: Recipe | None = None
     # In place of the model's own characteristic.
     table: models.MagnetTable | None = field(default=None, hash=False)
+    integrator: str | None = None
+    frozen: tuple[str, ...] = ()
+
+    def integrated_by(self, integrator: str) -> "Source":
+        if integrator not in INTEGRATORS:
+            raise BadInputError(unknown("integrator", integrator, INTEGRATORS))
+        self.require_translation("an integrator")
+        return replace(self, integrator=integrator)
+
+    def require_translation(self, purpose: str) -> None:
+        if self.is_archive or self.recipe or self.backend != "native":
+            raise BadInputError(
+                f"{purpose} needs a model class and the native back end, which {self.text} lacks"
+            )
 
     def built_by(self, backend: str) -> "Source":
         if backend not in BACKENDS:
@@ -83,12 +98,14 @@ def existing_file(text: str, folder: Path) -> Path:
 
 def model_class(source: Source) -> type[models.Model]:
     from .loading import load_class
+    from .variants import derived, with_integrator
 
     model = load_class(source.file, source.name) if source.file else models._BUILT_IN[source.name]
-    if (table := source.table) is None:
-        return model
-    members = {"__module__": model.__module__, "__doc__": model.__doc__}
-    return type(model.__name__, (model,), {**members, "characteristic": lambda _: table})
+    if (table := source.table) is not None:
+        model = derived(model, {"characteristic": lambda _: table})
+    if source.integrator is not None:
+        model = with_integrator(model, source.integrator)
+    return derived(model, {}, freeze=source.frozen) if source.frozen else model
 
 
 def takes_a_table(source: Source) -> bool:

@@ -1,5 +1,6 @@
 """Write models with these declarations, or derive from the built-in ones."""
 
+from ._balanced import BalancedModel
 from ._continuous import ContinuousModel, Event, Stop
 from ._controller import Controller, ControllerPorts
 from ._ecc import Ecc, EccInductance, EccSwitched
@@ -8,12 +9,15 @@ from ._electromagnet_tables import Electromagnet, ElectromagnetInductance
 from ._functions import clip, interpolate
 from ._magnet_table import MagnetTable, tabulate
 from ._mechanics import elastogap
+from ._mechanics_reduced import MechanicsReduced
 from ._mechanics_variants import Mechanics1, Mechanics2, Mechanics3, Mechanics4
 from ._model import Model
 from ._sampled import SampledModel
-from ._variables import Input, Local, Matrix, Output, Parameter, State, Vector
+from ._variables import Algebraic, Input, Local, Matrix, Output, Parameter, State, Vector
 
 __all__ = [
+    "Algebraic",
+    "BalancedModel",
     "ContinuousModel",
     "Controller",
     "ControllerPorts",
@@ -32,6 +36,7 @@ __all__ = [
     "Mechanics2",
     "Mechanics3",
     "Mechanics4",
+    "MechanicsReduced",
     "Model",
     "Output",
     "Parameter",
@@ -57,4 +62,5 @@ _BUILT_IN: dict[str, type[Model]] = {
     "mechanics2": Mechanics2,
     "mechanics3": Mechanics3,
     "mechanics4": Mechanics4,
+    "mechanics_reduced": MechanicsReduced,
 }

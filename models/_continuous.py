@@ -1,14 +1,12 @@
-"""Differential equations with hard stops and events, and the method that integrates them.
-
-The method is itself written in the translatable subset, so the Python class and the generated
-C run the same algorithm.
-"""
+"""Differential equations with hard stops and events, stepped in the translatable subset."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from types import SimpleNamespace
-from typing import ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
+from ._elements import Element, Slot, checked_bodies, elements_of, numbered
+from ._integrators import INTEGRATORS, MOST_IMPLICIT_STATES
 from ._model import Model
 from ._variables import Local, Parameter, Scalar
 
@@ -40,7 +38,11 @@ class Event(NamedTuple):
 
 
 class ContinuousModel(Model):
-    """States and their derivatives, integrated by RK4 with stops and events located."""
+    """States and their derivatives, integrated with stops and events located.
+
+    The class keyword `integrator` chooses the method, which is "rk4" by default. `bodies` maps
+    each position state to its velocity state, for "symplectic-euler".
+    """
 
     internal_step = Parameter(25e-6, "s", "longest internal integration step", min=1e-9)
 
@@ -49,16 +51,59 @@ class ContinuousModel(Model):
     _events_below = Local(0, "", "bit k is set while event k's indicator is at or below zero")
     _resting = Local(0, "", "in Model Exchange, bit k is set while a body rests on stop k")
 
-    _state_elements: ClassVar[tuple[tuple[str, int | None], ...]] = ()
+    _integrator_name: ClassVar[str] = "rk4"
+    _integrator_step = staticmethod(INTEGRATORS["rk4"])
+    # The velocity state of each position state.
+    _velocity_names: ClassVar[dict[str, str]] = {}
+    # What is integrated, with the usual size of each, and the slots of each body's two states.
+    _state_slots: ClassVar[tuple[Slot, ...]] = ()
+    _state_nominals: ClassVar[tuple[float, ...]] = ()
+    _body_slots: ClassVar[tuple[tuple[int, int], ...]] = ()
 
-    def __init_subclass__(cls) -> None:
-        super().__init_subclass__()
-        cls._state_elements = tuple(
-            (name, index)
-            for name, variable in cls._variables.items()
-            if variable.kind == "state"
-            for index in (range(variable.size) if variable.size else (None,))
+    def __init_subclass__(
+        cls, integrator: str | None = None, bodies: Mapping[str, str] | None = None, **others: Any
+    ) -> None:
+        super().__init_subclass__(**others)
+        cls._velocity_names = {
+            **cls._velocity_names,
+            **checked_bodies(cls._variables, bodies or {}),
+        }
+        cls._velocity_names = {
+            x: v for x, v in cls._velocity_names.items() if cls._variables[x].kind == "state"
+        }
+        integrated = cls._integrated_elements()
+        slot_of = {element: k for k, element in enumerate(integrated)}
+        cls._state_slots = numbered(integrated)
+        cls._state_nominals = tuple(cls._variables[name].nominal or 1.0 for name, _ in integrated)
+        cls._body_slots = tuple(
+            (k, slot_of[cls._velocity_names[x], index])
+            for k, x, index in cls._state_slots
+            if x in cls._velocity_names
         )
+        if integrator is not None:
+            cls._choose_integrator(integrator)
+        if cls._integrator_name == "rosenbrock" and len(integrated) > MOST_IMPLICIT_STATES:
+            raise TypeError(f"rosenbrock takes at most {MOST_IMPLICIT_STATES} states")
+
+    @classmethod
+    def _integrated_elements(cls) -> list[Element]:
+        return elements_of({n: v for n, v in cls._variables.items() if v.kind == "state"})
+
+    @classmethod
+    def _choose_integrator(cls, integrator: str) -> None:
+        if integrator not in INTEGRATORS:
+            raise TypeError(f"unknown integrator {integrator!r}. Choices: {', '.join(INTEGRATORS)}")
+        if not cls._has_continuous_form():
+            raise TypeError(f"{cls.__name__} has a step of its own, so it takes no integrator")
+        if integrator == "symplectic-euler" and not cls._body_slots:
+            raise TypeError('symplectic-euler needs a body, as in bodies={"position": "velocity"}')
+        cls._integrator_name, cls._integrator_step = (
+            integrator,
+            staticmethod(INTEGRATORS[integrator]),
+        )
+        # A step that is only another way to solve the equations gives way.
+        for name in ("step", "step_solves_equations"):
+            setattr(cls, name, vars(ContinuousModel)[name])
 
     def __init__(self, **starts: Scalar | list[Scalar]) -> None:
         self.der = SimpleNamespace()
@@ -116,23 +161,23 @@ class ContinuousModel(Model):
         self._resting = self._find_resting()
 
     def _integrate(self, length: float) -> None:
-        before = [0.0] * len(self._state_elements)
+        before = [0.0] * len(self._state_slots)
         for located in range(_MOST_LOCATED_EVENTS + 1):
             start = self.time
-            self._copy_to(before, self)
-            self._runge_kutta(before, start, length)
+            self._read_slots(before, self, "_state_slots")
+            self._attempt_step(before, start, length)
             if not self._something_happened():
                 return
             early, late = 0.0, length
             if located < _MOST_LOCATED_EVENTS:
                 for _ in range(_BISECTIONS):
                     middle = 0.5 * (early + late)
-                    self._runge_kutta(before, start, middle)
+                    self._attempt_step(before, start, middle)
                     if self._something_happened():
                         late = middle
                     else:
                         early = middle
-                self._runge_kutta(before, start, late)
+                self._attempt_step(before, start, late)
             # Events come first, so that their handlers see the speed before an impact.
             self._call_event_handlers()
             self._rebound()
@@ -140,25 +185,15 @@ class ContinuousModel(Model):
             if length <= 0.0:
                 return
 
-    def _runge_kutta(self, before: list[float], start: float, length: float) -> None:
-        """Leave the model where one classical Runge-Kutta step from `before` ends."""
-        size = len(self._state_elements)
-        k1, k2, k3, k4 = [0.0] * size, [0.0] * size, [0.0] * size, [0.0] * size
-        self._move(before, start, k1, 0.0)
-        resting = self._find_resting()
-        self._slopes(k1, resting)
-        self._move(before, start, k1, 0.5 * length)
-        self._slopes(k2, resting)
-        self._move(before, start, k2, 0.5 * length)
-        self._slopes(k3, resting)
-        self._move(before, start, k3, length)
-        self._slopes(k4, resting)
-        for k in range(size):
-            k1[k] = (k1[k] + 2.0 * (k2[k] + k3[k]) + k4[k]) * (1.0 / 6.0)
-        self._move(before, start, k1, length)
+    def _attempt_step(self, before: list[float], start: float, length: float) -> None:
+        self._integrator_step(self, before, start, length)
+        self._settle_unknowns()
+
+    def _settle_unknowns(self) -> None:
+        """Bring what is not integrated up to date, at the end of a step."""
 
     def _move(self, before: list[float], start: float, slopes: list[float], by: float) -> None:
-        for k, (name, index) in enumerate(self._state_elements):
+        for k, name, index in self._state_slots:
             if index is None:
                 setattr(self, name, before[k] + by * slopes[k])
             else:
@@ -166,19 +201,38 @@ class ContinuousModel(Model):
         self.time = start + by
         self.outputs()
 
+    def _first_slopes(self, slopes: list[float], before: list[float], start: float) -> int:
+        """Also tells which bodies rest, which then holds for the whole step."""
+        self._move(before, start, slopes, 0.0)
+        resting = self._find_resting()
+        self._slopes(slopes, resting)
+        return resting
+
     def _slopes(self, slopes: list[float], resting: int) -> None:
         self._hold_derivatives(resting)
-        self._copy_to(slopes, self.der)
+        self._read_slots(slopes, self.der, "_state_slots")
+
+    def _work_out_rates(self) -> None:
+        self.derivatives()
 
     def _hold_derivatives(self, resting: int) -> None:
         """The derivatives, with no resting body accelerating into its stop."""
-        self.derivatives()
+        self._work_out_rates()
         for k, stop in enumerate(self.stops()):
             if resting & (1 << k) and _away(stop, getattr(self.der, stop.velocity)) < 0.0:
                 setattr(self.der, stop.velocity, 0.0)
 
-    def _copy_to(self, vector: list[float], owner: object) -> None:
-        for k, (name, index) in enumerate(self._state_elements):
+    def _keep_resting(self, resting: int) -> None:
+        """Rounding in an implicit step must not lift a body off its stop."""
+        for k, stop in enumerate(self.stops()):
+            if resting & (1 << k) and abs(getattr(self, stop.velocity)) < _HYSTERESIS:
+                setattr(self, stop.position, stop.limit)
+                setattr(self, stop.velocity, 0.0)
+                self.outputs()
+
+    def _read_slots(self, vector: list[float], owner: object, places: str) -> None:
+        """The places are given by their attribute's name, so that the loop can be unrolled."""
+        for k, name, index in getattr(self, places):
             vector[k] = getattr(owner, name) if index is None else getattr(owner, name)[index]
 
     def _find_resting(self) -> int:

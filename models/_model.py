@@ -1,6 +1,8 @@
 """The base of every model."""
 
 import math
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from ._variables import Local, Scalar, TableDeclaration, Variable
@@ -22,7 +24,10 @@ class Model:
     _variables: ClassVar[dict[str, Variable]] = {}
     _tables: ClassVar[dict[str, TableDeclaration]] = {}
 
-    def __init_subclass__(cls) -> None:
+    _frozen_parameters: ClassVar[frozenset[str]] = frozenset()
+
+    def __init_subclass__(cls, freeze: Iterable[str] = ()) -> None:
+        """The parameters in `freeze` become constants of the FMU."""
         cls._variables, cls._tables = {}, {}
         for base in reversed(cls.__mro__):
             for name, member in vars(base).items():
@@ -35,6 +40,19 @@ class Model:
         for name in (*cls._variables, *cls._tables):
             if name in _RESERVED or (name == "time" and cls._variables[name] is not _TIME):
                 raise TypeError(f"{name!r} has a meaning in every model; choose another name")
+        cls._frozen_parameters = cls._frozen_parameters.union(
+            [freeze] if isinstance(freeze, str) else freeze
+        )
+        for name in sorted(cls._frozen_parameters):
+            if name not in cls._variables or cls._variables[name].kind != "parameter":
+                raise TypeError(f"{name!r} is no parameter, so it cannot be frozen")
+            cls._variables[name] = replace(cls._variables[name], tunable=False, is_frozen=True)
+
+    @classmethod
+    def _has_continuous_form(cls) -> bool:
+        """Whether the equations alone, without `step`, do all that the model does."""
+        stepping = (vars(base) for base in cls.__mro__ if "step" in vars(base))
+        return all(members.get("step_solves_equations") for members in stepping)
 
     def __init__(self, **starts: Scalar | list[Scalar]) -> None:
         """An instance that runs as plain Python, with these start values changed."""

@@ -28,6 +28,9 @@ class Variable:
     tunable: bool = False
     is_output: bool = False
     nominal: float | None = None
+    # Of an algebraic unknown: the variable that is to be made zero.
+    residual: str | None = None
+    is_frozen: bool = False
 
     @property
     def size(self) -> int | None:
@@ -67,6 +70,8 @@ def _declare(kind: Kind, start: object, unit: str, description: str, **options: 
     items = list(start) if isinstance(start, list | tuple) else [start]
     if not items:
         raise ValueError("an array needs at least one element")
+    if (nominal := options.get("nominal")) is not None and not 0.0 < nominal < math.inf:
+        raise ValueError(f"the nominal value must be positive, not {nominal!r}")
     scalar: type[Scalar] = float
     if isinstance(items[0], bool) and kind != "state":
         scalar = bool
@@ -111,9 +116,26 @@ def State(
 
     `nominal` is its usual size, by which other tools scale their error control.
     """
-    if nominal is not None and not 0.0 < nominal < math.inf:
-        raise ValueError(f"the nominal value must be positive, not {nominal!r}")
     return cast(T, _declare("state", start, unit, description, is_output=output, nominal=nominal))
+
+
+def Algebraic(
+    start: T,
+    unit: str,
+    description: str,
+    *,
+    residual: str,
+    output: bool = False,
+    nominal: float | None = None,
+) -> T:
+    """An unknown of a `BalancedModel`, which takes the value that makes `residual` zero.
+
+    That names a `Local` of the same size, which `outputs` or `derivatives` assigns.
+    """
+    options = {"is_output": output, "nominal": nominal, "residual": residual}
+    return cast(
+        T, _declare("output" if output else "local", start, unit or "1", description, **options)
+    )
 
 
 def Local(start: T, unit: str, description: str) -> T:

@@ -12,7 +12,7 @@ from contactor_hil import models as library
 from contactor_hil.fmus import archive, cache
 from contactor_hil.fmus.description import describe
 from contactor_hil.fmus.errors import BadInputError, Place, Problems, unknown
-from contactor_hil.fmus.options import names, target_options
+from contactor_hil.fmus.options import matching, names, target_options
 from contactor_hil.fmus.sources import Source, unpacked_fmu
 from contactor_hil.fmus.variables import FmuVariable
 from contactor_hil.models._variables import Scalar
@@ -37,12 +37,15 @@ def build(
     expose: Iterable[str] = (),
     bench: str | os.PathLike[str] | None = None,
     contactor: str | os.PathLike[str] | None = None,
+    integrator: str | None = None,
+    freeze: Iterable[str] = (),
 ) -> list[Path]:
     """Write `out/<model>.fmu` for each built-in name or `file.py:Class`, as `chil build` does.
 
     With no model named, every built-in one is built. `set` changes start values, in each model
     that has the variable. A black box has no sources, and only the parameters in `expose`.
     `daq_adapter` is a PythonFMU for `bench`. Built-in models get their values from `contactor`.
+    The parameters that match a pattern in `freeze` become constants, and are folded into the code.
     """
     chosen = models or (*library._BUILT_IN, *[ADAPTER] * (bench is not None))
     if bench is not None and ADAPTER not in chosen:
@@ -58,10 +61,14 @@ def build(
         for index, source in enumerate(sources):
             sources[index], own[index] = _as_in_contactor(source, os.fspath(contactor))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        if set or options.exposed:
+        if set or options.exposed or freeze:
             interfaces = [describe(folder).variables for folder in pool.map(unpacked_fmu, sources)]
             _check_exposed(interfaces, options.exposed)
             own = [a | b for a, b in zip(own, _starts(interfaces, set or {}), strict=True)]
+            frozen = frozen_parameters(sources, interfaces, names(freeze))
+            sources = [replace(s, frozen=own) for s, own in zip(sources, frozen, strict=True)]
+        if integrator is not None:
+            sources = [source.integrated_by(integrator) for source in sources]
         each = [replace(options, starts=tuple(starts.items())) for starts in own]
         folders = list(pool.map(unpacked_fmu, sources, each))
     targets = [Path(out, f"{source.name}.fmu") for source in sources]
@@ -98,9 +105,24 @@ def _portable_adapter(text: str) -> Source:
     return Source(ADAPTER, ADAPTER, backend="python", recipe=PortableAdapter(bench))
 
 
-def _check_exposed(interfaces: list[dict[str, FmuVariable]], exposed: tuple[str, ...]) -> None:
+def frozen_parameters(
+    sources: list[Source], interfaces: list[dict[str, FmuVariable]], patterns: tuple[str, ...]
+) -> list[tuple[str, ...]]:
+    """Of each model. Each pattern must match in one of them at least."""
+    parameters = [_parameters([found]) for found in interfaces]
+    chosen = matching(patterns, _parameters(interfaces), "parameter", "--freeze")
+    for source in sources if patterns else ():
+        source.require_translation("--freeze")
+    return [tuple(name for name in own if name in chosen) for own in parameters]
+
+
+def _parameters(interfaces: list[dict[str, FmuVariable]]) -> dict[str, None]:
     variables = (variable for found in interfaces for variable in found.values())
-    parameters = {v.name.partition("[")[0]: None for v in variables if v.causality == "parameter"}
+    return {v.name.partition("[")[0]: None for v in variables if v.causality == "parameter"}
+
+
+def _check_exposed(interfaces: list[dict[str, FmuVariable]], exposed: tuple[str, ...]) -> None:
+    parameters = _parameters(interfaces)
     for name in exposed:
         if name not in parameters:
             raise BadInputError(unknown("parameter", name, parameters), Place(f"--expose {name}"))

@@ -13,7 +13,8 @@ class Scope:
     def __init__(self, model: type[Model], library: Library, tables: dict[str, str]) -> None:
         """`tables` gives the Modelica name of each of the model's tables."""
         self.model, self.translator, self._library = model, Translator(model), library
-        if not self.translator.program().has_continuous_form:
+        self.translator.program()
+        if not model._has_continuous_form():
             raise NotInModelica("it overrides `step` without `step_solves_equations = True`")
         members = self.translator.members
         self.fields, self.rates = members.fields, members.derivatives

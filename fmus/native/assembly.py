@@ -5,15 +5,17 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from contactor_hil.models import Model
+from contactor_hil.models._variables import Variable
 
 from .. import cache, toolchain
 from ..errors import Place, located
 from ..interface import declarations, details_of, interface_of
-from ..loading import file_of
+from ..loading import file_of, user_code
 from ..metadata import metadata_files
 from ..options import BuildOptions
 from ..platforms import HOST, Platform
 from ..tables import plain_instance_of, table_data
+from ..translator.optimisation import optimised
 from ..translator.program import translate
 from .c_model import embedded_tables, fmu_source, model_code
 from .c_names import identifier as c_identifier
@@ -35,7 +37,10 @@ def native_files(model: type[Model], name: str, options: BuildOptions) -> dict[s
         instance = plain_instance_of(model)
         program = translate(model)
         interface = interface_of(identifier, program, options)
-        code = model_code(program, declarations(model, options), interface)
+        variables = declarations(model, options)
+        if model._frozen_parameters:
+            program = optimised(program, _prepared(instance, variables))
+        code = model_code(program, variables, interface)
         tables = table_data(instance)
         sources = wrapper_sources(options.fmi)
         # Tables stay out of the token, so that new ones need no new binary.
@@ -52,6 +57,15 @@ def native_files(model: type[Model], name: str, options: BuildOptions) -> dict[s
     for platform in options.platforms or (HOST,):
         files.update(binary_files(sources, f"{identifier}.c", identifier, options, platform))
     return files
+
+
+def _prepared(instance: Model, variables: Mapping[str, Variable]) -> Model:
+    for name, variable in variables.items():
+        start = variable.start
+        setattr(instance, name, list(start) if isinstance(start, tuple) else start)
+    with user_code(file_of(type(instance))):
+        instance.prepare()
+    return instance
 
 
 def binary_files(

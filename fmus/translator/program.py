@@ -7,15 +7,26 @@ import threading
 from dataclasses import dataclass, replace
 from types import FunctionType
 
-from contactor_hil.models import ContinuousModel, Model
+from contactor_hil.models import BalancedModel, ContinuousModel, Model
 
 from ..errors import BadInputError, Place
 from . import ir
-from .expressions import Specialised
+from .expressions import Specialised, static_name
 from .frame import Frame, Widened, load
 from .members import Members
 from .statements import Statements
-from .values import NONE, Leaf, Owner, Static, Unsupported, Value, leaves, map_leaves, outline
+from .values import (
+    NONE,
+    Group,
+    Leaf,
+    Owner,
+    Static,
+    Unsupported,
+    Value,
+    leaves,
+    map_leaves,
+    outline,
+)
 
 
 @dataclass(frozen=True)
@@ -27,12 +38,6 @@ class Program:
     # By the name of the model's method, without a leading underscore.
     entries: dict[str, ir.Function]
     indicator_count: int
-
-    @property
-    def has_continuous_form(self) -> bool:
-        """Whether the equations alone, without `step`, do all that the model does."""
-        stepping = (vars(base) for base in self.model.__mro__ if "step" in vars(base))
-        return all(members.get("step_solves_equations") for members in stepping)
 
 
 _PARSING = threading.Lock()
@@ -73,6 +78,7 @@ class Translator:
         }
         if issubclass(self.members.model, ContinuousModel):
             methods["derivatives"] = ()
+            self._check_stops(self.members.model)
         entries = {
             name.lstrip("_"): _returning(self.method(name, *arguments))
             for name, arguments in methods.items()
@@ -87,6 +93,17 @@ class Translator:
             indicator_count,
         )
         return _checked(program)
+
+    def _check_stops(self, model: type[ContinuousModel]) -> None:
+        stops, integrated = self.method("stops").result, {n for _, n, _ in model._state_slots}
+        for stop in stops.items if isinstance(stops, Group) else ():
+            name = static_name(self.members.attribute(stop, "position"))
+            if name in self.members.derivatives and name not in integrated:
+                raise BadInputError(
+                    f"{name} has a hard stop, whose impact needs its mass, so it cannot be "
+                    "neglected",
+                    place_of(model.stops),
+                )
 
     def method(self, name: str, *arguments: Value) -> Specialised:
         function = getattr(self.members.model, name)
@@ -196,6 +213,8 @@ def _checked(program: Program) -> Program:
                 place_of(getattr(model, "derivatives", None)),
             )
     for name, variable in model._variables.items():
+        if variable.residual is not None:
+            _check_unknown(program, name, variable.residual)
         given = variable.kind in ("parameter", "input")
         if given and any(program.fields[name] in entry.writes for entry in entries.values()):
             raise BadInputError(f"{model.__name__} cannot assign its {variable.kind} {name!r}")
@@ -205,6 +224,21 @@ def _checked(program: Program) -> Program:
                 place_of(model.prepare),
             )
     return program
+
+
+def _check_unknown(program: Program, name: str, residual: str) -> None:
+    model = program.model
+    if not issubclass(model, BalancedModel):
+        raise BadInputError(
+            f"{model.__name__} has the Algebraic {name!r}, so must be a BalancedModel"
+        )
+    written = program.entries["outputs"].writes | program.entries["derivatives"].writes
+    if program.fields[residual] not in written or program.fields[name] in written:
+        raise BadInputError(
+            f"outputs() or derivatives() must assign {residual!r}, and leave {name!r} to the "
+            "solver",
+            place_of(model.derivatives),
+        )
 
 
 def _parsed(source: str) -> ast.Module:

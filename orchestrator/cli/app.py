@@ -20,6 +20,8 @@ from .options import (
     BENCH,
     CONTACTOR,
     EXIT_STATUS,
+    FREEZE,
+    INTEGRATOR_HELP,
     INVALID_RUN,
     NO_REPORT,
     OUT,
@@ -126,6 +128,8 @@ def run(
 @click.option("--expose", multiple=True, metavar="VAR", help="Keep this parameter in a black box.")
 @click.option("--bench", metavar="FILE|virtual", help="The bench that daq_adapter is built for.")
 @CONTACTOR
+@click.option("--integrator", metavar="METHOD", help=INTEGRATOR_HELP)
+@FREEZE
 def build(models: tuple[str, ...], settings: tuple[str, ...], **options: Any) -> None:
     """Build models as FMUs.
 

@@ -26,6 +26,13 @@ NO_REPORT = click.option("--no-report", is_flag=True, help="Skip report.html.")
 REALTIME = click.option(
     "--realtime", is_flag=True, help="Keep in step with the clock. A real bench always does."
 )
+INTEGRATOR_HELP = "euler, symplectic-euler, heun, rk4 or rosenbrock."
+FREEZE = click.option(
+    "--freeze",
+    multiple=True,
+    metavar="VAR",
+    help="Make a parameter a constant. * matches any text.",
+)
 
 
 def pairs(option: str, given: tuple[str, ...]) -> dict[str, str]:

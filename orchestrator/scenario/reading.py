@@ -245,7 +245,7 @@ class _Reader:
         if not _COMPONENT_NAME.fullmatch(name):
             raise BadInputError(f"{shown(name)}: a component's name holds letters, digits, _ and -")
         fields = (
-            node.fields(name, ("source", "backend", "ports", *COMPONENT_OPTIONS))
+            node.fields(name, ("source", "backend", "integrator", "ports", *COMPONENT_OPTIONS))
             if node.is_mapping
             else {"source": node}
         )
@@ -264,6 +264,10 @@ class _Reader:
             with located(fields["backend"].place):
                 source_with = component.source.built_by(fields["backend"].text("backend").value)
             component = replace(component, source=source_with)
+        if "integrator" in fields:
+            with located(fields["integrator"].place):
+                method = fields["integrator"].text("integrator").value.lower()
+                component = replace(component, source=component.source.integrated_by(method))
         options = _texts({key: fields[key] for key in COMPONENT_OPTIONS if key in fields})
         ports = fields["ports"].entries("ports") if "ports" in fields else {}
         draft.components[name] = replace(

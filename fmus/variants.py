@@ -1,0 +1,24 @@
+"""A model class as one build has it: with its table, its integrator and its frozen parameters."""
+
+from typing import Any
+
+from contactor_hil.models import ContinuousModel, Model
+
+from .errors import BadInputError
+from .translator.bodies import find_bodies
+from .translator.program import translate
+
+
+def derived(model: type[Model], members: dict[str, Any], **keywords: Any) -> type[Model]:
+    identity = {"__module__": model.__module__, "__doc__": model.__doc__}
+    try:
+        return type(model.__name__, (model,), {**identity, **members}, **keywords)
+    except TypeError as error:
+        raise BadInputError(str(error)) from None
+
+
+def with_integrator(model: type[Model], integrator: str) -> type[Model]:
+    if not issubclass(model, ContinuousModel) or not model._state_slots:
+        raise BadInputError(f"{model.__name__} has no states, so it takes no integrator")
+    bodies = find_bodies(translate(model)) if integrator == "symplectic-euler" else {}
+    return derived(model, {}, integrator=integrator, bodies=bodies)

@@ -1,0 +1,48 @@
+"""The single numbers in a model's variables, and their places in a vector."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from ._variables import Variable
+
+# A variable's name, and the index if it is an array.
+Element = tuple[str, int | None]
+# The same, after its place in a vector.
+Slot = tuple[int, str, int | None]
+
+
+def elements_of(variables: Mapping[str, Variable]) -> list[Element]:
+    return [
+        (name, index)
+        for name, variable in variables.items()
+        for index in (range(variable.size) if variable.size else (None,))
+    ]
+
+
+def numbered(elements: Iterable[Element]) -> tuple[Slot, ...]:
+    return tuple((slot, *element) for slot, element in enumerate(elements))
+
+
+def label_of(element: Element) -> str:
+    """As the FMU names it."""
+    name, index = element
+    return name if index is None else f"{name}[{index + 1}]"
+
+
+def states_named(variables: Mapping[str, Variable], label: str) -> list[Element]:
+    """A whole variable, or one element such as `x[1]`."""
+    name = re.sub(r"\[\d+\]$", "", label)
+    if name in variables and variables[name].kind == "state":
+        found = [e for e in elements_of({name: variables[name]}) if label in (name, label_of(e))]
+        if found:
+            return found
+    states = (name for name, variable in variables.items() if variable.kind == "state")
+    raise TypeError(f"unknown state {label!r}. Choices: {', '.join(states)}")
+
+
+def checked_bodies(variables: Mapping[str, Variable], bodies: Mapping[str, str]) -> dict[str, str]:
+    for position, velocity in bodies.items():
+        sizes = {len(states_named(variables, name)) for name in (position, velocity)}
+        if len(sizes) > 1 or position == velocity or not {position, velocity} <= variables.keys():
+            raise TypeError(f"{position!r} and {velocity!r} must be two whole states of one size")
+    return dict(bodies)

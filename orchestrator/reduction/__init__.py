@@ -1,0 +1,1 @@
+"""From an off-line model to a real-time one."""
