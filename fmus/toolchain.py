@@ -144,7 +144,7 @@ def _library(
         where = f" for {target.name}" if target else ""
         slow = " (the first Windows build takes some minutes)" * (platform.suffix == ".dll")
         logging.getLogger(__name__).info("Compiling %s%s%s", label, where, slow)
-        libraries = ["-lm", "-ldl"] if platform.suffix == ".so" else []
+        libraries = ["-lm", "-ldl", "-pthread"] if platform.suffix == ".so" else []
         options = [*arguments(folder), f"-I{fmi_headers()}", "-o", name, *libraries]
         done = _run([*_command(target), *options], folder)
         if done.returncode != 0:

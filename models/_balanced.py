@@ -33,7 +33,7 @@ class BalancedModel(ContinuousModel):
 
     newton_steps = Parameter(12, "", "most Newton steps for one solution", min=1, max=1000)
     newton_tolerance = Parameter(
-        1e-8, "1", "largest last Newton step, as a share of the nominal value", min=1e-15, max=1
+        1e-6, "1", "largest last Newton step, as a share of the nominal value", min=1e-15, max=1
     )
     unsolved_count = Local(0, "", "how often the Newton steps ran out before the tolerance was met")
 
@@ -127,6 +127,10 @@ class BalancedModel(ContinuousModel):
     def _settle_unknowns(self) -> None:
         self._balance()
         self.outputs()
+
+    def _jacobian_nudge(self) -> float:
+        """Its effect must stand out from the solver's slack."""
+        return max(NUDGE, 0.1 * math.sqrt(self.newton_tolerance))
 
     def _work_out_rates(self) -> None:
         if len(self._velocities) == 0:

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from typing import Any, ClassVar, Literal, NamedTuple
 
 from ._elements import Element, Slot, checked_bodies, elements_of, numbered
-from ._integrators import INTEGRATORS, MOST_IMPLICIT_STATES
+from ._integrators import INTEGRATORS, MOST_IMPLICIT_STATES, NUDGE
 from ._model import Model
 from ._variables import Local, Parameter, Scalar
 
@@ -211,6 +211,9 @@ class ContinuousModel(Model):
     def _slopes(self, slopes: list[float], resting: int) -> None:
         self._hold_derivatives(resting)
         self._read_slots(slopes, self.der, "_state_slots")
+
+    def _jacobian_nudge(self) -> float:
+        return NUDGE
 
     def _work_out_rates(self) -> None:
         self.derivatives()

@@ -68,7 +68,7 @@ def rosenbrock(model: "ContinuousModel", before: list[float], start: float, leng
     matrix, swaps = [0.0] * (size * size), [0] * size
     resting = model._first_slopes(slopes, before, start)
     for slot, nominal in enumerate(model._state_nominals):
-        k1[slot] = NUDGE * max(abs(before[slot]), nominal)
+        k1[slot] = model._jacobian_nudge() * max(abs(before[slot]), nominal)
     for column in range(size):
         kept = before[column]
         before[column] += k1[column]

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from .orchestrator.identification.comparing import compare
     from .orchestrator.identification.fitting import fit
     from .orchestrator.panel.panel import Panel
+    from .orchestrator.reduction.reducing import reduce
 else:
     # Each name is imported on first use, because start-up is most of a short run.
     _HOMES = {
@@ -55,6 +56,7 @@ else:
         "load_result": "orchestrator.results.result",
         "loopback_test": "orchestrator.bench",
         "make_safe": "orchestrator.bench",
+        "reduce": "orchestrator.reduction.reducing",
         "run": "orchestrator.api",
         "run_suites": "orchestrator.testing.api",
         "shipped": "orchestrator.catalogue",
@@ -71,6 +73,7 @@ else:
 
 
 __all__ = [
+    "reduce",
     "Panel",
     "fit",
     "compare",

@@ -7,6 +7,7 @@
 #include "chil_clock.h"
 
 #define PATH_SIZE 4096
+#define THREAD_STACK_SIZE (8 << 20)
 
 #ifdef _WIN32
 #define EXPORT __declspec(dllexport)
@@ -33,8 +34,24 @@ static inline void library_close(void *library) { FreeLibrary(library); }
 
 static inline void pause_briefly(void) { Sleep(1); }
 
+typedef HANDLE ThreadHandle;
+#define THREAD_FUNCTION(name, argument) static DWORD WINAPI name(void *argument)
+
+static inline int thread_start(ThreadHandle *handle, LPTHREAD_START_ROUTINE function, void *argument) {
+    return (*handle = CreateThread(NULL, THREAD_STACK_SIZE, function, argument, 0, NULL)) != NULL;
+}
+
+static inline void thread_join(ThreadHandle handle) {
+    WaitForSingleObject(handle, INFINITE);
+    CloseHandle(handle);
+}
+
+static inline void thread_give_way(void) { SwitchToThread(); }
+
 #else
 #include <dlfcn.h>
+#include <pthread.h>
+#include <sched.h>
 
 #define EXPORT __attribute__((visibility("default")))
 #define SEPARATOR '/'
@@ -50,6 +67,22 @@ static inline void *library_symbol(void *library, const char *name) { return dls
 static inline void library_close(void *library) { dlclose(library); }
 
 static inline void pause_briefly(void) { nanosleep(&(struct timespec){0, 100000}, NULL); }
+
+typedef pthread_t ThreadHandle;
+#define THREAD_FUNCTION(name, argument) static void *name(void *argument)
+
+static inline int thread_start(ThreadHandle *handle, void *(*function)(void *), void *argument) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, THREAD_STACK_SIZE);
+    int error = pthread_create(handle, &attributes, function, argument);
+    pthread_attr_destroy(&attributes);
+    return !error;
+}
+
+static inline void thread_join(ThreadHandle handle) { pthread_join(handle, NULL); }
+
+static inline void thread_give_way(void) { sched_yield(); }
 
 #endif
 

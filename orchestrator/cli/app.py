@@ -29,11 +29,13 @@ from .options import (
     REALTIME,
     SET,
     STEP,
+    STOP,
     USE,
     pairs,
     results_folder,
 )
 from .panel import panel
+from .reducing import reduce
 
 _FMI = click.option("--fmi", type=int, default=2, metavar="2|3", help="FMI version. Default: 2.")
 _PLATFORM = click.option(
@@ -54,7 +56,7 @@ def chil() -> None:
     """
 
 
-for _command in (bench, compare, fit, panel, sweep, test):
+for _command in (bench, compare, fit, panel, reduce, sweep, test):
     chil.add_command(_command)
 
 
@@ -65,7 +67,7 @@ for _command in (bench, compare, fit, panel, sweep, test):
 @USE
 @CONTACTOR
 @STEP
-@click.option("--stop", metavar="T", help="Stop time, such as 2s.")
+@STOP
 @NO_REPORT
 @REALTIME
 @BENCH

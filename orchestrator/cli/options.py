@@ -22,6 +22,7 @@ CONTACTOR = click.option("--contactor", metavar="FILE", help="A contactor's para
 OUT = click.option("--out", type=PATH, metavar="DIR", help="Default: a new folder in results/.")
 WORKERS = click.option("--workers", type=int, metavar="N", help="Default: one for each core.")
 STEP = click.option("--step", metavar="T", help="Base step, such as 50us.")
+STOP = click.option("--stop", metavar="T", help="Stop time, such as 2s.")
 NO_REPORT = click.option("--no-report", is_flag=True, help="Skip report.html.")
 REALTIME = click.option(
     "--realtime", is_flag=True, help="Keep in step with the clock. A real bench always does."

@@ -51,6 +51,13 @@ def describe_failure(shared: Shared, experiment: Experiment) -> str:
 def describe_loss(shared: Shared, experiment: Experiment, what: str) -> str:
     """For a worker that crashed or had to be stopped. `what` is a verb."""
     now = experiment.time(shared.tick)
+    sites = [(shared.component, shared.call), *(site[:2] for site in shared.thread_sites)]
+    busy = {component: call for component, call in sites if 0 < call < len(CALLS)}
+    if len(busy) > 1:
+        names = " or ".join(experiment.system.components[k].name for k in sorted(busy))
+        return f"{names}, which were stepping in parallel, {what} at {now:.9g} s"
+    if busy:
+        shared.component, shared.call = busy.popitem()
     if not 0 < shared.call < len(CALLS):
         return f"the worker process {what} at {now:.9g} s"
     firmware = experiment.firmware_library()

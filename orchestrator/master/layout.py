@@ -14,7 +14,7 @@ _LINE_SIZE = 1024
 # The record of each section of a plan, for `struct`, in order.
 PLAN_RECORDS = {
     "settings": "ddqq",
-    "components": "14qdd",
+    "components": "15qdd",
     "variables": "7qddd",
     "connections": "qqddqq",
     "starts": "qqqq",
@@ -130,6 +130,7 @@ class Shared(ctypes.Structure):
         ("crash_offsets", c_int64 * 8),
         ("changes", Mailbox),
         ("waits", Mailbox),
+        ("thread_sites", c_int64 * 16 * 32),
         ("log_count", c_int64),
         ("log", LogLine * LOG_LINES),
         ("operation", c_double * len(OPERATION_FIELDS)),

@@ -66,7 +66,8 @@ def make_plan(
 ) -> bytes:
     """Each stream is the signals to record, and the ticks between its rows.
 
-    `locate` gives a component's library and resources folder.
+    `locate` gives a component's library and resources folder. With one, the plan is for another
+    tool's process, where it starts no threads.
     """
     plan, step = _Sections(), experiment.step
     uses_cvode = any(component.solver == "cvode" for component in experiment.system.components)
@@ -84,7 +85,12 @@ def make_plan(
             *(kind.has_event_mode, kind.has_variable_step, kind.needs_completed_step),
             # PythonFMU tells why it failed only while logging is on.
             kind.needs_tool,
-            *(fmu.state_count, fmu.indicator_count, component.solver_step, component.tolerance),
+            *(
+                fmu.state_count,
+                fmu.indicator_count,
+                component.has_own_thread and locate is _in_place,
+            ),
+            *(component.solver_step, component.tolerance),
         )
     for signals, every in streams:
         plan.add("streams", every, plan.count("columns"), len(signals))

@@ -13,13 +13,14 @@ from contactor_hil.fmus.description import Fmu, Kind, describe
 from contactor_hil.fmus.errors import BadInputError, Problems, located, shown, unknown
 from contactor_hil.fmus.sources import Source, unpacked_fmu
 
-from .draft import ComponentDraft, Draft
+from .draft import SOCKET, ComponentDraft, Draft
 from .ports import mapped
 from .quantities import base_step, quantity, seconds, truth
 from .sources import is_firmware
 
 # In the order of `Solver` in plan.h. The first is the FMU's own, in co-simulation.
 SOLVERS = ("own", "rk4", "euler", "cvode")
+MOST_THREADS = 32
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Component:
     solver_step: float
     # Zero leaves it to the solver.
     tolerance: float
+    has_own_thread: bool = False
 
     @property
     def is_firmware(self) -> bool:
@@ -72,9 +74,8 @@ def resolve_components(draft: Draft, fmus: dict[str, Fmu], step: Fraction) -> li
         about = draft.components[name]
         with problems.collect(about.place, about.source.text):
             instances[fmus[name].folder] += 1
-            components.append(
-                _component(name, about, fmus[name], step, instances[fmus[name].folder])
-            )
+            component = _component(name, about, fmus[name], step, instances[fmus[name].folder])
+            components.append(_threaded(component, draft, components))
     problems.raise_any()
     return components
 
@@ -114,6 +115,21 @@ def _component(
     return Component(
         name, about.source, fmu, kind, library, period, solver, float(solver_step), tolerance
     )
+
+
+def _threaded(component: Component, draft: Draft, earlier: list[Component]) -> Component:
+    """A bench paces the loop, so it stays in the loop's thread."""
+    if (text := draft.components[component.name].options.get("own_thread")) is None:
+        return component
+    with located(text.place, "own_thread"):
+        if not truth(text.value) or (draft.bench and component.name == SOCKET):
+            return component
+        algorithm = draft.options.get("algorithm")
+        if algorithm is None or algorithm.value.lower() != "jacobi":
+            raise BadInputError("needs `algorithm: jacobi`, in which no step waits for another")
+        if sum(other.has_own_thread for other in earlier) == MOST_THREADS:
+            raise BadInputError(f"at most {MOST_THREADS} components can have one")
+    return replace(component, has_own_thread=True)
 
 
 def _solver(about: ComponentDraft, fmu: Fmu) -> tuple[str, Kind]:

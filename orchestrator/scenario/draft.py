@@ -20,7 +20,7 @@ DEFAULT_SYSTEM = "contactor"
 # The component whose place a bench takes.
 SOCKET = "controller"
 MOST_COMPONENTS = 1000
-COMPONENT_OPTIONS = ("step", "solver", "solver_step", "tolerance", "event_mode")
+COMPONENT_OPTIONS = ("step", "solver", "solver_step", "tolerance", "event_mode", "own_thread")
 
 
 @dataclass(frozen=True)
@@ -158,12 +158,14 @@ class Draft:
         (self.parameters if name in self.parameters else self.settings)[name] = text
 
     def use(self, name: str, source: Source, place: Place) -> None:
-        """A swap keeps the component's step. Its solver and ports belonged to the old model."""
+        """A swap keeps the step and the thread. Its solver and ports belonged to the old model."""
         earlier = self.components.get(name)
         if earlier is None:
             self.components[name] = ComponentDraft(source, place)
             return
-        kept = {key: value for key, value in earlier.options.items() if key == "step"}
+        kept = {
+            key: value for key, value in earlier.options.items() if key in ("step", "own_thread")
+        }
         self.components[name] = ComponentDraft(
             source, place, kept, {}, earlier.replaced or earlier.source
         )

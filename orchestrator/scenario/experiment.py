@@ -203,6 +203,10 @@ def _resolve_starts(
     for name, text in draft.settings.items():
         with problems.collect(text.place):
             signal = system.signal(name)
+            # A frozen parameter may be given the value that it has.
+            is_constant = signal.variable.variability == "constant"
+            if is_constant and start_value(text.value, signal.variable) == signal.variable.start:
+                continue
             drivers.check_writable(signal, while_running=False)
             with located(text.place, name):
                 value = start_value(text.value, signal.variable)

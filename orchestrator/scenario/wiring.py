@@ -40,7 +40,9 @@ class Drivers:
                 f"{signal.name} would have two sources: it is already driven by "
                 f"{self._drivers[signal.slot]}"
             )
-        if not variable.is_given and (variable.start is None or variable.variability == "constant"):
+        if variable.variability == "constant":
+            raise BadInputError(f"{signal.name} is a constant of its FMU, and cannot be set")
+        if not variable.is_given and variable.start is None:
             kind = "an output" if variable.causality == "output" else "calculated by its model"
             raise BadInputError(f"{signal.name} is {kind}, and cannot be set")
         if while_running and not variable.is_tunable:

@@ -50,7 +50,7 @@ static void take_results(Model *m, const char *function) {
                           : shared->message[0]                ? shared->message
                                                               : said;
         snprintf(container->message, sizeof container->message, "%.200s failed: %s",
-                 model_names[shared->component], why);
+                 model_names[shared->site.component], why);
         chil_fail(&m->fault, function, container->message);
         return;
     }

@@ -41,6 +41,7 @@
 typedef struct {
     void *instance;
     Shared *shared;
+    Site *site;
     int64_t index;
     bool is_fmi3, fatal;
 #define DECLARE(version, name) fmi##version##name##TYPE *fmi##version##_##name;
@@ -74,8 +75,9 @@ COLD static bool fail_because(Shared *shared, Failure failure, const char *messa
 }
 
 static inline void note_call(Fmu *fmu, Call call) {
-    fmu->shared->component = fmu->index;
-    fmu->shared->call = call;
+    Site *site = fmu->site;
+    site->component = fmu->index;
+    site->call = call;
 }
 
 /* Both versions number their statuses alike. */
@@ -100,14 +102,13 @@ static void log_fmi2(void *environment, const char *instance, fmi2Status status,
     (void)instance, (void)category;
     Fmu *fmu = environment;
     if (!fmu || !format) return;
-    LogLine *line = &fmu->shared->log[fmu->shared->log_count % LOG_LINES];
+    LogLine *line = &fmu->shared->log[fmu->shared->log_count++ % LOG_LINES];
     line->component = fmu->index;
     line->status = status;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(line->text, LINE_SIZE, format, arguments);
     va_end(arguments);
-    fmu->shared->log_count++;
 }
 
 static void log_fmi3(void *environment, fmi3Status status, const char *category, const char *text) {

@@ -12,6 +12,7 @@
 #include "pacing.h"
 #include "profiles.h"
 #include "recording.h"
+#include "threads.h"
 
 typedef struct {
     System system;
@@ -20,6 +21,7 @@ typedef struct {
     Stream streams[STREAM_COUNT];
     Observer observer;
     Pacer pacer;
+    Threads threads;
     int64_t tick;
     double time;
 } Master;
@@ -31,7 +33,7 @@ static inline void react(Master *master) {
 
 static inline void arrive(Master *master, int64_t tick) {
     System *system = &master->system;
-    system->shared->call = CALL_NONE;
+    system->shared->site.call = CALL_NONE;
     system->shared->tick = master->tick = tick;
     master->time = plan_time(&system->plan, tick);
     profiles_apply(master->profile_rows, system, tick);
@@ -56,7 +58,8 @@ __attribute__((noinline)) static bool step_freely(Master *master, int64_t until,
     while (master->tick < until && !is_reached(&goal, shared)) {
         if (atomic_load_explicit(&shared->interrupt, memory_order_relaxed)) return false;
         record(master, false);
-        if (!system_step(&master->system, master->tick, master->time)) {
+        if (!(UNLIKELY(master->threads.count) ? threads_step(&master->threads, &master->system, master->tick)
+                                              : system_step(&master->system, master->tick, master->time))) {
             shared->stepping = true;
             return false;
         }
@@ -152,7 +155,7 @@ EXPORT Master *chil_open(const char *plan, int64_t size, Shared *shared, int64_t
     System *system = &master->system;
     system->shared = shared;
     if (prepare(master, plan, size) && system_initialize(system, folder) &&
-        events_open(&master->events, system)) {
+        events_open(&master->events, system) && threads_open(&master->threads, system)) {
         if (system->plan.roles_count) observer_open(&master->observer, &system->plan, shared);
         for (int64_t k = 0; k < system->plan.faults_count; k++)
             system_write(system, system->plan.faults[k].slot, system->plan.faults[k].value);
@@ -169,6 +172,8 @@ EXPORT void chil_finish(Master *master) {
 }
 
 EXPORT void chil_close(Master *master) {
-    if (master) system_close(&master->system);
+    if (!master) return;
+    threads_close(&master->threads);
+    system_close(&master->system);
     free(master);
 }

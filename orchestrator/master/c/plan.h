@@ -33,7 +33,7 @@ typedef struct {
     int64_t name, library, resources, token, identifier; /* text */
     int64_t period;                                      /* in ticks */
     int64_t version, solver, has_event_mode, has_variable_step, needs_completed_step, logs;
-    int64_t state_count, indicator_count;
+    int64_t state_count, indicator_count, has_own_thread;
     double solver_step, tolerance; /* a tolerance of zero is the FMU's or CVode's default */
 } PlanComponent;
 

@@ -13,6 +13,7 @@
 #define MOST_CHANGES 2048
 #define MOST_BOUNDED 2000
 #define MOST_COMPONENTS 1000
+#define MOST_THREADS 32
 #define RING_SIZE (1 << 19)
 #define STREAM_COUNT 2
 #define LOG_LINES 32
@@ -119,16 +120,23 @@ typedef struct {
     double value;
 } Mailbox;
 
+/* The call that a thread is in. */
+typedef struct {
+    volatile int64_t component, call;
+} Site;
+
 typedef struct {
     _Atomic int64_t interrupt;
-    volatile int64_t tick, component, call;
+    volatile int64_t tick;
+    Site site;
     int64_t stepping; /* the failure came on the way to the next tick */
     int64_t failure, failed_slot, failed_status;
     double failed_value;
     char message[LINE_SIZE];
     int64_t crash_offsets[8]; /* into the firmware's library, innermost first */
     Mailbox changes, waits;
-    int64_t log_count;
+    Site thread_sites[MOST_THREADS][8]; /* only the first of each, to keep them in separate cache lines */
+    _Atomic int64_t log_count;
     LogLine log[LOG_LINES];
     Operation operation;
     Schedule schedule;

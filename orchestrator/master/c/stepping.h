@@ -164,22 +164,33 @@ HOT bool fetch_outputs(System *system, Component *component, bool strict) {
 
 /* A slow component samples its inputs when its step begins, and steps when the step ends. So its
    outputs never run ahead of the others. */
+static inline bool is_due(const Component *component, int64_t tick) {
+    return component->step_start + component->period == tick + 1;
+}
+
+HOT bool step_component(System *system, Component *component, int64_t tick, double time) {
+    int64_t start = component->step_start;
+    component->step_start = tick + 1;
+    double from = start == tick ? time : plan_time(&system->plan, start);
+    bool stepped = UNLIKELY(component->needs_care)
+                       ? step_with_care(system, component, from)
+                       : send_all(component) && cosimulation_step(&component->fmu, from, component->step);
+    return stepped && fetch_outputs(system, component, true);
+}
+
+static inline void sample_all_inputs(System *system, int64_t tick) {
+    EACH_COMPONENT(system, component)
+        if (component->step_start == tick) sample_inputs(system, component);
+}
+
 static inline bool system_step(System *system, int64_t tick, double time) {
     bool jacobi = system->plan.settings->jacobi, timed = system->plan.pacing_count;
     int64_t mark = UNLIKELY(timed) ? clock_now() : 0;
-    if (jacobi)
-        EACH_COMPONENT(system, component)
-            if (component->step_start == tick) sample_inputs(system, component);
+    if (jacobi) sample_all_inputs(system, tick);
     EACH_COMPONENT(system, component) {
-        int64_t start = component->step_start;
-        if (!jacobi && start == tick) sample_inputs(system, component);
-        if (start + component->period != tick + 1) continue;
-        component->step_start = tick + 1;
-        double from = start == tick ? time : plan_time(&system->plan, start);
-        bool stepped = UNLIKELY(component->needs_care)
-                           ? step_with_care(system, component, from)
-                           : send_all(component) && cosimulation_step(&component->fmu, from, component->step);
-        if (!stepped || !fetch_outputs(system, component, true)) return false;
+        if (!jacobi && component->step_start == tick) sample_inputs(system, component);
+        if (!is_due(component, tick)) continue;
+        if (!step_component(system, component, tick, time)) return false;
         if (UNLIKELY(timed)) mark += component->cost = clock_now() - mark;
     }
     return true;

@@ -201,6 +201,7 @@ static bool system_lay_out(System *system) {
         int64_t index = component - system->components;
         const PlanComponent *about = &plan->components[index];
         component->fmu.shared = system->shared;
+        component->fmu.site = &system->shared->site;
         component->fmu.index = index;
         component->fmu.about = about;
         component->fmu.is_fmi3 = about->version == 3;

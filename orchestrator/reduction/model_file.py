@@ -1,0 +1,120 @@
+"""Writes the reduced model: a subclass of the full one, which says what is neglected."""
+
+import json
+import keyword
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from contactor_hil.fmus.errors import BadInputError
+from contactor_hil.fmus.loading import neighbours_of
+from contactor_hil.fmus.sources import Source
+from contactor_hil.models import BalancedModel
+
+from ..results.recording import whole_file
+from .subject import Subject
+
+FILE = "reduced_model.py"
+_MARK = '"""Written by chil reduce.'
+
+
+@dataclass(frozen=True)
+class Reduction:
+    # The labels of the neglected states, in groups that are solved together.
+    groups: Sequence[Sequence[str]] = ()
+    frozen: Sequence[str] = ()
+    integrator: str | None = None
+    settings: Mapping[str, float] = field(default_factory=dict)
+
+
+def check_folder(subject: Subject, folder: Path) -> None:
+    """Refuses one in which a file of the user's would be overwritten."""
+    file, own = subject.component.source.file, folder / FILE
+    if file and (not file.stem.isidentifier() or keyword.iskeyword(file.stem) or file.name == FILE):
+        raise BadInputError(
+            f"the reduced model must import {file.name}; rename it, as in my_model.py"
+        )
+    clashes = [
+        to
+        for to, text in _copies(subject, folder).items()
+        if to.exists() and to.read_bytes() != text
+    ]
+    if own.exists() and not own.read_text(errors="replace").startswith(_MARK):
+        clashes = [own]
+    elif own.exists() and file and file.parent.resolve() != folder.resolve():
+        # They are the copies of an earlier reduction.
+        clashes = []
+    if clashes:
+        raise BadInputError(f"{clashes[0]} would be overwritten; choose another --out")
+
+
+def write_model(subject: Subject, reduction: Reduction, folder: Path) -> Source:
+    """The full model's files are copied beside it, unless that is where they are."""
+    name, file = f"{subject.model.__name__}Reduced", folder / FILE
+    for copy, content in _copies(subject, folder).items():
+        if not copy.exists() or copy.read_bytes() != content:
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(content)
+    with whole_file(file) as stream:
+        stream.write(_text(subject, reduction, name))
+    return Source(f"{file}:{name}", name, file.absolute(), table=subject.component.source.table)
+
+
+def _copies(subject: Subject, folder: Path) -> dict[Path, bytes]:
+    if (file := subject.component.source.file) is None:
+        return {}
+    return {
+        folder / f.relative_to(file.parent): f.read_bytes() for f in (file, *neighbours_of(file))
+    }
+
+
+def _text(subject: Subject, reduction: Reduction, name: str) -> str:
+    source, model = subject.component.source, subject.model
+    base = source.name if source.file else model.__name__
+    is_new = bool(reduction.groups) and not issubclass(model, BalancedModel)
+    imports = [f"from {source.file.stem if source.file else 'contactor_hil.models'} import {base}"]
+    imports += ["from contactor_hil.models import BalancedModel"] * is_new
+    arguments = [*["BalancedModel"] * is_new, base]
+    if reduction.integrator:
+        arguments.append(f"integrator={json.dumps(reduction.integrator)}")
+    for key, brackets, items in (
+        ("bodies", "{}", [f"{_quoted(x)}: {_quoted(v)}" for x, v in subject.bodies.items()]),
+        ("neglect", "[]", list(map(_quoted, reduction.groups))),
+        ("freeze", "[]", list(map(_quoted, reduction.frozen))),
+    ):
+        if items:
+            lines = "".join(f"        {item},\n" for item in items)
+            arguments.append(f"{key}={brackets[0]}\n{lines}    {brackets[1]}")
+    values = {**_frozen_values(subject, reduction.frozen), **reduction.settings}
+    return "\n".join(
+        [
+            f'{_MARK} It was checked against {base} in one scenario."""\n',
+            *imports,
+            f"\n\nclass {name}(",
+            *(f"    {argument}," for argument in arguments),
+            f'):\n    """{base}, reduced for real time."""\n',
+            *(f"    {variable} = {value!r}" for variable, value in values.items()),
+            "",
+        ]
+    )
+
+
+def _quoted(names: object) -> str:
+    return json.dumps(names, ensure_ascii=False)
+
+
+def _frozen_values(subject: Subject, frozen: Sequence[str]) -> dict[str, object]:
+    """Those that the scenario sets, since nothing can set them later."""
+    values: dict[str, object] = {}
+    starts = subject.starts
+    for name in frozen:
+        declared = subject.model._variables[name]
+        if isinstance(declared.start, tuple):
+            items = [
+                declared.type(starts.get(f"{name}[{k}]", x))
+                for k, x in enumerate(declared.start, 1)
+            ]
+            values |= {name: items} if tuple(items) != declared.start else {}
+        elif starts.get(name, declared.start) != declared.start:
+            values[name] = declared.type(starts[name])
+    return values

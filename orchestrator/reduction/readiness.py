@@ -1,0 +1,163 @@
+"""Finds what makes a model stiff, and what neglecting each light part would gain."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import scipy.linalg
+
+from ..results.result import Result
+from .probe import Array, Probe
+from .quasi_static import Balance, own_frequencies
+from .stability import Spectrum, damping_of
+from .subject import Subject
+
+Json = dict[str, Any]
+
+# The integrator by whose stable step the stiffness and the candidates are told.
+YARDSTICK = "heun"
+_LEAST_SAMPLES, _MOST_SAMPLES, _SAMPLE_WORK = 12, 2000, 5e8
+_MOST_MODES, _MOST_CANDIDATES = 5, 4
+# A part of a mode, or a parameter's exponent, below this is not worth naming.
+_NOTABLE = 0.15
+# An exponent above this comes from a parameter that has moved a kink.
+_KINK = 4.0
+
+
+def finite(value: float) -> float | None:
+    return value if math.isfinite(value) else None
+
+
+class Readiness:
+    def __init__(self, subject: Subject, run: Result, probe: Probe) -> None:
+        self._subject, self._probe, times = subject, probe, run.signals["time"]
+        count = min(max(_SAMPLE_WORK / len(subject.states) ** 3, _LEAST_SAMPLES), _MOST_SAMPLES)
+        self._rows = np.unique(np.linspace(0, len(times) - 1, int(count)).astype(int))
+        self.times = times[self._rows]
+        jacobians = np.array([probe.jacobian(row) for row in self._rows])
+        self.spectrum = Spectrum(jacobians, subject.body_slots)
+        self._variables = [name for _, name, _ in subject.model._state_slots]
+        self._sensitivities: dict[int, dict[str, Array]] = {}
+
+    def modes(self) -> list[Json]:
+        """The fastest ones of each kind, where the model is stiffest for a lasting time."""
+        sample = self.spectrum.stability(YARDSTICK).sample
+        found: dict[frozenset[str], Json] = {}
+        values, left, right = scipy.linalg.eig(self.spectrum.jacobians[sample], left=True)
+        for k in sorted(np.flatnonzero(values.imag >= 0), key=lambda k: -abs(values[k])):
+            states = self._taking_part(abs(left[:, k] * right[:, k]))
+            if (
+                len(found) < _MOST_MODES
+                and abs(values[k]) > 1e-6
+                and frozenset(states) not in found
+            ):
+                found[frozenset(states)] = {
+                    "time": float(self.times[sample]),
+                    "eigenvalue": [float(values[k].real), float(values[k].imag)],
+                    "frequency": float(abs(values[k]) / (2 * math.pi)),
+                    "damping": float(damping_of(values[k])),
+                    "states": states,
+                    "parameters": self._setting(sample, values[k], left[:, k], right[:, k]),
+                }
+        return list(found.values())
+
+    def limit(self) -> Json | None:
+        """When and by what the stable step is set."""
+        limit = self.spectrum.stability(YARDSTICK)
+        if math.isinf(limit.step):
+            return None
+        values, left, right = scipy.linalg.eig(self.spectrum.jacobians[limit.sample], left=True)
+        k = abs(values - limit.eigenvalue).argmin()
+        return {
+            "integrator": YARDSTICK,
+            "step": limit.step,
+            "time": float(self.times[limit.sample]),
+            "states": self._taking_part(abs(left[:, k] * right[:, k])),
+            "parameters": self._setting(limit.sample, values[k], left[:, k], right[:, k]),
+        }
+
+    def _taking_part(self, participation: Array) -> list[str]:
+        """A body is named by its position."""
+        position_of = {velocity: position for position, velocity in self._subject.bodies.items()}
+        shares: Counter[str] = Counter()
+        for name, share in zip(self._variables, participation, strict=True):
+            shares[position_of.get(name, name)] += share
+        return [name for name, share in shares.most_common(3) if share >= _NOTABLE * shares.total()]
+
+    def _setting(self, sample: int, value: complex, left: Any, right: Any) -> dict[str, float]:
+        """The parameters that the eigenvalue's size goes with, each with its exponent."""
+        scale = value * (left.conj() @ right) or 1.0
+        exponents = {
+            name: round(float((left.conj() @ change @ right / scale).real), 2)
+            for name, change in self._changes_at(sample).items()
+        }
+        notable = [name for name, power in exponents.items() if _NOTABLE <= abs(power) < _KINK]
+        return {name: exponents[name] for name in sorted(notable, key=lambda n: -exponents[n])[:4]}
+
+    def _changes_at(self, sample: int) -> dict[str, Array]:
+        if sample not in self._sensitivities:
+            self._sensitivities[sample] = self._probe.sensitivities(self._rows[sample])
+        return self._sensitivities[sample]
+
+    def objection(self, balance: Balance) -> str | None:
+        """Why these states cannot be neglected."""
+        if not balance.kept:
+            return "no state would be left"
+        if not (singular := balance.singular_samples()):
+            return None
+        first, slot = next(iter(singular.items()))
+        row = balance.rows[balance.unknowns.index(slot)]
+        regular = [sample for sample in range(len(self.times)) if sample not in singular]
+        holders: dict[str, None] = {}
+        for sample in regular[:: len(regular) // 6 + 1]:
+            slope = self.spectrum.jacobians[sample, row, slot]
+            changes = self._changes_at(sample).items()
+            holders |= {n: None for n, c in changes if slope and 0.5 < c[row, slot] / slope < 1.5}
+        elsewhere = f" At other times it is held by {', '.join(holders)}." if holders else ""
+        return (
+            f"the balance is singular at {self.times[first]:.4g} s, and for "
+            f"{len(singular) / len(self.times):.1%} of the run: nothing then holds "
+            f"{self._subject.states[slot]} in place, as within play or in free flight.{elsewhere}"
+        )
+
+    def candidates(self) -> list[Json]:
+        """Each of the fastest parts alone, then the fastest two, three and so on."""
+        frequencies, slots = own_frequencies(self.spectrum), self._subject.model._state_slots
+        parts = {
+            self._variables[slot]: f for slot, f in sorted(frequencies.items(), key=lambda p: p[1])
+        }
+        fastest = sorted(parts, key=lambda name: -parts[name])[:_MOST_CANDIDATES]
+        choices = [
+            *([name] for name in fastest),
+            *(fastest[:n] for n in range(2, len(fastest) + 1)),
+        ]
+        before, found = self.spectrum.stability(YARDSTICK).step, []
+        for names in choices:
+            balance = Balance(self.spectrum, [k for k, name, _ in slots if name in names])
+            if balance.kept:
+                objection = self.objection(balance)
+                step = math.nan if objection else balance.reduced().stability(YARDSTICK).step
+                found.append(
+                    {
+                        "neglect": names,
+                        "frequency": parts[names[-1]],
+                        "states": len(balance.kept),
+                        "stable_step": finite(step),
+                        "gain": finite(step / before),
+                        "objection": objection,
+                    }
+                )
+        return found
+
+
+def limits_of(spectrum: Spectrum, integrators: Sequence[str]) -> dict[str, Json]:
+    return {
+        integrator: {
+            "stable_step": finite(spectrum.stability(integrator).step),
+            "stable_step_at_worst": finite(spectrum.stability(integrator, lasting=False).step),
+            "undamped_step": finite(spectrum.accuracy(integrator).step),
+        }
+        for integrator in integrators
+    }

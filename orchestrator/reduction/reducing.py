@@ -1,0 +1,83 @@
+"""Checks whether a model is ready for real time, and reduces it."""
+
+from collections.abc import Iterable, Mapping
+from os import fspath
+from pathlib import Path
+from typing import Any
+
+from contactor_hil.fmus.errors import BadInputError
+from contactor_hil.fmus.options import names
+
+from ..results.recording import whole_file, write_summary
+from ..results.result import REPORT, SUMMARY
+from ..scenario.quantities import Value
+from ..simulation import File, drafted
+from .model_file import FILE, check_folder
+from .request import read_request
+from .study import Study
+from .subject import find_subject
+from .tables import findings
+
+USUAL_SCENARIO = "close-hold-open"
+
+
+def reduce(
+    model: str,
+    *,
+    out: File,
+    scenario: File = USUAL_SCENARIO,
+    neglect: Iterable[str] = (),
+    cutoff: Value | None = None,
+    freeze: Iterable[str] = (),
+    integrator: str | None = None,
+    tolerance: Value = "2 %",
+    compare: Iterable[str] = (),
+    set: Mapping[str, Value] | None = None,
+    use: Mapping[str, File] | None = None,
+    step: float | str | None = None,
+    stop: float | str | None = None,
+    contactor: File | None = None,
+    report: bool = True,
+) -> dict[str, Any]:
+    """Study a model in a scenario, as `chil reduce` does, and give the content of summary.json.
+
+    With `neglect`, `cutoff` or `freeze` it writes the reduced model if that meets the tolerance.
+    The summary's `model` then names it, for `use` and `build`.
+    """
+    draft = drafted(scenario, set, use, step, stop, contactor=contactor)
+    subject, folder = find_subject(fspath(model), draft), Path(out)
+    request = read_request(
+        subject, names(neglect), cutoff, names(freeze), integrator, tolerance, names(compare)
+    )
+    if request.wants_a_model:
+        check_folder(subject, folder)
+    study = Study(subject, request)
+    variables = subject.component.fmu.variables
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            study.carry_out(folder)
+        except KeyboardInterrupt:
+            study.summary.update(verdict="invalid", reason="interrupted")
+        study.summary["notes"] += findings(
+            study.summary, {n: v.description for n, v in variables.items()}
+        )
+        _write(study, folder, report, request.wants_a_model)
+    except OSError as error:
+        raise BadInputError(f"cannot write to {folder}: {error.strerror}") from None
+    if study.summary["verdict"] == "invalid":
+        raise KeyboardInterrupt
+    return study.summary
+
+
+def _write(study: Study, folder: Path, report: bool, wants_a_model: bool) -> None:
+    # An earlier model must not pass for the one that was just refused.
+    is_refused = wants_a_model and study.summary["verdict"] == "failed"
+    for name in (SUMMARY, REPORT, *[FILE] * is_refused):
+        (folder / name).unlink(missing_ok=True)
+    write_summary(folder, study.summary)
+    if report:
+        from .report import render_study
+
+        with whole_file(folder / REPORT) as stream:
+            stream.write(render_study(study))

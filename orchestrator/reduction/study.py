@@ -1,0 +1,218 @@
+"""One study from the full model's run to the reduced model. `summary` grows as it goes."""
+
+import math
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from contactor_hil.fmus.errors import BadInputError
+from contactor_hil.fmus.sources import Source
+from contactor_hil.fmus.version import TOOL
+from contactor_hil.models import BalancedModel, ContinuousModel
+from contactor_hil.models._integrators import INTEGRATORS, MOST_IMPLICIT_STATES
+
+from ..results.display import formatted
+from ..results.result import Result
+from ..results.summary import FORMAT
+from .model_file import Reduction, write_model
+from .probe import probing
+from .quasi_static import Balance, own_frequencies
+from .readiness import Json, Readiness, finite, limits_of
+from .request import Request
+from .stability import Spectrum
+from .subject import Subject
+from .trials import Trial, Trials, compared_outputs
+
+# With more, a Jacobian in each step costs far more than it gains, so it is only run on request.
+_MOST_STATES_FOR_ROSENBROCK = 40
+_MOST_RETRIES = 5
+
+
+class Study:
+    def __init__(self, subject: Subject, request: Request) -> None:
+        self._subject, self._request = subject, request
+        self.readiness: Readiness | None = None
+        self.reduced_spectrum: Spectrum | None = None
+        self.runs: dict[str, Result] = {}
+        self.summary: Json = {
+            "format": FORMAT,
+            "kind": "reduction",
+            "tool": TOOL,
+            "name": subject.component.source.name,
+            "component": subject.name,
+            "scenario": subject.experiment.draft.name,
+            "step": subject.step,
+            "tolerance": request.tolerance,
+            "verdict": "invalid",
+            "reason": "interrupted",
+            "notes": [],
+            "metrics": {},
+            **dict.fromkeys(("limit", "full", "reduced", "model")),
+            **{key: [] for key in ("compared", "modes", "candidates")},
+        }
+
+    def carry_out(self, folder: Path) -> None:
+        subject, request, summary = self._subject, self._request, self.summary
+        reference, balance = self._analyse()
+        assert self.readiness is not None
+        summary["compared"] = compared_outputs(subject, reference, request.compared)
+        trials = Trials(subject, reference, summary["compared"], request.tolerance)
+        # With no model to write, the choice of an integrator is about the full one.
+        only = None if balance else request.integrator
+        summary["full"], best = self._try(
+            trials, subject.component.source, self.readiness.spectrum, only
+        )
+        if request.wants_a_model:
+            self._reduce(trials, balance, best, folder)
+        elif best and trials.passes(best):
+            summary.update(verdict="passed", reason=None)
+        else:
+            summary.update(verdict="failed", reason="no integrator meets the tolerance")
+
+    def _analyse(self) -> tuple[Result, Balance | None]:
+        """On a run of the model as it is, but at a shorter step if its own is not stable."""
+        subject, summary = self._subject, self.summary
+        given = subject.experiment.start_of(subject.signal("internal_step"))
+        step = own = min(float(given or 0), subject.step)
+        recorded = [*subject.states, *subject.driven, *subject.outputs]
+        for _ in range(_MOST_RETRIES):
+            run = subject.run(subject.component.source, {"internal_step": step}, recorded)
+            if run.verdict == "invalid":
+                step /= 8
+                continue
+            with probing(subject, run) as probe:
+                readiness = Readiness(subject, run, probe)
+                limit = readiness.spectrum.stability(subject.model._integrator_name).step
+                if step > limit and subject.model.step is ContinuousModel.step:
+                    step = max(0.5 * limit, step / 64)
+                    continue
+                if step < own:
+                    summary["notes"].append(
+                        f"The model is not stable at its own step of {formatted(own, 's')}. "
+                        f"The reference ran at {formatted(step, 's')}."
+                    )
+                self.readiness, self.runs["full"] = readiness, run
+                summary["metrics"] = run.metrics if run.operations else {}
+                balance = self._balance(readiness)
+                summary.update(limit=readiness.limit(), modes=readiness.modes())
+                if not balance and summary["limit"]:
+                    summary["candidates"] = readiness.candidates()
+                return run, balance
+        reason = run.summary["reason"] or "it is not stable"
+        raise BadInputError(f"the full model does not run, even at a far shorter step: {reason}")
+
+    def _balance(self, readiness: Readiness) -> Balance | None:
+        request, unknowns = self._request, set(self._request.neglected)
+        if request.cutoff:
+            frequencies = own_frequencies(readiness.spectrum)
+            if (highest := max(frequencies.values())) <= request.cutoff:
+                raise BadInputError(
+                    f"no state is faster than {request.cutoff:g} Hz; the fastest has "
+                    f"{highest:.4g} Hz"
+                )
+            unknowns |= {slot for slot, own in frequencies.items() if own > request.cutoff}
+        if not unknowns:
+            return None
+        balance = Balance(readiness.spectrum, sorted(unknowns))
+        if objection := readiness.objection(balance):
+            names = ", ".join(self._variables(balance.unknowns))
+            raise BadInputError(f"{names} cannot be neglected: {objection}")
+        return balance
+
+    def _variables(self, slots: Sequence[int]) -> list[str]:
+        return list(dict.fromkeys(self._subject.model._state_slots[slot][1] for slot in slots))
+
+    def _try(
+        self,
+        trials: Trials,
+        source: Source,
+        spectrum: Spectrum,
+        only: str | None,
+        is_reduced: bool = False,
+    ) -> tuple[Json, Trial | None]:
+        """Each integrator's figures, and the fastest trial that passes, or else the closest."""
+        count = spectrum.jacobians.shape[1]
+        unfit = {
+            "symplectic-euler": not spectrum.bodies,
+            "rosenbrock": count > MOST_IMPLICIT_STATES,
+        }
+        figures = limits_of(spectrum, [m for m in INTEGRATORS if m == only or not unfit.get(m)])
+        sources = {m: source.integrated_by(m) for m in figures if only in (None, m)}
+        if only is None and count > _MOST_STATES_FOR_ROSENBROCK:
+            sources.pop("rosenbrock", None)
+        trials.build(list(sources.values()))
+        ranked = []
+        for method, variant in sources.items():
+            if trial := trials.longest_step(variant, figures[method]["stable_step"]):
+                trial = trials.loosened(trial) if is_reduced else trial
+                figures[method] |= (own := _figures(trials, trial))
+                ranked.append(((0, own["load"]) if own["passed"] else (1, trial.error), trial))
+        best = min(ranked, key=lambda entry: entry[0])[1] if ranked else None
+        chosen = best and {
+            "integrator": best.source.integrator,
+            **figures[best.source.integrator or ""],
+        }
+        return {"states": count, "integrators": figures, "best": chosen}, best
+
+    def _reduce(
+        self, trials: Trials, balance: Balance | None, best: Trial | None, folder: Path
+    ) -> None:
+        subject, summary = self._subject, self.summary
+        section, reduction = {**summary["full"], "neglected": []}, Reduction()
+        with tempfile.TemporaryDirectory() as scratch:
+            if balance:
+                # Algebraic unknowns join the first group, and may be coupled to any.
+                is_coupled = issubclass(subject.model, BalancedModel)
+                groups = [balance.unknowns] if is_coupled else balance.groups()
+                reduction = Reduction(
+                    [[subject.states[slot] for slot in group] for group in groups]
+                )
+                source = write_model(subject, reduction, Path(scratch))
+                self.reduced_spectrum = spectrum = balance.reduced()
+                section, best = self._try(trials, source, spectrum, self._request.integrator, True)
+                section["neglected"] = self._variables(balance.unknowns)
+            summary["reduced"] = section | {"frozen": self._request.frozen}
+            if best is None:
+                summary.update(verdict="failed", reason="no integrator could be tried in good time")
+                return
+            reduction = Reduction(
+                reduction.groups, self._request.frozen, best.source.integrator, best.settings
+            )
+            if reduction.frozen and trials.passes(best):
+                (final := Path(scratch, "frozen")).mkdir()
+                frozen = trials.attempt(write_model(subject, reduction, final), best.settings)
+                costs = [trials.cost(trial) or math.nan for trial in (best, frozen) * 2]
+                summary["reduced"]["gain_of_freezing"] = finite(min(costs[::2]) / min(costs[1::2]))
+                summary["reduced"]["best"] = {**section["best"], **_figures(trials, frozen)}
+                best = frozen
+        self.runs["reduced"] = best.run
+        if not trials.passes(best):
+            summary.update(verdict="failed", reason=_refusal(trials, best))
+            return
+        summary.update(
+            verdict="passed", reason=None, model=write_model(subject, reduction, folder).text
+        )
+
+
+def _figures(trials: Trials, trial: Trial) -> Json:
+    cost = trials.cost(trial)
+    return {
+        "step": trial.step,
+        "newton_tolerance": trial.settings.get("newton_tolerance"),
+        "passed": trials.passes(trial),
+        "error": finite(trial.error),
+        "errors": {name: finite(error) for name, error in trial.errors.items()},
+        "cost": cost,
+        "load": cost and cost / trial.step,
+        "metrics": trial.run.metrics if trial.run.operations else {},
+    }
+
+
+def _refusal(trials: Trials, trial: Trial) -> str:
+    if trial.run.verdict == "invalid":
+        return f"the reduced model fails: {trial.run.summary['reason']}"
+    if trial.error <= trials.tolerance:
+        failed = dict.fromkeys(check["name"] for check in trial.run.checks if not check["passed"])
+        return f"the reduced model fails the scenario's expectation of {', '.join(failed)}"
+    worst = max(trial.errors, key=lambda name: trial.errors[name])
+    return f"{worst} is off by {trial.error:.2%} of its peak, and {trials.tolerance:.2%} is allowed"

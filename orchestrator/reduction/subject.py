@@ -1,0 +1,145 @@
+"""The model under study, in the scenario that exercises it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from contactor_hil.fmus.errors import BadInputError, Place, located
+from contactor_hil.fmus.sources import Source, model_class
+from contactor_hil.fmus.translator.bodies import find_bodies
+from contactor_hil.fmus.translator.program import translate
+from contactor_hil.models import ContinuousModel
+from contactor_hil.models._elements import label_of
+
+from ..api import require_stop
+from ..results.result import Result
+from ..scenario.components import Component, fmu_of
+from ..scenario.document import Text
+from ..scenario.draft import Draft
+from ..scenario.experiment import Experiment, resolve
+from ..scenario.sources import find_source
+from ..simulation import Simulation, prepare
+
+MOST_STATES = 1000
+_MOST_VALUES = 4_000_000
+
+
+@dataclass(frozen=True)
+class Subject:
+    experiment: Experiment
+    # Of its component.
+    name: str
+    model: type[ContinuousModel]
+    # The velocity of each position, by variable.
+    bodies: dict[str, str]
+
+    @property
+    def component(self) -> Component:
+        return next(c for c in self.experiment.system.components if c.name == self.name)
+
+    @property
+    def step(self) -> float:
+        """The component's communication step."""
+        return self.experiment.time(self.component.period)
+
+    @property
+    def states(self) -> list[str]:
+        return [label_of((name, index)) for _, name, index in self.model._state_slots]
+
+    @property
+    def body_slots(self) -> list[tuple[int, int]]:
+        slots = self.model._state_slots
+        slot_of = {(name, index): k for k, name, index in slots}
+        return [(k, slot_of[self.bodies[n], index]) for k, n, index in slots if n in self.bodies]
+
+    @property
+    def starts(self) -> dict[str, float]:
+        """What the scenario gives the model's variables."""
+        own = ((s, value) for s, value in self.experiment.starts if self.owns(s.name))
+        return {signal.variable.name: float(value) for signal, value in own}
+
+    @property
+    def driven(self) -> list[str]:
+        """Its inputs, and the parameters that the scenario changes on the way."""
+        experiment, variables = self.experiment, self.component.fmu.variables
+        changed = {signal.name for event in experiment.events for signal, _ in event.actions}
+        changed |= {profile.signal.name for profile in experiment.profiles}
+        return [
+            name
+            for name, variable in variables.items()
+            if variable.causality == "input" or self.signal(name) in changed
+        ]
+
+    @property
+    def outputs(self) -> list[str]:
+        return [n for n, v in self.component.fmu.variables.items() if v.causality == "output"]
+
+    def signal(self, variable: str) -> str:
+        return f"{self.name}.{variable}"
+
+    def owns(self, signal: str) -> bool:
+        return signal.partition(".")[0] == self.name
+
+    def run(self, source: Source, settings: Mapping[str, float], recorded: list[str]) -> Result:
+        """The scenario with this model in the component's place. All runs have the same rows."""
+        draft = self.experiment.draft.copy()
+        draft.components[self.name] = replace(draft.components[self.name], source=source)
+        # Its values are in the settings by now, where they also reach a derived model.
+        draft.product = None
+        for name, value in settings.items():
+            draft.settings[self.signal(name)] = Text(repr(value), draft.place)
+        experiment = resolve(draft)
+        width = len(self.states) + len(self.driven) + len(self.outputs)
+        every = require_stop(experiment) * width // (_MOST_VALUES * self.component.period) + 1
+        experiment = replace(
+            experiment,
+            recorded=[experiment.system.signal(self.signal(n)) for n in dict.fromkeys(recorded)],
+            record_every=every * self.component.period,
+        )
+        with Simulation._of(experiment, None, False, {}) as simulation:
+            result, interrupted = simulation._run_to_stop(None)
+        if interrupted:
+            raise KeyboardInterrupt
+        return result
+
+
+def find_subject(text: str, draft: Draft) -> Subject:
+    """`text` names a component of the scenario, or a model to put in the place that it fits."""
+    name = text
+    with located(Place(text)):
+        if text not in draft.components:
+            source = find_source(text, Path())
+            source.require_translation("chil reduce")
+            if draft.components[name := _place_for(source, draft)].source != source:
+                draft.use(name, source, Place(text))
+        draft.components[name].source.require_translation("chil reduce")
+    draft.components[name] = replace(
+        draft.components[name],
+        options={k: v for k, v in draft.components[name].options.items() if k == "step"},
+    )
+    experiment = prepare(draft)
+    require_stop(experiment)
+    model = model_class(experiment.draft.components[name].source)
+    if not issubclass(model, ContinuousModel) or not model._state_slots:
+        raise BadInputError(f"{text} has no states, so there is nothing to analyse")
+    if not model._has_continuous_form():
+        raise BadInputError(f"{text} overrides `step` without `step_solves_equations = True`")
+    if len(model._state_slots) > MOST_STATES:
+        raise BadInputError(f"chil reduce takes models of at most {MOST_STATES} states")
+    return Subject(experiment, name, model, find_bodies(translate(model)))
+
+
+def _place_for(source: Source, draft: Draft) -> str:
+    for name, component in draft.components.items():
+        if (component.source.file, component.source.name) == (source.file, source.name):
+            return name
+    variables = fmu_of(source, draft).variables.keys()
+    ends = [end.partition(".") for wire in draft.connections for end in (wire.source, wire.target)]
+    wired = {name: {port for owner, _, port in ends if owner == name} for name in draft.components}
+    fitting = [n for n, ports in wired.items() if ports <= variables and (ports or len(wired) == 1)]
+    if len(fitting) != 1:
+        raise BadInputError(
+            f"its ports fit {'several components' if fitting else 'no component'} of {draft.name}. "
+            "Give --scenario with a scenario that holds the model, and name its component"
+        )
+    return fitting[0]

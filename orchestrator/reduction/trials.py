@@ -1,0 +1,138 @@
+"""Runs a model with each integrator, to find its longest accurate step and what that costs."""
+
+import logging
+import math
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from contactor_hil.fmus.errors import BadInputError
+from contactor_hil.fmus.options import matching
+from contactor_hil.fmus.sources import Source
+
+from ..results.display import formatted
+from ..results.result import Result
+from ..scenario.components import fmu_of
+from .probe import seconds_per_step
+from .subject import Subject
+
+# Internal steps times states, in one run.
+_MOST_WORK = 3e8
+_STABILITY_MARGIN = 0.98
+_NEWTON_TOLERANCES = (1e-2, 1e-3, 1e-4)
+# An output that changes by this share of its peak within one step has jumps.
+_JUMP = 0.2
+
+
+class Trial(NamedTuple):
+    source: Source
+    settings: dict[str, float]
+    run: Result
+    # For each compared output, the largest as a share of its peak.
+    errors: dict[str, float]
+
+    @property
+    def error(self) -> float:
+        return max(self.errors.values(), default=0.0)
+
+    @property
+    def step(self) -> float:
+        return self.settings["internal_step"]
+
+
+def compared_outputs(subject: Subject, reference: Result, patterns: Sequence[str]) -> list[str]:
+    """Beside a jump, the least shift in time would count as an error of the jump's whole size."""
+    if patterns:
+        own = [pattern.removeprefix(subject.signal("")) for pattern in patterns]
+        return matching(own, subject.outputs, "output", "--compare")
+    variables = subject.component.fmu.variables
+    columns = {n: reference.signals[subject.signal(n)] for n in subject.outputs}
+    moving = {n: v for n, v in columns.items() if variables[n].type == "real" and np.ptp(v) > 0}
+    smooth = [n for n, v in moving.items() if abs(np.diff(v)).max() < _JUMP * abs(v).max()]
+    if not moving:
+        raise BadInputError(f"no real output of {subject.name} changes in this scenario")
+    return smooth or list(moving)
+
+
+@dataclass(frozen=True)
+class Trials:
+    subject: Subject
+    reference: Result
+    compared: list[str]
+    tolerance: float
+
+    def build(self, sources: Sequence[Source]) -> None:
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            list(pool.map(lambda source: fmu_of(source, self.subject.experiment.draft), sources))
+
+    def attempt(self, source: Source, settings: dict[str, float]) -> Trial:
+        run = self.subject.run(source, settings, [*self.subject.outputs, *self.compared])
+        return Trial(source, settings, run, self._errors(run, self.reference))
+
+    def _errors(self, run: Result, reference: Result) -> dict[str, float]:
+        if run.verdict == "invalid":
+            return dict.fromkeys(self.compared, math.inf)
+        pairs = (
+            [r.signals[self.subject.signal(n)] for r in (run, reference)] for n in self.compared
+        )
+        return {
+            name: float(abs(own.astype(float) - right).max() / (abs(right).max() or 1.0))
+            for name, (own, right) in zip(self.compared, pairs, strict=True)
+        }
+
+    def passes(self, trial: Trial) -> bool:
+        return trial.error <= self.tolerance and (trial.run.passed or not self.reference.passed)
+
+    def longest_step(self, source: Source, stable_step: float | None) -> Trial | None:
+        """The best that was found, which may not pass. None if any would take too long."""
+        subject = self.subject
+        steps = subject.experiment.time(subject.experiment.stop or 0) / subject.step
+        most = _MOST_WORK / (steps * (len(subject.states) + 10))
+        count = max(math.ceil(subject.step / (_STABILITY_MARGIN * (stable_step or math.inf))), 1)
+        best, failed = None, 0
+        while count <= most:
+            logging.getLogger(__name__).info(
+                "Trying %s with %s at %s",
+                source.name,
+                source.integrator,
+                formatted(subject.step / count, "s"),
+            )
+            trial = self.attempt(source, {"internal_step": subject.step / count})
+            if self.passes(trial):
+                return self._narrowed(trial, failed or count - 1, count)
+            # Then the step is not what is wrong.
+            if best and best.error < 1 and 0.9 * best.error < trial.error < 1.1 * best.error:
+                return best
+            best = trial if best is None or trial.error < best.error else best
+            failed, count = count, 2 * count
+        return best
+
+    def _narrowed(self, best: Trial, failing: int, passing: int) -> Trial:
+        while passing - failing > max(1, passing // 10):
+            middle = (failing + passing) // 2
+            trial = self.attempt(best.source, {"internal_step": self.subject.step / middle})
+            if self.passes(trial):
+                best, passing = trial, middle
+            else:
+                failing = middle
+        return best
+
+    def loosened(self, exact: Trial) -> Trial:
+        """With the loosest Newton tolerance that uses up no more than a tenth of the error."""
+        for tolerance in _NEWTON_TOLERANCES if self.passes(exact) else ():
+            trial = self.attempt(exact.source, {**exact.settings, "newton_tolerance": tolerance})
+            change = max(self._errors(trial.run, exact.run).values())
+            if self.passes(trial) and change <= 0.1 * self.tolerance:
+                return trial
+        return exact
+
+    def cost(self, trial: Trial) -> float | None:
+        """Seconds for one internal step."""
+        if trial.run.verdict == "invalid":
+            return None
+        fmu = fmu_of(trial.source, self.subject.experiment.draft)
+        return seconds_per_step(self.subject, self.reference, fmu, trial.settings)
