@@ -6,6 +6,7 @@ from pathlib import Path
 import asammdf
 import numpy as np
 import openpyxl
+import pyarrow
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -80,6 +81,28 @@ def test_each_layout_however_it_is_saved(layout):
         assert {c["unit"] for c in found["channels"]} == (
             {""} if layout[:2] in ("Le", "Ro") else {"V"}
         )
+
+
+@pytest.mark.parametrize(
+    ("header", "other"),
+    [
+        ("t/ms,I/mA,phase_a", "phase_a"),
+        ("time_ms,I_mA,phase_a", "phase_a"),
+        ("Time in ms,I in mA,force_N", "force_N"),
+        ("time [ms],I [mA],Phase_A", "Phase_A"),
+    ],
+)
+def test_units_without_brackets(write, header, other):
+    columns = dict(zip(header.split(","), ([0, 2], [100, 200], [7, 8]), strict=True))
+    parquet.write_table(pyarrow.table(columns), "c.parquet")
+    for file in (write("c.csv", f"{header}\n0,100,7\n2,200,8"), "c.parquet"):
+        convert(file, "clean.csv")
+        assert Path("clean.csv").read_text() == f"time,I,{other}\n0,0.1,7\n0.002,0.2,8\n"
+
+
+def test_channels_of_one_name_are_numbered(write):
+    found, header, _ = cleaned(write("c.csv", "time,I [mA],I [mA],I#1\n0,1,2,3\n1,1,2,3"))
+    assert header == ["time", "I#2", "I#3", "I#1"] and "2 channels" in found["notes"][0]
 
 
 def test_samples_over_range_become_empty_cells(write):

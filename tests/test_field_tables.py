@@ -203,6 +203,7 @@ def changed(row, column, value):
         (points()[[*range(195), 20]], None, "field.csv:197: the point at .* is given twice"),
         (changed(9, 3, 0.1), None, "must rise with the current, but does not at 0 mm"),
         (changed(9, 2, np.nan), None, "field.csv:11: force .*'nan' is not a number"),
+        (changed(0, 0, np.nan), None, "field.csv:2: x .*'nan' is not a number"),
         (points(), "x [m],i [A],force [kN],flux [Wb]", "times the change of co-energy"),
         (points(1e3 * X), "x,i,force,flux", "units: {position: mm}"),
         (points(), "x [m],i [V],force,flux", "does not convert to A"),
@@ -212,6 +213,32 @@ def changed(row, column, value):
 def test_a_bad_table_is_refused(rows, header, message):
     with pytest.raises(BadInputError, match=message):
         inspect(contactor(f"file: {save(rows, *[header] * bool(header))}, turns: 900"))
+
+
+@pytest.mark.parametrize("cell", ["NaN", "", "about 3"])
+def test_a_bad_cell_in_the_first_row_is_named(cell):
+    magnet, rows = two_grids(), grid(1e3 * X, CURRENT, FORCE, "x [mm] \\ i [A]")
+    rows[0][2] = cell
+    save_grid("f.csv", rows)
+    with pytest.raises(BadInputError, match=f"f.csv:1: column 3: .*{cell}.* is not a number"):
+        inspect(contactor(magnet))
+    rows = points().tolist()
+    rows[0][2] = cell
+    magnet = f"file: {save_grid('f.csv', rows)}, turns: 900, position: 1, current: 2, force: 3"
+    with pytest.raises(BadInputError, match=f"f.csv:1: column 3: .*{cell}.* is not a number"):
+        inspect(contactor(f"{magnet}, flux_linkage: 4"))
+
+
+def test_a_table_without_a_header_shows_its_ranges():
+    for wrong in ("", "position: 9, "):
+        with pytest.raises(BadInputError, match=r"1: 0 to 11.11; 2: 0 to 0; 3: 0 to 14; 4: -"):
+            inspect(contactor(femm().replace("position: 3, ", wrong)))
+
+
+def test_a_force_that_changes_sign_gets_a_warning():
+    force = np.where(X[:, None] > 10e-3, -FORCE, FORCE)
+    found = inspect(contactor(f"file: {save(points(X, CURRENT, force, LINKAGE))}, turns: 900"))
+    assert "changes sign" in found["notes"][0] and "from 11.8 to 14 mm" in found["notes"][0]
 
 
 @pytest.mark.parametrize("model", ["mechanics1", "mechanics2", "mechanics3", "mechanics4"])

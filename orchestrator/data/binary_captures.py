@@ -14,10 +14,10 @@ import numpy as np
 
 from contactor_hil.fmus.errors import BadInputError
 
-from .capture import Channel, scaled
+from .capture import Channel, in_seconds
 from .cells import Numbers
 from .shape import time_column
-from .unit_names import spelled_unit, split_unit, without_prefix
+from .unit_names import is_time_unit, spelled_unit, split_time, split_unit
 
 _UNIT_IN_DESCRIPTION = re.compile(r"\[([^\[\]|:]*)[^\[\]]*\]\s*$")
 
@@ -77,15 +77,14 @@ def _tdms_group(
     clock = None
     if index is not None:
         stamps, about = channels[index][:], channels[index].properties
-        power = without_prefix(
-            _unit(about.get("unit_string")) or split_unit(channels[index].name)[1]
-        )[1]
+        stated = _unit(about.get("unit_string")) or split_time(channels[index].name)[1]
+        written = stated if stamps.dtype.kind != "M" and is_time_unit(stated) else "s"
         clock = _numbers(
             (stamps - stamps[0]) / np.timedelta64(1, "s")
             if stamps.dtype.kind == "M" and len(stamps)
             else stamps
         )
-        clock = None if clock is None else scaled(clock, power)
+        clock = None if clock is None else in_seconds(clock, written)
     for channel in (c for k, c in enumerate(channels) if k != index):
         about, values, time = channel.properties, _numbers(channel[:]), clock
         if (
@@ -136,11 +135,12 @@ def read_parquet(file: Path, notes: list[str]) -> list[Channel]:
     time = None if index is None else _numbers(table.column(index).to_numpy())
     if index is None or time is None:
         raise BadInputError("it has no column `time` of numbers")
-    time = scaled(time, without_prefix(split_unit(table.column_names[index])[1])[1])
+    _, written, mark = split_time(table.column_names[index])
+    time = in_seconds(time, written)
     channels = []
     for k, about in enumerate(table.schema):
         if k != index and (values := _numbers(table.column(k).to_numpy())) is not None:
-            name, unit = split_unit(about.name)
+            name, unit = split_unit(about.name, mark)
             channels.append(
                 Channel(
                     name,

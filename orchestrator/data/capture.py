@@ -1,15 +1,18 @@
 """Signals over time, from any source."""
 
+import itertools
+from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from contactor_hil.fmus.errors import BadInputError, Place
+from contactor_hil.fmus import units
+from contactor_hil.fmus.errors import BadInputError, Place, shown
 
 from .cells import Numbers
 from .table import Table
-from .unit_names import without_prefix
+from .unit_names import is_time_unit, spelled_unit, without_prefix
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,13 @@ def scaled(values: Numbers, power: int) -> Numbers:
     return values if not power else values * 10.0**power if power > 0 else values / 10.0**-power
 
 
+def in_seconds(values: Numbers, written: str) -> Numbers:
+    if written and not is_time_unit(written):
+        raise BadInputError(f"{shown(written)} has the wrong unit: expected a time")
+    unit, power = without_prefix(spelled_unit(written.lower()) or "s")
+    return scaled(values, power) if unit == "s" else values * units.parse(unit).factor
+
+
 @dataclass
 class Capture:
     file: str
@@ -39,6 +49,19 @@ class Capture:
     notes: list[str] = field(default_factory=list)
     # What it was made from, if that was text or a workbook.
     table: Table | None = None
+
+    def __post_init__(self) -> None:
+        """All channels that share a name get a number, so that the bare name picks none."""
+        counts = Counter(channel.name for channel in self.channels)
+        for name in (name for name, count in counts.items() if count > 1):
+            free = (new for k in itertools.count(1) if (new := f"{name}#{k}") not in counts)
+            given = {k: next(free) for k, c in enumerate(self.channels) if c.name == name}
+            for index, new in given.items():
+                self.channels[index] = replace(self.channels[index], name=new)
+            self.notes.append(
+                f"{len(given)} channels are named {shown(name)}, so they became "
+                f"{', '.join(given.values())}."
+            )
 
     def place(self, sample: int | None = None) -> Place:
         if self.table is None:

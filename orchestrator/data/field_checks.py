@@ -15,6 +15,8 @@ _PLAUSIBLE_WORK, _POSSIBLE_WORK = (0.85, 1.18), (1 / 3, 3.0)
 # Of the closed force: what the next position must keep, and the first current may reach.
 _LEAST_KEPT, _MOST_AT_FIRST_CURRENT = 0.4, 0.05
 _HOLDING_SHARE, _WIDEST_CURRENT_STEP = 0.15, 2.05
+# Of the highest force at a current. A mesh's error can turn a smaller one round.
+_FORCE_NOISE = 1e-4
 
 
 def work_and_coenergy(table: MagnetTable) -> tuple[Numbers, Numbers, Numbers]:
@@ -33,6 +35,7 @@ def warnings_on(table: MagnetTable) -> Iterator[str]:
         ampere_turns, work, freed = work_and_coenergy(table)
     except ValueError as error:
         raise BadInputError(f"between its breakpoints, {error}") from None
+    reversal = list(_reversal(table))
     coarse = list(_too_coarse(table))
     ratios = (work / np.where(freed > 0, freed, np.nan))[ampere_turns >= table.ampere_turns[2]]
     worst = float(ratios[np.abs(np.log(np.abs(ratios) + 1e-300)).argmax()])
@@ -44,8 +47,9 @@ def warnings_on(table: MagnetTable) -> Iterator[str]:
     ):
         raise BadInputError(
             f"{said.format(usual)}, so force and flux do not belong together. Check `units` and "
-            "`turns`"
+            "`turns`" + "".join(f". {text.rstrip('.')}" for text in reversal)
         )
+    yield from reversal
     if not _PLAUSIBLE_WORK[0] < worst < _PLAUSIBLE_WORK[1]:
         yield f"{said.format(worst)} at some currents, where it should be equal."
     yield from coarse
@@ -56,10 +60,21 @@ def warnings_on(table: MagnetTable) -> Iterator[str]:
         )
 
 
+def _reversal(table: MagnetTable) -> Iterator[str]:
+    force = np.array(table.force)
+    if len(pushing := np.argwhere(force < -_FORCE_NOISE * np.abs(force).max(axis=0))):
+        first, last = (1e3 * table.positions[row] for row in pushing[[0, -1], 0])
+        where = f"at {first:.3g}" if first == last else f"from {first:.3g} to {last:.3g}"
+        yield (
+            f"The force changes sign: it pushes the magnet open at {len(pushing)} point(s), "
+            f"{where} mm from closed. Check its sign there, and `closed_at`."
+        )
+
+
 def _too_coarse(table: MagnetTable) -> Iterator[str]:
     force, ampere_turns = np.array(table.force), np.array(table.ampere_turns)
     closed = force[0]
-    if force[1, 1] < _LEAST_KEPT * closed[1]:
+    if 0 <= force[1, 1] < _LEAST_KEPT * closed[1]:
         yield (
             f"The table is too coarse near the closed position: the force falls to "
             f"{force[1, 1] / closed[1]:.0%} within its first "

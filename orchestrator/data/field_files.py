@@ -13,6 +13,7 @@ from contactor_hil.fmus.errors import BadInputError, Place, shown, unknown
 from .binary_captures import optional_module
 from .cells import Numbers, is_number, number_in
 from .reading import damage_reported, is_matlab
+from .shape import has_breakpoints
 from .table import Table, first_bytes, is_workbook, read_table, sheet_names
 from .text_files import shown_path
 from .unit_names import split_unit
@@ -122,7 +123,20 @@ class FieldFile:
 
     def _series(self, quantity: str) -> Series:
         names = list(self._arrays)
-        if (wanted := self._chosen.get(quantity)) is None:
+        wanted = self._chosen.get(quantity)
+        if self._table and not self._table.shape.headings and wanted not in names:
+            raise BadInputError(
+                f"it has no header, so give the number of the column with its {quantity}, as in "
+                f"`{quantity}: {names[0]}`. {_ranges(self._arrays)}",
+                self._place,
+            )
+        texts = self._table.shape.texts if self._table else {}
+        for heading in [] if wanted or likely(quantity, names) else likely(quantity, [*texts]):
+            line, text = texts[heading]
+            raise BadInputError(
+                f"{heading}: {shown(text)} is not a number", Place(self._place.source, line)
+            )
+        if wanted is None:
             if len(found := likely(quantity, names)) != 1:
                 what = (
                     f"could be {' or '.join(map(shown, found))}"
@@ -153,16 +167,28 @@ def _columns(table: Table) -> Iterator[tuple[str, Series]]:
         )
 
 
+def _ranges(columns: dict[str, Series]) -> str:
+    listed = (
+        f"{name}: {np.fmin.reduce(series.values):.4g} to {np.fmax.reduce(series.values):.4g}"
+        for name, series in list(columns.items())[:30]
+    )
+    return f"Its columns are {'; '.join(listed)}"
+
+
 def _is_grid(table: Table) -> bool:
     """Breakpoints stand in the header, or in a first row whose corner is zero."""
     if table.shape.headings:
-        return all(is_number(heading) for heading in table.headings[1:])
+        return has_breakpoints(table.headings)
     first, top = table.columns[0][1:], np.array([column[0] for column in table.columns[1:]])
     return len(top) > 2 and all(len(np.unique(axis)) == len(axis) for axis in (first, top))
 
 
 def _grid_points(table: Table, quantity: str) -> Points:
     """The corner may name the axes, as in `position [mm] \\ current [A]`."""
+    for heading, column in zip(table.headings[1:], table.shape.used[1:], strict=True):
+        if table.shape.headings and not is_number(heading):
+            found = shown(heading) if heading else "an empty cell"
+            raise BadInputError(f"column {column + 1}: {found} is not a number", table.header_place)
     for index in range(len(table.columns)):
         table.refuse_gaps(index)
     rows = np.column_stack(table.columns)

@@ -5,14 +5,13 @@ import re
 
 import numpy as np
 
-from contactor_hil.fmus import units
-from contactor_hil.fmus.errors import BadInputError, shown
+from contactor_hil.fmus.errors import BadInputError, located, shown
 
-from .capture import Capture, Channel, check_rising, scaled
+from .capture import Capture, Channel, check_rising, in_seconds
 from .cells import Numbers, is_number, number_in
 from .shape import time_column
 from .table import Table, refuse_text_columns
-from .unit_names import is_time_unit, spelled_unit, split_brackets, without_prefix
+from .unit_names import is_time_unit, spelled_unit, split_time
 
 _PLAIN = "table"
 _FIELD_TABLE = ". If this is a field table, name it under `magnet` in a contactor file"
@@ -46,7 +45,8 @@ def capture_of(table: Table) -> Capture:
     if not shape.headings and not shape.has_settings_beside:
         notes.append("The file has no header, so its first column was taken as time in seconds.")
     others = [k for k in range(len(table.columns)) if k != column]
-    channels = [_channel(table, k, order, settings, time) for order, k in enumerate(others)]
+    mark = split_time(table.headings[column])[2]
+    channels = [_channel(table, k, order, settings, time, mark) for order, k in enumerate(others)]
     notes += (f"The column {shown(name)} holds text, and was left out." for name in shape.texts)
     stated = (settings.get("record length") or settings.get("segments", [])[2:] or [""])[0]
     if is_number(stated) and number_in(stated) > len(time):
@@ -85,18 +85,14 @@ def _seconds(table: Table, column: int) -> Numbers:
             )
         increment = number_in(under["increment"])
         return _tidy(number_in(under["start"]) + values * increment, increment)
-    name, inside = split_brackets(table.headings[column])
+    name, inside, _ = split_time(table.headings[column])
     written = (
         inside
         or "".join(shape.unit_row[shape.used[column] :][:1])
         or (name if is_time_unit(name) else "s")
     )
-    if not is_time_unit(written):
-        raise BadInputError(
-            f"{shown(written)} has the wrong unit: expected a time", table.header_place
-        )
-    unit, power = without_prefix(spelled_unit(written.lower()) or "s")
-    return scaled(values, power) if unit == "s" else values * units.parse(unit).factor
+    with located(table.header_place):
+        return in_seconds(values, written)
 
 
 def _tidy(time: Numbers, step: float) -> Numbers:
@@ -122,9 +118,9 @@ def _evened(time: Numbers) -> Numbers:
 
 
 def _channel(
-    table: Table, column: int, order: int, settings: dict[str, list[str]], time: Numbers
+    table: Table, column: int, order: int, settings: dict[str, list[str]], time: Numbers, mark: str
 ) -> Channel:
-    name, unit = table.name_and_unit(column)
+    name, unit = table.name_and_unit(column, mark)
     if name.lower() in ("", "value", "volt"):
         unit = unit or spelled_unit(name) or ""
         name = "".join(settings.get("source", [])[order : order + 1]) or str(order + 1)

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 
 from contactor_hil.fmus.errors import BadInputError, Place
 
-from .cells import SPACES, is_filler, is_gap, is_number, split_rows
-from .unit_names import is_time_unit, spelled_unit, split_brackets
+from .cells import SPACES, is_filler, is_gap, is_number, number_in, split_rows
+from .text_files import TRUTH
+from .unit_names import is_time_unit, spelled_unit, split_brackets, split_time
 
 Row = tuple[int, list[str]]
 
@@ -45,6 +46,9 @@ def time_column(headings: list[str]) -> int | None:
     for index, (name, _) in enumerate(split):
         if name.lower() in _TIME_NAMES:
             return index
+    for index, (name, _, mark) in enumerate(map(split_time, headings)):
+        if mark and (name.lower() in _TIME_NAMES or (name.lower() == "t" and not index)):
+            return index
     name, unit = split[0] if split else ("", "")
     return (
         0
@@ -71,10 +75,14 @@ def find_shape(lines: list[str], file: str) -> Shape:
         k for k in range(count) if any(is_number(cell) for row in body for cell in row[k : k + 1])
     ]
     start = next((k for k, (_, cells) in enumerate(rows) if _is_full(cells, numeric)), len(rows))
+    header = _header(rows, start, len(numeric))
+    # Without a header, a first row with a bad cell must not pass for a title.
+    while header is None and start and _is_damaged_data(rows[start - 1][1], count):
+        start -= 1
     shape = Shape(
         delimiter, rows[start][0] if start < len(rows) else len(lines) + 1, numeric, count
     )
-    if (header := _header(rows, start, len(numeric))) is not None:
+    if header is not None:
         _take_header(shape, rows, header)
     return shape
 
@@ -107,6 +115,22 @@ def _is_full(cells: list[str], numeric: list[int]) -> bool:
     return is_complete and is_number(found[0]) and all(is_number(c) or is_gap(c) for c in found)
 
 
+def has_breakpoints(headings: list[str]) -> bool:
+    """As a grid's header has after its corner, even if one of them is damaged."""
+    named = [heading for heading in headings[1:] if heading]
+    numbers = sum(map(is_number, named))
+    return numbers >= max(len(named) - (numbers > 1), 1)
+
+
+def _is_damaged_data(cells: list[str], width: int) -> bool:
+    """Numbers but for one cell, which is not the corner before a grid's sorted breakpoints."""
+    numbers = [number_in(c) for c in cells if is_number(c) and c.lower() not in TRUTH]
+    if width < 3 or len(cells) < width or _length(cells) > width or len(numbers) != width - 1:
+        return False
+    is_sorted = sorted(set(numbers)) in (numbers, numbers[::-1]) and len(numbers) > 2
+    return is_number(cells[0]) or (is_gap(cells[0]) and not is_sorted)
+
+
 def _uncommented(cells: list[str]) -> list[str]:
     """NumPy and COMSOL put a mark before the header."""
     first = cells[0].lstrip("#% ")
@@ -120,6 +144,16 @@ def _is_unit_row(cells: list[str]) -> bool:
     return all(not is_number(c) and len(c) < 12 and spelled_unit(c) is not None for c in named)
 
 
+def _is_bad_first_row(rows: list[Row], index: int) -> bool:
+    """A row of points whose first cell is no number looks like a grid's header."""
+    cells, above = rows[index][1], _uncommented(rows[index - 1][1]) if index else []
+    width = _length(cells)
+    has_names = _length(above) == width and all(c and not is_number(c) for c in above[:width])
+    if has_names and cells[0]:
+        return all(map(is_number, cells[1:width]))
+    return (has_names or bool(cells[0])) and _is_damaged_data(cells, width)
+
+
 def _header(rows: list[Row], start: int, columns: int) -> int | None:
     """A row with a time is the header, so that a fault below it is reported, not passed over."""
     above = [(k, _uncommented(cells)) for k, (_, cells) in enumerate(rows[:start])]
@@ -127,7 +161,11 @@ def _header(rows: list[Row], start: int, columns: int) -> int | None:
     if not wide:
         return None
     timed = (k for k, cells in reversed(wide) if time_column(cells) is not None)
-    names = (k for k, cells in reversed(wide) if not is_number(cells[0]) and len(cells) >= columns)
+    names = (
+        k
+        for k, cells in reversed(wide)
+        if not is_number(cells[0]) and len(cells) >= columns and not _is_bad_first_row(rows, k)
+    )
     index = next(timed, None)
     if index is None or (
         index + 2 < start
@@ -154,7 +192,9 @@ def _take_header(shape: Shape, rows: list[Row], header: int) -> None:
         cells = [
             (line, row[index]) for line, row in below if index < len(row) and not is_gap(row[index])
         ]
-        if _FOR_PEOPLE.fullmatch(heading) and not (is_grid and index == 0):
+        # A grid's corner may be empty. So may a breakpoint, which is then reported.
+        is_lost = not heading and has_breakpoints(shape.headings) and len(cells) == len(below)
+        if _FOR_PEOPLE.fullmatch(heading) and not (is_grid and (index == 0 or is_lost)):
             continue
         if cells and not any(is_number(cell) for _, cell in cells):
             shape.texts[heading] = cells[0]

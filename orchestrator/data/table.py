@@ -46,8 +46,8 @@ class Table:
             row -= len(block.lines)
         return Place(self.file)
 
-    def name_and_unit(self, column: int) -> tuple[str, str]:
-        name, unit = split_unit(self.headings[column])
+    def name_and_unit(self, column: int, mark: str = "") -> tuple[str, str]:
+        name, unit = split_unit(self.headings[column], mark)
         given = self.shape.unit_row[self.shape.used[column] :][:1]
         return name, unit or (spelled_unit(given[0]) if given else "") or ""
 

@@ -26,6 +26,12 @@ _KNOWN = {
     if prefix + word not in ("pA", "nm", "pat", "cat", "mat") and (prefix != "c" or base == "m")
 }
 _HEADING = re.compile(r"(.*?)(\s*)(?:\[\s*([^\[\]]*?)\s*\]|\(\s*([^()]*?)\s*\))")
+# As in `t/ms`, `Time in ms` and `time_ms`.
+_MARKED = {
+    "/": re.compile(r"([^/]+?)\s*/\s*(.+)"),
+    "in": re.compile(r"(.+)\s+in\s+(.+)", re.IGNORECASE),
+    "_": re.compile(r"(.+)_(.+)"),
+}
 
 
 def spelled_unit(text: str) -> str | None:
@@ -47,8 +53,25 @@ def split_brackets(heading: str) -> tuple[str, str]:
     return (found[1], found[3] or found[4] or "") if found else (heading, "")
 
 
-def split_unit(heading: str) -> tuple[str, str]:
-    """`force [kN]` and `force (kN)` give a name and a unit. `x[1]` and `der(s)` are names."""
+def split_time(heading: str) -> tuple[str, str, str]:
+    """The name, the unit as written, and the mark between them if the unit has no brackets."""
+    for mark, pattern in _MARKED.items():
+        if (found := pattern.fullmatch(heading)) and is_time_unit(found[2]):
+            return found[1], found[2], mark
+    return *split_brackets(heading), ""
+
+
+def split_unit(heading: str, mark: str = "") -> tuple[str, str]:
+    """`force [kN]` and `force (kN)` give a name and a unit. `x[1]` and `der(s)` are names.
+
+    Names may hold a slash or an underscore, so these count only as the `mark` that the time has.
+    """
+    found = _MARKED[mark].fullmatch(heading) if mark else None
+    if found and (unit := spelled_unit(found[2])):
+        # `phase_a` and `force_min` are names.
+        is_name = found[2].lower() not in _KNOWN or found[2] in ("a", "n", "at", "h")
+        if mark != "_" or not is_name:
+            return found[1], unit
     found, (name, inside) = _HEADING.fullmatch(heading), split_brackets(heading)
     if not found or not name or name.endswith("der") or (inside[:1].isdigit() and not found[2]):
         return heading, ""

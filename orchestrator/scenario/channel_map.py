@@ -18,7 +18,10 @@ from .document import Text
 from .quantities import conversion, quantity, unit_of
 
 _AMOUNT = r"[+-]?[\d.]+(?:[eE][+-]?\d+)?[^+<>-]*?"
-_FORMULA = re.compile(rf"(?:\*\s*({_AMOUNT}))?\s*(?:([+-])\s*({_AMOUNT}))?\s*|([<>])\s*({_AMOUNT})")
+_NUMBERED = re.compile(r"#\d+$")
+_FORMULA = re.compile(
+    rf"(?:([*/])\s*({_AMOUNT}))?\s*(?:([+-])\s*({_AMOUNT}))?\s*|([<>])\s*({_AMOUNT})"
+)
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Mapped:
 def map_channels(
     capture: Capture, formulas: Mapping[str, Text], variables: Mapping[str, FmuVariable]
 ) -> list[Mapped]:
-    """A formula is such as `CH1`, `CH1 * 10 A/V - 20 mA` or `CH3 > 2.5 V`."""
+    """A formula is such as `CH1`, `CH1 * 10 A/V - 20 mA`, `CH1 / 100 mV/A` or `CH3 > 2.5 V`."""
     problems, found = Problems(), []
     for name, formula in formulas.items():
         with problems.collect(formula.place, f"{name} from {capture.file}"):
@@ -48,6 +51,9 @@ def named_channels(capture: Capture, names: Mapping[str, object]) -> Iterator[tu
     by_lower_case = {name.lower(): name for name in names}
     for channel in capture.channels:
         name, unit = split_brackets(channel.name)
+        # Channels that shared a name still stand for its signal, so that the clash is refused.
+        if (shared := _NUMBERED.sub("", name).lower()) in by_lower_case:
+            name = shared
         if channel.name in names or channel.name.lower() in by_lower_case:
             yield (
                 by_lower_case[channel.name.lower()] if channel.name not in names else channel.name,
@@ -78,21 +84,28 @@ def _channel_in(formula: str, capture: Capture) -> tuple[Channel, str]:
         if formula.lower().startswith(channel.name.lower()) and rest[:1] in (
             "",
             "*",
+            "/",
             "+",
             "-",
             "<",
             ">",
         ):
             return channel, rest
-    raise BadInputError(
-        unknown("channel", re.split(r"\s*[*+<>]", formula)[0], [c.name for c in capture.channels])
+    wanted, names = (
+        re.split(r"\s*[*+<>]|\s+[/-]|/\s*\d", formula)[0],
+        [c.name for c in capture.channels],
     )
+    if shared := [name for name in names if _NUMBERED.sub("", name).lower() == wanted.lower()]:
+        raise BadInputError(f"{shown(wanted)} is ambiguous: write {' or '.join(shared)}")
+    raise BadInputError(unknown("channel", wanted, names))
 
 
 def _evaluated(channel: Channel, rest: str, variable: FmuVariable) -> Numbers:
     if not (found := _FORMULA.fullmatch(rest[:200])):
-        raise BadInputError(f"{shown(rest)} is not of the form `* GAIN + OFFSET`, or `> LEVEL`")
-    gain, sign, offset, comparison, level = found.groups()
+        raise BadInputError(
+            f"{shown(rest)} is not of the form `* GAIN + OFFSET`, `/ SCALE + OFFSET` or `> LEVEL`"
+        )
+    operator, gain, sign, offset, comparison, level = found.groups()
     own = channel.unprefixed()
     if comparison:
         threshold = float(
@@ -101,7 +114,8 @@ def _evaluated(channel: Channel, rest: str, variable: FmuVariable) -> Numbers:
         is_true = own.values > threshold if comparison == ">" else own.values < threshold
         return np.where(np.isnan(own.values), np.nan, is_true)
     try:
-        values = own.values * _gain(gain, own, variable) if gain else converted(channel, variable)
+        scale = _inverse_gain if operator == "/" else _gain
+        values = own.values * scale(gain, own, variable) if gain else converted(channel, variable)
     except BadInputError as error:
         if gain:
             raise
@@ -123,3 +137,16 @@ def _gain(text: str, channel: Channel, variable: FmuVariable) -> float:
         return number * float(conversion(given, variable.unit, variable.measure(), text)[0])
     per_volt = conversion(under, channel.unit or "V", units.parse(channel.unit or "V"), text)[0]
     return number * float(conversion(over, variable.unit, variable.measure(), text)[0] / per_volt)
+
+
+def _inverse_gain(text: str, channel: Channel, variable: FmuVariable) -> float:
+    """For a probe's label, such as `100 mV/A`."""
+    given = unit_of(text)
+    if not (number := float(quantity(text.strip().removesuffix(given), "", None))):
+        raise BadInputError("a channel cannot be divided by zero")
+    if not given:
+        return 1 / number
+    output, _, measured = (part.strip("() ") for part in given.partition("/"))
+    own = channel.unit or "V"
+    volts = number * float(conversion(output, own, units.parse(own), text)[0])
+    return float(conversion(measured or "1", variable.unit, variable.measure(), text)[0]) / volts
