@@ -31,6 +31,16 @@ def save_capture(
     return name
 
 
+def save_current(name, result, start, end, change=lambda time, current: current):
+    """A window of a finished run's current alone, in the run's own time."""
+    time, lsb = np.arange(start, end, 1e-4), 4.5 / 256
+    current = np.interp(time, result.signals["time"], result.signals["electromagnet.current"])
+    counts = change(time, current) / 2 / lsb + np.random.default_rng(0).normal(0, 1, time.shape)
+    rows = np.column_stack([time, lsb * np.round(counts)])
+    np.savetxt(name, rows, "%.6g", ",", header="Time (s),CH1 (V)", comments="")
+    return name
+
+
 def fit_text(starts, captures="[a.csv]", more=""):
     parameters = "".join(f"  {name}: {{start: {value}}}\n" for name, value in starts.items())
     formulas = "".join(f"  {signal}: {formula}\n" for signal, formula in MAP.items())

@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from pytest import approx
-from synthetic import CIRCUIT, MAP, TRUTH, fit_text, save_capture
+from synthetic import CIRCUIT, MAP, TRUTH, fit_text, save_capture, save_current
 
 from contactor_hil import BadInputError, compare, fit, run
 
-POSITION = "mechanics.bridge_position"
+CURRENT, POSITION = MAP
 
 
 def row(rows, **keys):
@@ -34,7 +34,7 @@ def test_captures_of_the_same_contactor_align_and_pass(model):
     # Noise of one count, and rounding to one.
     assert holding["rms"] == approx(2 * 4.5 / 256 * np.sqrt(1 + 1 / 12), rel=0.02)
     assert holding["captures"] == 3 and 0 < holding["rms_spread"] < 0.001
-    assert len(found["events"]) == 8
+    assert len(found["events"]) == 9
     assert max(abs(event["difference"]) for event in found["events"]) < 0.3e-3
 
 
@@ -68,6 +68,79 @@ def test_another_contactor_fails_where_it_differs(chil, model):
     assert wide["verdict"] == "passed"
 
 
+def compared(model, start=0.05, end=0.75, change=lambda time, current: current, **options):
+    file = save_current("i.csv", model, start, end, change)
+    return compare(model, file, map={CURRENT: "CH1 / 500 mV/A"}, **options)
+
+
+@pytest.mark.parametrize(("start", "end", "gain"), [(0.08, 0.2, 0), (0.3, 0.5, 0.1), (0.3, 0.5, 1)])
+def test_a_capture_in_which_nothing_happens_fails(model, start, end, gain):
+    found = compared(model, start, end, lambda _, current: gain * current)
+    assert found["verdict"] == "failed" and found["captures"][0]["flat"]
+    assert not any(r["passed"] for r in found["errors"])
+    assert any("not judged: at rest, closing" in note for note in found["notes"])
+
+
+@pytest.mark.parametrize(("gain", "failed"), [(1, []), (1.3, ["holding"]), (0.7, ["holding"])])
+def test_the_hold_current_is_judged_at_its_own_scale(model, gain, failed):
+    found = compared(model, change=lambda t, i: np.where((t > 0.3) & (t < 0.6), gain * i, i))
+    assert [r["phase"] for r in found["errors"] if r["failed"]] == failed
+    # A tenth of the range is its scale, and the noise is a count, and rounding to one.
+    expected = 0.005 * np.ptp(model.signals[CURRENT]) + 4 * 2 * 4.5 / 256 * np.sqrt(1 + 1 / 12)
+    assert row(found["errors"], phase="holding")["band"] == approx(expected, rel=0.1)
+
+
+@pytest.mark.parametrize("lost", [lambda t, i: i > 1, lambda t, i: (t > 0.099) & (t < 0.23)])
+def test_a_phase_that_is_mostly_over_range_fails(model, lost):
+    found = compared(model, change=lambda t, i: np.where(lost(t, i), np.inf, i), shift=0, out="o")
+    assert found["verdict"] == "failed"
+    assert [r["phase"] for r in found["errors"] if r["failed"]] == ["closing"]
+
+
+def test_the_current_alone_times_the_opening(model):
+    found = compared(model, 0.58, 0.72, shift="0.7 ms")
+    event = row(found["events"], phase="opening", event="dies away")
+    assert event["difference"] == approx(0.7e-3, abs=0.2e-3)
+    assert found["verdict"] == "passed" and not row(found["errors"], phase="holding")["passed"]
+
+
+def test_channels_of_one_name_are_not_mixed_up(model, write):
+    file = write("d.csv", f"time,{CURRENT},{CURRENT}\n0,1,2\n1,1,2")
+    with pytest.raises(BadInputError, match="stand for one signal"):
+        compare(model, file)
+    with pytest.raises(BadInputError, match=f"ambiguous: write {CURRENT}#1 or {CURRENT}#2"):
+        compare(model, file, map={CURRENT: f"{CURRENT} * 2"})
+    found = compare(model, file, map={CURRENT: f"{CURRENT}#2"}, shift=0)
+    assert found["errors"][0]["mean"] == 2
+
+
+def test_a_fit_saves_the_given_values_and_overwrites_only_its_own(write):
+    write("s.yaml", "format: 1\nsystem: contactor\nstop: 60 ms\nset: {ecc.supply_on: true}")
+    given = {"mechanics.core_restitution": 0.3, "ecc.supply_voltage": 230, "ecc.power_limit": 1400}
+    save_current("i.csv", run("s.yaml", set=given), 0, 0.06)
+    text = "format: 1\nscenario: s.yaml\ncontactor: af370\ncaptures: [i.csv]\n"
+    text += f"map: {{{CURRENT}: CH1 * 2}}\nset: {given}\nparameters: {{ecc.power_limit: }}"
+    file, options = write("fit.yaml", text), {"workers": 1, "report": False}
+    for name in ("contactor.yaml", "summary.json", "report.html"):
+        write(name, "mine")
+        with pytest.raises(BadInputError, match=f"{name} would be overwritten"):
+            fit(file, out=".", **options)
+        assert Path(name).read_text() == "mine"
+        Path(name).unlink()
+    for _ in range(2):
+        found = fit(file, out="out", **options)
+    assert any(note.endswith(": ecc.supply_on, ecc.supply_voltage.") for note in found["notes"])
+    parts = run("s.yaml", contactor="out/contactor.yaml").summary["run"]["components"]
+    assert parts["mechanics"]["parameters"]["core_restitution"] == 0.3
+    saved = Path("out/contactor.yaml").read_text()
+    assert "supply_voltage" not in saved
+    Path("out/contactor.yaml").write_text(saved + "# edited")
+    with pytest.raises(BadInputError, match="not as a fit wrote it"):
+        fit(file, out="out", **options)
+    with pytest.raises(BadInputError, match="not as a comparison wrote it"):
+        compare("s.yaml", "i.csv", out="out")
+
+
 def test_two_runs():
     for model in ("mechanics2", "mechanics4"):
         run("close-hold-open", use={"mechanics": model}, out=model, report=False)
@@ -93,6 +166,8 @@ def test_two_runs():
         ({"map": {"electromagnet.current": "CH3 * 2"}}, "unknown channel 'CH3'"),
         ({"map": {"electromagnet.current": "CH1 * 2 m/V"}}, "expected a value in A"),
         ({"map": {"electromagnet.curent": "CH1 * 2"}}, "Did you mean 'electromagnet.current'"),
+        ({"map": {CURRENT: "CH1 / 0 mV/A"}}, "divided by zero"),
+        ({"map": {CURRENT: "CH1 / 2 A/V"}}, "expected a value in V"),
         ({"map": MAP, "shift": 9}, "none of electromagnet.current lies within the run"),
         ({"map": MAP, "tolerance": {"ecc.power": 1}}, "unknown compared signal"),
     ],

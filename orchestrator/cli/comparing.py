@@ -35,7 +35,10 @@ _MOST_LISTED = 20
 )
 @click.option("--shift", metavar="T", help="Add this to the captures' times. Default: align them.")
 @click.option(
-    "--tolerance", multiple=True, metavar="[SIGNAL=]SIZE", help="Default: 5% of the range."
+    "--tolerance",
+    multiple=True,
+    metavar="[SIGNAL=]SIZE",
+    help="Default: 5% of each phase's scale, plus noise.",
 )
 @click.option("--time-tolerance", metavar="T", help="The band's reach in time. Default: 1 ms.")
 @click.option("--outliers", metavar="SHARE", help="Of a phase, outside the band. Default: 1%.")
@@ -84,7 +87,7 @@ def fit(file: str, out: Path | None, workers: int | None, no_report: bool) -> No
     """
     from contactor_hil.fmus.sources import existing_file
 
-    from ..identification import fitting
+    from ..identification import fitting, output
     from ..identification.fit_file import read_fit
     from .printing import print_text, progress
 
@@ -95,7 +98,7 @@ def fit(file: str, out: Path | None, workers: int | None, no_report: bool) -> No
     ):
         summary, _ = fitting.run_fit(about, folder, workers, not no_report, on_progress)
     _print_comparison(summary, folder)
-    print_text(f"Contactor: {folder / fitting.CONTACTOR}")
+    print_text(f"Contactor: {folder / output.CONTACTOR}")
     sys.exit(EXIT_STATUS[summary["verdict"]])
 
 

@@ -8,14 +8,15 @@ from typing import Any
 from contactor_hil.fmus.errors import BadInputError, Place, located, unknown
 
 from ..converting import capture_in
-from ..results.recording import whole_file, write_summary
 from ..results.result import REPORT, SIGNALS, Result, load_result
 from ..results.summary import FORMAT
 from ..scenario.document import Text
 from ..scenario.draft import Draft
 from ..scenario.quantities import Value, quantity, seconds, signed_seconds
 from ..simulation import File, Simulation, drafted, prepare
-from .validation import Band, Overlay, over_all, overlaid, traces_in, validate, variables_of
+from .band import Band
+from .output import refuse_overwriting, write_files
+from .validation import Overlay, over_all, overlaid, traces_in, validate, variables_of
 
 View = tuple[str, Result, list[Overlay]]
 
@@ -37,6 +38,8 @@ def compare(
     """Lay captures or other runs over a run, its folder or its scenario, and judge them."""
     if not captures:
         raise BadInputError("name a capture, or the folder of another run")
+    if out is not None:
+        refuse_overwriting(Path(out), "comparison")
     formulas = {
         name: Text(text, Place(f"--map {name}={text}")) for name, text in (map or {}).items()
     }
@@ -95,7 +98,7 @@ def compare(
         if (value, metrics.get(name)) != (None, None)
     ]
     if out is not None:
-        write_comparison(summary, views, band, Path(out), report)
+        write_files(Path(out), summary, rendered(summary, views, band) if report else {})
     return summary
 
 
@@ -167,19 +170,7 @@ def judged(
     }
 
 
-def write_comparison(
-    summary: dict[str, Any], views: Sequence[View], band: Band, folder: Path, report: bool
-) -> None:
-    if (folder / SIGNALS).exists():
-        raise BadInputError(f"{folder} holds the results of a run, which would be overwritten")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / REPORT).unlink(missing_ok=True)
-        write_summary(folder, summary)
-        if report:
-            from .report import render_comparison
+def rendered(summary: dict[str, Any], views: Sequence[View], band: Band) -> dict[str, str]:
+    from .report import render_comparison
 
-            with whole_file(folder / REPORT) as stream:
-                stream.write(render_comparison(summary, views, band))
-    except OSError as error:
-        raise BadInputError(f"cannot write to {folder}: {error.strerror}") from None
+    return {REPORT: render_comparison(summary, views, band)}

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +10,31 @@ from ruamel.yaml import YAML
 
 from ..data.text_files import read_text
 from ..scenario.contactor_file import FORMAT
-from ..scenario.document import MOST_BYTES
+from ..scenario.document import MOST_BYTES, Text
 from ..scenario.draft import SOCKET, Draft
+from ..scenario.experiment import Experiment
+
+_PARTS = (SOCKET, "ecc", "electromagnet", "mechanics")
+# Parameters that describe the test: its supply, temperature and mounting.
+_CONDITIONS = re.compile(r"ecc\.(supply_.*|source_resistance)|.*\.(.*temperature|mounting_angle)")
 
 
-def contactor_text(draft: Draft, parameters: list[dict[str, Any]], name: str, folder: Path) -> str:
+def belongs_to_product(name: str, text: Text, draft: Draft, experiment: Experiment) -> bool:
+    owner, signal = name.partition(".")[0], experiment.system.signals.get(name)
+    # A contactor file names no firmware, and knows none of a scenario's `$name`.
+    if signal is None or "$" in text.value or (owner == SOCKET and draft.is_swapped(SOCKET)):
+        return False
+    return (
+        owner in _PARTS
+        and signal.variable.causality == "parameter"
+        and not signal.variable.description.startswith("fault")
+        and not _CONDITIONS.fullmatch(name)
+    )
+
+
+def contactor_text(
+    draft: Draft, given: dict[str, Text], parameters: list[dict[str, Any]], name: str, folder: Path
+) -> str:
     """Its paths are relative to `folder`."""
     yaml, product = YAML(), draft.product
     yaml.width = 200
@@ -21,7 +42,7 @@ def contactor_text(draft: Draft, parameters: list[dict[str, Any]], name: str, fo
         read_text(product.file, MOST_BYTES) if product else f"format: {FORMAT}\nproduct: fitted\n"
     )
     content = yaml.load(start.replace("\u00a0", " "))
-    content["description"] = f"Fitted by {name}. Each comment gives one standard deviation."
+    content["description"] = f"Fitted by {name}. Each ± is one standard deviation."
 
     def section(key: str) -> Any:
         if not content.get(key):
@@ -51,13 +72,20 @@ def contactor_text(draft: Draft, parameters: list[dict[str, Any]], name: str, fo
             ]
         )
         content["magnet"].update(zip(keys, map(relative, product.magnet.files), strict=True))
+
+    def assign(key: str, value: object, comment: str) -> None:
+        # A variant's value would win over it.
+        for values in (content.get("variants") or {}).values():
+            (values or {}).pop(key, None)
+        section("set")[key] = value
+        content["set"].yaml_add_eol_comment(" ".join(comment.split()), key)
+
+    for key, value in given.items():
+        assign(key, value.value, "given, not fitted")
     for about in parameters:
         unit = "" if about["unit"] in ("", "1") else f" {about['unit']}"
-        for values in (content.get("variants") or {}).values():
-            (values or {}).pop(about["name"], None)
         number = float(f"{about['value']:.6g}")
-        section("set")[about["name"]] = f"{number!r}{unit}" if unit else number
         comment = "; ".join([f"± {about['uncertainty']:.2g}{unit}", *about["doubts"]])
-        content["set"].yaml_add_eol_comment(" ".join(comment.split()), about["name"])
+        assign(about["name"], f"{number!r}{unit}" if unit else number, comment)
     yaml.dump(content, text := io.StringIO())
     return text.getvalue()

@@ -1,6 +1,6 @@
 """Reads a fit file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from contactor_hil.fmus.errors import BadInputError, Problems, located
@@ -14,9 +14,11 @@ from ..scenario.reading import read_draft
 from ..scenario.shipped import find_file, shipped_scenarios
 from ..scenario.sources import find_source
 from ..simulation import prepare
+from .band import Band
 from .comparing import band_of
+from .contactor_writing import belongs_to_product
 from .problem import Measurement, Unknown
-from .validation import Band, traces_in
+from .validation import traces_in
 
 FORMAT = 1
 MOST_UNKNOWNS, MOST_CAPTURES = 40, 50
@@ -47,6 +49,8 @@ class FitFile:
     # The models that the file chooses.
     swaps: dict[str, Text]
     notes: list[str]
+    # Those of the file's `set` that describe the contactor, not the test.
+    product_values: dict[str, Text] = field(default_factory=dict)
 
 
 def _texts(fields: dict[str, Node], key: str) -> dict[str, Text]:
@@ -86,6 +90,12 @@ def read_fit(file: Path) -> FitFile:
     problems.raise_any()
     if len(found.unknowns) > MOST_UNKNOWNS:
         raise BadInputError(f"a fit has at most {MOST_UNKNOWNS} unknowns", root.place)
+    found.product_values = {
+        name: text
+        for name, text in _texts(fields, "set").items()
+        if belongs_to_product(name, text, found.measurements[0].draft, experiments[0])
+        and all(unknown.name != name for unknown in found.unknowns)
+    }
     return found
 
 

@@ -14,16 +14,15 @@ from contactor_hil.fmus.sources import existing_file
 
 from ..data.cells import Numbers
 from ..processes import process_pool, worker_count
-from ..results.recording import whole_file
 from ..simulation import File
-from .comparing import View, judged, simulated, write_comparison
+from .comparing import View, judged, rendered, simulated
 from .contactor_writing import contactor_text
 from .fit_file import FitFile, read_fit
+from .output import CONTACTOR, refuse_overwriting, write_files
 from .problem import Measurement, Unknown
 from .solver import Solution, Solver
 from .validation import overlaid
 
-CONTACTOR = "contactor.yaml"
 MOST_STARTS = 32
 # Rounds have a fixed size, so that the result does not depend on the count of workers.
 _ROUND = 4
@@ -112,6 +111,7 @@ def run_fit(
         raise BadInputError(
             f"the result would overwrite {draft.product.file}, which the fit starts from"
         )
+    refuse_overwriting(folder, "fit")
     fitted = [index for index, m in enumerate(about.measurements) if not m.is_check]
     solver, interrupted = _solver_for(about, fitted, {}), False
     found: list[Solution] = []
@@ -142,13 +142,12 @@ def run_fit(
         summary.update(
             verdict="invalid", reason=f"interrupted; this is the best of {len(found)} starts"
         )
-    write_comparison(summary, views, about.band, folder, report)
     shared = [p for p in parameters if not p["capture"]]
-    try:
-        with whole_file(folder / CONTACTOR) as stream:
-            stream.write(contactor_text(draft, shared, about.name, folder.absolute()))
-    except OSError as error:
-        raise BadInputError(f"cannot write to {folder}: {error.strerror}") from None
+    texts = rendered(summary, views, about.band) if report else {}
+    texts[CONTACTOR] = contactor_text(
+        draft, about.product_values, shared, about.name, folder.absolute()
+    )
+    write_files(folder, summary, texts)
     return summary, interrupted
 
 
@@ -213,7 +212,18 @@ def _notes(about: FitFile, found: list[Solution], best: Solution) -> Iterator[st
             "fitted is off. The fitted values make up for that, by more than their uncertainty "
             "shows."
         )
-    for name in dict.fromkeys(u.name for u in about.unknowns if u.capture is None):
+    shared = dict.fromkeys(u.name for u in about.unknowns if u.capture is None)
+    if left_out := dict.fromkeys(
+        name
+        for measurement in about.measurements
+        for name, text in measurement.draft.settings.items()
+        if name not in shared and about.product_values.get(name) != text
+    ):
+        yield (
+            f"{CONTACTOR} leaves out these values, which belong to the test or to one capture: "
+            f"{', '.join(left_out)}."
+        )
+    for name in shared:
         if text := about.measurements[0].draft.settings.get(name):
             yield (
                 f"{name} is also set at {text.place}, which would override the fitted value in a "

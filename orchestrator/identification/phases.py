@@ -16,6 +16,9 @@ _SETTLING = 0.05
 # A signal has events in a phase only if it moves by this share of its whole range there.
 _LEAST_MOVE = 0.3
 _LEVELS = {"starts": 0.1, "is halfway": 0.5, "arrives": 0.9}
+STEADY = ("at rest", "holding")
+# A level must stand this many standard deviations of the noise above zero to be found.
+_CLEAR_OF_NOISE = 3
 
 
 class Phase(NamedTuple):
@@ -24,14 +27,16 @@ class Phase(NamedTuple):
     end: float
 
 
+def current_of(run: Result) -> str:
+    return str(run.summary["run"].get("roles", {}).get("current", "electromagnet.current"))
+
+
 def phases_of(run: Result) -> list[Phase]:
     time = run.signals["time"]
     commands = [operation for operation in run.operations if operation["kind"] != "idle"]
     if not commands:
         return [Phase("whole", float(time[0]), np.inf)]
-    current = run.signals.get(
-        run.summary["run"].get("roles", {}).get("current", "electromagnet.current")
-    )
+    current = run.signals.get(current_of(run))
     ends = [*(operation["command_time"] for operation in commands[1:]), np.inf]
     phases = [Phase("at rest", float(time[0]), commands[0]["command_time"])]
     for operation, end in zip(commands, ends, strict=True):
@@ -56,7 +61,7 @@ def event_times(
 ) -> Iterator[tuple[str, float, float | None]]:
     """Each event's time in the run and in the capture, whose time has been shifted."""
     own = model.values[(model.time >= phase.start) & (model.time < phase.end)]
-    if phase.name in ("at rest", "holding") or not own.size:
+    if phase.name in STEADY or not own.size:
         return
     move = own[np.abs(own - own[0]).argmax()] - own[0]
     if abs(move) < _LEAST_MOVE * model.span:
@@ -75,6 +80,23 @@ def event_times(
         )
         if simulated is not None and captured.time[0] < simulated < captured.time[-1]:
             yield name, simulated, measured
+
+
+def current_end(
+    model: Trace, captured: Trace, phase: Phase, noise: float
+) -> Iterator[tuple[str, float, float | None]]:
+    """When the current last falls below half of what it was at the open command.
+
+    The moving armature drives the current up once more, so only the last fall is sharp.
+    """
+    own = model.values[(model.time >= phase.start) & (model.time < phase.end)]
+    if phase.name != "opening" or not own.size or not own[-1] < (level := own[0] / 2):
+        return
+    # The search for a last crossing reaches past its phase, here into the next inrush.
+    bounded = phase._replace(end=phase.end - _SETTLING)
+    simulated, measured = (_crossing(t, bounded, level, 1.0, True) for t in (model, captured))
+    if simulated is not None and captured.time[0] < simulated < captured.time[-1]:
+        yield "dies away", simulated, measured if level > _CLEAR_OF_NOISE * noise else None
 
 
 def _crossing(trace: Trace, phase: Phase, level: float, sign: float, is_last: bool) -> float | None:

@@ -15,7 +15,7 @@ from ..scenario.document import Text
 from ..scenario.draft import Draft
 from ..scenario.experiment import resolve
 from ..simulation import Simulation
-from .traces import Trace
+from .traces import Trace, noise_of
 
 # No model is expected to follow a signal more closely than this share of its range.
 _LEAST_ERROR = 0.002
@@ -65,7 +65,9 @@ class Measurement:
     noise: dict[str, float] = field(init=False)
 
     def __post_init__(self) -> None:
-        self.noise = {signal: _noise(trace) for signal, trace in self.traces.items()}
+        self.noise = {
+            signal: noise_of(trace.values, trace.values) for signal, trace in self.traces.items()
+        }
 
     def with_values(self, values: dict[str, float]) -> Draft:
         draft = self.draft.copy()
@@ -85,16 +87,6 @@ class Measurement:
         if result.verdict == "invalid":
             return None
         return {name: Trace(result.signals["time"], result.signals[name]) for name in self.traces}
-
-
-def _noise(trace: Trace) -> float:
-    """From second differences, which the signal hardly has. It is at least the quantisation's."""
-    values = trace.values[~np.isnan(trace.values)][:1_000_000]
-    bends = np.abs(np.diff(values, 2)) if len(values) > 2 else np.zeros(1)
-    quiet = bends[bends <= np.quantile(bends, 0.98)]
-    levels = np.diff(np.unique(values))
-    quantum = levels.min() if len(levels) > 2 else 0.0
-    return float(max(np.sqrt(np.mean(quiet**2) / 6), quantum / math.sqrt(12)))
 
 
 @dataclass

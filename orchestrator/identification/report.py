@@ -11,10 +11,11 @@ from bokeh.models.annotations.geometry import Span
 from ..results.envelope import Envelope
 from ..results.page import COLOURS, chart, render_page
 from ..results.result import Result
+from .band import Band, noise_in
 from .phases import phases_of
 from .tables import all_rows, verdict_line
 from .traces import Trace
-from .validation import Band, Overlay, model_trace
+from .validation import Overlay, model_trace
 
 _POINTS, _MOST_DRAWN, _MOST_SIGNALS = 8000, 6, 12
 
@@ -46,7 +47,7 @@ def _thinned(trace: Trace, scale: float) -> tuple[Any, Any]:
 
 
 def _figures(run: Result, overlays: list[Overlay], band: Band) -> list[Any]:
-    time = run.signals["time"]
+    time, phases = run.signals["time"], phases_of(run)
     shown, figures = Range1d(start=float(time[0]), end=float(time[-1])), []
     signals = list(dict.fromkeys(signal for overlay in overlays for signal in overlay.traces))
     for signal in signals[:_MOST_SIGNALS]:
@@ -59,11 +60,12 @@ def _figures(run: Result, overlays: list[Overlay], band: Band) -> list[Any]:
             height=300,
             active_drag="box_zoom",
         )
-        (times, low), (_, high) = (
-            _thinned(edge, scale) for edge in band.around(signal, model, unit)
-        )
-        plot.varea(times, low, high, color="#2da44e", alpha=0.18, legend_label="band")
         traces = [(o.name, o.traces[signal]) for o in overlays if signal in o.traces]
+        # Each capture has the band of its own noise. The widest is drawn.
+        noise = max(noise_in(trace, model) for _, trace in traces)
+        edges = band.around(model, time, phases, band.by_phase(signal, model, unit, phases, noise))
+        (times, low), (_, high) = (_thinned(Trace(time, edge), scale) for edge in edges)
+        plot.varea(times, low, high, color="#2da44e", alpha=0.18, legend_label="band")
         for (name, trace), colour in zip(traces[:_MOST_DRAWN], COLOURS, strict=False):
             plot.line(*_thinned(trace, scale), color=colour, alpha=0.6, legend_label=name[-40:])
         if len(traces) > 1:
@@ -71,7 +73,7 @@ def _figures(run: Result, overlays: list[Overlay], band: Band) -> list[Any]:
                 plot, time[:: len(time) // _POINTS + 1], [trace for _, trace in traces], scale
             )
         plot.line(*_thinned(model, scale), color="black", line_width=1.3, legend_label="run")
-        for phase in phases_of(run)[1:40]:
+        for phase in phases[1:40]:
             plot.add_layout(
                 Span(location=phase.start, dimension="height", line_dash="dashed", line_alpha=0.4)
             )

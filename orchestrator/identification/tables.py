@@ -25,8 +25,10 @@ def error_rows(summary: dict[str, Any]) -> Rows:
         (
             *(row["signal"], row["phase"]),
             *(_with_spread(row, figure, row["unit"]) for figure in ("rms", "mean", "largest")),
-            f"{row['outside']:.1%}",
-            "failed" if row["failed"] else "passed",
+            "± " + formatted(float(f"{row['band']:.2g}"), row["unit"]),
+            f"{row['judged']:.0%}",
+            "-" if row["outside"] is None else f"{row['outside']:.1%}",
+            "failed" if row["failed"] else "passed" if row["passed"] else "no verdict",
             f"{row['failed']} of {row['captures']}"
             if row["failed"] and row["captures"] > 1
             else "",
@@ -34,9 +36,9 @@ def error_rows(summary: dict[str, Any]) -> Rows:
         for row in summary["errors"]
     ]
     return Rows(
-        ("Signal", "Phase", "RMS error", "Mean", "Largest", "Outside", "Band", ""),
+        ("Signal", "Phase", "RMS error", "Mean", "Largest", "Band", "Judged", "Outside", "", ""),
         cells,
-        range(2, 6),
+        range(2, 8),
     )
 
 
@@ -100,6 +102,7 @@ def all_rows(summary: dict[str, Any]) -> dict[str, Rows]:
 
 def verdict_line(summary: dict[str, Any]) -> str:
     inside = sum(capture["passed"] for capture in summary["captures"])
-    return str(
-        summary["reason"] or f"{inside} of {len(summary['captures'])} captures lie within the band"
-    )
+    line = f"{inside} of {len(summary['captures'])} captures lie within the band"
+    if flat := sum(capture["flat"] for capture in summary["captures"]):
+        line = f"in {flat} of {len(summary['captures'])} captures nothing happens within the run"
+    return str(summary["reason"] or line)

@@ -61,6 +61,19 @@ class Trace:
         return np.asarray(means)
 
 
+def noise_of(values: Numbers, smooth: Numbers) -> float:
+    """From the second differences of `smooth`, which but for noise hardly has any.
+
+    It is at least that of the quantisation of `values`.
+    """
+    values, smooth = (array[~np.isnan(array)][:1_000_000] for array in (values, smooth))
+    bends = np.abs(np.diff(smooth, 2)) if len(smooth) > 2 else np.zeros(1)
+    quiet = bends[bends <= np.quantile(bends, 0.98)]
+    levels = np.diff(np.unique(values))
+    quantum = levels.min() if len(levels) > 2 else 0.0
+    return float(max(np.sqrt(np.mean(quiet**2) / 6), quantum / np.sqrt(12)))
+
+
 def best_shift(pairs: Sequence[tuple[Trace, Trace]]) -> float:
     """What to add to the capture's times. Each pair is a run's signal and the captured one."""
     start, end = min(c.time[0] for _, c in pairs), max(c.time[-1] for _, c in pairs)

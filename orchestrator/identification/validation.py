@@ -1,52 +1,27 @@
 """Holds a run against captures: errors in each phase, event times, and a tolerance band."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
-from contactor_hil.fmus import units
 from contactor_hil.fmus.errors import BadInputError, Place, located, unknown
 from contactor_hil.fmus.variables import FmuVariable
 
 from ..data.capture import Capture
+from ..data.cells import Numbers
 from ..results.result import Result
 from ..scenario.channel_map import Mapped, converted, map_channels, named_channels
 from ..scenario.document import Text
-from ..scenario.quantities import plain_variable, quantity
-from .phases import event_times, phases_of
+from ..scenario.quantities import plain_variable
+from .band import Band, noise_in, within
+from .phases import Phase, current_end, current_of, event_times, phases_of
 from .traces import Trace, best_shift
 
-DEFAULT_SHARE, DEFAULT_TIME, DEFAULT_OUTLIERS = 0.05, 1e-3, 0.01
 _ERRORS = ("rms", "mean", "largest")
-
-
-@dataclass
-class Band:
-    """A sample is inside if the run comes within `heights` of it, within `time` of it."""
-
-    # By signal. Each is a size, or a percentage of the signal's range in the run.
-    heights: Mapping[str, Text] = field(default_factory=dict)
-    time: float = DEFAULT_TIME
-    outliers: float = DEFAULT_OUTLIERS
-
-    def height(self, name: str, model: Trace, unit: str) -> float:
-        if (text := self.heights.get(name) or self.heights.get("*")) is None:
-            return DEFAULT_SHARE * model.span
-        with located(text.place, name):
-            if text.value.endswith("%"):
-                return abs(float(quantity(text.value, "", None))) * model.span
-            return abs(float(quantity(text.value, unit, units.parse(unit), difference=True)))
-
-    def around(self, name: str, model: Trace, unit: str) -> tuple[Trace, Trace]:
-        size = 2 * min(round(self.time / (model.interval or 1)), len(model.time)) + 1
-        height = self.height(name, model, unit)
-        low, high = (
-            f(model.values, size, mode="nearest") for f in (minimum_filter1d, maximum_filter1d)
-        )
-        return Trace(model.time, low - height), Trace(model.time, high + height)
+# Of a phase: the most gaps among its samples, and the least of its time that a pass must cover.
+_MOST_GAPS, _LEAST_COVERED = 0.1, 0.5
 
 
 @dataclass
@@ -87,6 +62,11 @@ def traces_in(
                 f"'electromagnet.current={capture.channels[0].name} * 10 A/V'"
             )
         for entry in found:
+            if len(same := [e.channel.name for e in found if e.name == entry.name]) > 1:
+                raise BadInputError(
+                    f"{' and '.join(same)} stand for one signal. Map one, as in "
+                    f"'{entry.name}={same[0]}'"
+                )
             if np.count_nonzero(~np.isnan(entry.values)) < 2 or not np.ptp(entry.channel.time):
                 raise BadInputError(f"{entry.channel.name} has fewer than two samples")
     return {entry.name: Trace(entry.channel.time, entry.values) for entry in found}
@@ -107,61 +87,112 @@ def model_trace(run: Result, signal: str) -> Trace:
 
 def validate(run: Result, overlay: Overlay, band: Band) -> dict[str, Any]:
     """Errors are the capture less the run."""
-    phases, errors, events, notes = phases_of(run), [], [], []
+    phases, errors, events, is_flat = phases_of(run), [], [], True
+    notes: list[str] = []
     for signal, captured in overlay.traces.items():
-        model, unit = model_trace(run, signal), run.summary["units"][signal]
-        slack = model.interval / 2
-        judged = (captured.time >= model.time[0] - slack) & (
-            captured.time <= model.time[-1] + slack
-        )
-        if (share := judged.mean()) < 0.9:
-            notes.append(
-                f"{overlay.name}: {1 - share:.0%} of {signal} lies outside the run, and is not "
-                "judged."
-            )
-        if gaps := int(np.isnan(captured.values[judged]).sum()):
-            notes.append(f"{overlay.name}: {gaps} samples of {signal} are over range or missing.")
-        judged &= ~np.isnan(captured.values)
-        if not judged.any():
-            raise BadInputError(
-                f"with a shift of {overlay.shift:g} s, none of {signal} lies within the run",
-                Place(overlay.name),
-            )
-        time, values = captured.time[judged], captured.values[judged]
-        low, high = band.around(signal, model, unit)
-        error = values - np.interp(time, model.time, model.values)
-        outside = (values < np.interp(time, low.time, low.values)) | (
-            values > np.interp(time, high.time, high.values)
-        )
-        for name in dict.fromkeys(phase.name for phase in phases):
-            spans = [(time >= p.start) & (time < p.end) for p in phases if p.name == name]
-            if (within := np.any(spans, axis=0)).any():
-                found = _errors(time[within], error[within], outside[within], band)
-                errors.append({"signal": signal, "unit": unit, "phase": name, **found})
+        model = model_trace(run, signal)
+        noise = noise_in(captured, model)
+        rows, has_no_movement = _phase_rows(run, overlay, signal, band, noise, notes)
+        errors += rows
+        is_flat &= has_no_movement
         for phase in phases:
-            for event, simulated, measured in event_times(model, captured, phase):
-                difference = None if measured is None else measured - simulated
-                events.append(
-                    {
-                        "signal": signal,
-                        "phase": phase.name,
-                        "event": event,
-                        "time": simulated,
-                        "difference": difference,
-                    }
-                )
-    passed = all(row["passed"] for row in errors)
+            found = list(event_times(model, captured, phase))
+            if signal == current_of(run):
+                found += current_end(model, captured, phase, noise)
+            events += [
+                {
+                    "signal": signal,
+                    "phase": phase.name,
+                    "event": event,
+                    "time": simulated,
+                    "difference": None if measured is None else measured - simulated,
+                }
+                for event, simulated, measured in found
+            ]
+    notes += _unjudged(overlay, errors, [*dict.fromkeys(phase.name for phase in phases)])
+    if is_flat:
+        for row in (row for row in errors if row["passed"]):
+            row["passed"] = None
+        notes.append(
+            f"{overlay.name} cannot pass: nothing happens where it overlaps the run, so the band "
+            "would hold a flat line too. Check its map and shift, and the tolerance."
+        )
     return {
         "name": overlay.name,
         "shift": overlay.shift,
-        "passed": passed,
+        "passed": not is_flat and all(row["passed"] is not False for row in errors),
+        "flat": is_flat,
         "errors": errors,
         "events": events,
         "notes": notes,
     }
 
 
-def _errors(time: Any, error: Any, outside: Any, band: Band) -> dict[str, Any]:
+def _phase_rows(
+    run: Result, overlay: Overlay, signal: str, band: Band, noise: float, notes: list[str]
+) -> tuple[list[dict[str, Any]], bool]:
+    """A row for each phase that the capture reaches, and whether a flat line would pass there."""
+    model, captured = model_trace(run, signal), overlay.traces[signal]
+    phases, unit, slack = phases_of(run), run.summary["units"][signal], model.interval / 2
+    overlap = (captured.time >= model.time[0] - slack) & (captured.time <= model.time[-1] + slack)
+    if (share := overlap.mean()) < 0.9:
+        notes.append(
+            f"{overlay.name}: {1 - share:.0%} of {signal} lies outside the run, and is not judged."
+        )
+    time, values = captured.time[overlap], captured.values[overlap]
+    if not (known := ~np.isnan(values)).any():
+        raise BadInputError(
+            f"with a shift of {overlay.shift:g} s, none of {signal} lies within the run",
+            Place(overlay.name),
+        )
+    if gaps := np.count_nonzero(~known):
+        notes.append(f"{overlay.name}: {gaps} samples of {signal} are over range or missing.")
+    heights = band.by_phase(signal, model, unit, phases, noise)
+    low, high = band.around(model, time, phases, heights)
+    error, outside = (
+        values - np.interp(time, model.time, model.values),
+        (values < low) | (values > high),
+    )
+    rows, edges = [], []
+    for name, height in heights.items():
+        if not (reached := within(time, phases, name)).any():
+            continue
+        judged, present = reached & known, float(known[reached].mean())
+        covered = _covered(time, [p for p in phases if p.name == name], float(model.time[-1]))
+        passed: bool | None = True
+        if 1 - present > _MOST_GAPS:
+            passed = False
+            notes.append(
+                f"{overlay.name}: {name} fails, as {1 - present:.0%} of {signal} is over range or "
+                "missing there."
+            )
+        elif outside[judged].mean() > band.outliers:
+            passed = False
+        elif round(covered, 2) < _LEAST_COVERED:
+            passed = None
+        if present:
+            edges.append((low[judged], high[judged]))
+        rows.append(
+            {
+                **{"signal": signal, "unit": unit, "phase": name},
+                **_errors(time[judged], error[judged], outside[judged]),
+                **{"band": height, "judged": covered * present, "passed": passed},
+            }
+        )
+    return rows, not edges or band.holds_a_flat_line(edges)
+
+
+def _covered(time: Numbers, phases: list[Phase], stop: float) -> float:
+    """The share of the phases' time, of those alone that the capture reaches."""
+    spans = np.array([(p.start, min(p.end, stop)) for p in phases if p.end > time[0]])
+    spans = spans[spans[:, 0] <= time[-1]]
+    whole = np.diff(spans).sum()
+    return float(np.diff(spans.clip(time[0], time[-1])).sum() / whole) if whole > 0 else 1.0
+
+
+def _errors(time: Numbers, error: Numbers, outside: Any) -> dict[str, Any]:
+    if not error.size:
+        return {"samples": 0, **dict.fromkeys((*_ERRORS, "largest_time", "outside"))}
     worst = np.abs(error).argmax()
     return {
         "samples": len(error),
@@ -170,8 +201,22 @@ def _errors(time: Any, error: Any, outside: Any, band: Band) -> dict[str, Any]:
         "largest": float(abs(error[worst])),
         "largest_time": float(time[worst]),
         "outside": float(outside.mean()),
-        "passed": bool(outside.mean() <= band.outliers),
     }
+
+
+def _unjudged(overlay: Overlay, errors: list[dict[str, Any]], phases: list[str]) -> Iterator[str]:
+    signals: dict[str, list[str]] = {}
+    for signal in overlay.traces:
+        own = {row["phase"]: row["passed"] for row in errors if row["signal"] == signal}
+        missed = {
+            "not judged": [phase for phase in phases if phase not in own],
+            "less than half judged": [phase for phase, passed in own.items() if passed is None],
+        }
+        if text := "; ".join(f"{how}: {', '.join(ps)}" for how, ps in missed.items() if ps):
+            signals.setdefault(text, []).append(signal)
+    for text, names in signals.items():
+        which = f" ({', '.join(names)})" * (len(names) < len(overlay.traces))
+        yield f"{overlay.name}{which}: phases {text}."
 
 
 def over_all(captures: list[dict[str, Any]]) -> dict[str, list[dict[str, Any]]]:
@@ -185,8 +230,11 @@ def over_all(captures: list[dict[str, Any]]) -> dict[str, list[dict[str, Any]]]:
         for key, members in groups.items():
             row = {**dict(zip(keys, key, strict=True)), "captures": len(members)}
             row["failed"] = sum(
-                not member.get("passed", member.get("difference") is not None) for member in members
+                member.get("passed", member.get("difference") is not None) is False
+                for member in members
             )
+            if kind == "errors":
+                row["passed"] = sum(member["passed"] is True for member in members)
             for figure in figures:
                 values = [member[figure] for member in members if member[figure] is not None]
                 row[figure] = float(np.mean(values)) if values else None
@@ -195,6 +243,8 @@ def over_all(captures: list[dict[str, Any]]) -> dict[str, list[dict[str, Any]]]:
         return rows
 
     return {
-        "errors": pooled("errors", ("signal", "unit", "phase"), (*_ERRORS, "outside")),
+        "errors": pooled(
+            "errors", ("signal", "unit", "phase"), (*_ERRORS, "outside", "band", "judged")
+        ),
         "events": pooled("events", ("signal", "phase", "event", "time"), ("difference",)),
     }

@@ -1,0 +1,58 @@
+"""Writes the files of a comparison or a fit, and never over one that it did not write."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from contactor_hil.fmus.errors import BadInputError
+
+from ..results.recording import whole_file, write_summary
+from ..results.result import REPORT, SIGNALS, SUMMARY
+
+CONTACTOR = "contactor.yaml"
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _own_files(folder: Path, kind: str) -> list[str]:
+    """The summary has each file's digest, so one that was edited since counts as the user's."""
+    own = []
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        summary = json.loads((folder / SUMMARY).read_bytes())
+        if summary["kind"] == kind:
+            own.append(SUMMARY)
+            for name in (REPORT, CONTACTOR):
+                with suppress(OSError, KeyError):
+                    if summary["files"][name] == _digest((folder / name).read_bytes()):
+                        own.append(name)
+    return own
+
+
+def refuse_overwriting(folder: Path, kind: str) -> None:
+    if (folder / SIGNALS).exists():
+        raise BadInputError(f"{folder} holds the results of a run, which would be overwritten")
+    own = _own_files(folder, kind)
+    for name in (*[CONTACTOR] * (kind == "fit"), SUMMARY, REPORT):
+        if name not in own and (folder / name).exists():
+            raise BadInputError(
+                f"{folder / name} would be overwritten, but is not as a {kind} wrote it. Move it, "
+                "or choose another --out"
+            )
+
+
+def write_files(folder: Path, summary: dict[str, Any], texts: Mapping[str, str]) -> None:
+    summary["files"] = {n: _digest(text.encode(errors="replace")) for n, text in texts.items()}
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / REPORT).unlink(missing_ok=True)
+        write_summary(folder, summary)
+        for name, text in texts.items():
+            with whole_file(folder / name) as stream:
+                stream.write(text)
+    except OSError as error:
+        raise BadInputError(f"cannot write to {folder}: {error.strerror}") from None
