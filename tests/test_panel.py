@@ -1,7 +1,9 @@
 import http.client
 import json
 import re
+import signal
 import socket
+import subprocess
 import time
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -69,8 +71,10 @@ def test_a_session_is_switched_triggered_saved_and_replayed(visit, chil):
 
         run("close-hold-open", set={"ecc.supply_voltage": 230}).save("capture.csv")
         page.locator("#capture").set_input_files("capture.csv")
-        page.get_by_label("Formula").fill("electromagnet.current")
-        page.get_by_role("button", name="Show").click()
+        expect(page.get_by_label("Formula")).to_have_value(re.compile(r"^electromagnet\.current"))
+        page.get_by_role("button", name="Show").click(timeout=4000)
+        expect(page.locator("#lanes")).to_contain_text("capture: electromagnet.current")
+        expect(page.locator("#lanes")).not_to_contain_text(re.compile(r"\d A"))
         expect(page.locator("#overlay-shift")).to_have_attribute(
             "placeholder", re.compile(r"-(9|10)\d(\.\d+)? ms")
         )
@@ -86,11 +90,15 @@ def test_a_session_is_switched_triggered_saved_and_replayed(visit, chil):
             saved(page, "Save scenario", "it.yaml"),
             saved(page, "Download signals", "it.csv"),
         )
+        expect(page.locator("#message")).to_contain_text("with: chil run recorded.yaml")
+        assert post(panel, "unsaved")[1] == {"unsaved": False}
         metrics = panel._session.metrics
+        operations = post(panel, "frame", {"controls": []})[1]["operations"]
 
     assert chil("run", file, "--out", "out", "--no-report").returncode == 0
     replay = load_result("out")
     assert replay.metrics == metrics and metrics["opening_time"]
+    assert replay.operations[-2:] == operations
     assert '"mechanics.mounting_angle": 0.4363' in Path(file).read_text()
     downloaded = pyarrow.csv.read_csv(signals)
     for name in ("time", "electromagnet.current"):
@@ -135,6 +143,41 @@ def test_a_foreign_fmu_gets_controls_and_a_layout_is_kept(visit, write):
     Path("panel.json").write_text('{"format": 2}')
     with pytest.raises(BadInputError, match="format 2 is unknown"):
         Panel(name)
+    Path("panel.json").write_text('{"format": "1"}')
+    with pytest.raises(BadInputError, match="a number without quotes"):
+        Panel(name)
+
+
+def test_the_page_hides_nothing_and_asks_before_discarding(visit):
+    fields = {"mode": "single", "trigger-signal": "mechanics.anchor_position", "trigger-level": "6"}
+    layout = {"format": 1, "controls": ["a.b"], "lanes": [["c.d"]], "e": 1}
+    Path("panel.json").write_text(json.dumps({**layout, "fields": {**fields, "window": "7"}}))
+    with Panel(set={"controller.v_mon.gain": 1.01}) as panel:
+        page = visit(panel)
+        expect(page.locator("#message")).to_contain_text(
+            "key e, control a.b, signal c.d, window = 7"
+        )
+        expect(page.get_by_role("button", name="PLC")).to_be_disabled()
+        expect(page.locator("#trigger-unit")).to_have_text("mm")
+        post(panel, "set", SWITCH_ON)
+        post(panel, "set", {"name": "controller.i_mon.offset", "value": "1 mV"})
+        expect(page.locator("#faults .active")).to_have_count(2)
+        expect(page.get_by_label("Remove controller.i_mon.offset")).to_be_hidden()
+        enter(page, "controller.i_mon.offset", "0")
+        page.get_by_label("Remove controller.i_mon.offset").click()
+        expect(page.locator("#metrics")).to_contain_text(re.compile(r"closing time\d"))
+        page.get_by_role("button", name="Supply", exact=True).click()
+        expect(page.locator("#scope-state")).to_contain_text("triggered at")
+        page.get_by_role("button", name="STOP").click()
+        expect(page.locator("#sketch")).to_have_css("filter", "grayscale(1)")
+        for answer, state in (("dismiss", "stopped"), ("accept", "running")):
+            with page.expect_event("dialog") as asked:
+                page.evaluate("setTimeout(() => document.getElementById('start').click())")
+            getattr(asked.value, answer)()
+            expect(page.locator("#state")).to_contain_text(state)
+        assert panel._session.generation == 2
+    expect(page.locator("#state")).to_have_text("no connection")
+    expect(page.locator("#sketch")).to_have_css("filter", "grayscale(1)")
 
 
 def post(panel, name, request=None, **headers):
@@ -185,6 +228,26 @@ def test_only_its_own_page_controls_it():
         assert post(panel, "stop", Authorization=f"Bearer {urlsplit(first).fragment}")[0] == 403
 
 
+def test_a_dip_is_in_percent_and_milliseconds_and_never_a_surge():
+    with Panel() as panel:
+        for level in ("101", "500 %", "-1", "230 V", ""):
+            assert post(panel, "dip", {"level": level, "duration": "20"})[0] == 400
+        for duration in ("20", "0.02 s"):
+            assert post(panel, "dip", {"level": "5", "duration": duration})[0] == 200
+            (start, low), (end, back) = panel._session.changes[-2:]
+            assert (low.value, end - start, back.value) == (0.05, 400, 1)
+        post(panel, "repeat", {"on": "500", "off": "0.3 s"})
+        assert panel._session.sequence == (10_000, 6000)
+
+
+def test_ctrl_c_confirms_the_safe_values(chil_command):
+    command = [*chil_command, "panel", "--no-browser", "--bench", "virtual", "--step", "1 ms"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        server.stdout.readline()
+        server.send_signal(signal.SIGINT)
+        assert "safe values were written" in server.stdout.read()
+
+
 def test_stop_makes_a_bench_safe_even_beside_a_stuck_browser(bench):
     file = bench("watchdog: 5 s\nvirtual: {state: device.bin}")
     with Panel(bench=file, step="200 us") as panel:
@@ -200,7 +263,11 @@ def test_stop_makes_a_bench_safe_even_beside_a_stuck_browser(bench):
             stuck.sendall(f"POST /api/signals HTTP/1.1\r\n{head}\r\n\r\n".encode() * 20)
             later = panel._session.tick + 2000
             eventually(lambda: post(panel, "frame", {"controls": []})[1]["tick"] > later)
-            assert post(panel, "stop") == (200, {"reason": None})
+            assert post(panel, "stop") == (200, {"reason": None, "made_safe": True})
+        assert (
+            f"chil run recorded.yaml --bench {Path(file).absolute()}"
+            in post(panel, "scenario")[1].decode()
+        )
         assert not any(outputs_of(read_bench(file).bench).values())
         assert post(panel, "set", SWITCH_ON)[0] == 400
         assert post(panel, "start")[0] == post(panel, "set", SWITCH_ON)[0] == 200

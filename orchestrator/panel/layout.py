@@ -16,10 +16,11 @@ _MOST_BYTES = 1 << 20
 def _checked(layout: object) -> Json:
     if not isinstance(layout, dict):
         raise BadInputError("a layout must be a JSON object")
-    if layout.get("format") != FORMAT:
-        version = shown(layout.get("format"))
+    if type(version := layout.get("format")) is not int:
+        raise BadInputError(f'a layout needs "format": {FORMAT}, as a number without quotes')
+    if version != FORMAT:
         raise BadInputError(
-            f"format {version} is unknown; this version of chil reads format {FORMAT}"
+            f"format {shown(version)} is unknown; this version of chil reads format {FORMAT}"
         )
     lanes = [
         names_in({"lanes": lane}, "lanes", MOST_TRACES) for lane in member(layout, "lanes", list)
@@ -36,14 +37,16 @@ def _checked(layout: object) -> Json:
 
 
 def read_layout(file: Path) -> Json:
-    """Empty if there is no such file yet."""
+    """Empty if there is no such file yet. `skipped` lists its unknown keys."""
     if not file.exists():
         return {}
     with located(Place(str(file))):
         try:
-            return _checked(json.loads(read_text(file.absolute(), _MOST_BYTES)))
+            found = json.loads(read_text(file.absolute(), _MOST_BYTES))
         except (ValueError, RecursionError) as error:
             raise BadInputError(f"is not valid JSON: {error}") from None
+        layout = _checked(found)
+    return {**layout, "skipped": [key for key in found if key not in layout]}
 
 
 def write_layout(file: Path, layout: Json) -> None:

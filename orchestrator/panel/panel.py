@@ -17,15 +17,21 @@ from contactor_hil.fmus.errors import BadInputError, Place
 from ..master.failures import InvalidRunError
 from ..scenario.draft import DEFAULT_SYSTEM
 from ..scenario.quantities import Value
+from ..scenario.shipped import find_file, shipped_benches
 from ..simulation import File, drafted, prepare
 from .layout import read_layout, write_layout
-from .replay import Origin, scenario_text
+from .replay import FILE_NAME, Origin, scenario_text
 from .requests import Json, Requests
 from .server import Service, application
 from .session import Session
 
 DEFAULT_LAYOUT = "panel.json"
 _REFRESH_SECONDS = 0.1
+
+
+def _bench_in_full(text: str) -> str:
+    shipped = shipped_benches()
+    return text if text in shipped else str(find_file(text, Path(), "bench", shipped).absolute())
 
 
 class Panel:
@@ -54,7 +60,7 @@ class Panel:
             settings,
             tuple(use or ()),
             contactor is not None,
-            None if bench is None else fspath(bench),
+            None if bench is None else _bench_in_full(fspath(bench)),
         )
         with ExitStack() as stack:
             try:
@@ -88,8 +94,9 @@ class Panel:
 
     def _service(self, port: int) -> Service:
         requests = Requests(self._session)
-        names = ("about", "frame", "set", "repeat", "stop", "start", "closing", "overlay")
-        answers = {name: getattr(requests, name) for name in names}
+        names = ("about", "frame", "set", "dip", "repeat", "stop", "unsaved", "start", "closing")
+        answers = {name: getattr(requests, name) for name in (*names, "overlay")}
+        answers["replay"] = lambda _: {"file": FILE_NAME, "command": self._origin.command}
         answers |= {"layout": lambda _: read_layout(self._layout), "save_layout": self._save_layout}
         downloads = {"scenario": self._scenario, "signals": requests.signals_csv}
         return Service(

@@ -1,6 +1,7 @@
 """Writes what was done at a panel as a scenario that does it again."""
 
 import json
+import shlex
 from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
@@ -11,6 +12,8 @@ from ..scenario.reading import FORMAT, MOST_EVENTS
 from ..scenario.shipped import FOLDER
 from .session import Session
 
+FILE_NAME = "recorded.yaml"
+
 
 @dataclass(frozen=True)
 class Origin:
@@ -19,7 +22,15 @@ class Origin:
     set: dict[str, str] = field(default_factory=dict)
     use: tuple[str, ...] = ()
     has_contactor: bool = False
+    # A shipped bench's name, or a full path.
     bench: str | None = None
+
+    @property
+    def command(self) -> str:
+        """A scenario cannot name a bench, so only this replays the recording on it."""
+        return shlex.join(
+            ["chil", "run", FILE_NAME, *(["--bench", self.bench] if self.bench else [])]
+        )
 
 
 def _quoted(value: object) -> str:
@@ -34,15 +45,14 @@ def scenario_text(session: Session, origin: Origin) -> str:
     """Files of the user's are named in full, since a browser may save this anywhere."""
     experiment, end = session.experiment, session.tick
     draft, step = experiment.draft, experiment.step
-    done = sorted(
-        (entry for entry in session.changes if entry[0] <= end), key=lambda entry: entry[0]
-    )
+    done = session.changes_done(end)
     if not session.changes_are_whole or len(done) + len(draft.events) > MOST_EVENTS:
         raise BadInputError(
             f"more than {MOST_EVENTS} changes cannot be saved; stop and start again"
         )
-    lines = [f"# It ran with --bench {_quoted(origin.bench)}."] * bool(origin.bench)
-    lines += [f"format: {FORMAT}", "description: Recorded at the panel"]
+    where = "at the panel, on a bench" if origin.bench else "at the panel"
+    description = f"Recorded {where}. Replay it with: {origin.command}"
+    lines = [f"format: {FORMAT}", f"description: {_quoted(description)}"]
     lines.append(
         f"scenario: {_quoted(draft.file.stem if draft.file.is_relative_to(FOLDER) else draft.file)}"
     )
@@ -70,4 +80,5 @@ def scenario_text(session: Session, origin: Origin) -> str:
         lines.append(
             f"  - {{at: {_time(tick * step)}, set: {{{_quoted(change.signal.name)}: {value}}}}}"
         )
+    session.mark_saved(len(done))
     return "\n".join([*lines, "expect: {}", ""])

@@ -14,11 +14,11 @@ from contactor_hil.fmus.errors import BadInputError, Place, shown
 from ..data.capture import Capture
 from ..data.reading import read_capture
 from ..data.writing import csv_header, csv_rows
-from ..scenario.channel_map import map_channels
+from ..scenario.channel_map import map_channels, named_channels
 from ..scenario.document import Text
 from ..scenario.faults import MODEL_FAULTS, fault_variable, faults_for
 from ..scenario.metrics import METRICS
-from ..scenario.quantities import reading, signed_seconds
+from ..scenario.quantities import reading, signed_seconds, unit_of
 from ..scenario.system import Signal
 from .history import peaks
 from .session import BODIES, Session
@@ -29,6 +29,7 @@ T = TypeVar("T")
 MOST_TRACES, MOST_CONTROLS, MOST_COLUMNS = 24, 100, 4000
 _MOST_FAULTY_INPUTS = 200
 _ROWS_AT_ONCE = 2000
+_SUPPLY_LEVEL = "ecc.supply_level"
 
 
 def member(request: Json, name: str, kind: type[T]) -> T:
@@ -45,6 +46,12 @@ def names_in(request: Json, key: str, most: int) -> list[str]:
     if len(names) > most or not all(isinstance(name, str) for name in names):
         raise BadInputError(f"`{key}` takes up to {most} names")
     return names
+
+
+def _amount(request: Json, name: str, unit: str) -> str:
+    """A bare number is in the unit that the page shows beside its field."""
+    text = member(request, name, str).strip()
+    return text if unit_of(text) else f"{text} {unit}"
 
 
 def _described(signal: Signal) -> Json:
@@ -97,23 +104,34 @@ class Requests:
                 title: [s.name for s in signals] for title, signals in experiment.plots.items()
             },
             "roles": roles,
+            "ignores_plc": experiment.start_of("controller.plc_control") == 0,
             "bodies": bodies,
             "stroke": experiment.start_of(f"{owner}.roof_position"),
             "units": {name: metric.unit for name, metric in METRICS.items()},
         }
 
     def set(self, request: Json) -> Json:
-        duration = member(request, "duration", str) if "duration" in request else None
-        self.session.set(member(request, "name", str), member(request, "value", str), duration)
+        self.session.set(member(request, "name", str), member(request, "value", str))
         return {"tick": self.session.tick}
 
+    def dip(self, request: Json) -> Json:
+        level = _amount(request, "level", "%")
+        variable = self.session.experiment.system.numeric_signal(_SUPPLY_LEVEL).variable
+        if not 0 <= reading(level, variable) <= 1:
+            raise BadInputError(f"a dip goes to between 0 and 100 %, not to {shown(level)}")
+        self.session.set(_SUPPLY_LEVEL, level, _amount(request, "duration", "ms"))
+        return {}
+
     def repeat(self, request: Json) -> Json:
-        self.session.repeat(member(request, "on", str), member(request, "off", str))
+        self.session.repeat(_amount(request, "on", "ms"), _amount(request, "off", "ms"))
         return {}
 
     def stop(self, _: Json) -> Json:
         self.session.stop()
-        return {"reason": self.session.reason}
+        return {"reason": self.session.reason, "made_safe": self.session.is_made_safe}
+
+    def unsaved(self, _: Json) -> Json:
+        return {"unsaved": self.session.has_unsaved}
 
     def start(self, _: Json) -> Json:
         if self.session.is_running:
@@ -136,6 +154,8 @@ class Requests:
             "generation": session.generation,
             "running": session.is_running,
             "reason": session.reason,
+            "made_safe": session.is_made_safe,
+            "faults": [{**_described(s), "value": value} for s, value in session.active_faults()],
             "tick": session.history.end,
             "repeats": session.sequence is not None,
             "has_closed": session.closing is not None,
@@ -196,9 +216,12 @@ class Requests:
                 self._capture = replace(read_capture(file), file="the capture")
             except BadInputError as error:
                 raise BadInputError(str(error).replace(str(file), "the capture")) from None
+        channels = [channel.name for channel in self._capture.channels]
+        named = named_channels(self._capture, self.session.experiment.system.signals)
         return {
             "layout": self._capture.layout,
-            "channels": [c.name for c in self._capture.channels],
+            "channels": channels,
+            "signals": [signal for signal, _ in named],
         }
 
     def overlay(self, request: Json) -> Json:

@@ -11,9 +11,10 @@ from ..master.run import Change, Stream
 from ..results.operations import list_operations
 from ..results.realtime import bench_notes, bench_section, overspent, realtime_section
 from ..scenario.experiment import Experiment
+from ..scenario.faults import MODEL_FAULTS
 from ..scenario.quantities import MOST_TICKS, Value
 from ..scenario.reading import MOST_EVENTS
-from ..scenario.system import Signal
+from ..scenario.system import THE_LOOP, Signal
 from ..simulation import Simulation
 from .history import History
 
@@ -48,6 +49,27 @@ def _shown(experiment: Experiment) -> list[Signal]:
     return list(every.values())[:MOST_SIGNALS]
 
 
+def _scenario_faults(experiment: Experiment) -> dict[str, Signal]:
+    """Those that may become active with nothing done at the panel."""
+    signals = (
+        *filter(None, map(experiment.system.signals.get, MODEL_FAULTS)),
+        *(signal for signal, _ in experiment.faults),
+        *(signal for event in experiment.events for signal, _ in event.actions),
+        *(profile.signal for profile in experiment.profiles),
+    )
+    return {signal.name: signal for signal in signals if _is_fault(signal)}
+
+
+def _is_fault(signal: Signal) -> bool:
+    return signal.variable.is_given and (
+        signal.component == THE_LOOP or signal.name in MODEL_FAULTS
+    )
+
+
+def _latest(operations: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [operation for operation in operations if operation["kind"] != "idle"][-2:]
+
+
 class Session:
     def __init__(self, experiment: Experiment) -> None:
         self.experiment = replace(
@@ -69,6 +91,10 @@ class Session:
         # Each with the tick at which it comes into force.
         self.changes: list[tuple[int, Change]] = []
         self.changes_are_whole = True
+        self._saved_changes = 0
+        self._faults = _scenario_faults(self.experiment)
+        self._active_faults: list[tuple[Signal, float]] = []
+        self.is_made_safe = False
         self.sequence: tuple[int, int] | None = None
         self._next_cycle = 0
         self.closing: dict[str, Any] | None = None
@@ -92,9 +118,30 @@ class Session:
     def stop(self) -> None:
         """A bench is safe when this returns, or else `reason` says that it is not."""
         if live := self._live:
+            self.active_faults()
             self._live, self.sequence = None, None
             result = live.finish()
             self.reason, self.metrics = live._run.failure, result.metrics
+            self.status["operations"] = _latest(result.operations)
+            self.is_made_safe = bool((result.summary["bench"] or {}).get("made_safe_by"))
+
+    def changes_done(self, end: int) -> list[tuple[int, Change]]:
+        """Those in force by this tick, in order."""
+        return sorted((entry for entry in self.changes if entry[0] <= end), key=lambda e: e[0])
+
+    def mark_saved(self, count: int) -> None:
+        self._saved_changes = count
+
+    @property
+    def has_unsaved(self) -> bool:
+        return not self.changes_are_whole or len(self.changes_done(self.tick)) > self._saved_changes
+
+    def active_faults(self) -> list[tuple[Signal, float]]:
+        """With their values, now or as the run ended."""
+        if self._live:
+            values = ((signal, self._live._run.read(signal)) for signal in self._faults.values())
+            self._active_faults = [(s, value) for s, value in values if value != s.variable.start]
+        return self._active_faults
 
     def _running(self) -> _Live:
         if self._live is None:
@@ -113,6 +160,8 @@ class Session:
         if changes[0].signal == self._command():
             self.sequence = None
         self._schedule(changes)
+        if _is_fault(signal := changes[0].signal):
+            self._faults[signal.name] = signal
 
     def repeat(self, on_time: str, off_time: str) -> None:
         live = self._running()
@@ -161,9 +210,7 @@ class Session:
         run, experiment = self._live._run, self.experiment
         observed = run.observations(latest=2)
         timing = realtime_section(experiment, observed.realtime)
-        operations = [
-            o for o in list_operations(observed.operations, experiment) if o["kind"] != "idle"
-        ][-2:]
+        operations = _latest(list_operations(observed.operations, experiment))
         notes = [
             *bench_notes(experiment, bench_section(experiment, observed.bench)),
             *filter(None, [overspent(timing)]),

@@ -15,21 +15,22 @@ export function offer(select, names, prompt) {
 
 export class Refusal extends Error {}
 
-export async function send(name, body) {
+export async function send(name, body, signal) {
   const headers = { Authorization: `Bearer ${location.hash.slice(1)}` };
-  const response = await fetch(`api/${name}`, { method: "POST", headers, body });
+  const response = await fetch(`api/${name}`, { method: "POST", headers, body, signal });
   if (!response.ok) throw new Refusal((await response.json().catch(() => ({}))).error ?? response.statusText);
   return response;
 }
 
-export const ask = async (name, request = {}) => (await send(name, JSON.stringify(request))).json();
+export const ask = async (name, request = {}, signal) => (await send(name, JSON.stringify(request), signal)).json();
 
 let hiding;
 
-export function tell(text) {
-  Object.assign(byId("message"), { textContent: text, hidden: false });
+export function tell(text, seconds = 6) {
+  byId("message-text").textContent = text;
+  byId("message").hidden = false;
   clearTimeout(hiding);
-  hiding = setTimeout(() => (byId("message").hidden = true), 6000);
+  hiding = setTimeout(() => (byId("message").hidden = true), 1000 * seconds);
 }
 
 // Runs what the user asked for, and shows why it failed.
@@ -49,6 +50,12 @@ const USUAL_UNITS = {
 
 // How a value is shown: gain * value + offset, in this unit.
 export const usual = (unit) => USUAL_UNITS[unit] ?? { unit: unit === "1" ? "" : unit, gain: 1, offset: 0 };
+
+// A bare number gets the unit that is shown, where that is not the variable's own.
+export function asTyped(text, ownUnit) {
+  const { unit } = usual(ownUnit), isBare = text.trim() !== "" && !isNaN(text);
+  return (isBare && unit !== ownUnit ? `${text.trim()} ${unit}` : text).trim();
+}
 
 export const short = (value, digits = 4) => String(Number(value.toPrecision(digits)));
 

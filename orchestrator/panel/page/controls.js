@@ -1,6 +1,6 @@
 // Switches, sliders and fields. They show what the server has, so two pages agree.
 
-import { action, ask, byId, element, offer, short, usual } from "./common.js";
+import { action, asTyped, ask, byId, element, offer, short, usual } from "./common.js";
 
 const SWITCHES = { "ecc.supply_on": "Supply", "controller.plc_on": "PLC" };
 const USUAL = [
@@ -8,6 +8,7 @@ const USUAL = [
   "electromagnet.coil_open", "mechanics.anchor_blocked", "mechanics.contacts_welded", "controller.i_mon.offset",
 ];
 const MOST_AT_FIRST = 8;
+const NO_PLC = "The controller ignores the PLC. Start chil panel with --set controller.plc_control=true";
 
 export class Controls {
   constructor(about, chosen) {
@@ -16,6 +17,8 @@ export class Controls {
     this.rows = new Map();
     this.switches = new Map();
     this.addSwitches(about.roles.command);
+    const plc = this.switches.get("controller.plc_on");
+    if (plc && about.ignores_plc) Object.assign(plc, { disabled: true, title: NO_PLC });
     for (const [id, variables] of [["add-control", about.controls], ["add-fault", about.faults]]) {
       offer(byId(id), variables.map((variable) => variable.name), "add…");
       byId(id).onchange = ({ target }) => (this.add(target.value), (target.value = ""));
@@ -25,8 +28,9 @@ export class Controls {
     (chosen ?? (usualOnes.length ? usualOnes : firstOnes)).forEach((name) => this.add(name));
   }
 
+  // Each frame brings the active faults unasked.
   get names() {
-    return [...this.switches.keys(), ...this.rows.keys()];
+    return [...this.switches.keys(), ...this.rows.keys()].filter((name) => !this.faults.has(name));
   }
 
   addSwitches(command) {
@@ -43,7 +47,7 @@ export class Controls {
       target.ariaPressed === "true" ? set(command, false) : ask("repeat", { on: byId("on-time").value, off: byId("off-time").value }));
     byId("dipping").hidden = !this.known.has("ecc.supply_level");
     byId("dip").onclick = action(() =>
-      ask("set", { name: "ecc.supply_level", value: byId("dip-level").value, duration: byId("dip-time").value }));
+      ask("dip", { level: byId("dip-level").value, duration: byId("dip-time").value }));
   }
 
   add(name) {
@@ -68,6 +72,18 @@ export class Controls {
       if (value !== null) this.rows.get(name)?.(value);
     }
     byId("repeat").ariaPressed = String(frame.repeats);
+    this.showFaults(frame.faults);
+  }
+
+  // An active fault has a row, whoever has set it.
+  showFaults(active) {
+    for (const fault of active) {
+      this.known.set(fault.name, fault);
+      this.faults.add(fault.name);
+      this.add(fault.name);
+    }
+    const values = new Map(active.map((fault) => [fault.name, fault.value]));
+    for (const [name, show] of this.rows) if (this.faults.has(name)) show(values.get(name) ?? this.known.get(name).start);
   }
 }
 
@@ -123,10 +139,10 @@ function number(variable, row, remove) {
     }
   });
   field.onchange = action(async () => {
-    const text = field.value.trim(), isBare = text !== "" && !isNaN(text);
+    const text = asTyped(field.value, variable.unit);
     field.blur();
     shown = undefined;
-    await set(variable.name, isBare && unit !== variable.unit ? `${text} ${unit}` : text);
+    await set(variable.name, text);
   });
   row.append(remove, slider, field, element("span", { className: "unit quiet", textContent: unit, title: unit }));
   return (value) => {

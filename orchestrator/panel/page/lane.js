@@ -3,6 +3,8 @@
 import { element, short, usual, withUnit } from "./common.js";
 
 const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"];
+// Wide and pale, so that the signal stays visible where the two agree.
+const OVERLAY = { colour: "#e020c070", width: 5 };
 export const MARGIN = 52;
 const BOTTOM = 15, TOP = 4;
 
@@ -10,7 +12,9 @@ function ticks(low, high, count) {
   const rough = (high - low) / count, power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
   const first = Math.ceil(low / step - 1e-9);
-  return Array.from({ length: Math.floor(high / step + 1e-9) - first + 1 }, (_, k) => (first + k) * step);
+  const length = Math.floor(high / step + 1e-9) - first + 1;
+  // One label gives no scale.
+  return length < 2 ? ticks(low, high, count + 1) : Array.from({ length }, (_, k) => (first + k) * step);
 }
 
 export class Lane {
@@ -25,12 +29,16 @@ export class Lane {
       entry.style.color = COLOURS[k % COLOURS.length];
       return entry;
     });
-    this.root = element("div", { className: "lane" }, element("div", { className: "legend" }, ...entries), this.canvas);
+    const swatch = element("span", { className: "swatch" });
+    swatch.style.background = OVERLAY.colour;
+    this.overlayName = element("span");
+    this.overlayEntry = element("span", { hidden: true }, swatch, this.overlayName);
+    this.root = element("div", { className: "lane" }, element("div", { className: "legend" }, ...entries, this.overlayEntry), this.canvas);
     this.range = null;
   }
 
   showReadings(values) {
-    this.signals.forEach((signal, k) => (this.readings[k].textContent = withUnit(values[signal.name], signal.unit)));
+    this.signals.forEach((signal, k) => (this.readings[k].textContent = values ? withUnit(values[signal.name], signal.unit) : ""));
   }
 
   // The range grows at once, and shrinks only when it is far too wide, so that it does not breathe.
@@ -54,14 +62,16 @@ export class Lane {
     pen.clearRect(0, 0, width, height);
     const traces = this.signals.map((signal) => view?.traces[signal.name] ?? [[], []]);
     const overlaid = this.signals.some((signal) => signal.name === overlay?.signal) ? [overlay.trace] : [];
+    this.overlayEntry.hidden = !overlaid.length;
+    if (overlaid.length) this.overlayName.textContent = `capture: ${overlay.formula}`;
     this.fit([...traces, ...overlaid]);
     const [low, high] = this.range;
     const x = (share) => MARGIN + share * (width - MARGIN - 8);
     const y = (value) => TOP + ((high - value) / (high - low)) * (height - TOP - BOTTOM);
     this.drawGrid(pen, x, y, span, height);
-    const lines = [...overlaid.map((trace) => [trace, "#999"]), ...traces.map((trace, k) => [trace, COLOURS[k % COLOURS.length]])];
-    for (const [[lows, highs], colour] of lines) {
-      pen.strokeStyle = colour;
+    const lines = [...overlaid.map((trace) => [trace, OVERLAY.colour, OVERLAY.width]), ...traces.map((trace, k) => [trace, COLOURS[k % COLOURS.length]])];
+    for (const [[lows, highs], colour, lineWidth = 1] of lines) {
+      Object.assign(pen, { strokeStyle: colour, lineWidth, lineJoin: lineWidth > 1 ? "round" : "miter" });
       pen.beginPath();
       lows.forEach((lowest, k) => {
         if (lowest === null) return;

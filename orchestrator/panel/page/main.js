@@ -5,7 +5,9 @@ import { Controls } from "./controls.js";
 import { Scope } from "./scope.js";
 import { Sketch } from "./sketch.js";
 
-const FRAME_MILLISECONDS = 33, RETRY_MILLISECONDS = 1000;
+const FRAME_MILLISECONDS = 33, RETRY_MILLISECONDS = 1000, PATIENCE_MILLISECONDS = 10_000;
+const READING_SECONDS = 30;
+const UNSAVED = "Starting again discards the tuning and the recording, and they are not saved. Save scenario keeps them.\n\nStart again anyway?";
 const keptFields = () => [...document.querySelectorAll("[data-kept]")];
 
 function badge(id, text, kind) {
@@ -18,10 +20,32 @@ async function download(name, file) {
   setTimeout(() => URL.revokeObjectURL(address), 60_000);
 }
 
+function showActive(isActive) {
+  document.body.classList.toggle("inactive", !isActive);
+  byId("operating").disabled = !isActive;
+}
+
+// Gives the names and values that this system or page does not have.
+function applyLayout(layout, controls, scope) {
+  const skipped = [
+    ...(layout.skipped ?? []).map((key) => `key ${key}`),
+    ...(layout.controls ?? []).filter((name) => !controls.known.has(name)).map((name) => `control ${name}`),
+    ...(layout.lanes ?? []).flat().filter((name) => !scope.known.has(name)).map((name) => `signal ${name}`),
+  ];
+  for (const [id, value] of Object.entries(layout.fields ?? {})) {
+    const field = keptFields().find((kept) => kept.id === id);
+    if (field && (!field.options || [...field.options].some((option) => option.value === value))) field.value = value;
+    else skipped.push(field ? `${id} = ${value}` : `field ${id}`);
+  }
+  return skipped;
+}
+
 function showStatus(frame, about) {
   badge("state", frame.running ? `running, ${(frame.tick * about.step).toFixed(1)} s` : frame.reason ? "failed" : "stopped", frame.running ? "good" : frame.reason ? "bad" : "");
   byId("start").hidden = frame.running;
-  byId("operating").disabled = !frame.running;
+  showActive(frame.running);
+  if (about.bench && !frame.running) badge("safety", ...(frame.made_safe ? ["safe values written", "good"] : ["SAFE VALUES NOT CONFIRMED", "bad"]));
+  else byId("safety").hidden = true;
   const { p99, overruns, steps } = frame.timing ?? {};
   if (p99) {
     const load = `load ${short((100 * p99) / about.step, 2)}% of ${withUnit(about.step, "s")} at p99`;
@@ -38,18 +62,26 @@ function showStatus(frame, about) {
 }
 
 async function start() {
-  byId("stop").onclick = action(async () => tell((await ask("stop")).reason ?? "Stopped."));
+  byId("dismiss").onclick = () => (byId("message").hidden = true);
+  byId("stop").onclick = action(async () => {
+    const { reason, made_safe } = await ask("stop");
+    tell(reason ?? (made_safe ? "Stopped. The bench's safe values were written." : "Stopped."));
+  });
   const [about, layout] = await Promise.all([ask("about"), ask("layout")]);
   document.title = byId("name").textContent = about.name;
   byId("name").title = about.target.join("\n");
   if (about.bench) badge("bench", about.bench.virtual ? "virtual bench" : "REAL BENCH", about.bench.virtual ? "warning" : "bad");
   const controls = new Controls(about, layout.controls), scope = new Scope(about, layout.lanes), sketch = new Sketch(about);
-  for (const field of keptFields()) {
-    const value = layout.fields?.[field.id];
-    if (value !== undefined && (!field.options || [...field.options].some((option) => option.value === value))) field.value = value;
-  }
-  byId("start").onclick = action(() => ask("start"));
-  byId("save-scenario").onclick = action(() => download("scenario", "recorded.yaml"));
+  const skipped = applyLayout(layout, controls, scope);
+  if (skipped.length) tell(`Unknown in the layout file, and skipped: ${skipped.join(", ")}`, READING_SECONDS);
+  byId("start").onclick = action(async () => {
+    if (!(await ask("unsaved")).unsaved || confirm(UNSAVED)) await ask("start");
+  });
+  byId("save-scenario").onclick = action(async () => {
+    const { file, command } = await ask("replay");
+    await download("scenario", file);
+    tell(`Replay it with: ${command}`, READING_SECONDS);
+  });
   byId("save-signals").onclick = action(() => download("signals", "signals.csv"));
   byId("save-layout").onclick = action(async () => {
     const fields = Object.fromEntries(keptFields().map((field) => [field.id, field.value]));
@@ -61,7 +93,7 @@ async function start() {
     const begun = performance.now(), epoch = scope.epoch, request = generation && scope.request();
     let pause = FRAME_MILLISECONDS;
     try {
-      const frame = await ask("frame", { controls: controls.names, scope: request });
+      const frame = await ask("frame", { controls: controls.names, scope: request }, AbortSignal.timeout(PATIENCE_MILLISECONDS));
       if (generation !== frame.generation) (generation = frame.generation), (scope.tick = frame.tick), scope.arm();
       showStatus(frame, about);
       controls.show(frame);
@@ -70,8 +102,15 @@ async function start() {
     } catch (error) {
       // A scope setting that is refused must not freeze the rest of the page.
       if (error instanceof Refusal && request) (scope.isHeld = true), (scope.view = null), tell(error.message);
-      else if (error instanceof Refusal || error instanceof TypeError) badge("state", "no connection", "bad"), (pause = RETRY_MILLISECONDS);
-      else throw error;
+      else if (error instanceof Refusal || error instanceof TypeError || ["TimeoutError", "AbortError"].includes(error.name)) {
+        badge("state", "no connection", "bad");
+        // Another page may have started the run again since.
+        if (about.bench) badge("safety", "bench's state unknown", "warning");
+        showActive(false);
+        scope.showReadings(null);
+        sketch.showNoCurrent();
+        pause = RETRY_MILLISECONDS;
+      } else throw error;
     }
     await new Promise((resume) => setTimeout(resume, begun + pause - performance.now()));
   }

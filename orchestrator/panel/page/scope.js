@@ -1,6 +1,6 @@
 // The scope: rolling or triggered, with a capture laid over it.
 
-import { action, ask, byId, offer, send, tell, withUnit } from "./common.js";
+import { action, asTyped, ask, byId, offer, send, tell, usual, withUnit } from "./common.js";
 import { Lane, MARGIN } from "./lane.js";
 
 const WINDOWS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20];
@@ -51,6 +51,11 @@ export class Scope {
   arm() {
     Object.assign(this, { isHeld: false, view: null, overlay: null, after: this.tick, epoch: this.epoch + 1 });
     byId("trigger").hidden = byId("mode").value === "roll";
+    byId("trigger-unit").textContent = usual(this.triggerUnit).unit;
+  }
+
+  get triggerUnit() {
+    return this.known.get(byId("trigger-signal").value)?.unit ?? "";
   }
 
   get size() {
@@ -66,7 +71,7 @@ export class Scope {
     if (byId("mode").value === "roll") return common;
     const trigger = {
       signal: byId("trigger-signal").value,
-      level: byId("trigger-level").value,
+      level: asTyped(byId("trigger-level").value, this.triggerUnit),
       rising: byId("trigger-edge").value === "rising",
       before: Number(byId("trigger-before").value),
       after: this.after,
@@ -82,8 +87,13 @@ export class Scope {
     byId("scope-state").textContent = this.view?.trigger != null ? `triggered at ${withUnit(this.view.trigger * this.step, "s")}` : mode === "roll" ? "" : "waiting";
     const first = this.view ? (this.view.first - this.origin) * this.step : 0;
     const span = [first, first + (this.view ? this.view.length * this.step : this.size.window)];
-    for (const lane of this.lanes) lane.showReadings(frame.now);
+    // Beside a shot from the past, present values would mislead.
+    this.showReadings(frame.running && !this.isHeld && this.view?.trigger == null ? frame.now : null);
     for (const lane of this.lanes) lane.draw(this.view, span, this.overlay);
+  }
+
+  showReadings(values) {
+    for (const lane of this.lanes) lane.showReadings(values);
   }
 
   take(view, request) {
@@ -102,14 +112,17 @@ export class Scope {
   offerOverlay(names, usualSignal) {
     offer(byId("overlay-signal"), names);
     byId("overlay-signal").value = usualSignal ?? names[0];
+    let capture;
+    const namesake = () => capture.channels[capture.signals.indexOf(byId("overlay-signal").value)];
+    byId("overlay-signal").onchange = () => (byId("overlay-formula").value = namesake() ?? byId("overlay-formula").value);
     byId("capture").onchange = action(async ({ target }) => {
       const [file] = target.files;
       if (file.size > 100 * 2 ** 20) return tell("A capture for the panel has 100 MiB at most.");
-      const found = await (await send("capture", file)).json().finally(() => (target.value = ""));
-      offer(byId("channels"), found.channels);
-      byId("overlay-formula").value = found.channels[0];
+      capture = await (await send("capture", file)).json().finally(() => (target.value = ""));
+      offer(byId("channels"), capture.channels);
+      byId("overlay-formula").value = namesake() ?? capture.channels[0];
       byId("overlay").hidden = false;
-      tell(`${found.layout}: ${found.channels.join(", ")}`);
+      tell(`${capture.layout}: ${capture.channels.join(", ")}`);
     });
     byId("overlay-show").onclick = action(() => this.showOverlay());
     byId("overlay-remove").onclick = () => ((this.overlay = null), (byId("overlay").hidden = true));
@@ -122,7 +135,7 @@ export class Scope {
     const [signal, formula, shift] = ["signal", "formula", "shift"].map((part) => byId(`overlay-${part}`).value);
     this.add(signal);
     const found = await ask("overlay", { signal, formula, shift, ...this.view.size, first: this.view.first, origin: this.origin });
-    this.overlay = { signal, trace: found.trace };
+    this.overlay = { signal, formula, trace: found.trace };
     byId("overlay-shift").placeholder = withUnit(found.shift, "s");
   }
 }

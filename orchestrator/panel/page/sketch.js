@@ -32,7 +32,13 @@ export class Sketch {
   show(frame) {
     byId("replay").disabled = byId("scrub").disabled = !frame.has_closed;
     if (!frame.has_closed) this.goLive();
-    if (!this.closing) this.place((name) => frame.now[name]);
+    if (this.closing) return;
+    this.place((name) => frame.now[name]);
+    if (!frame.running) this.showNoCurrent();
+  }
+
+  showNoCurrent() {
+    byId("flow").style.opacity = byId("coil").style.fillOpacity = 0;
   }
 
   async play() {
@@ -55,11 +61,13 @@ export class Sketch {
     this.place((name) => signals[name]?.[index]);
     byId("sketch-time").textContent = `replay, ${withUnit(first + index * step, "s")}`;
     byId("replay").textContent = "Back to live";
+    byId("sketch").classList.add("replaying");
   }
 
   goLive() {
     this.closing = this.started = null;
     byId("sketch-time").textContent = "";
     byId("replay").textContent = "Replay closing";
+    byId("sketch").classList.remove("replaying");
   }
 }
