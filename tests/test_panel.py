@@ -76,7 +76,7 @@ def test_a_session_is_switched_triggered_saved_and_replayed(visit, chil):
         expect(page.locator("#lanes")).to_contain_text("capture: electromagnet.current")
         expect(page.locator("#lanes")).not_to_contain_text(re.compile(r"\d A"))
         expect(page.locator("#overlay-shift")).to_have_attribute(
-            "placeholder", re.compile(r"-(9|10)\d(\.\d+)? ms")
+            "placeholder", re.compile(r"^-(9|10)\d(\.\d+)?$")
         )
         page.get_by_text("Replay closing").click()
         expect(page.locator("#sketch-time")).to_contain_text("replay")

@@ -243,8 +243,8 @@ class Requests:
         )
         time = (np.arange(first, first + length + bucket) - origin) * history.step
         captured = Trace(mapped.channel.time, mapped.values)
-        if text := member(request, "shift", str):
-            shift = signed_seconds(text)
+        if member(request, "shift", str):
+            shift = signed_seconds(_amount(request, "shift", "ms"))
         else:
             (own,) = history.read([name], first, first + length)
             if np.count_nonzero(held := ~np.isnan(own)) < 8 or np.isnan(mapped.values).all():

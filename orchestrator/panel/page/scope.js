@@ -1,11 +1,11 @@
 // The scope: rolling or triggered, with a capture laid over it.
 
-import { action, asTyped, ask, byId, offer, send, tell, usual, withUnit } from "./common.js";
+import { action, asTyped, ask, byId, offer, send, short, tell, usual, withUnit } from "./common.js";
 import { Lane, MARGIN } from "./lane.js";
 
 const WINDOWS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20];
 const USUAL_PLOTS = ["Supply", "Current", "Positions", "Contacts"];
-const MOST_TRACES = 24;
+const MOST_TRACES = 24, MOST_TOLD = 4;
 
 export class Scope {
   constructor(about, chosen) {
@@ -122,7 +122,8 @@ export class Scope {
       offer(byId("channels"), capture.channels);
       byId("overlay-formula").value = namesake() ?? capture.channels[0];
       byId("overlay").hidden = false;
-      tell(`${capture.layout}: ${capture.channels.join(", ")}`);
+      const more = capture.channels.length - MOST_TOLD;
+      tell(`${capture.layout}: ${capture.channels.slice(0, MOST_TOLD).join(", ")}${more > 0 ? ` and ${more} more` : ""}`);
     });
     byId("overlay-show").onclick = action(() => this.showOverlay());
     byId("overlay-remove").onclick = () => ((this.overlay = null), (byId("overlay").hidden = true));
@@ -136,6 +137,6 @@ export class Scope {
     this.add(signal);
     const found = await ask("overlay", { signal, formula, shift, ...this.view.size, first: this.view.first, origin: this.origin });
     this.overlay = { signal, formula, trace: found.trace };
-    byId("overlay-shift").placeholder = withUnit(found.shift, "s");
+    byId("overlay-shift").placeholder = short(1e3 * found.shift);
   }
 }
