@@ -113,7 +113,7 @@ def interface_of(identifier: str, program: Program, options: BuildOptions) -> In
     jumping = {variable.name for variable in entries["handle_event"].writes}
     elements = []
     for element in scalar_elements(model, options, calculated):
-        if exchange and element.declared.kind in ("output", "local", "state"):
+        if exchange and element.causality in ("output", "local") and not element.declared.is_frozen:
             variability = element.variability
             if element.declared.type is float:
                 variability = "continuous" if element.member in changing else "discrete"

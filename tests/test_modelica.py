@@ -174,3 +174,14 @@ def test_its_result_file_is_a_capture_and_it_reads_ours(omc, reference):
     assert (
         compare(reference, "Export.Scenario_res.mat", map=formulas, shift=0)["verdict"] == "passed"
     )
+
+
+def test_unknowns_and_neglected_bodies_become_balances(simulated, scenario, write):
+    blocks = Path(__file__).with_name("stiff_blocks.py").read_text()
+    keywords = "bodies={'link': 'link_speed', 'body': 'body_speed'}, neglect=['link', 'sensed']"
+    write("m.py", f"{blocks}\nclass Series(BalancedModel, Mounted, {keywords}): pass")
+    file = scenario("components: {a: 'm.py:Series', b: 'm.py:Rectifier'}\nstop: 0.05")
+    export(file, "Export.mo")
+    theirs, ours = simulated("system.*"), run(file).signals
+    for name in ("a.body", "a.link", "a.sensed", "b.charge_voltage", "b.diode_voltage"):
+        assert theirs[name][-1] == approx(ours[name][-1], rel=1e-3), name

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from contactor_hil.models import BalancedModel
+
 from ..translator import ir
 from ..translator.operations import apply
 from ..translator.values import Group, Method, Static, Value, constant, scalar
@@ -27,6 +29,7 @@ def dynamics(scope: Scope, execution: Execution) -> tuple[list[str], list[str]]:
     execution.call(scope.method("derivatives"))
     rates = {cell: v for cell, v in execution.fields().items() if cell[0] in scope.rates.values()}
     jumps = [_stop(scope, stop, rates, execution) for stop in _records(scope, execution, "stops")]
+    balances = _take_balances(scope, execution, rates)
     for cell, value in rates.items():
         execution.define(cell, value)
     conditions, blocks = [], []
@@ -38,13 +41,25 @@ def dynamics(scope: Scope, execution: Execution) -> tuple[list[str], list[str]]:
         if block:
             conditions.append(condition)
             blocks.append(block)
-    roots = (conditions, [[jump.condition, *jump.values] for jump in jumps])
-    definitions, (conditions, parts) = tidied(execution.definitions, roots)
+    roots = (conditions, [[jump.condition, *jump.values] for jump in jumps], balances)
+    definitions, (conditions, parts, balances) = tidied(execution.definitions, roots)
     jumps = [Jump(new[0], jump.cells, new[1:]) for jump, new in zip(jumps, parts, strict=True)]
     algorithm = []
     for condition, block in zip(conditions, blocks, strict=True):
         algorithm += scope.when(scope.printer.text(condition), block)
-    return [*scope.equations(definitions), *_when_equations(scope, jumps)], algorithm
+    zeros = [f"0 = {scope.printer.text(balance)};" for balance in balances]
+    return [*scope.equations(definitions), *zeros, *_when_equations(scope, jumps)], algorithm
+
+
+def _take_balances(scope: Scope, execution: Execution, rates: dict[Cell, ir.Expr]) -> list[ir.Expr]:
+    """What must be zero. A neglected body becomes one without mass, for the tool to solve."""
+    model = scope.model
+    if not issubclass(model, BalancedModel):
+        return []
+    return [
+        *(execution.values[scope.fields[name], index] for _, name, index in model._residuals),
+        *(rates.pop((scope.rates[name], index)) for _, name, index in model._rates),
+    ]
 
 
 def _records(scope: Scope, execution: Execution, method: str) -> list[dict[str, Value]]:

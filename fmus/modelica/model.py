@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from contactor_hil.models import ContinuousModel, SampledModel
+from contactor_hil.models import BalancedModel, ContinuousModel, SampledModel
 from contactor_hil.models._variables import Variable
 
 from ..interface import details_of, summary_of
 from ..translator import ir
+from ..translator.dependencies import dependencies
 from ..translator.values import constant
 from .algorithms import indented
 from .dynamics import dynamics
@@ -20,6 +21,7 @@ _OF_THE_RUNTIME = {
     *("time", "internal_step", "_events_below", "_resting"),
     *("_first_sample_time", "_samples_taken"),
 }
+_OF_THE_SOLVER = {*BalancedModel._variables, "_inverse", "_scales", "_velocity_scales"}
 _ICON = (
     "annotation(Icon(graphics={Rectangle(extent={{-100,-100},{100,100}}), "
     'Text(extent={{-100,140},{100,105}}, textString="%name")}));'
@@ -47,12 +49,15 @@ def block_lines(scope: Scope, name: str) -> list[str]:
     ]
     algebraic = {field for field, _ in outputs}
     initial = {c: v for c, v in _assigned(scope, "initialize").items() if c[0] not in algebraic}
+    solved = _solved_cells(scope)
+    for field, _ in solved:
+        initial = {**_starts(scope, field), **initial}
     lines = [f"block {name}{described(summary_of(model))}"]
     lines += indented([f"// {line}".rstrip() for line in details_of(model).splitlines()])
     lines += indented(list(_declarations(scope, {field for field, _ in initial}, algebraic)))
     sections = {
         "protected": scope.protected,
-        "initial equation": list(_initial_equations(scope, initial)),
+        "initial equation": list(_initial_equations(scope, initial, solved)),
         "equation": equations,
         "algorithm": algorithm,
     }
@@ -79,9 +84,26 @@ def _assigned(scope: Scope, method: str) -> dict[Cell, ir.Expr]:
     return {cell: v for cell, v in execution.fields().items() if cell[0] in function.writes}
 
 
-def _initial_equations(scope: Scope, initial: dict[Cell, ir.Expr]) -> Iterator[str]:
+def _solved_cells(scope: Scope) -> list[Cell]:
+    """Those that take no start value. A body without mass keeps its position if it has a damper."""
+    model = scope.model
+    if not issubclass(model, BalancedModel):
+        return []
+    methods = [scope.method("outputs"), scope.method("derivatives")]
+    velocities = {x: scope.fields[v] for x, v in model._velocity_names.items()}
+    sources = dependencies(methods, velocities.values())
+    damped = {x for x, v in velocities.items() if v in sources[scope.rates[v.name]]}
+    slots = (*model._unknowns, *model._velocities)
+    return [(scope.fields[name], index) for _, name, index in slots if name not in damped]
+
+
+def _initial_equations(
+    scope: Scope, initial: dict[Cell, ir.Expr], solved: list[Cell]
+) -> Iterator[str]:
     for field in dict.fromkeys(field for field, _ in initial):
         for cell, start in _starts(scope, field).items():
+            if cell in solved:
+                continue
             target = scope.printer.text(load(cell))
             target = f"pre({target})" if field in scope.discrete else target
             yield f"{target} = {scope.printer.text(initial.get(cell, start))};"
@@ -89,7 +111,8 @@ def _initial_equations(scope: Scope, initial: dict[Cell, ir.Expr]) -> Iterator[s
 
 def _declarations(scope: Scope, initialised: set[ir.Var], algebraic: set[ir.Var]) -> Iterator[str]:
     prepared = _assigned(scope, "prepare")
-    variables = {n: v for n, v in scope.model._variables.items() if n not in _OF_THE_RUNTIME}
+    hidden = _OF_THE_RUNTIME | (_OF_THE_SOLVER if issubclass(scope.model, BalancedModel) else set())
+    variables = {n: v for n, v in scope.model._variables.items() if n not in hidden}
     for side in _ORDER:
         group = [name for name, variable in variables.items() if _side(variable) == side]
         for position, name in enumerate(group):
@@ -99,7 +122,7 @@ def _declarations(scope: Scope, initialised: set[ir.Var], algebraic: set[ir.Var]
             prefix = value = ""
             if variable.kind == "parameter":
                 prefix, value = "parameter ", f" = {literal(variable.start)}"
-            elif variable.kind == "input" or field in algebraic:
+            elif variable.kind == "input" or field in algebraic or variable.residual:
                 modifiers += [f"start={literal(variable.start)}"] * (variable.type is float)
             elif variable.kind == "state" or field in scope.discrete:
                 prefix = "discrete " * (field in scope.discrete and variable.type is float)

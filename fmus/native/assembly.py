@@ -15,6 +15,7 @@ from ..metadata import metadata_files
 from ..options import BuildOptions
 from ..platforms import HOST, Platform
 from ..tables import plain_instance_of, table_data
+from ..translator.bodies import check_neglected
 from ..translator.optimisation import optimised
 from ..translator.program import translate
 from .c_model import embedded_tables, fmu_source, model_code
@@ -36,6 +37,7 @@ def native_files(model: type[Model], name: str, options: BuildOptions) -> dict[s
     with located(Place(str(file_of(model)))):
         instance = plain_instance_of(model)
         program = translate(model)
+        check_neglected(program)
         interface = interface_of(identifier, program, options)
         variables = declarations(model, options)
         if model._frozen_parameters:

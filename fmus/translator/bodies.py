@@ -2,37 +2,60 @@
 
 from collections import defaultdict
 
+from contactor_hil.models import BalancedModel
+
+from ..errors import BadInputError
 from . import ir
 from .program import Program
+
+NEEDS_ITS_MASS = "it has a hard stop, and an impact needs a mass."
 
 
 def find_bodies(program: Program) -> dict[str, str]:
     """The velocity of each position: a state whose derivative is always just a copy of that."""
     if "derivatives" not in program.entries:
         return {}
-    copies: dict[ir.Var, set[ir.Var | None]] = defaultdict(set)
-    for function in ir.callees_first(program.entries["derivatives"]):
-        for node in ir.walk(function.body):
-            if isinstance(node, ir.Assign):
-                value = node.value
-                is_copy = isinstance(value, ir.Load) and value.index == node.target.index
-                copies[node.target.var].add(
-                    value.var if isinstance(value, ir.Load) and is_copy else None
-                )
-            elif isinstance(node, ir.Invoke):
-                for array in (
-                    argument for argument in node.arguments if isinstance(argument, ir.Var)
-                ):
-                    copies[array].add(None)
+    sources = _copied_from(program.entries["derivatives"])
     bodies = dict(getattr(program.model, "_velocity_names", {}))
     for name, rate in program.derivatives.items():
-        match list(copies[rate]):
-            case [ir.Var(scope="field") as source] if source.name in program.derivatives:
-                taken = {*bodies, *bodies.values()}
-                if (
-                    source.size == rate.size
-                    and source.name != name
-                    and not taken & {name, source.name}
-                ):
-                    bodies[name] = source.name
+        match list(sources[rate]):
+            case [ir.Var(scope="field", name=velocity, size=size)] if size == rate.size:
+                is_free = not {name, velocity} & {*bodies, *bodies.values()}
+                if velocity in program.derivatives and velocity != name and is_free:
+                    bodies[name] = velocity
     return bodies
+
+
+def _copied_from(entry: ir.Function) -> dict[ir.Var, set[ir.Var | None]]:
+    """For each variable that is assigned. None stands for anything but a plain copy."""
+    sources: dict[ir.Var, set[ir.Var | None]] = defaultdict(set)
+    captured: dict[ir.Var, ir.Expr] = {}
+    for node in ir.walk([function.body for function in ir.callees_first(entry)]):
+        if isinstance(node, ir.Assign):
+            target, value = node.target, node.value
+            if isinstance(value, ir.Load) and len(sources[value.var]) == 1:
+                value = captured.get(value.var, value)
+            if target.var.scope == "temporary" and target.index is None:
+                captured[target.var] = value
+            if isinstance(value, ir.Load) and value.index == target.index:
+                sources[target.var].add(value.var)
+            else:
+                sources[target.var].add(None)
+        elif isinstance(node, ir.Invoke):
+            for written in ir.variables_written(node) & {*node.arguments}:
+                sources[written].add(None)
+    return sources
+
+
+def check_neglected(program: Program) -> None:
+    model = program.model
+    if issubclass(model, BalancedModel) and model._groups:
+        neglected = {name for group in model._groups for name, _ in group}
+        for name in sorted(neglected & program.stopped):
+            raise BadInputError(f"{name} cannot be neglected: {NEEDS_ITS_MASS}")
+        # Only half of the body would be neglected, which gives another model.
+        for position, velocity in find_bodies(program).items():
+            if position not in model._velocity_names and neglected & {position, velocity}:
+                raise BadInputError(
+                    f'to neglect it, the class needs bodies={{"{position}": "{velocity}"}}'
+                )

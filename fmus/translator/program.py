@@ -38,6 +38,8 @@ class Program:
     # By the name of the model's method, without a leading underscore.
     entries: dict[str, ir.Function]
     indicator_count: int
+    # The positions that have a hard stop.
+    stopped: frozenset[str]
 
 
 _PARSING = threading.Lock()
@@ -78,7 +80,6 @@ class Translator:
         }
         if issubclass(self.members.model, ContinuousModel):
             methods["derivatives"] = ()
-            self._check_stops(self.members.model)
         entries = {
             name.lstrip("_"): _returning(self.method(name, *arguments))
             for name, arguments in methods.items()
@@ -91,19 +92,14 @@ class Translator:
             members.tables,
             entries,
             indicator_count,
+            self._stopped() if "derivatives" in entries else frozenset(),
         )
         return _checked(program)
 
-    def _check_stops(self, model: type[ContinuousModel]) -> None:
-        stops, integrated = self.method("stops").result, {n for _, n, _ in model._state_slots}
-        for stop in stops.items if isinstance(stops, Group) else ():
-            name = static_name(self.members.attribute(stop, "position"))
-            if name in self.members.derivatives and name not in integrated:
-                raise BadInputError(
-                    f"{name} has a hard stop, whose impact needs its mass, so it cannot be "
-                    "neglected",
-                    place_of(model.stops),
-                )
+    def _stopped(self) -> frozenset[str]:
+        stops = self.method("stops").result
+        items = stops.items if isinstance(stops, Group) else ()
+        return frozenset(static_name(self.members.attribute(stop, "position")) for stop in items)
 
     def method(self, name: str, *arguments: Value) -> Specialised:
         function = getattr(self.members.model, name)

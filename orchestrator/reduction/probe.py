@@ -112,7 +112,8 @@ class Probe:
     def _differences(self, states: Array) -> Array:
         here, nudges = self._rates(states), NUDGE * np.maximum(abs(states), self._nominals)
         columns = [(self._rates(states + step) - here) / step.sum() for step in np.diag(nudges)]
-        return np.nan_to_num(np.column_stack(columns), posinf=0.0, neginf=0.0).astype(np.float64)
+        slopes: Array = np.nan_to_num(np.column_stack(columns), posinf=0.0, neginf=0.0)
+        return slopes
 
     def _rates(self, states: Array) -> Array:
         rates, pointer = np.empty(len(states)), ctypes.POINTER(ctypes.c_double)

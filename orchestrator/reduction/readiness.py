@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import scipy.linalg
 
+from contactor_hil.fmus.translator.bodies import NEEDS_ITS_MASS
+
 from ..results.result import Result
 from .probe import Array, Probe
 from .quasi_static import Balance, own_frequencies
@@ -105,6 +107,8 @@ class Readiness:
         """Why these states cannot be neglected."""
         if not balance.kept:
             return "no state would be left"
+        if any(self._variables[slot] in self._subject.stopped for slot in balance.unknowns):
+            return NEEDS_ITS_MASS
         if not (singular := balance.singular_samples()):
             return None
         first, slot = next(iter(singular.items()))

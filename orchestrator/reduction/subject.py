@@ -32,6 +32,7 @@ class Subject:
     model: type[ContinuousModel]
     # The velocity of each position, by variable.
     bodies: dict[str, str]
+    stopped: frozenset[str]
 
     @property
     def component(self) -> Component:
@@ -126,7 +127,8 @@ def find_subject(text: str, draft: Draft) -> Subject:
         raise BadInputError(f"{text} overrides `step` without `step_solves_equations = True`")
     if len(model._state_slots) > MOST_STATES:
         raise BadInputError(f"chil reduce takes models of at most {MOST_STATES} states")
-    return Subject(experiment, name, model, find_bodies(translate(model)))
+    program = translate(model)
+    return Subject(experiment, name, model, find_bodies(program), program.stopped)
 
 
 def _place_for(source: Source, draft: Draft) -> str:

@@ -88,7 +88,7 @@ def all_rows(summary: Json) -> dict[str, Rows]:
     candidates = [
         (
             *(", ".join(row["neglect"]), formatted(row["frequency"], "Hz"), str(row["states"])),
-            "singular" if row["objection"] else _time(row["stable_step"], "any"),
+            "not possible" if row["objection"] else _time(row["stable_step"], "any"),
             f"{row['gain']:.2f}" if row["gain"] else "-",
             "" if row["objection"] else _lost(summary, row["neglect"]),
         )

@@ -68,7 +68,8 @@ def load_fmus(draft: Draft) -> dict[str, Fmu]:
 
 
 def resolve_components(draft: Draft, fmus: dict[str, Fmu], step: Fraction) -> list[Component]:
-    problems, components = Problems(), []
+    problems = Problems()
+    components: list[Component] = []
     instances: Counter[Path] = Counter()
     for name in _stepping_order(draft):
         about = draft.components[name]
