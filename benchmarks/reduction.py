@@ -24,9 +24,10 @@ def drive(fmu: Path, step: float, **options: object) -> contactor_hil.Result:
 
 
 def error(result: contactor_hil.Result, reference: contactor_hil.Result) -> float:
+    if not result.passed:
+        return np.inf
     exact = np.interp(result.signals["time"], reference.signals["time"], reference.signals[SIGNAL])
-    worst = abs(result.signals[SIGNAL] - exact).max() / abs(exact).max()
-    return float(worst) if result.passed else np.inf
+    return float(abs(result.signals[SIGNAL] - exact).max() / abs(exact).max())
 
 
 def longest_step(fmu: Path, reference: contactor_hil.Result) -> float:
@@ -97,7 +98,7 @@ def threads(folder: Path) -> Iterator[Row]:
 
     def seconds(own_thread: bool, step: str) -> float:
         (file := folder / "two.yaml").write_text(
-            f"format: 1\nalgorithm: jacobi\nstep: {step}\nstop: 1\nrecord: {{every: 1}}\n"
+            f"format: 1\nalgorithm: jacobi\nstep: {step}\nstop: 3\nrecord: {{every: 1}}\n"
             f"components: {{a: {fmu.name}, b: {{source: {fmu.name}, own_thread: {own_thread}}}}}"
         )
         return wall_time(contactor_hil.run(file))

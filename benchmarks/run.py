@@ -1,6 +1,5 @@
 """Measures the figures in docs/performance.md. Needs Linux. Run: python benchmarks/run.py"""
 
-import math
 import os
 import subprocess
 import time
@@ -24,7 +23,7 @@ def contactor_speed(folder: Path) -> Iterator[Row]:
     os.sched_setaffinity(0, {min(cores)})
     os.environ["CHIL_BENCHMARK"] = "a changed environment starts a new worker"
     variants = {
-        "Default system": ({}, "50"),
+        "Default system": ({}, "120"),
         "With `mechanics4` and `ecc_switched`": (
             {"mechanics": "mechanics4", "ecc": "ecc_switched"},
             "",
@@ -38,37 +37,16 @@ def contactor_speed(folder: Path) -> Iterator[Row]:
     os.sched_setaffinity(0, cores)
 
 
-def master_overhead(folder: Path) -> Iterator[Row]:
-    (fmu,) = contactor_hil.build(f"{Path(__file__).with_name('ring.py')}:Link", out=folder)
-    if not math.isclose(
-        overhead.ours(folder, fmu, 999)[1], overhead.fmpy_loop(folder, fmu, 999)[1]
-    ):
-        raise SystemExit("the two masters disagree, so their times cannot be compared")
-    pairs = [
-        (overhead.ours(folder, fmu, 5_000_000)[0], overhead.fmpy_loop(folder, fmu, 20_000)[0])
-        for _ in range(REPEATS)
-    ]
-    ours, peer = (median(times) for times in zip(*pairs, strict=True))
-    to_csv = median(overhead.ours(folder, fmu, 500_000, recorded=True)[0] for _ in range(REPEATS))
-    yield "Ring, FMPy loop", f"{peer * 1e6:.1f} µs a step", ""
-    yield (
-        "Ring, our master",
-        f"{ours * 1e6:.3f} µs a step, {peer / ours:.0f} times less",
-        "100 times less",
-    )
-    yield "Ring, 12 signals to CSV at every step", f"{to_csv * 1e6:.2f} µs a step", ""
-
-
 def fmi_versions(folder: Path) -> Iterator[Row]:
-    link = f"{Path(__file__).with_name('ring.py')}:Link"
     scenario = folder / "cycling.yaml"
     scenario.write_text(CYCLING % "10 ms")
     models = {"controller": "controller", "ecc": "ecc", "electromagnet": "electromagnet"}
     models["mechanics"] = "mechanics2"
 
     def ring_seconds(fmi: int) -> float:
-        (fmu,) = contactor_hil.build(link, out=folder, fmi=fmi)
-        return overhead.ours(folder, fmu, 5_000_000)[0]
+        return overhead.seconds_per_step(
+            overhead.ring(folder, overhead.link_fmu(folder, fmi)), 5_000_000
+        )
 
     def system_seconds(fmi: int) -> float:
         files = contactor_hil.build(*models.values(), out=folder, fmi=fmi)
@@ -90,14 +68,17 @@ def command_seconds(*arguments: object, **environment: str) -> float:
 def start_up(folder: Path) -> Iterator[Row]:
     job = ("run", "close-hold-open", "--out", folder / "out")
     cache = {"CHIL_CACHE": str(folder / "empty-cache")}
-    yield "First `chil run close-hold-open`", f"{command_seconds(*job, **cache):.1f} s", ""
-    for flags, target in (((), ""), (("--no-report",), "1.5 s")):
+    yield "First `chil run close-hold-open`", f"{command_seconds(*job, **cache):.1f} s", "10 s"
+    for flags, target in (((), ""), (("--no-report",), "0.7 s")):
         seconds = median(command_seconds(*job, *flags, **cache) for _ in range(REPEATS))
         yield (
             " ".join(("The same, warm", *(f"`{flag}`" for flag in flags))),
             f"{seconds:.2f} s",
             target,
         )
+
+    seconds = median(command_seconds("--help") for _ in range(REPEATS))
+    yield "`chil --help`", f"{seconds:.2f} s", "0.2 s"
 
 
 def memory(folder: Path) -> Iterator[Row]:
@@ -113,4 +94,4 @@ def memory(folder: Path) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    print_table(contactor_speed, master_overhead, fmi_versions, start_up, memory)
+    print_table(contactor_speed, overhead.peers, overhead.growth, fmi_versions, start_up, memory)

@@ -43,6 +43,6 @@ class Coil(ContinuousModel):
     ) -> float:
         """Exact for a constant incremental inductance, and so stable at any step."""
         resistance = self.loop_resistance(series_resistance)
-        time_constant = inductance / resistance
-        change = (voltage - resistance * current) * time_constant * -math.expm1(-dt / time_constant)
+        settled = (voltage * (1.0 / resistance) - current) * inductance
+        change = settled * -math.expm1(-dt * resistance / inductance)
         return max(self.flux_linkage + change, 0.0)

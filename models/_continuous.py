@@ -53,6 +53,8 @@ class ContinuousModel(Model):
 
     _integrator_name: ClassVar[str] = "rk4"
     _integrator_step = staticmethod(INTEGRATORS["rk4"])
+    # Nothing depends on time itself, so a step that starts at rest ends at rest.
+    _stays_at_rest: ClassVar[bool] = False
     # The velocity state of each position state.
     _velocity_names: ClassVar[dict[str, str]] = {}
     # What is integrated, with the usual size of each, and the slots of each body's two states.

@@ -57,13 +57,24 @@ class FluxMagnet(Magnet, Coil):
     def operating_point(self, position: float, flux: float) -> OperatingPoint:
         raise NotImplementedError("a magnet needs a characteristic")
 
+    def first_point(self, position: float, flux: float) -> OperatingPoint:
+        """The first of a step. It may note where the others should start to look."""
+        return self.operating_point(position, flux)
+
+    def turn_flux(self, flux_linkage: float) -> float:
+        # A reciprocal can be worked out ahead, while a quotient would hold up the next look-up.
+        return flux_linkage * (1.0 / self.turns)
+
+    def current_at(self, point: OperatingPoint) -> float:
+        return point.ampere_turns * (1.0 / (self.turns * self.live_share()))
+
     def outputs(self) -> None:
         self.show_state_at(self.anchor_position)
 
     def show_state_at(self, position: float) -> None:
-        flux = max(self.flux_linkage, 0.0) / self.turns
+        flux = self.turn_flux(max(self.flux_linkage, 0.0))
         point = self.operating_point(position, flux)
-        self.current = point.ampere_turns / (self.turns * self.live_share())
+        self.current = self.current_at(point)
         self.force = point.force
         self.inductance = self.secant_inductance(flux, point)
 
@@ -77,20 +88,20 @@ class FluxMagnet(Magnet, Coil):
         before = self.flux_linkage
         travel = self.anchor_velocity * dt
         middle = self.anchor_position + 0.5 * travel
-        point = self.operating_point(middle, before / self.turns)
+        point = self.first_point(middle, self.turn_flux(before))
         share = self.live_share()
         # The live turns link only their share of the flux, hence the longer step.
         self.flux_linkage = self.flux_after(
             dt / share,
             self.source_voltage,
             self.series_resistance,
-            point.ampere_turns / (self.turns * share),
+            self.current_at(point),
             point.permeance * self.turns * self.turns * share,
         )
         if self.coil_open:
             self.flux_linkage = before * math.exp(-dt / _ARC_TIME) if before > 1e-12 else 0.0
         self.show_state_at(self.anchor_position + travel)
-        mean_flux = 0.5 * (before + self.flux_linkage) / self.turns
+        mean_flux = self.turn_flux(0.5 * (before + self.flux_linkage))
         self.force = self.operating_point(middle, mean_flux).force
 
 

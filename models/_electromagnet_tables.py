@@ -58,8 +58,6 @@ class Electromagnet(TabulatedMagnet, FluxMagnet):
     _row = Local(0, "", "the row of the last step, which is tried before any search")
     _column = Local(0, "", "the column of the last step, likewise")
 
-    step_solves_equations = True
-
     def cell_at(self, position: float, flux: float) -> tuple[int, float, int]:
         row, column = self._row, self._column
         above, below = self.table_positions[row], self.table_positions[row + 1]
@@ -81,13 +79,16 @@ class Electromagnet(TabulatedMagnet, FluxMagnet):
 
     def operating_point(self, position: float, flux: float) -> OperatingPoint:
         row, down, column = self.cell_at(position, flux)
+        return self.point_at_flux(row, down, column, flux)
+
+    def point_at_flux(self, row: int, down: float, column: int, flux: float) -> OperatingPoint:
         low, high = _cell_edges(self.table_flux, row, down, column)
         return self.point_in_cell(row, down, column, (flux - low) / (high - low))
 
-    def step(self, dt: float) -> None:
-        flux = self.flux_linkage / self.turns
-        self._row, _, self._column = self.cell_at(self.anchor_position, flux)
-        super().step(dt)
+    def first_point(self, position: float, flux: float) -> OperatingPoint:
+        row, down, column = self.cell_at(position, flux)
+        self._row, self._column = row, column
+        return self.point_at_flux(row, down, column, flux)
 
 
 class ElectromagnetInductance(TabulatedMagnet):

@@ -80,6 +80,8 @@ class Mechanics(ContinuousModel):
         1.0, "1", "fault: share of the release spring's force; 0 is broken", min=0, max=2
     )
 
+    _stays_at_rest = True
+
     _release_rate = Local(0.0, "N/m", "stiffness of the release spring as it is")
     _gravity = Local(0.0, "m/s2", "gravity along the stroke")
     _last_core_arrival = Local(_NEVER, "s", "latest arrival at the core")

@@ -21,6 +21,8 @@ _OF_REALS = {
     **{"abs": "fabs", "min": "real_min", "max": "real_max"},
 }
 _SMALL_CONSTANT = 2**16
+# In statements, with those of its callees. Left to themselves, compilers inline too few.
+_SMALL_FUNCTION = 80
 _INDENT = "    "
 
 
@@ -37,6 +39,15 @@ class Module:
         for name, function in program.entries.items():
             self.functions.of(function, name)
         self.takes_model: set[ir.Function] = set(self.entries)
+        self._sizes: dict[ir.Function, int] = {}
+
+    def size_of(self, function: ir.Function) -> int:
+        if function not in self._sizes:
+            nodes = list(ir.walk(function.body))
+            calls = (node.function for node in nodes if isinstance(node, ir.Call | ir.Invoke))
+            own = sum(isinstance(node, ir.Statement) for node in nodes)
+            self._sizes[function] = own + sum(map(self.size_of, calls))
+        return self._sizes[function]
 
     def field(self, variable: ir.Var) -> str:
         return self.fields.of(variable.name, variable.name)
@@ -70,7 +81,8 @@ class _Writer:
         name = module.functions.of(function, function.name)
         lines = [_INDENT + line for line in (*self._prologue(), *body)]
         origin = ".".join(identifier(part) for part in function.origin.split("."))
-        head = f"CHIL_HELPER {returned} {name}({', '.join(parameters) or 'void'}) {{"
+        kind = "CHIL_SMALL" if module.size_of(function) <= _SMALL_FUNCTION else "CHIL_HELPER"
+        head = f"{kind} {returned} {name}({', '.join(parameters) or 'void'}) {{"
         return "\n".join([f"/* {origin} */", head, *lines, "}"])
 
     def _prologue(self) -> Iterator[str]:

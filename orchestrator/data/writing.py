@@ -33,9 +33,23 @@ def csv_header(names: Iterable[str]) -> bytes:
 
 def csv_rows(rows: NDArray[np.floating]) -> bytes:
     # A JSON library, because it prints the shortest exact digits many times faster than repr.
-    text = orjson.dumps(rows, option=orjson.OPT_SERIALIZE_NUMPY)[2:-1]
-    text = text.replace(b".0,", b",").replace(b".0]", b"]")
-    return text.replace(b"],[", b"\n")[:-1] + b"\n"
+    if not rows.size:
+        return b""
+    text = np.frombuffer(orjson.dumps(rows.ravel(), option=orjson.OPT_SERIALIZE_NUMPY), np.uint8)[
+        1:
+    ].copy()
+    text[-1] = ord(",")
+    ends = np.flatnonzero(text == ord(","))
+    text[ends[rows.shape[1] - 1 :: rows.shape[1]]] = ord("\n")
+    points = ends[text[ends - 1] == ord("0")] - 2
+    points = points[text[points] == ord(".")]
+    # Whole numbers lose their ".0".
+    text[points] = text[points + 1] = 0
+    return (
+        text.tobytes().replace(b"\0\0", b"")
+        if points.size < len(rows)
+        else text[text != 0].tobytes()
+    )
 
 
 def _write_csv(stream: BinaryIO, channels: Sequence[Channel]) -> None:

@@ -11,7 +11,7 @@ from ..scenario.events import Condition
 from ..scenario.experiment import Experiment
 from ..scenario.quantities import MOST_TICKS
 from .failures import InvalidRunError
-from .layout import Mailbox, Request
+from .layout import RING_SIZE, Mailbox, Request
 from .plan import condition_fields
 from .run import Arrival, Run, Stream
 
@@ -22,8 +22,8 @@ _SHORTEST_PAUSE, _LONGEST_PAUSE = 100e-6, 0.02
 
 class PacedRun(Run):
     # The rings hold far more than this, and the loop is best left alone.
-    _poll_seconds = 0.02
-    _backlog_rows = 20_000
+    _shortest_pause = 0.02
+    _backlog_values = RING_SIZE // 2
 
     def __init__(self, experiment: Experiment, streams: Sequence[Stream]) -> None:
         super().__init__(experiment, streams)

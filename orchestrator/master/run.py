@@ -30,6 +30,7 @@ Rows = NDArray[np.float64]
 MOST_OPERATIONS = 100_000
 # How long an FMU gets to return after an interrupt, or to free itself.
 _PATIENCE_SECONDS = 3.0
+_LONGEST_PAUSE = 0.02
 
 
 @dataclass(frozen=True)
@@ -74,9 +75,9 @@ class Arrival(NamedTuple):
 
 
 class Run:
-    _poll_seconds = 0.002
-    # With more rows than this in one round, the next follows without a pause.
-    _backlog_rows = 1000
+    _shortest_pause = 0.001
+    # With more values than this in one round, the next follows without a pause.
+    _backlog_values = RING_SIZE // 16
 
     def __init__(self, experiment: Experiment, streams: Sequence[Stream]) -> None:
         self.failure: str | None = None
@@ -283,16 +284,16 @@ class Run:
 
     def _await_reply(self, on_progress: Callable[[int], None] | None) -> None:
         shared, experiment, worker = self._shared, self._experiment, self._worker
-        deadline, moved = None, 0
+        deadline, pause = None, self._shortest_pause
         position, since = (-1, -1), time.monotonic()
-        while (
-            returned := worker.reply(0.0 if moved > self._backlog_rows else self._poll_seconds)
-        ) is None:
+        while (returned := worker.reply(pause)) is None:
             # A process that an FMU started may hold the pipe open after the worker's death.
             if worker.has_ended():
                 returned = False
                 break
-            moved = self._drain()
+            # Each round takes time from the loop, so they are rare while the rings fill slowly.
+            is_filling = self._drain() > self._backlog_values
+            pause = 0.0 if is_filling else min(max(2 * pause, self._shortest_pause), _LONGEST_PAUSE)
             if on_progress:
                 on_progress(self.tick)
             now = time.monotonic()
@@ -368,8 +369,9 @@ class Run:
 
 
 def _drain_ring(ring: Ring, width: int, consume: Callable[[Rows], None]) -> int:
+    """Gives the number of values that were waiting."""
     written, capacity = ring.written, RING_SIZE // width
-    waiting = int(written - ring.read)
+    waiting = int(written - ring.read) * width
     while ring.read < written:
         first = ring.read % capacity
         count = min(written - ring.read, capacity - first, max(capacity // 8, 1))

@@ -13,10 +13,12 @@
 #if defined __GNUC__
 #define CHIL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define CHIL_HELPER static inline __attribute__((unused))
+#define CHIL_SMALL static inline __attribute__((unused, always_inline))
 #define CHIL_COLD static __attribute__((unused, cold, noinline))
 #else
 #define CHIL_UNLIKELY(condition) (condition)
 #define CHIL_HELPER static inline
+#define CHIL_SMALL static inline
 #define CHIL_COLD static
 #endif
 

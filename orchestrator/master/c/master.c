@@ -156,6 +156,7 @@ EXPORT Master *chil_open(const char *plan, int64_t size, Shared *shared, int64_t
     system->shared = shared;
     if (prepare(master, plan, size) && system_initialize(system, folder) &&
         events_open(&master->events, system) && threads_open(&master->threads, system)) {
+        find_plain_components(system);
         if (system->plan.roles_count) observer_open(&master->observer, &system->plan, shared);
         for (int64_t k = 0; k < system->plan.faults_count; k++)
             system_write(system, system->plan.faults[k].slot, system->plan.faults[k].value);

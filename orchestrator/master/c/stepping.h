@@ -62,11 +62,14 @@ HOT bool send_batch(Component *component, Type type) {
     return true;
 }
 
-static inline bool send_all(Component *component) {
-    if (!send_batch(component, AS_FLOAT64)) return false;
+__attribute__((noinline)) static bool send_other_types(Component *component) {
     EACH_OTHER_TYPE(type, component->input_types)
         if (!send_batch(component, type)) return false;
     return true;
+}
+
+static inline bool send_all(Component *component) {
+    return send_batch(component, AS_FLOAT64) && send_other_types(component);
 }
 
 /* Gives the FMU one variable, in its own scale. */
@@ -134,32 +137,38 @@ COLD static bool fail_at_slot(Shared *shared, Failure failure, int64_t slot, dou
 }
 
 /* A value that is not finite never enters the buffer. It ends the run, if `strict`. */
-HOT bool fetch_batch(System *system, Component *component, Type type, bool strict) {
-    Shared *shared = system->shared;
-    const Batch *batch = &component->outputs[type];
-    size_t count = batch->value_count;
-    if (!count) return true;
-    if (!fmu_get(&component->fmu, type, batch, component->scratch)) return false;
-    if (UNLIKELY(component->needs_care))
-        for (size_t k = 0; k < count; k++) {
-            const PlanVariable *variable = &system->plan.variables[batch->slots[k]];
-            batch->values[k] = variable->gain * batch->values[k] + variable->offset;
-        }
-    for (size_t k = 0; k < count; k++) {
-        double value = batch->values[k];
-        if (!UNLIKELY(!(fabs(value) <= RUNAWAY)))
-            shared->values[batch->slots[k]] = value;
+HOT bool store_outputs(Shared *shared, const Batch *batch, bool strict) {
+    const double *values = batch->values;
+    const int32_t *slots = batch->slots;
+    for (size_t k = 0, count = batch->value_count; k < count; k++) {
+        if (!UNLIKELY(!(fabs(values[k]) <= RUNAWAY)))
+            shared->values[slots[k]] = values[k];
         else if (strict)
-            return fail_at_slot(shared, NOT_FINITE, batch->slots[k], value);
+            return fail_at_slot(shared, NOT_FINITE, slots[k], values[k]);
     }
     return true;
 }
 
-HOT bool fetch_outputs(System *system, Component *component, bool strict) {
-    if (!fetch_batch(system, component, AS_FLOAT64, strict)) return false;
+HOT bool fetch_batch(System *system, Component *component, Type type, bool strict) {
+    const Batch *batch = &component->outputs[type];
+    if (!batch->value_count) return true;
+    if (!fmu_get(&component->fmu, type, batch, component->scratch)) return false;
+    if (UNLIKELY(component->needs_care))
+        for (size_t k = 0; k < batch->value_count; k++) {
+            const PlanVariable *variable = &system->plan.variables[batch->slots[k]];
+            batch->values[k] = variable->gain * batch->values[k] + variable->offset;
+        }
+    return store_outputs(system->shared, batch, strict);
+}
+
+__attribute__((noinline)) static bool fetch_other_types(System *system, Component *component, bool strict) {
     EACH_OTHER_TYPE(type, component->output_types)
         if (!fetch_batch(system, component, type, strict)) return false;
     return true;
+}
+
+HOT bool fetch_outputs(System *system, Component *component, bool strict) {
+    return fetch_batch(system, component, AS_FLOAT64, strict) && fetch_other_types(system, component, strict);
 }
 
 /* A slow component samples its inputs when its step begins, and steps when the step ends. So its
@@ -178,19 +187,67 @@ HOT bool step_component(System *system, Component *component, int64_t tick, doub
     return stepped && fetch_outputs(system, component, true);
 }
 
+static void find_plain_components(System *system) {
+    EACH_COMPONENT(system, component) {
+        const Fmu *fmu = &component->fmu;
+        bool is_whole = fmu->is_fmi3 ? fmu->fmi3_SetFloat64 && fmu->fmi3_DoStep && fmu->fmi3_GetFloat64
+                                     : fmu->fmi2_SetReal && fmu->fmi2_DoStep && fmu->fmi2_GetReal;
+        component->is_plain = is_whole && !component->needs_care && component->period == 1;
+        for (const Link *link = component->links; link < component->links + component->link_count; link++)
+            component->is_plain &= link->gain == 1.0 && link->offset == 0.0 && !link->mapping_count;
+    }
+}
+
+/* What `step_component` does, without the checks that a plain component passed at the start. */
+HOT bool step_plainly(System *system, Component *component, double time, bool is_fmi3) {
+    Shared *shared = system->shared;
+    Fmu *fmu = &component->fmu;
+    const Batch *in = &component->inputs[AS_FLOAT64], *out = &component->outputs[AS_FLOAT64];
+    component->step_start++;
+    shared->site.component = fmu->index;
+    shared->site.call = CALL_SET;
+    if (in->value_count && !succeeded(fmu, is_fmi3 ? (int)fmu->fmi3_SetFloat64(OF(in), in->values, in->value_count)
+                                                   : (int)fmu->fmi2_SetReal(OF(in), in->values)))
+        return false;
+    if (component->input_types > 1 && !send_other_types(component)) return false;
+    shared->site.call = CALL_STEP;
+    if (is_fmi3 ? !cosimulation_step(fmu, time, component->step)
+                : !succeeded(fmu, fmu->fmi2_DoStep(fmu->instance, time, component->step, fmi2True)) && !explain_discard(fmu))
+        return false;
+    shared->site.call = CALL_GET;
+    if (out->value_count && !succeeded(fmu, is_fmi3 ? (int)fmu->fmi3_GetFloat64(OF(out), out->values, out->value_count)
+                                                    : (int)fmu->fmi2_GetReal(OF(out), out->values)))
+        return false;
+    return store_outputs(shared, out, true) && (component->output_types <= 1 || fetch_other_types(system, component, true));
+}
+
 static inline void sample_all_inputs(System *system, int64_t tick) {
     EACH_COMPONENT(system, component)
         if (component->step_start == tick) sample_inputs(system, component);
 }
 
-static inline bool system_step(System *system, int64_t tick, double time) {
+__attribute__((noinline)) static bool step_in_full(System *system, Component *component, int64_t tick, double time) {
+    if (!system->plan.settings->jacobi && component->step_start == tick) sample_inputs(system, component);
+    return !is_due(component, tick) || step_component(system, component, tick, time);
+}
+
+HOT bool system_step(System *system, int64_t tick, double time) {
     bool jacobi = system->plan.settings->jacobi, timed = system->plan.pacing_count;
     int64_t mark = UNLIKELY(timed) ? clock_now() : 0;
     if (jacobi) sample_all_inputs(system, tick);
     EACH_COMPONENT(system, component) {
-        if (!jacobi && component->step_start == tick) sample_inputs(system, component);
-        if (!is_due(component, tick)) continue;
-        if (!step_component(system, component, tick, time)) return false;
+        bool has_extras = component->changed_count ||
+                          component->inputs[AS_FLOAT64].value_count != component->connected[AS_FLOAT64].value_count;
+        if (UNLIKELY(!component->is_plain || component->faults || has_extras)) {
+            if (!step_in_full(system, component, tick, time)) return false;
+        } else {
+            /* Adding zero turns a negative zero into zero, as `offered` does. */
+            for (const Link *link = component->links, *last = link + (jacobi ? 0 : component->link_count); link < last; link++)
+                *link->staged = *link->target = *link->source + 0.0;
+            if (component->fmu.is_fmi3 ? !step_plainly(system, component, time, true)
+                                       : !step_plainly(system, component, time, false))
+                return false;
+        }
         if (UNLIKELY(timed)) mark += component->cost = clock_now() - mark;
     }
     return true;

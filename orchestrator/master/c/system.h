@@ -24,6 +24,8 @@ typedef struct {
     int64_t cost; /* nanoseconds of the present step, in a paced run */
     /* It has events or scaled variables, so its inputs are sent one by one, as they change. */
     bool needs_care;
+    /* It needs no care, steps at every tick, and takes its connections' values as they are. */
+    bool is_plain;
     /* Bit t is set if the batch of type t has ever held anything. */
     unsigned input_types, output_types;
     void *scratch;
