@@ -3,6 +3,8 @@
 import re
 import runpy
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -21,6 +23,7 @@ def examples(language):
     return [
         pytest.param(text, id=f"{page.stem}-{number}")
         for page in PAGES
+        if page.stem != "tutorial"
         for number, text in enumerate(
             re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)
         )
@@ -89,8 +92,34 @@ def test_commands(chil, text):
         assert done.returncode == 0, done.stdout + done.stderr
 
 
+@pytest.mark.thorough
+def test_the_tutorial_in_order(chil, write):
+    for language, text in re.findall(
+        r"```(\w+)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.S
+    ):
+        if language == "yaml":
+            write(text.split()[1], text)
+            continue
+        for program, *arguments in map(shlex.split, text.splitlines()):
+            done = chil(*arguments) if program == "chil" else run_module(program, *arguments)
+            assert done.returncode == 0, done.stdout + done.stderr
+    assert re.search(r"coil_resistance: \W?14\.(5|49)", Path("fitted/contactor.yaml").read_text())
+    weak, count = re.subn(r"(HOLD_MA) \d+", r"\1 220", Path("firmware.c").read_text())
+    write("firmware.c", weak)
+    assert count == 1 == run_module("pytest", "-q").returncode
+
+
+def run_module(*arguments):
+    return subprocess.run([sys.executable, "-m", *arguments], capture_output=True, text=True)
+
+
+def test_the_reference_is_up_to_date():
+    script = runpy.run_path(ROOT / "scripts" / "write_reference.py")
+    assert script["PAGE"].read_text("utf-8") == script["page"](), "run scripts/write_reference.py"
+
+
 def test_every_public_name_is_documented():
-    text = "".join(page.read_text() for page in PAGES)
+    text = "".join(page.read_text() for page in PAGES if page.stem != "reference")
     classes = {model.__name__ for model in models._BUILT_IN.values()}
     names = {*contactor_hil.__all__, *models.__all__, *models._BUILT_IN, *METRICS, *ROLES}
     assert {n for n in names - classes if not re.search(rf"[`.]{n}\b", text)} == set()
@@ -98,5 +127,10 @@ def test_every_public_name_is_documented():
 
 def test_links_lead_somewhere():
     for page in PAGES:
-        for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+        for target, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text()):
+            file = page.parent / (target or page.name)
+            assert file.exists(), f"{page.name}: {target}"
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", file.read_text().lower(), re.M)
+                anchors = [re.sub(r"[^\w-]", "", heading.replace(" ", "-")) for heading in headings]
+                assert anchor in anchors, f"{page.name}: {target}#{anchor}"

@@ -15,22 +15,19 @@ if TYPE_CHECKING:
     from .orchestrator.bench import check_bench, list_devices, loopback_test, make_safe
     from .orchestrator.building import build
     from .orchestrator.catalogue import init, inspect, shipped
-    from .orchestrator.exporting import export
-    from .orchestrator.master.failures import InvalidRunError
-    from .orchestrator.results.result import Result, load_result
-    from .orchestrator.simulation import Simulation
-    from .orchestrator.testing.stored import Campaign
-    from .orchestrator.testing.stored import load_campaign
-    from .orchestrator.testing.contactor import CheckFailedError
-    from .orchestrator.testing.contactor import Contactor
-    from .orchestrator.testing.api import run_suites
-    from .orchestrator.testing.api import sweep
-    from .orchestrator.testing.comparison import compare_campaigns
     from .orchestrator.converting import convert
+    from .orchestrator.exporting import export
     from .orchestrator.identification.comparing import compare
     from .orchestrator.identification.fitting import fit
+    from .orchestrator.master.failures import InvalidRunError
     from .orchestrator.panel.panel import Panel
     from .orchestrator.reduction.reducing import reduce
+    from .orchestrator.results.result import Result, load_result
+    from .orchestrator.simulation import Simulation
+    from .orchestrator.testing.api import run_suites, sweep
+    from .orchestrator.testing.comparison import compare_campaigns
+    from .orchestrator.testing.contactor import CheckFailedError, Contactor
+    from .orchestrator.testing.stored import Campaign, load_campaign
 else:
     # Each name is imported on first use, because start-up is most of a short run.
     _HOMES = {
@@ -73,32 +70,32 @@ else:
 
 
 __all__ = [
-    "reduce",
-    "Panel",
-    "fit",
-    "compare",
-    "convert",
-    "compare_campaigns",
-    "sweep",
-    "run_suites",
-    "Contactor",
-    "CheckFailedError",
-    "load_campaign",
-    "Campaign",
     "BadInputError",
+    "Campaign",
+    "CheckFailedError",
+    "Contactor",
     "InvalidRunError",
+    "Panel",
     "Result",
     "Simulation",
     "__version__",
     "build",
     "check_bench",
+    "compare",
+    "compare_campaigns",
+    "convert",
     "export",
+    "fit",
     "init",
     "inspect",
     "list_devices",
+    "load_campaign",
     "load_result",
     "loopback_test",
     "make_safe",
+    "reduce",
     "run",
+    "run_suites",
     "shipped",
+    "sweep",
 ]

@@ -1,0 +1,105 @@
+"""Writes docs/reference.md from the declarations. A test fails while that is out of date."""
+
+import inspect
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import click
+
+import contactor_hil
+from contactor_hil.models import _BUILT_IN, Model
+from contactor_hil.models._variables import Variable
+from contactor_hil.orchestrator.cli.app import chil
+
+PAGE = Path(__file__).parent.parent / "docs" / "reference.md"
+KINDS = ("input", "output", "parameter", "state", "local")
+
+
+def table(headings: tuple[str, ...], rows: Iterable[Iterable[str]]) -> str:
+    lines = [headings, ["---"] * len(headings), *rows]
+    return "\n".join(
+        f"| {' | '.join(cell.replace('|', '&#124;') for cell in line)} |" for line in lines
+    )
+
+
+def commands(group: click.Group, path: str = "chil") -> Iterator[str]:
+    for name, command in sorted(group.commands.items()):
+        if isinstance(command, click.Group):
+            yield from commands(command, f"{path} {name}")
+            continue
+        context = click.Context(command)
+        yield f"### `{' '.join([path, name, *command.collect_usage_pieces(context)[1:]])}`"
+        yield inspect.cleandoc(command.help or "").replace("*", "\\*")
+        records = filter(None, (option.get_help_record(context) for option in command.params))
+        if rows := [
+            (f"`{usage.replace('|', ' or ')}`", text.replace("*", "`*`")) for usage, text in records
+        ]:
+            yield table(("Option", "Meaning"), rows)
+
+
+def python_names() -> Iterator[tuple[str, str]]:
+    for name in sorted(contactor_hil.__all__, key=str.lower):
+        member = getattr(contactor_hil, name)
+        if not callable(member):
+            continue
+        shown = name
+        if inspect.isfunction(member) or name in ("Simulation", "Contactor", "Panel"):
+            bare = (
+                p.replace(annotation=p.empty) for p in inspect.signature(member).parameters.values()
+            )
+            shown += str(inspect.Signature(list(bare)))
+        yield f"`{shown}`", " ".join((inspect.getdoc(member) or "").split("\n\n")[0].split())
+
+
+def number(value: object) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else str(value).lower()
+
+
+def variable_row(name: str, declared: dict[str, Variable], family: list[str]) -> tuple[str, ...]:
+    """`declared` has the variable of each model that has one."""
+    first = next(iter(declared.values()))
+    differing = [f"{number(v.start)} in {m}" for m, v in declared.items() if v.start != first.start]
+    is_given = first.kind in ("parameter", "input")
+    low, high = ("" if limit is None else number(limit) for limit in (first.min, first.max))
+    kind = (
+        "output"
+        if first.is_output
+        else "fixed parameter"
+        if first.kind == "parameter" and not first.tunable
+        else first.kind
+    )
+    return (
+        *(f"`{name}`", kind, "; ".join([number(first.start), *differing]) * is_given, first.unit),
+        f"{low} to {high}" if low and high else f"≥ {low}" if low else high and f"≤ {high}",
+        first.description,
+        "" if len(declared) == len(family) else ", ".join(declared),
+    )
+
+
+def variables(family: dict[str, type[Model]]) -> str:
+    declared: dict[str, dict[str, Variable]] = {}
+    for model_name, model in family.items():
+        for name, variable in model._variables.items():
+            if not name.startswith("_") and name != "time":
+                declared.setdefault(name, {})[model_name] = variable
+
+    def rank(name: str) -> int:
+        first = next(iter(declared[name].values()))
+        return KINDS.index("output" if first.is_output else first.kind)
+
+    rows = (variable_row(name, declared[name], list(family)) for name in sorted(declared, key=rank))
+    return table(("Variable", "Kind", "Start", "Unit", "Bounds", "Meaning", "Only in"), rows)
+
+
+def page() -> str:
+    parts = ["# Reference", "`scripts/write_reference.py` writes this page from the declarations."]
+    parts += ["## Commands", *commands(chil)]
+    parts += ["## Python", table(("In `contactor_hil`", "Job"), python_names()), "## Models"]
+    for component in ("controller", "ecc", "electromagnet", "mechanics"):
+        family = {name: model for name, model in _BUILT_IN.items() if name.startswith(component)}
+        parts += [f"### {', '.join(f'`{name}`' for name in family)}", variables(family)]
+    return "\n\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), "utf-8")
