@@ -2,6 +2,7 @@
 
 A neglected body lies where its acceleration is zero, and moves so that it stays so. Its velocity
 therefore follows from how the balance changes as all bodies move, and its dampers keep working.
+If only its velocity is neglected, its position stays a state, which lags as its dampers make it.
 """
 
 import math
@@ -74,15 +75,19 @@ class BalancedModel(ContinuousModel):
 
     @classmethod
     def _integrated_elements(cls) -> list[Element]:
-        position_of = {velocity: position for position, velocity in cls._velocity_names.items()}
+        velocity_of = cls._velocity_names
         taken = {element for group in cls._groups for element in group}
-        for labels in cls._to_neglect:
-            named = (e for label in labels for e in states_named(cls._variables, label))
-            group = dict.fromkeys((position_of.get(name, name), index) for name, index in named)
-            cls._groups += (tuple(element for element in group if element not in taken),)
-            taken |= group.keys()
-        states = super()._integrated_elements()
-        return [(n, index) for n, index in states if (position_of.get(n, n), index) not in taken]
+        named = [
+            [e for label in labels for e in states_named(cls._variables, label)]
+            for labels in cls._to_neglect
+        ]
+        following = {(velocity_of.get(n), i) for n, i in taken.union(*named)}
+        for group in named:
+            cls._groups += (
+                tuple(e for e in dict.fromkeys(group) if e not in taken and e not in following),
+            )
+            taken.update(group)
+        return [e for e in super()._integrated_elements() if e not in taken and e not in following]
 
     @classmethod
     def _lay_out(cls, groups: Sequence[Sequence[Element]]) -> None:
@@ -176,6 +181,12 @@ class BalancedModel(ContinuousModel):
             for k in range(size):
                 taken[k] = step[k]
         self.unsolved_count += 1
+        # The last step may have overshot, and a value that is far off would spoil the states.
+        self._imbalance(residuals)
+        distance = self._newton_step(step, residuals, self._scales)
+        if not distance < previous:
+            self._add_to_slots(taken, share, "_unknowns")
+            self._imbalance(residuals)
 
     def _newton_step(self, step: list[float], residuals: list[float], scales: list[float]) -> float:
         """Its size, which is infinite if a residual is not a number."""

@@ -77,11 +77,10 @@ class ContinuousModel(Model):
         slot_of = {element: k for k, element in enumerate(integrated)}
         cls._state_slots = numbered(integrated)
         cls._state_nominals = tuple(cls._variables[name].nominal or 1.0 for name, _ in integrated)
-        cls._body_slots = tuple(
-            (k, slot_of[cls._velocity_names[x], index])
-            for k, x, index in cls._state_slots
-            if x in cls._velocity_names
+        velocities = (
+            (k, (cls._velocity_names.get(x, ""), index)) for k, x, index in cls._state_slots
         )
+        cls._body_slots = tuple((k, slot_of[v]) for k, v in velocities if v in slot_of)
         if integrator is not None:
             cls._choose_integrator(integrator)
         if cls._integrator_name == "rosenbrock" and len(integrated) > MOST_IMPLICIT_STATES:

@@ -25,6 +25,17 @@ class Swing(ContinuousModel):
         self.der.v = -self.stiffness * self.x - self.damping * self.v
 
 
+class Damped(Swing):
+    """A light mass on a spring and a damper, which creeps back in 50 ms."""
+
+    clock = State(0.0, "s", "a state that is always left")
+    stiffness, damping = 4e5, 2e4
+
+    def derivatives(self):
+        super().derivatives()
+        self.der.clock = 1.0
+
+
 class Mounted(ContinuousModel):
     """A heavy body that hangs from a light link, between two rubber mounts. A sensor lags it."""
 

@@ -123,13 +123,25 @@ def test_an_algebraic_unknown_agrees_with_scipy(kind):
     assert ours["diode_voltage"] == approx(expected, abs=1e-5)
 
 
-def test_newton_steps_are_bounded_and_a_shortfall_is_counted():
+def test_newton_steps_are_bounded_and_a_shortfall_is_told(scenario):
+    file = scenario(f"components: {{r: '{BLOCKS}:Rectifier'}}\nstop: 0.03")
+    assert run(file).summary["notes"] == []
+    assert (
+        "left unsolved"
+        in run(file, set={"r.newton_steps": 1, "r.amplitude": 0.5}).summary["notes"][0]
+    )
+    jolted = after(Rectifier, 0.01)
+    jolted.amplitude = -325.0
+    jolted.advance(2e-3)
+    assert 0.7 < jolted.diode_voltage < 1 and 30 < jolted.charge_voltage < 325
     assert after(Rectifier, 0.03).unsolved_count == 0
     assert after(Rectifier, 0.03, newton_steps=1, amplitude=0.5).unsolved_count > 0
 
 
 def test_a_neglected_link_leaves_its_mounts_in_series_with_their_damping():
-    class Series(BalancedModel, Mounted, bodies=BODIES, neglect=[["link_speed"], ["sensed"]]):
+    class Series(
+        BalancedModel, Mounted, bodies=BODIES, neglect=[["link", "link_speed"], ["sensed"]]
+    ):
         internal_step = 1e-3
 
     reduced = after(Series, 0.5)
@@ -148,7 +160,7 @@ def test_a_neglected_link_leaves_its_mounts_in_series_with_their_damping():
             "class M(BalancedModel, Mechanics3, neglect=['contact']): pass",
             "unknown state 'contact'",
         ),
-        ("class M(BalancedModel, Mechanics3, neglect=['contact_velocity']): pass", "needs bodies="),
+        ("class M(BalancedModel, Mechanics3, neglect=['contact_position']): pass", "needs bodies="),
         ("class M(Mechanics3, freeze=['force']): pass", "no parameter"),
         ("class M(Mechanics3):\n u = Algebraic(0.0, 'V', '', residual='force')", "BalancedModel"),
         ("class M(BalancedModel):\n u = Algebraic(0.0, 'V', '', residual='r')", "real Local"),

@@ -62,6 +62,7 @@ def test_neglecting_the_contacts_loses_their_bounce_and_is_refused(chil):
     assert (
         found["reduced"]["best"]["metrics"]["bounce_count"] == 0 < found["metrics"]["bounce_count"]
     )
+    assert "Not judged" in done.stdout and "anchor_velocity (" in done.stdout
     assert sorted(file.name for file in Path("out").iterdir()) == ["report.html", "summary.json"]
 
 
@@ -73,10 +74,28 @@ def test_an_undamped_mode_limits_accuracy_and_not_stability(alone):
     assert heun["undamped_step"] == approx(math.sqrt(6 * 0.01 / (2 * math.pi)) / 10, rel=0.01)
 
 
+def test_the_reference_is_refined_until_it_keeps_a_fast_lightly_damped_mode(alone):
+    tank = {"m.stiffness": 3.6e9, "m.damping": 6}
+    found = reduce("m", scenario=alone("Swing", "step: 50 us\nstop: 10 ms"), set=tank, **QUICK)
+    assert "not accurate at its own step of 25 us" in found["notes"][0]
+    # Heun's phase is off by (w h)^2 / 6 of the 600 radians.
+    assert found["full"]["best"]["step"] == approx(math.sqrt(6 * 0.02 / 600) / 6e4, rel=0.15)
+
+
+def test_a_velocity_alone_is_neglected_where_a_dampers_lag_matters(alone):
+    options = {"scenario": alone("Damped", "step: 2 ms\nstop: 0.2"), **QUICK}
+    refused = reduce("m", neglect="x", **options)
+    assert refused["verdict"] == "failed" and "try --neglect v" in " ".join(refused["notes"])
+    kept = reduce("m", neglect="v", **options)
+    signals = run(options["scenario"], use={"m": kept["model"]}).signals
+    assert kept["reduced"]["states"] == 2
+    assert signals["m.x"] == approx(np.exp(-20 * signals["time"]), abs=1e-3)
+
+
 def test_a_cut_off_gives_a_model_that_runs_and_exports_like_any_other(alone):
     file, options = alone("Mounted", "step: 2 ms\nstop: 0.1"), {**QUICK, "freeze": ["upper"]}
     found = reduce("m", scenario=file, cutoff="200 Hz", set={"m.upper": 6e4}, **options)
-    assert "not stable at its own step" in found["notes"][0]
+    assert "not accurate at its own step" in found["notes"][0]
     reduced = found["reduced"]
     assert (found["full"]["states"], reduced["states"]) == (5, 2)
     assert reduced["neglected"] == ["link", "sensed"] and reduced["best"]["step"] == 2e-3

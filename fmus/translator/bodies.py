@@ -51,11 +51,8 @@ def check_neglected(program: Program) -> None:
     model = program.model
     if issubclass(model, BalancedModel) and model._groups:
         neglected = {name for group in model._groups for name, _ in group}
-        for name in sorted(neglected & program.stopped):
-            raise BadInputError(f"{name} cannot be neglected: {NEEDS_ITS_MASS}")
-        # Only half of the body would be neglected, which gives another model.
         for position, velocity in find_bodies(program).items():
-            if position not in model._velocity_names and neglected & {position, velocity}:
-                raise BadInputError(
-                    f'to neglect it, the class needs bodies={{"{position}": "{velocity}"}}'
-                )
+            if position in program.stopped and neglected & {position, velocity}:
+                raise BadInputError(f"{position} cannot be neglected: {NEEDS_ITS_MASS}")
+            if position in neglected and position not in model._velocity_names:
+                raise BadInputError(f'the class needs bodies={{"{position}": "{velocity}"}}')

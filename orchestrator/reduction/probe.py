@@ -22,8 +22,10 @@ from .subject import Subject
 Array = NDArray[np.float64]
 
 _PARAMETER_NUDGE = 1e-4
-_MOST_TIMED_CALLS, _TIMINGS = 500, 5
+_MOST_TIMED_CALLS, _TIMINGS = 500, 7
 _MOST_TIMING_SECONDS = 1.0
+# A timed call is lengthened until it takes this many times as long as an empty one.
+_LEAST_WORK_PER_CALL = 10
 
 
 @contextmanager
@@ -140,21 +142,22 @@ def seconds_per_step(
     times, driven = run.signals["time"], _driven_at(subject, run)
     rows = range(0, len(times), len(times) // _MOST_TIMED_CALLS + 1)
     length, step = float(times[rows.step]), settings["internal_step"]
+    starts = {**subject.starts, **driven(0), **settings}
     best, deadline = math.inf, time.perf_counter() + _MOST_TIMING_SECONDS
     for _ in range(_TIMINGS):
         spent = []
-        with _instance(
-            fmi2.FMU2Slave, fmu, {**subject.starts, **driven(0), **settings}
-        ) as instance:
-            for row in rows[:-1]:
+        with _instance(fmi2.FMU2Slave, fmu, starts) as instance:
+            for number, row in enumerate(rows[:-1]):
                 _set(instance, fmu, driven(row + 1))
                 # A step of no length shows what the call itself costs.
-                spent.append([_timed(instance, float(times[row]), dt) for dt in (0.0, 0.0, length)])
+                spent.append([_timed(instance, number * length, dt) for dt in (0.0, 0.0, length)])
         _, idle, busy = np.transpose(spent)
-        best = min(best, max(float(busy.mean() - np.median(idle)), 1e-9))
+        best = min(best, float(busy.mean()) / round(length / step))
+        if np.median(busy) < _LEAST_WORK_PER_CALL * np.median(idle):
+            length *= 10
         if time.perf_counter() > deadline:
             break
-    return best / round(length / step)
+    return best
 
 
 def _timed(instance: Any, now: float, step: float) -> float:

@@ -17,7 +17,7 @@ _WEAK_COUPLING = 0.02
 
 @dataclass(frozen=True)
 class Balance:
-    """`unknowns` are the slots of the neglected positions and first-order states."""
+    """`unknowns` are the slots of the neglected positions, and of other states that are at rest."""
 
     spectrum: Spectrum
     unknowns: Sequence[int]
@@ -46,6 +46,12 @@ class Balance:
         loose = abs(directions[:, -1]).argmax(axis=1)
         return {int(k): self.unknowns[loose[k]] for k in np.flatnonzero(values[:, -1] < _SINGULAR)}
 
+    def lagging_velocities(self, step: float) -> list[int]:
+        """Of the bodies whose damping over their stiffness is longer than this step."""
+        largest = abs(self.spectrum.jacobians).max(axis=0)
+        pairs = zip(self.unknowns, self.rows, strict=True)
+        return [v for x, v in pairs if x != v and largest[v, v] > step * largest[v, x]]
+
     def groups(self) -> list[list[int]]:
         """Unknowns that must be solved together. Small groups share one, as each costs the same."""
         slopes = abs(self.slopes())
@@ -67,7 +73,7 @@ class Balance:
         jacobians, bodies, kept = self.spectrum.jacobians, self.spectrum.bodies, self.kept
         balance, inverse = jacobians[:, self.rows], np.linalg.inv(self.slopes())
         place = {slot: k for k, slot in enumerate(kept)}
-        kept_bodies = [(place[x], place[v]) for x, v in bodies if x in place]
+        kept_bodies = [(place[x], place[v]) for x, v in bodies if x in place and v in place]
         drift = np.zeros_like(balance[:, :, kept])
         for position, velocity in kept_bodies:
             drift[:, :, velocity] = balance[:, :, kept[position]]

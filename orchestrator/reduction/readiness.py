@@ -107,7 +107,8 @@ class Readiness:
         """Why these states cannot be neglected."""
         if not balance.kept:
             return "no state would be left"
-        if any(self._variables[slot] in self._subject.stopped for slot in balance.unknowns):
+        stopped = {self._subject.bodies.get(name, name) for name in self._subject.stopped}
+        if any(self._variables[slot] in stopped for slot in balance.rows):
             return NEEDS_ITS_MASS
         if not (singular := balance.singular_samples()):
             return None

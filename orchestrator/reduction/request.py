@@ -13,7 +13,7 @@ from .subject import Subject
 
 @dataclass(frozen=True)
 class Request:
-    # Slots of positions and of first-order states.
+    # Slots of states. The velocity of a position in here is left out.
     neglected: list[int]
     cutoff: float | None
     frozen: list[str]
@@ -38,12 +38,8 @@ def read_request(
     if integrator is not None:
         with located(Place(f"--integrator {integrator}")):
             subject.component.source.integrated_by(integrator)
-    matching(
-        [p.removeprefix(subject.signal("")) for p in compare],
-        subject.outputs,
-        "output",
-        "--compare",
-    )
+    compare = [pattern.removeprefix(subject.signal("")) for pattern in compare]
+    matching(compare, subject.outputs, "output", "--compare")
     return Request(
         _neglected(subject, neglect),
         None if cutoff is None else _within("--cutoff", cutoff, "Hz", 1e12, "as in 500Hz"),
@@ -64,7 +60,7 @@ def _within(option: str, given: Value, unit: str, most: float, example: str) -> 
 
 
 def _neglected(subject: Subject, patterns: Sequence[str]) -> list[int]:
-    """`contact` also names `contact_position`, and either state of a body names the body."""
+    """`contact` also names `contact_position`, and a position stands for its whole body."""
     states, position_of = subject.states, {v: x for x, v in subject.body_slots}
     names = {state.partition("[")[0] for state in states}
     spelled = [
@@ -73,8 +69,8 @@ def _neglected(subject: Subject, patterns: Sequence[str]) -> list[int]:
         else pattern
         for pattern in (given.removeprefix(subject.signal("")) for given in patterns)
     ]
-    slots = map(states.index, matching(spelled, states, "state", "--neglect"))
-    return sorted({position_of.get(slot, slot) for slot in slots})
+    slots = set(map(states.index, matching(spelled, states, "state", "--neglect")))
+    return sorted(slot for slot in slots if position_of.get(slot) not in slots)
 
 
 def _frozen(subject: Subject, patterns: Sequence[str]) -> list[str]:

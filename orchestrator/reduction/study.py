@@ -8,24 +8,24 @@ from pathlib import Path
 from contactor_hil.fmus.errors import BadInputError
 from contactor_hil.fmus.sources import Source
 from contactor_hil.fmus.version import TOOL
-from contactor_hil.models import BalancedModel, ContinuousModel
+from contactor_hil.models import BalancedModel
 from contactor_hil.models._integrators import INTEGRATORS, MOST_IMPLICIT_STATES
 
-from ..results.display import formatted
 from ..results.result import Result
 from ..results.summary import FORMAT
 from .model_file import Reduction, write_model
 from .probe import probing
 from .quasi_static import Balance, own_frequencies
 from .readiness import Json, Readiness, finite, limits_of
+from .reference import errors_of, find_reference
 from .request import Request
 from .stability import Spectrum
 from .subject import Subject
-from .trials import Trial, Trials, compared_outputs
+from .trials import Trial, Trials
 
 # With more, a Jacobian in each step costs far more than it gains, so it is only run on request.
 _MOST_STATES_FOR_ROSENBROCK = 40
-_MOST_RETRIES = 5
+_TOO_SLOW = "nothing was tried, as a stable step is too short for a scenario of this length"
 
 
 class Study:
@@ -47,59 +47,44 @@ class Study:
             "reason": "interrupted",
             "notes": [],
             "metrics": {},
+            "ranges": {},
             **dict.fromkeys(("limit", "full", "reduced", "model")),
             **{key: [] for key in ("compared", "modes", "candidates")},
         }
 
     def carry_out(self, folder: Path) -> None:
         subject, request, summary = self._subject, self._request, self.summary
-        reference, balance = self._analyse()
-        assert self.readiness is not None
-        summary["compared"] = compared_outputs(subject, reference, request.compared)
-        trials = Trials(subject, reference, summary["compared"], request.tolerance)
+        reference = find_reference(subject, request.compared, request.tolerance)
+        self.runs["full"] = run = reference.run
+        summary.update(
+            compared=reference.compared,
+            notes=reference.notes,
+            metrics=run.metrics if run.operations else {},
+            ranges=_ranges(subject, run, reference.compared),
+        )
+        with probing(subject, run) as probe:
+            self.readiness = readiness = Readiness(subject, run, probe)
+            balance = self._balance(readiness)
+            summary.update(limit=readiness.limit(), modes=readiness.modes())
+            if not balance and summary["limit"]:
+                summary["candidates"] = readiness.candidates()
+        if reference.doubt > request.tolerance:
+            summary.update(verdict="failed", reason="no run is accurate enough to judge others by")
+            return
+        trials = Trials(subject, reference, request.tolerance)
         # With no model to write, the choice of an integrator is about the full one.
         only = None if balance else request.integrator
         summary["full"], best = self._try(
-            trials, subject.component.source, self.readiness.spectrum, only
+            trials, subject.component.source, readiness.spectrum, only
         )
         if request.wants_a_model:
             self._reduce(trials, balance, best, folder)
         elif best and trials.passes(best):
             summary.update(verdict="passed", reason=None)
         else:
-            summary.update(verdict="failed", reason="no integrator meets the tolerance")
-
-    def _analyse(self) -> tuple[Result, Balance | None]:
-        """On a run of the model as it is, but at a shorter step if its own is not stable."""
-        subject, summary = self._subject, self.summary
-        given = subject.experiment.start_of(subject.signal("internal_step"))
-        step = own = min(float(given or 0), subject.step)
-        recorded = [*subject.states, *subject.driven, *subject.outputs]
-        for _ in range(_MOST_RETRIES):
-            run = subject.run(subject.component.source, {"internal_step": step}, recorded)
-            if run.verdict == "invalid":
-                step /= 8
-                continue
-            with probing(subject, run) as probe:
-                readiness = Readiness(subject, run, probe)
-                limit = readiness.spectrum.stability(subject.model._integrator_name).step
-                if step > limit and subject.model.step is ContinuousModel.step:
-                    step = max(0.5 * limit, step / 64)
-                    continue
-                if step < own:
-                    summary["notes"].append(
-                        f"The model is not stable at its own step of {formatted(own, 's')}. "
-                        f"The reference ran at {formatted(step, 's')}."
-                    )
-                self.readiness, self.runs["full"] = readiness, run
-                summary["metrics"] = run.metrics if run.operations else {}
-                balance = self._balance(readiness)
-                summary.update(limit=readiness.limit(), modes=readiness.modes())
-                if not balance and summary["limit"]:
-                    summary["candidates"] = readiness.candidates()
-                return run, balance
-        reason = run.summary["reason"] or "it is not stable"
-        raise BadInputError(f"the full model does not run, even at a far shorter step: {reason}")
+            summary.update(
+                verdict="failed", reason="no integrator meets the tolerance" if best else _TOO_SLOW
+            )
 
     def _balance(self, readiness: Readiness) -> Balance | None:
         request, unknowns = self._request, set(self._request.neglected)
@@ -111,6 +96,7 @@ class Study:
                     f"{highest:.4g} Hz"
                 )
             unknowns |= {slot for slot, own in frequencies.items() if own > request.cutoff}
+            unknowns -= {v for x, v in self._subject.body_slots if x in unknowns}
         if not unknowns:
             return None
         balance = Balance(readiness.spectrum, sorted(unknowns))
@@ -120,7 +106,12 @@ class Study:
         return balance
 
     def _variables(self, slots: Sequence[int]) -> list[str]:
-        return list(dict.fromkeys(self._subject.model._state_slots[slot][1] for slot in slots))
+        """An array is named as a whole only if all of it is meant."""
+        every, labels = self._subject.model._state_slots, self._subject.states
+        partial = {name for slot, name, _ in every if slot not in slots}
+        return list(
+            dict.fromkeys(labels[k] if every[k][1] in partial else every[k][1] for k in slots)
+        )
 
     def _try(
         self,
@@ -173,7 +164,7 @@ class Study:
                 section["neglected"] = self._variables(balance.unknowns)
             summary["reduced"] = section | {"frozen": self._request.frozen}
             if best is None:
-                summary.update(verdict="failed", reason="no integrator could be tried in good time")
+                summary.update(verdict="failed", reason=_TOO_SLOW)
                 return
             reduction = Reduction(
                 reduction.groups, self._request.frozen, best.source.integrator, best.settings
@@ -188,6 +179,12 @@ class Study:
         self.runs["reduced"] = best.run
         if not trials.passes(best):
             summary.update(verdict="failed", reason=_refusal(trials, best))
+            if balance and (lagging := balance.lagging_velocities(subject.step)):
+                options = " ".join(f"--neglect {name}" for name in self._variables(lagging))
+                summary["notes"].append(
+                    f"A neglected body follows at once, without its damper's lag. To keep that and "
+                    f"neglect only the mass, try {options}"
+                )
             return
         summary.update(
             verdict="passed", reason=None, model=write_model(subject, reduction, folder).text
@@ -195,17 +192,29 @@ class Study:
 
 
 def _figures(trials: Trials, trial: Trial) -> Json:
-    cost = trials.cost(trial)
+    subject, reference, cost = trials.subject, trials.reference, trials.cost(trial)
+    jumping = errors_of(subject, trial.run, reference.run, reference.jumping)
     return {
         "step": trial.step,
         "newton_tolerance": trial.settings.get("newton_tolerance"),
         "passed": trials.passes(trial),
         "error": finite(trial.error),
         "errors": {name: finite(error) for name, error in trial.errors.items()},
+        "errors_with_jumps": {name: finite(error) for name, error in jumping.items()},
+        "ranges": _ranges(subject, trial.run, reference.compared),
         "cost": cost,
         "load": cost and cost / trial.step,
         "metrics": trial.run.metrics if trial.run.operations else {},
     }
+
+
+def _ranges(subject: Subject, run: Result, outputs: list[str]) -> Json:
+    """The lowest and highest value of each, and its unit."""
+    columns = (
+        {} if run.verdict == "invalid" else {n: run.signals[subject.signal(n)] for n in outputs}
+    )
+    variables = subject.component.fmu.variables
+    return {n: [float(v.min()), float(v.max()), variables[n].unit] for n, v in columns.items()}
 
 
 def _refusal(trials: Trials, trial: Trial) -> str:

@@ -22,6 +22,8 @@ from ..simulation import Simulation, prepare
 
 MOST_STATES = 1000
 _MOST_VALUES = 4_000_000
+# Internal steps times states, in one run.
+_MOST_WORK = 3e8
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,12 @@ class Subject:
         return self.experiment.time(self.component.period)
 
     @property
+    def most_internal_steps(self) -> float:
+        """In one communication step, for a run that ends within seconds."""
+        steps = require_stop(self.experiment) / self.component.period
+        return _MOST_WORK / (steps * (len(self.states) + 10))
+
+    @property
     def states(self) -> list[str]:
         return [label_of((name, index)) for _, name, index in self.model._state_slots]
 
@@ -51,7 +59,8 @@ class Subject:
     def body_slots(self) -> list[tuple[int, int]]:
         slots = self.model._state_slots
         slot_of = {(name, index): k for k, name, index in slots}
-        return [(k, slot_of[self.bodies[n], index]) for k, n, index in slots if n in self.bodies]
+        velocities = ((k, (self.bodies.get(name, ""), index)) for k, name, index in slots)
+        return [(k, slot_of[velocity]) for k, velocity in velocities if velocity in slot_of]
 
     @property
     def starts(self) -> dict[str, float]:

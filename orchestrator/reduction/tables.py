@@ -22,6 +22,11 @@ def _share(share: float | None) -> str:
     return "-" if share is None else f"{100 * share:.3g}%"
 
 
+def _range(values: list[Any]) -> str:
+    low, high, unit = values
+    return f"{formatted(low, unit)} to {formatted(high, unit)}"
+
+
 def _exponents(parameters: dict[str, float]) -> str:
     return ", ".join(f"{name} {power:+g}" for name, power in parameters.items())
 
@@ -29,14 +34,22 @@ def _exponents(parameters: dict[str, float]) -> str:
 def _integrator_rows(section: Json) -> Rows:
     cells = [
         (
-            *(name, _time(row["stable_step"], "any"), _time(row["stable_step_at_worst"], "any")),
-            *(_time(row["undamped_step"], "any"), _time(row.get("step")), _share(row.get("error"))),
+            *(
+                name,
+                _time(row["stable_step"], "no limit"),
+                _time(row["stable_step_at_worst"], "no limit"),
+            ),
+            *(
+                _time(row["undamped_step"], "no limit"),
+                _time(row.get("step")),
+                _share(row.get("error")),
+            ),
             *(_time(row.get("cost")), _share(row.get("load"))),
             "not run" if "step" not in row else "passed" if row["passed"] else "failed",
         )
         for name, row in section["integrators"].items()
     ]
-    headings = ("Integrator", "Stable up to", "In impacts", "Undamped modes", "Step", "Error")
+    headings = ("Integrator", "Damped modes", "In impacts", "Undamped modes", "Step", "Error")
     return Rows((*headings, "Cost of a step", "Load", ""), cells, range(1, 8))
 
 
@@ -53,6 +66,10 @@ def _comparison_rows(summary: Json) -> Rows:
         *(
             (f"error of {name}", _share(full.get("errors", {}).get(name)), _share(error))
             for name, error in reduced["errors"].items()
+        ),
+        *(
+            (f"range of {name}", _range(summary["ranges"][name]), _range(own))
+            for name, own in reduced["ranges"].items()
         ),
         *(
             (
@@ -88,7 +105,7 @@ def all_rows(summary: Json) -> dict[str, Rows]:
     candidates = [
         (
             *(", ".join(row["neglect"]), formatted(row["frequency"], "Hz"), str(row["states"])),
-            "not possible" if row["objection"] else _time(row["stable_step"], "any"),
+            "not possible" if row["objection"] else _time(row["stable_step"], "no limit"),
             f"{row['gain']:.2f}" if row["gain"] else "-",
             "" if row["objection"] else _lost(summary, row["neglect"]),
         )
@@ -123,7 +140,7 @@ def findings(summary: Json, descriptions: dict[str, str]) -> Iterator[str]:
         if row["objection"] and len(row["neglect"]) == 1:
             yield f"{row['neglect'][0]} cannot be neglected: {row['objection']}"
     if summary["candidates"] and not summary["reduced"]:
-        yield _advice(summary["candidates"])
+        yield _advice(summary["candidates"], summary["limit"]["step"], summary["step"])
     reduced = summary["reduced"] or {}
     if lost := _lost(summary, reduced.get("neglected", [])):
         yield f"The reduced model loses {lost}."
@@ -135,18 +152,24 @@ def findings(summary: Json, descriptions: dict[str, str]) -> Iterator[str]:
         yield (
             f"With {len(reduced['frozen'])} parameters frozen, a step is {gain:.2f} times as fast."
         )
-    if summary["compared"]:
+    if best := (reduced or summary["full"] or {}).get("best"):
         yield f"The error is the largest of {', '.join(summary['compared'])}, each over its peak."
+        if jumping := [
+            f"{n} ({_share(error)})" for n, error in best["errors_with_jumps"].items() if error
+        ]:
+            yield (
+                f"Not judged, as they jump or ring within a step: {', '.join(jumping)}. "
+                "--compare judges them too."
+            )
 
 
-def _advice(candidates: list[Json]) -> str:
-    """The fewest parts that give a gain worth having."""
-    possible = (row for row in candidates if not row["objection"])
-    for row in possible:
-        if row["gain"] is None or row["gain"] >= _WORTHWHILE_GAIN:
+def _advice(candidates: list[Json], limit: float, step: float) -> str:
+    """The fewest parts that give a gain worth having, within the component's step."""
+    for row in (row for row in candidates if not row["objection"]):
+        if min(row["stable_step"] or step, step) >= _WORTHWHILE_GAIN * limit:
             options = " ".join(f"--neglect {name}" for name in row["neglect"])
-            return f"A reduction should pay: try {options}"
-    return "No reduction gains enough step to pay for solving its balance."
+            return f"A reduction may pay, if it proves accurate: try {options}"
+    return f"No reduction gains enough to pay for solving its balance, at a step of {_time(step)}."
 
 
 def verdict_line(summary: Json) -> str:
@@ -158,6 +181,9 @@ def verdict_line(summary: Json) -> str:
     load = f"{_share(best['load'])} of real time, with an error of {_share(best['error'])}"
     if not summary["reduced"]:
         return f"use {figures}; it takes {load}"
-    speed = f"; {full['load'] / best['load']:.3g} times as fast" if full and full["passed"] else ""
+    speed = ""
+    if full and full["passed"]:
+        gain = full["load"] / best["load"]
+        speed = f"; {gain:.3g} times as fast" if gain >= 1 else "; the full model is faster"
     states = f"{summary['reduced']['states']} of {summary['full']['states']} states"
     return f"{states}, by {figures}, take {load}{speed}"

@@ -8,24 +8,17 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
-from contactor_hil.fmus.errors import BadInputError
-from contactor_hil.fmus.options import matching
 from contactor_hil.fmus.sources import Source
 
 from ..results.display import formatted
 from ..results.result import Result
 from ..scenario.components import fmu_of
 from .probe import seconds_per_step
+from .reference import SIDE_SHARE, Reference, errors_of
 from .subject import Subject
 
-# Internal steps times states, in one run.
-_MOST_WORK = 3e8
 _STABILITY_MARGIN = 0.98
 _NEWTON_TOLERANCES = (1e-2, 1e-3, 1e-4)
-# An output that changes by this share of its peak within one step has jumps.
-_JUMP = 0.2
 
 
 class Trial(NamedTuple):
@@ -44,25 +37,10 @@ class Trial(NamedTuple):
         return self.settings["internal_step"]
 
 
-def compared_outputs(subject: Subject, reference: Result, patterns: Sequence[str]) -> list[str]:
-    """Beside a jump, the least shift in time would count as an error of the jump's whole size."""
-    if patterns:
-        own = [pattern.removeprefix(subject.signal("")) for pattern in patterns]
-        return matching(own, subject.outputs, "output", "--compare")
-    variables = subject.component.fmu.variables
-    columns = {n: reference.signals[subject.signal(n)] for n in subject.outputs}
-    moving = {n: v for n, v in columns.items() if variables[n].type == "real" and np.ptp(v) > 0}
-    smooth = [n for n, v in moving.items() if abs(np.diff(v)).max() < _JUMP * abs(v).max()]
-    if not moving:
-        raise BadInputError(f"no real output of {subject.name} changes in this scenario")
-    return smooth or list(moving)
-
-
 @dataclass(frozen=True)
 class Trials:
     subject: Subject
-    reference: Result
-    compared: list[str]
+    reference: Reference
     tolerance: float
 
     def build(self, sources: Sequence[Source]) -> None:
@@ -70,31 +48,21 @@ class Trials:
             list(pool.map(lambda source: fmu_of(source, self.subject.experiment.draft), sources))
 
     def attempt(self, source: Source, settings: dict[str, float]) -> Trial:
-        run = self.subject.run(source, settings, [*self.subject.outputs, *self.compared])
-        return Trial(source, settings, run, self._errors(run, self.reference))
+        run = self.subject.run(source, settings, self.subject.outputs)
+        return Trial(source, settings, run, self._errors(run, self.reference.run))
 
-    def _errors(self, run: Result, reference: Result) -> dict[str, float]:
-        if run.verdict == "invalid":
-            return dict.fromkeys(self.compared, math.inf)
-        pairs = (
-            [r.signals[self.subject.signal(n)] for r in (run, reference)] for n in self.compared
-        )
-        return {
-            name: float(abs(own.astype(float) - right).max() / (abs(right).max() or 1.0))
-            for name, (own, right) in zip(self.compared, pairs, strict=True)
-        }
+    def _errors(self, run: Result, right: Result) -> dict[str, float]:
+        return errors_of(self.subject, run, right, self.reference.compared)
 
     def passes(self, trial: Trial) -> bool:
-        return trial.error <= self.tolerance and (trial.run.passed or not self.reference.passed)
+        return trial.error <= self.tolerance and (trial.run.passed or not self.reference.run.passed)
 
     def longest_step(self, source: Source, stable_step: float | None) -> Trial | None:
         """The best that was found, which may not pass. None if any would take too long."""
         subject = self.subject
-        steps = subject.experiment.time(subject.experiment.stop or 0) / subject.step
-        most = _MOST_WORK / (steps * (len(subject.states) + 10))
         count = max(math.ceil(subject.step / (_STABILITY_MARGIN * (stable_step or math.inf))), 1)
         best, failed = None, 0
-        while count <= most:
+        while count <= max(subject.most_internal_steps, 1):
             logging.getLogger(__name__).info(
                 "Trying %s with %s at %s",
                 source.name,
@@ -105,7 +73,7 @@ class Trials:
             if self.passes(trial):
                 return self._narrowed(trial, failed or count - 1, count)
             # Then the step is not what is wrong.
-            if best and best.error < 1 and 0.9 * best.error < trial.error < 1.1 * best.error:
+            if best and best.error < 0.5 and 0.9 * best.error < trial.error < 1.1 * best.error:
                 return best
             best = trial if best is None or trial.error < best.error else best
             failed, count = count, 2 * count
@@ -126,7 +94,7 @@ class Trials:
         for tolerance in _NEWTON_TOLERANCES if self.passes(exact) else ():
             trial = self.attempt(exact.source, {**exact.settings, "newton_tolerance": tolerance})
             change = max(self._errors(trial.run, exact.run).values())
-            if self.passes(trial) and change <= 0.1 * self.tolerance:
+            if self.passes(trial) and change <= SIDE_SHARE * self.tolerance:
                 return trial
         return exact
 
@@ -135,4 +103,4 @@ class Trials:
         if trial.run.verdict == "invalid":
             return None
         fmu = fmu_of(trial.source, self.subject.experiment.draft)
-        return seconds_per_step(self.subject, self.reference, fmu, trial.settings)
+        return seconds_per_step(self.subject, self.reference.run, fmu, trial.settings)

@@ -20,6 +20,13 @@ def notes_on(experiment: Experiment, observed: Observations, failure: str | None
     extremes = {s.name: e for s, e in zip(experiment.bounded(), observed.extremes, strict=False)}
     yield from _on_bounds(experiment, extremes)
     yield from _on_the_table(experiment, extremes)
+    for name in (signal.name for signal in experiment.unsolved_counts()):
+        if name in extremes and (count := extremes[name][2]) > 0:
+            yield (
+                f"{name.partition('.')[0]}: its balance was left unsolved {count:.0f} times, last "
+                f"at {extremes[name][3]:.9g} s, so its results may be wrong. It has no solution "
+                "there, or needs more `newton_steps` or a shorter `internal_step`."
+            )
     if not failure:
         yield from _on_what_went_untested(experiment, observed)
     for component, text in dict.fromkeys(observed.log):

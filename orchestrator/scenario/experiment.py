@@ -94,7 +94,13 @@ class Experiment:
             for role in ("position", "current")
             if role in self.roles and self.table
         ]
-        return expected + looked_up + limited[: MOST_EXPECTATIONS - len(looked_up)]
+        return expected + (looked_up + self.unsolved_counts() + limited)[:MOST_EXPECTATIONS]
+
+    def unsolved_counts(self) -> list[Signal]:
+        """Of the components that have a Newton solver."""
+        names = (f"{component.name}.unsolved_count" for component in self.system.components)
+        found = filter(None, map(self.system.signals.get, names))
+        return [signal for signal in found if signal.variable.type == "integer"]
 
     @property
     def table(self) -> MagnetTable | None:
