@@ -66,6 +66,11 @@ def test_neglecting_the_contacts_loses_their_bounce_and_is_refused(chil):
     assert sorted(file.name for file in Path("out").iterdir()) == ["report.html", "summary.json"]
 
 
+def test_a_clamp_is_not_taken_for_stiffness():
+    # The coil's shortest time constant is milliseconds, and its flux rests on a clamp at zero.
+    assert 1e-3 < reduce("electromagnet", **QUICK)["limit"]["step"] < 0.1
+
+
 def test_an_undamped_mode_limits_accuracy_and_not_stability(alone):
     found = reduce("m", scenario=alone("Swing"), set={"m.damping": 0}, **QUICK)
     assert set(stable_steps(found["full"]).values()) == {None} and found["limit"] is None

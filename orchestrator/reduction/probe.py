@@ -112,8 +112,9 @@ class Probe:
         instance.enterContinuousTimeMode()
 
     def _differences(self, states: Array) -> Array:
-        here, nudges = self._rates(states), NUDGE * np.maximum(abs(states), self._nominals)
-        columns = [(self._rates(states + step) - here) / step.sum() for step in np.diag(nudges)]
+        """Between two points beside the state, which may sit right on a jump, as at a clamp."""
+        steps = np.diag(NUDGE * np.maximum(abs(states), self._nominals))
+        columns = [(self._rates(states + 2 * d) - self._rates(states + d)) / d.sum() for d in steps]
         slopes: Array = np.nan_to_num(np.column_stack(columns), posinf=0.0, neginf=0.0)
         return slopes
 

@@ -49,7 +49,14 @@ def _integrator_rows(section: Json) -> Rows:
         )
         for name, row in section["integrators"].items()
     ]
-    headings = ("Integrator", "Damped modes", "In impacts", "Undamped modes", "Step", "Error")
+    headings = (
+        "Integrator",
+        "Stable if damped",
+        "In impacts",
+        "Accurate if undamped",
+        "Step",
+        "Error",
+    )
     return Rows((*headings, "Cost of a step", "Load", ""), cells, range(1, 8))
 
 
