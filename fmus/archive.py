@@ -1,7 +1,9 @@
 """Packs and unpacks FMU and SSP archives."""
 
+import errno
 import hashlib
 import io
+import lzma
 import os
 import shutil
 import zipfile
@@ -14,6 +16,12 @@ from .errors import BadInputError, shown
 
 MOST_UNPACKED_BYTES = 4 << 30
 MOST_ENTRIES = 100_000
+_DEEPEST = 100
+# What zipfile and its decompressors raise for a damaged archive, besides OSError.
+DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError),
+    *(OverflowError, MemoryError),
+)
 
 
 def packed(files: Mapping[str, bytes]) -> bytes:
@@ -65,10 +73,18 @@ def _extract(file: Path, folder: Path) -> None:
                 )
             for entry in entries:
                 _extract_entry(archive, entry, folder)
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
-        raise BadInputError(f"it is not a readable zip archive: {error}") from None
+    except DAMAGE as error:
+        reason = str(error) or "it is damaged"
+        raise BadInputError(f"it is not a readable zip archive: {reason}") from None
     except (FileExistsError, NotADirectoryError, IsADirectoryError):
         raise BadInputError("it uses one name for a file and a folder") from None
+    except OSError as error:
+        # Any other is the cache's fault, such as a full disk.
+        if error.errno not in (None, errno.EINVAL, errno.ENAMETOOLONG):
+            raise
+        raise BadInputError(
+            f"it is not a readable zip archive: {error.strerror or error}"
+        ) from None
 
 
 def _extract_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, folder: Path) -> None:
@@ -77,6 +93,8 @@ def _extract_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, folder: Pat
     path = PurePosixPath(name)
     if path.is_absolute() or ".." in path.parts or ":" in name:
         raise BadInputError(f"it has an entry outside its folder: {shown(name)}")
+    if not name or len(path.parts) > _DEEPEST:
+        raise BadInputError(f"it has an entry with no name, or over {_DEEPEST} deep: {shown(name)}")
     target = folder / path
     if name.endswith("/"):
         target.mkdir(parents=True, exist_ok=True)

@@ -11,8 +11,9 @@ from xml.etree.ElementTree import Element as Node
 
 from . import cache
 from .errors import BadInputError
-from .variables import FmuVariable, VariableReader, is_set
+from .variables import MOST_VARIABLES, FmuVariable, VariableReader, is_set
 
+MOST_BYTES = 512 << 20
 _MOST_FAULTS_SHOWN = 2
 
 
@@ -54,11 +55,15 @@ def describe(folder: Path) -> Fmu:
     file = folder / "modelDescription.xml"
     if not file.is_file():
         raise BadInputError("this is not an FMU: it has no modelDescription.xml")
+    if file.stat().st_size > MOST_BYTES:
+        raise BadInputError(
+            f"its modelDescription.xml is larger than the limit, {MOST_BYTES >> 20} MiB"
+        )
     try:
         return _fmu(folder, ElementTree.parse(file).getroot())
     except KeyError as error:
         raise BadInputError(f"its modelDescription.xml cannot be read: it lacks {error}") from None
-    except (ElementTree.ParseError, ValueError, LookupError, StopIteration) as error:
+    except (ElementTree.ParseError, ValueError, LookupError) as error:
         raise BadInputError(f"its modelDescription.xml cannot be read: {error}") from None
 
 
@@ -73,6 +78,10 @@ def _fmu(folder: Path, root: Node) -> Fmu:
     reader = VariableReader(root, version)
     derivatives = "Derivatives/Unknown" if version == 2 else "ContinuousStateDerivative"
     indicators = reader.count(root.findall("ModelStructure/EventIndicator"))
+    indicators = max(int(root.get("numberOfEventIndicators", indicators)), 0)
+    states = reader.count(root.findall(f"ModelStructure/{derivatives}"))
+    if max(states, indicators) > MOST_VARIABLES:
+        raise BadInputError(f"the FMU has more than {MOST_VARIABLES} states or event indicators")
     experiment = root.find("DefaultExperiment")
     return Fmu(
         folder=folder,
@@ -84,8 +93,8 @@ def _fmu(folder: Path, root: Node) -> Fmu:
         co_simulation=kinds[0],
         model_exchange=kinds[1],
         defaults={} if experiment is None else experiment.attrib,
-        state_count=reader.count(root.findall(f"ModelStructure/{derivatives}")),
-        indicator_count=max(int(root.get("numberOfEventIndicators", indicators)), 0),
+        state_count=states,
+        indicator_count=indicators,
         has_clocks=reader.has_clocks(),
         variables=reader.variables(),
     )

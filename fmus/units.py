@@ -18,6 +18,7 @@ _FACTOR = r"(?:1|%|°?[^\W\d]+|°)(?:(?:\^|\*\*)?-?[0-9])?"
 _UNIT = re.compile(rf"{_FACTOR}(?:(?: ?[./*·] ?| )\(?{_FACTOR}\)?){{0,7}}")
 # Raise this when `_ask_pint` changes its answers, since they are cached.
 _ANSWER_VERSION = "1"
+_LARGEST = 10**100
 _ASKING = threading.Lock()
 
 
@@ -33,7 +34,10 @@ class Unit(NamedTuple):
         factor, offset, to_factor, to_offset = (
             Fraction(repr(number)) for number in (self.factor, self.offset, *other[1:])
         )
-        return factor / to_factor, (offset - to_offset) / to_factor
+        gain, shift = factor / to_factor, (offset - to_offset) / to_factor
+        if max(abs(gain), abs(1 / gain), abs(shift)) > _LARGEST:
+            raise BadInputError(f"the units differ by more than the limit of {_LARGEST:.0e}")
+        return gain, shift
 
 
 DIMENSIONLESS = Unit((0,) * len(BASE_UNITS))
@@ -54,6 +58,8 @@ def parse(text: str) -> Unit:
 
     folder = cache.entry("units", cache.digest(_ANSWER_VERSION, text), fill)
     exponents, factor, offset = json.loads((folder / "unit.json").read_text())
+    if not 1 / _LARGEST <= abs(factor) <= _LARGEST:
+        raise BadInputError(f"the unit {shown(text)} is too large or too small")
     return Unit(tuple(exponents), factor, offset)
 
 

@@ -8,11 +8,13 @@ from typing import Literal
 from xml.etree.ElementTree import Element as Node
 
 from . import units
-from .errors import BadInputError
+from .errors import BadInputError, shown
 
 ValueType = Literal["real", "integer", "boolean", "string"]
 
 MOST_VARIABLES = 1 << 20
+_MOST_DIMENSIONS = 32
+_MOST_NAME_BYTES = 512 << 20
 
 # How a value crosses the FMI API, by its FMI 3 name, in the order of `Type` in plan.h.
 STORAGES = (
@@ -21,6 +23,7 @@ STORAGES = (
 )
 _FMI2_STORAGES = {"Real": "Float64", "Integer": "Int32", "Enumeration": "Int32"}
 _TRUE = ("true", "1")
+_NO_TYPE = Node("")
 
 
 @dataclass(frozen=True)
@@ -97,9 +100,25 @@ def is_set(node: Node, flag: str) -> bool:
     return node.get(flag, "").strip() in _TRUE
 
 
-def unit_from(base: Node) -> units.Unit:
+def unit_from(base: Node) -> units.Unit | None:
+    """None if nothing can be converted by it."""
     exponents = tuple(int(base.get(name, 0)) for name in units.BASE_UNITS)
-    return units.Unit(exponents, float(base.get("factor", 1)) or 1.0, float(base.get("offset", 0)))
+    factor, offset = float(base.get("factor", 1)) or 1.0, float(base.get("offset", 0))
+    is_finite = math.isfinite(factor) and math.isfinite(offset)
+    return units.Unit(exponents, factor, offset) if is_finite else None
+
+
+def _start(word: str, kind: ValueType) -> float | None:
+    number = float(word in _TRUE if kind == "boolean" else word)
+    return number if kind == "real" or math.isfinite(number) else None
+
+
+def _items(declared: Node) -> dict[str, int]:
+    items = {item.attrib["name"]: int(item.attrib["value"]) for item in declared.findall("Item")}
+    for name, value in items.items():
+        if abs(value) > 2**64:
+            raise ValueError(f"the item {shown(name)} does not fit 64 bits")
+    return items
 
 
 class VariableReader:
@@ -120,6 +139,8 @@ class VariableReader:
             node.get("name"): node[0] if version == 2 and len(node) else node
             for node in root.findall("TypeDefinitions/*")
         }
+        # Shared by the variables of a type, so that memory grows only as the file does.
+        self._items: dict[Node, dict[str, int]] = {}
         self._sizes = {node.get("valueReference") for node in root.iter("Dimension")}
         path = "ModelStructure/Outputs/Unknown" if version == 2 else "ModelStructure/Output"
         self._outputs = {self._referred(node): node for node in root.findall(path)}
@@ -135,9 +156,15 @@ class VariableReader:
     def variables(self) -> dict[str, FmuVariable]:
         """Clocks, and variables that only have a value when a clock ticks, are left out."""
         nodes = [node for node in self._nodes if node.tag != "Clock" and not node.get("clocks")]
-        sizes = (math.prod(self._shape(node)) * (1 + len(node.findall("Alias"))) for node in nodes)
-        if sum(sizes) > MOST_VARIABLES:
+        count = length = 0
+        for node in nodes:
+            width = math.prod(self._shape(node))
+            for alias in (node, *node.findall("Alias")):
+                count, length = count + width, length + width * len(alias.get("name", ""))
+        if count > MOST_VARIABLES:
             raise BadInputError(f"the FMU has more than {MOST_VARIABLES} variables")
+        if length > _MOST_NAME_BYTES:
+            raise BadInputError(f"the FMU's names take more than {_MOST_NAME_BYTES >> 20} MiB")
         found: dict[str, FmuVariable] = {}
         for variable in itertools.chain.from_iterable(map(self._elements, nodes)):
             found.setdefault(variable.name, variable)
@@ -151,10 +178,19 @@ class VariableReader:
             size if "start" in size.attrib else self._by_label[size.get("valueReference")]
             for size in node.findall("Dimension")
         )
-        return [max(int(size.attrib["start"]), 0) for size in sizes]
+        shape = [max(int(size.attrib["start"]), 0) for size in sizes]
+        if len(shape) > _MOST_DIMENSIONS:
+            raise ValueError(f"{node.get('name')} has more than {_MOST_DIMENSIONS} dimensions")
+        # The other sizes of an empty array escape the limit on variables.
+        return shape if all(shape) else [0]
 
     def _typed_node(self, node: Node) -> Node:
-        return node if self._version == 3 else next(n for n in node if n.tag != "Annotations")
+        typed = (
+            node if self._version == 3 else next((n for n in node if n.tag != "Annotations"), None)
+        )
+        if typed is None:
+            raise ValueError(f"{node.get('name')} has no type, such as <Real/>")
+        return typed
 
     def _key(self, node: Node) -> tuple[str, int]:
         tag = self._typed_node(node).tag
@@ -175,7 +211,7 @@ class VariableReader:
             starts: list[float | str | None] = [*texts] or [value.get("start")]
         else:
             words = value.get("start", "").split()
-            starts = [float(w in _TRUE if whole.type == "boolean" else w) for w in words] or [None]
+            starts = [_start(word, whole.type) for word in words] or [None]
         for alias in (node, *node.findall("Alias")):
             indices = itertools.product(*(range(1, size + 1) for size in shape))
             for element, index in enumerate(indices):
@@ -190,9 +226,13 @@ class VariableReader:
 
     def _variable(self, node: Node) -> FmuVariable:
         value = self._typed_node(node)
-        declared = self._types.get(value.get("declaredType"), Node(""))
+        declared = self._types.get(value.get("declaredType"), _NO_TYPE)
+        if declared not in self._items:
+            self._items[declared] = _items(declared)
         attributes = {**declared.attrib, **value.attrib}
         storage, reference = self._key(node)
+        if not -(2**31) <= reference < 2**32:
+            raise ValueError(f"{node.get('name')} has a valueReference that does not fit 32 bits")
         if storage not in STORAGES:
             raise ValueError(f"{node.get('name')} has the unknown type {storage}")
         kind: ValueType = (
@@ -217,9 +257,7 @@ class VariableReader:
             is_difference=attributes.get("relativeQuantity") in _TRUE,
             min=low,
             max=high,
-            items={
-                item.attrib["name"]: int(item.attrib["value"]) for item in declared.findall("Item")
-            },
+            items=self._items[declared],
             dependencies=self._dependencies(node),
             sets_a_size=self._version == 3 and str(reference) in self._sizes,
         )

@@ -16,10 +16,12 @@ from contactor_hil.fmus.errors import BadInputError
 
 from .capture import Channel, in_seconds
 from .cells import Numbers
+from .matlab_files import load_matlab
 from .shape import time_column
+from .table import check_value_count
 from .unit_names import is_time_unit, spelled_unit, split_time, split_unit
 
-_UNIT_IN_DESCRIPTION = re.compile(r"\[([^\[\]|:]*)[^\[\]]*\]\s*$")
+_UNIT_IN_DESCRIPTION = re.compile(r"\[([^\[\]|:]*+)[^\[\]]*\]\s*$")
 
 
 def optional_module(name: str, purpose: str) -> ModuleType:
@@ -130,6 +132,8 @@ def read_mdf(file: Path, notes: list[str]) -> list[Channel]:
 def read_parquet(file: Path, notes: list[str]) -> list[Channel]:
     from pyarrow import parquet
 
+    stated = parquet.read_metadata(file)
+    check_value_count(stated.num_rows * stated.num_columns)
     table = parquet.read_table(file)
     index = time_column(table.column_names)
     time = None if index is None else _numbers(table.column(index).to_numpy())
@@ -154,9 +158,7 @@ def read_parquet(file: Path, notes: list[str]) -> list[Channel]:
 
 def read_modelica_result(file: Path, notes: list[str]) -> list[Channel]:
     """A variable is a row of a block, and a negative row is an alias with the opposite sign."""
-    from scipy.io import loadmat
-
-    content: dict[str, Any] = loadmat(file, appendmat=False, chars_as_strings=False)
+    content = load_matlab(file, chars_as_strings=False)
     if not {"Aclass", "name", "dataInfo"} <= content.keys():
         raise BadInputError(
             "it is a MATLAB file, but no result of Dymola or OpenModelica. If it is a field table, "

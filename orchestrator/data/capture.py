@@ -1,7 +1,7 @@
 """Signals over time, from any source."""
 
 import itertools
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
@@ -52,10 +52,12 @@ class Capture:
 
     def __post_init__(self) -> None:
         """All channels that share a name get a number, so that the bare name picks none."""
-        counts = Counter(channel.name for channel in self.channels)
-        for name in (name for name, count in counts.items() if count > 1):
-            free = (new for k in itertools.count(1) if (new := f"{name}#{k}") not in counts)
-            given = {k: next(free) for k, c in enumerate(self.channels) if c.name == name}
+        indices = defaultdict(list)
+        for index, channel in enumerate(self.channels):
+            indices[channel.name].append(index)
+        for name in (name for name, shared in indices.items() if len(shared) > 1):
+            free = (new for k in itertools.count(1) if (new := f"{name}#{k}") not in indices)
+            given = {index: next(free) for index in indices[name]}
             for index, new in given.items():
                 self.channels[index] = replace(self.channels[index], name=new)
             self.notes.append(
@@ -77,6 +79,8 @@ class Capture:
 
 
 def check_rising(time: Numbers, place_of: Callable[[int], Place], hint: str = "") -> None:
+    if (endless := np.flatnonzero(np.isinf(time))).size:
+        raise BadInputError("the time is too large", place_of(int(endless[0])))
     if (falls := np.flatnonzero(~(time[1:] >= time[:-1]))).size:
         row = int(falls[0]) + 1
         raise BadInputError(

@@ -20,7 +20,7 @@ SPACES = " "
 # How instruments mark a sample that is missing or over range. Some write 9.9e37 instead.
 _GAPS = ("", "∞", "-∞", "+∞", "inf", "-inf", "+inf", "infinity", "-infinity", "nan", "#n/a", "n/a")
 _OVER_RANGE = 9.89e37, 9.92e37
-_NUMBER = re.compile(r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?")
+_NUMBER = re.compile(r"[+-]?(?:[0-9]++[.,]?[0-9]*+|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?")
 # 1,500 may be one and a half, or fifteen hundred.
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 # Not a spreadsheet's error, such as #N/A or #DIV/0!
@@ -41,7 +41,8 @@ def is_filler(cells: Sequence[str]) -> bool:
 
 
 def number_in(cell: str) -> float:
-    return float(cell.replace(",", "."))
+    """For a cell that `is_number`."""
+    return TRUTH[cell.lower()] if cell[-1].isalpha() else float(cell.replace(",", "."))
 
 
 def split_rows(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:

@@ -1,6 +1,7 @@
 """Reads one quantity of a magnet from a file of field calculations, as points."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,11 +13,13 @@ from contactor_hil.fmus.errors import BadInputError, Place, shown, unknown
 
 from .binary_captures import optional_module
 from .cells import Numbers, is_number, number_in
+from .matlab_files import load_matlab
 from .reading import damage_reported, is_matlab
 from .shape import has_breakpoints
-from .table import Table, first_bytes, is_workbook, read_table, sheet_names
+from .table import Table, check_value_count, first_bytes, is_workbook, read_table
 from .text_files import shown_path
 from .unit_names import split_unit
+from .workbooks import sheet_names
 
 # What a column, variable or sheet is likely to be called.
 _NAMES = {
@@ -147,7 +150,8 @@ class FieldFile:
                     f"its {quantity} {what}. Name it, as in `{quantity}: NAME`", self._place
                 )
             return self._arrays[found[0]]
-        if wanted.isdigit() and self._table and int(wanted) - 1 in self._table.shape.used:
+        is_index = wanted.isdecimal() and len(wanted) < 10
+        if is_index and self._table and int(wanted) - 1 in self._table.shape.used:
             return list(self._arrays.values())[self._table.shape.used.index(int(wanted) - 1)]
         for name in names:
             if name.lower() == split_unit(wanted)[0].lower():
@@ -159,8 +163,9 @@ class FieldFile:
 
 def _columns(table: Table) -> Iterator[tuple[str, Series]]:
     names = [table.name_and_unit(index) for index in range(len(table.columns))]
+    counts = Counter(name for name, _ in names)
     for index, (name, unit) in enumerate(names):
-        is_unique = name and [other for other, _ in names].count(name) == 1
+        is_unique = name and counts[name] == 1
         yield (
             name if is_unique else str(table.shape.used[index] + 1),
             Series(table.columns[index], unit),
@@ -250,8 +255,12 @@ class SquarePoints(Points):
 def _matlab_arrays(file: Path, start: bytes) -> dict[str, Series]:
     """A structure's fields are named with dots."""
     found: dict[str, Series] = {}
+    count = 0
 
     def add(name: str, content: Any) -> None:
+        nonlocal count
+        # HDF5 stores a size without its values, which only reading would make.
+        check_value_count(count := count + (getattr(content, "size", 0) or 0))
         if hasattr(content, "items"):
             for key, member in content.items():
                 if not key.startswith(("__", "#")):
@@ -267,7 +276,5 @@ def _matlab_arrays(file: Path, start: bytes) -> dict[str, Series]:
             with optional_module("h5py", "A MATLAB 7.3 file").File(file) as content:
                 add("", content)
         else:
-            from scipy.io import loadmat
-
-            add("", loadmat(file, appendmat=False, simplify_cells=True))
+            add("", load_matlab(file, simplify_cells=True))
     return found

@@ -18,6 +18,8 @@ SI_UNITS = {
     **{"flux_linkage": "Wb", "inductance": "H", "coenergy": "J"},
 }
 MOST_POINTS = 1_000_000
+# In SI units. Products and slopes of such values still fit a double.
+_LARGEST = 1e30
 _LONGEST_STROKE = 0.2
 _LEAST_BREAKPOINTS = 3
 
@@ -103,7 +105,10 @@ def _in_si(series: Series, quantity: str, reading: Reading) -> Numbers:
         raise BadInputError(
             f"its {quantity} is in {shown(unit)}, which does not convert to {wanted}"
         )
-    return series.values * given.factor
+    if (largest := float(np.abs(series.values).max())) * given.factor > _LARGEST:
+        raise BadInputError(f"its {quantity} reaches {largest:g}, which is too large")
+    values = series.values * given.factor
+    return np.where(np.abs(values) < 1 / _LARGEST, 0.0, values)
 
 
 def _breakpoints(values: Numbers) -> tuple[Numbers, NDArray[np.intp]]:

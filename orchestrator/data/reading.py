@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
+
 from contactor_hil.fmus.errors import BadInputError, Place, located
 
 from . import binary_captures
@@ -44,12 +46,18 @@ def damage_reported(file: Path, kind: str) -> Iterator[None]:
             yield
         except BadInputError:
             raise
+        except MemoryError:
+            raise BadInputError(
+                f"cannot be read as {kind}: it is damaged, or too large for the memory"
+            ) from None
         except Exception as error:  # The libraries raise many unrelated types for a damaged file.
             raise BadInputError(
                 f"cannot be read as {kind}: {str(error)[:200] or type(error).__name__}"
             ) from None
 
 
+# A time that overflows is refused by `check_rising`.
+@np.errstate(over="ignore", invalid="ignore")
 def read_capture(file: Path, sheet: str | None = None) -> Capture:
     name, start = shown_path(file), first_bytes(file)
     found = next((kind for mark, kind in _BY_MARK.items() if start.startswith(mark)), None)

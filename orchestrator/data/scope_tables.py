@@ -127,6 +127,6 @@ def _channel(
     name = f"CH{name}" if name.isdigit() else name
     # Such as `V`, `V,A` or `CH1:V CH2:A`.
     stated = " ".join(settings.get("vertical units", ())).split()
-    by_name = dict(re.findall(r"(\w+):(\S+)", " ".join(stated).upper()))
+    by_name = dict(re.findall(r"\b(\w+):(\S+)", " ".join(stated).upper()))
     given = by_name.get(name.upper()) if by_name else "".join(stated[order : order + 1])
     return Channel(name, unit or spelled_unit(given or "") or "", time, table.columns[column])

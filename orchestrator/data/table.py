@@ -3,21 +3,21 @@
 import io
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 import numpy as np
 
-from contactor_hil.fmus.errors import BadInputError, Place, shown, unknown
+from contactor_hil.fmus.errors import BadInputError, Place, shown
 
 from .cells import Block, Body, Numbers
 from .shape import Shape, find_shape
 from .text_files import encoding_of, shown_path
 from .unit_names import spelled_unit, split_unit
+from .workbooks import sheet_as_text
 
 MOST_BYTES = 4 << 30
 MOST_VALUES = 200_000_000
 _LONGEST_LINE = 1 << 20
-_MOST_WORKBOOK_BYTES = 256 << 20
 # The shape is told from this many lines, which are then read cell by cell.
 _SAMPLE_LINES = 400
 _BLOCK_SIZE = 4 << 20
@@ -70,6 +70,11 @@ def refuse_text_columns(shape: Shape, file: str) -> None:
         raise BadInputError(f"{heading}: {shown(text)} is not a number", Place(file, line))
 
 
+def check_value_count(count: int, place: Place | None = None) -> None:
+    if count > MOST_VALUES:
+        raise BadInputError(f"has more than the limit of {MOST_VALUES:,} values", place)
+
+
 def first_bytes(file: Path) -> bytes:
     place = Place(shown_path(file))
     try:
@@ -88,57 +93,12 @@ def is_workbook(start: bytes) -> bool:
 def read_table(file: Path, sheet: str | None = None) -> Table:
     name, start = shown_path(file), first_bytes(file)
     if is_workbook(start):
-        title, text = _sheet_as_text(file, sheet)
+        title, text = sheet_as_text(file, sheet)
         return _parsed(io.StringIO(text), f"{name}[{title}]")
     if sheet is not None:
         raise BadInputError(f"is no workbook, so it has no sheet {shown(sheet)}", Place(name))
     with file.open(encoding=encoding_of(start, Place(name)), errors="replace") as stream:
         return _parsed(stream, name)
-
-
-def sheet_names(file: Path) -> list[str]:
-    return list(_workbook(file).sheet_names)
-
-
-def _workbook(file: Path) -> Any:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    place = Place(shown_path(file))
-    if file.stat().st_size > _MOST_WORKBOOK_BYTES:
-        raise BadInputError(f"is larger than the limit, {_MOST_WORKBOOK_BYTES >> 20} MiB", place)
-    try:
-        with file.open("rb") as stream:
-            return CalamineWorkbook.from_filelike(stream)
-    except (CalamineError, OSError) as error:
-        raise BadInputError(f"is no workbook that can be read: {error}", place) from None
-
-
-def _sheet_as_text(file: Path, wanted: str | None) -> tuple[str, str]:
-    """By default the first sheet that has two rows of numbers."""
-    workbook, place = _workbook(file), Place(shown_path(file))
-    titles = [
-        title for title in workbook.sheet_names if wanted is None or title.lower() == wanted.lower()
-    ]
-    if wanted is not None and not titles:
-        raise BadInputError(unknown("sheet", wanted, workbook.sheet_names), place)
-    for title in titles:
-        try:
-            rows = workbook.get_sheet_by_name(title).to_python(skip_empty_area=False)
-        except Exception as error:  # The reader passes on its format's own errors.
-            raise BadInputError(
-                f"its sheet {shown(title)} cannot be read: {error}", place
-            ) from None
-        if (
-            wanted
-            or len(titles) == 1
-            or sum(sum(type(c) is float for c in row) > 1 for row in rows) > 1
-        ):
-            lines = (
-                "\t".join(" ".join(str(cell).replace('"', "").split()) for cell in row)
-                for row in rows
-            )
-            return title, "\n".join(lines)
-    raise BadInputError("has no sheet with rows of numbers", place)
 
 
 def _line(stream: TextIO, name: str) -> str:
@@ -173,8 +133,8 @@ def _parsed(stream: TextIO, name: str) -> Table:
         quick = body.read_quickly(text, next_line) if len(text) > _LEAST_QUICK_BLOCK else None
         blocks.append(quick or body.read_carefully(text, next_line))
         next_line += text.count("\n")
-        if (rows := rows + len(blocks[-1].lines)) * len(labels) > MOST_VALUES:
-            raise BadInputError(f"has more than the limit of {MOST_VALUES:,} values", Place(name))
+        rows += len(blocks[-1].lines)
+        check_value_count(rows * len(labels), Place(name))
     body.check_unambiguous()
     # Each block gives its column up as it is joined, so that only one is ever held twice.
     columns = [np.concatenate([block.columns.pop(0) for block in blocks]) for _ in labels]

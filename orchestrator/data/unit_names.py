@@ -25,11 +25,12 @@ _KNOWN = {
     for prefix in _PREFIXES
     if prefix + word not in ("pA", "nm", "pat", "cat", "mat") and (prefix != "c" or base == "m")
 }
-_HEADING = re.compile(r"(.*?)(\s*)(?:\[\s*([^\[\]]*?)\s*\]|\(\s*([^()]*?)\s*\))")
+# No two parts of a pattern can share a run of spaces, which would take quadratic time.
+_HEADING = re.compile(r"(.*\S|)(\s*+)(?:\[([^\[\]]*+)\]|\(([^()]*+)\))")
 # As in `t/ms`, `Time in ms` and `time_ms`.
 _MARKED = {
-    "/": re.compile(r"([^/]+?)\s*/\s*(.+)"),
-    "in": re.compile(r"(.+)\s+in\s+(.+)", re.IGNORECASE),
+    "/": re.compile(r"([^/]*[^/\s])\s*+/\s*+(.+)"),
+    "in": re.compile(r"(.*\S)\s++in\s++(.+)", re.IGNORECASE),
     "_": re.compile(r"(.+)_(.+)"),
 }
 
@@ -50,7 +51,7 @@ def spelled_unit(text: str) -> str | None:
 
 def split_brackets(heading: str) -> tuple[str, str]:
     found = _HEADING.fullmatch(heading)
-    return (found[1], found[3] or found[4] or "") if found else (heading, "")
+    return (found[1], (found[3] or found[4] or "").strip()) if found else (heading, "")
 
 
 def split_time(heading: str) -> tuple[str, str, str]:

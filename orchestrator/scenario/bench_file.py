@@ -47,8 +47,10 @@ class _Merged:
 
     def add(self, text: str, folder: Path, including: tuple[Path, ...] = ()) -> Place:
         file = find_file(text, folder, "bench", shipped_benches())
-        if file.resolve() in including or len(including) > 20:
+        if file.resolve() in including:
             raise BadInputError(f"the bench {shown(text)} starts from itself")
+        if len(including) > 20:
+            raise BadInputError("more than 20 files start from one another")
         root, fields = read_versioned(file, "a bench file", FORMAT, _KEYS)
         if "bench" in fields:
             with located(fields["bench"].place):

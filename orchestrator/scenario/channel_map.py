@@ -66,6 +66,8 @@ def named_channels(capture: Capture, names: Mapping[str, object]) -> Iterator[tu
             )
 
 
+# What overflows is refused where its line is known.
+@np.errstate(over="ignore")
 def converted(channel: Channel, variable: FmuVariable) -> Numbers:
     if channel.unit in ("", "1", variable.unit):
         return channel.values
@@ -92,7 +94,7 @@ def _channel_in(formula: str, capture: Capture) -> tuple[Channel, str]:
         ):
             return channel, rest
     wanted, names = (
-        re.split(r"\s*[*+<>]|\s+[/-]|/\s*\d", formula)[0],
+        re.split(r"[*+<>]|\s[/-]|/\s*\d", formula)[0].rstrip(),
         [c.name for c in capture.channels],
     )
     if shared := [name for name in names if _NUMBERED.sub("", name).lower() == wanted.lower()]:
@@ -100,8 +102,9 @@ def _channel_in(formula: str, capture: Capture) -> tuple[Channel, str]:
     raise BadInputError(unknown("channel", wanted, names))
 
 
+@np.errstate(over="ignore")
 def _evaluated(channel: Channel, rest: str, variable: FmuVariable) -> Numbers:
-    if not (found := _FORMULA.fullmatch(rest[:200])):
+    if len(rest) > 200 or not (found := _FORMULA.fullmatch(rest)):
         raise BadInputError(
             f"{shown(rest)} is not of the form `* GAIN + OFFSET`, `/ SCALE + OFFSET` or `> LEVEL`"
         )
@@ -148,5 +151,6 @@ def _inverse_gain(text: str, channel: Channel, variable: FmuVariable) -> float:
         return 1 / number
     output, _, measured = (part.strip("() ") for part in given.partition("/"))
     own = channel.unit or "V"
-    volts = number * float(conversion(output, own, units.parse(own), text)[0])
-    return float(conversion(measured or "1", variable.unit, variable.measure(), text)[0]) / volts
+    volts = conversion(output, own, units.parse(own), text)[0]
+    amount = conversion(measured or "1", variable.unit, variable.measure(), text)[0]
+    return float(amount / volts) / number

@@ -4,13 +4,17 @@ What a value means depends on the variable that it is for, so YAML's own guesses
 boolean, is `1e3` a number) are never used.
 """
 
+import io
 import warnings
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ruamel.yaml import YAML, nodes
+from ruamel.yaml.composer import Composer
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.events import AliasEvent, ScalarEvent
 
 from contactor_hil.fmus.errors import BadInputError, Place, Problems, shown, unknown
 
@@ -18,6 +22,8 @@ from ..data.text_files import read_text, shown_path
 
 MOST_BYTES = 1 << 20
 _DEEPEST = 20
+# With every alias written out.
+_MOST_VALUES, _MOST_CHARACTERS = 2_000_000, 16 << 20
 
 
 @dataclass(frozen=True)
@@ -115,29 +121,73 @@ def read_document(file: Path) -> Node:
     name = shown_path(file)
     # Text pasted from a web page or a document brings no-break spaces.
     text = read_text(file, MOST_BYTES).replace("\u00a0", " ")
-    _refuse_deep_nesting(text, name)
+    yaml, stream = YAML(typ="safe", pure=True), io.StringIO(text)
+    yaml.Composer, stream.name = _BoundedComposer, name
     try:
         with warnings.catch_warnings(action="ignore"):
-            root = YAML(typ="safe", pure=True).compose(text)
+            root = yaml.compose(stream)
     except MarkedYAMLError as error:
         mark = error.problem_mark
         line = min(mark.line + 1, text.rstrip().count("\n") + 1) if mark else None
         raise BadInputError(_explained(error, text, line), Place(name, line)) from None
-    except (YAMLError, RecursionError, AssertionError, ValueError) as error:
+    except (YAMLError, OverflowError, AssertionError, ValueError) as error:
         raise BadInputError(f"not valid YAML: {str(error).splitlines()[0]}", Place(name)) from None
     if root is None:
         raise BadInputError("the file is empty", Place(name, 1))
     return Node(root, name)
 
 
-def _refuse_deep_nesting(text: str, name: str) -> None:
-    """The parser takes quadratic time over open brackets, so they are counted first."""
-    depth = 0
-    for number, line in enumerate(text.split("\n"), start=1):
-        for character in line.partition("#")[0]:
-            depth += (character in "[{") - (character in "]}")
-            if depth > _DEEPEST:
-                raise BadInputError(f"nested more than {_DEEPEST} deep", Place(name, number))
+class _BoundedComposer(Composer):
+    """Stops at a limit while it reads, and counts an alias as all that it stands for."""
+
+    def __init__(self, loader: YAML) -> None:
+        super().__init__(loader)
+        self._level = self._values = self._characters = 0
+        self._sizes: dict[str, tuple[int, int]] = {}
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        event = self.parser.peek_event()
+        if isinstance(event, AliasEvent):
+            node = super().compose_node(parent, index)
+            if event.anchor not in self._sizes:
+                raise _refusal(f"*{event.anchor} stands inside its own anchor", event)
+            self._count(*self._sizes[event.anchor], event)
+            return node
+        if self._level > _DEEPEST:
+            raise _refusal(f"nested more than {_DEEPEST} deep", event)
+        if isinstance(event, ScalarEvent):
+            event.value = _whole_characters(event)
+        values, characters = self._values, self._characters
+        self._count(1, len(getattr(event, "value", "")), event)
+        self._sizes.pop(event.anchor, None)
+        self._level += 1
+        node = super().compose_node(parent, index)
+        self._level -= 1
+        if event.anchor:
+            self._sizes[event.anchor] = self._values - values, self._characters - characters
+        return node
+
+    def _count(self, values: int, characters: int, event: Any) -> None:
+        self._values += values
+        self._characters += characters
+        if self._values > _MOST_VALUES or self._characters > _MOST_CHARACTERS:
+            raise _refusal(
+                f"its aliases expand to more than the limit of {_MOST_VALUES:,} values or "
+                f"{_MOST_CHARACTERS >> 20} MiB",
+                event,
+            )
+
+
+def _whole_characters(event: Any) -> str:
+    """JSON writers escape a rare character as two halves, and no file can hold one half."""
+    try:
+        return str(event.value.encode("utf-16", "surrogatepass").decode("utf-16"))
+    except UnicodeError:
+        raise _refusal(f"{shown(event.value)} has an escape that is no character", event) from None
+
+
+def _refusal(message: str, event: Any) -> BadInputError:
+    return BadInputError(message, Place(event.start_mark.name, event.start_mark.line + 1))
 
 
 def _explained(error: MarkedYAMLError, text: str, line: int | None) -> str:

@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from contactor_hil.adapters.daq.runtime.bench import Bench
 from contactor_hil.fmus.description import Fmu
-from contactor_hil.fmus.errors import Place
+from contactor_hil.fmus.errors import BadInputError, Place, shown
 from contactor_hil.fmus.sources import Source
 
 from .document import Text
@@ -20,6 +21,7 @@ DEFAULT_SYSTEM = "contactor"
 # The component whose place a bench takes.
 SOCKET = "controller"
 MOST_COMPONENTS = 1000
+_LONGEST_FILLED = 10_000
 COMPONENT_OPTIONS = ("step", "solver", "solver_step", "tolerance", "event_mode", "own_thread")
 
 
@@ -43,8 +45,12 @@ class Transformation:
     offset: float = 0.0
     mapping: tuple[tuple[float, float], ...] = ()
 
+    @cached_property
+    def _targets(self) -> dict[float, float]:
+        return dict(self.mapping)
+
     def __call__(self, value: float) -> float:
-        return dict(self.mapping).get(value, self.gain * value + self.offset)
+        return self._targets.get(value, self.gain * value + self.offset)
 
     def then(self, other: "Transformation") -> "Transformation":
         reaching = ((mapped - self.offset) / (self.gain or 1.0) for mapped, _ in other.mapping)
@@ -149,9 +155,17 @@ class Draft:
         )
 
     def _filled(self, text: Text) -> Text:
+        if text.value.startswith("$") and text.value[1:] in self.parameters:
+            return self.parameters[text.value[1:]]
         for name in re.findall(r"\$(\w+)", text.value) if "$" in text.value else ():
             if given := self.parameters.get(name):
                 text = Text(text.value.replace(f"${name}", given.value, 1), given.place)
+                if len(text.value) > _LONGEST_FILLED:
+                    raise BadInputError(
+                        f"with ${name} filled in, {shown(text.value)} is longer than the limit of "
+                        f"{_LONGEST_FILLED:,} characters",
+                        text.place,
+                    )
         return text
 
     def assign(self, name: str, text: Text) -> None:

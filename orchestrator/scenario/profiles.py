@@ -111,4 +111,6 @@ def _check_values(values: Numbers, signal: Signal, capture: Capture | None) -> N
         suspects += list(np.unique(values, return_index=True)[1])
     for row in sorted(map(int, suspects)):
         with located(capture.place(row) if capture else None, signal.name):
+            if np.isinf(values[row]):
+                raise BadInputError("the value is too large once it is scaled")
             check_value(float(values[row]), signal.variable, f"{values[row]:g}")

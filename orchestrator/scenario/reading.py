@@ -200,8 +200,10 @@ class _Reader:
         with located(name.place):
             file = find_file(name.value, self._file.parent, what, shipped)
             chain = (*self._including, self._file.resolve())
-            if file.resolve() in chain or len(chain) > 20:
+            if file.resolve() in chain:
                 raise BadInputError(f"the {what} {shown(name.value)} starts from itself")
+            if len(chain) > 20:
+                raise BadInputError("more than 20 files start from one another")
         return file, chain
 
     def _read_earlier(self, fields: dict[str, Node]) -> None:

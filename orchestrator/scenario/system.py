@@ -22,19 +22,27 @@ class Signal:
     slot: int
 
 
+def check_variable_count(count: int, most: int = 4 * MOST_VARIABLES) -> None:
+    """By default for names, which aliases make more than the variables behind them."""
+    if count > most:
+        raise BadInputError(
+            f"a system has at most {MOST_VARIABLES} variables, under {4 * MOST_VARIABLES} names"
+        )
+
+
 class System:
     def __init__(self, components: list[Component], step: float, hint: str = "") -> None:
         self.components, self._step = components, step
         self.signals: dict[str, Signal] = {}
         self._hint = hint
+        check_variable_count(sum(len(component.fmu.variables) for component in components))
         slots: dict[tuple[int, tuple[str, int], int], int] = {}
         for index, component in enumerate(components):
             for variable in component.fmu.variables.values():
                 slot = slots.setdefault((index, variable.key, variable.element), len(slots))
                 name = f"{component.name}.{variable.name}"
                 self.signals[name] = Signal(name, index, variable, slot)
-        if len(slots) > MOST_VARIABLES:
-            raise BadInputError(f"a system has at most {MOST_VARIABLES} variables")
+        check_variable_count(len(slots), MOST_VARIABLES)
         about = "the contactor is in its hold phase"
         flag = FmuVariable(HOLDING, 0, "boolean", "Boolean", "output", "discrete", about)
         self.holding = Signal(HOLDING, THE_LOOP, flag, len(slots))

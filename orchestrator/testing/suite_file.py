@@ -115,9 +115,8 @@ class _GroupReader:
                 self._expect(group, fields["expect"])
         problems.raise_any()
         if group.count > MOST_CASES:
-            raise BadInputError(
-                f"{group.count:,} cases are more than the limit of {MOST_CASES:,}", place
-            )
+            count = f"{group.count:,}" if group.count < 10**18 else "over 1e18"
+            raise BadInputError(f"{count} cases are more than the limit of {MOST_CASES:,}", place)
         self._check(group)
         return group
 

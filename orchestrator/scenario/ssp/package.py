@@ -90,10 +90,14 @@ class Document:
         with located(self.place(node)):
             if ":" in path or path.startswith("/") or "\0" in path:
                 raise BadInputError(f"the source {shown(source)} must be a relative path")
-            file = (self.file.parent / path).resolve()
+            try:
+                file = (self.file.parent / path).resolve()
+                exists = file.is_file()
+            except (OSError, RuntimeError):
+                raise BadInputError(f"the source {shown(source)} cannot be opened") from None
             if self._root_folder and not file.is_relative_to(self._root_folder.resolve()):
                 raise BadInputError(f"the source {shown(source)} lies outside the package")
-            if not file.is_file():
+            if not exists:
                 raise BadInputError(f"the source {shown(source)} does not exist")
         return file
 
@@ -113,9 +117,12 @@ class Document:
             for unit in () if holder is None else holder.iterfind("{*}Units/{*}Unit"):
                 if unit.get("name") == name and (base := unit.find("{*}BaseUnit")) is not None:
                     try:
-                        return Measure(name, unit_from(base))
+                        if defined := unit_from(base):
+                            return Measure(name, defined)
                     except ValueError as error:
                         raise BadInputError(str(error), self.place(base)) from None
+                    message = f"the unit {shown(name)} needs a finite factor and offset"
+                    raise BadInputError(message, self.place(base))
         try:
             return Measure(name, units.parse(name))
         except BadInputError:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from contactor_hil.fmus import archive
-from contactor_hil.fmus.description import describe
+from contactor_hil.fmus.description import Fmu, describe
 from contactor_hil.fmus.errors import BadInputError, Place, located, shown, unknown
 from contactor_hil.fmus.sources import Source
 from contactor_hil.fmus.variables import FmuVariable
@@ -20,11 +20,13 @@ from ..draft import (
     Draft,
     Transformation,
 )
+from ..system import check_variable_count
 from . import annotation
 from .package import Document, Measure, Xml, converts_units, open_package, tag, typed_child
 from .parameters import Parameter, bound_parameters
 
 _DEEPEST = 20
+_LONGEST_CHAIN = 500
 _FMU = "application/x-fmu-sharedlibrary"
 _SYSTEMS = ("application/x-ssp-definition", "application/x-ssp-package")
 _SENDING = ("output", "calculatedParameter", "local", "constant")
@@ -91,7 +93,8 @@ class _Reader:
         self._senders: list[_Port] = []
         self._bindings: list[tuple[_Element, Parameter]] = []
         self._dictionaries: dict[tuple[str, str], _Port] = {}
-        self._element_count = 0
+        self._fmus: dict[Path, Fmu] = {}
+        self._element_count = self._variable_count = 0
 
     def system(self, document: Document, node: Xml, path: tuple[str, ...]) -> _Element:
         """Inner bindings are gathered before outer ones, which therefore win."""
@@ -142,7 +145,9 @@ class _Reader:
                 f"a second component would be named {name!r}, or there are too many"
             )
         with located(place, node.get("source")):
-            fmu = describe(archive.unpacked(file))
+            fmu = self._fmus[file] = self._fmus.get(file) or describe(archive.unpacked(file))
+        self._variable_count += len(fmu.variables)
+        check_variable_count(self._variable_count)
         options = annotation.options_of(document, node, COMPONENT_OPTIONS)
         if node.get("implementation") == "ModelExchange":
             options.setdefault("solver", Text("cvode", place))
@@ -264,6 +269,8 @@ def _reached(
         with located(link.place):
             if end in passed:
                 raise BadInputError("these connections form a circle")
+            if len(passed) > _LONGEST_CHAIN:
+                raise BadInputError(f"a value passes through more than {_LONGEST_CHAIN} connectors")
             converted = measure.conversion_to(end.measure) if link.converts else Transformation()
             onward = change.then(converted).then(link.change)
             if end.signals:

@@ -1,0 +1,94 @@
+"""Loads a MATLAB file. SciPy trusts the types and sizes in one, and crashes on wrong ones."""
+
+import math
+import struct
+import warnings
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from contactor_hil.fmus.errors import BadInputError
+
+MOST_UNPACKED_BYTES = 1 << 30
+_DEEPEST = 50
+_HEADER = 128
+# The types of elements, and the classes of arrays, in version 5 of the format.
+_PLAIN_TYPES = (1, 2, 3, 4, 5, 6, 7, 9, 12, 13, 16, 17, 18)
+_MATRIX, _COMPRESSED = 14, 15
+_CELL, _STRUCT, _OBJECT, _CHAR, _SPARSE, _FUNCTION, _OPAQUE = 1, 2, 3, 4, 5, 16, 17
+_COMPLEX = 0x800
+# The plain elements that come before the arrays in a class that holds arrays.
+_LEADING = {_CELL: 3, _STRUCT: 5, _OBJECT: 6, _FUNCTION: 3, _OPAQUE: 4}
+# A structure without fields, or blank text, has a size but no bytes.
+_MOST_EMPTY = 1 << 20
+
+
+def load_matlab(file: Path, **options: Any) -> dict[str, Any]:
+    from scipy.io import loadmat, matlab
+
+    with file.open("rb") as stream, warnings.catch_warnings(action="ignore"):
+        if matlab.matfile_version(stream)[0] == 1:
+            stream.seek(0)
+            _check_file(memoryview(stream.read()))
+        return dict(loadmat(stream, **options))
+
+
+def _check_file(data: memoryview) -> None:
+    order, room = "<" if data[_HEADER - 2 : _HEADER] == b"IM" else ">", MOST_UNPACKED_BYTES
+    for kind, content in _elements(data[_HEADER:], order, is_padded=False):
+        if kind == _COMPRESSED:
+            unpacker = zlib.decompressobj()
+            _, size = struct.unpack(f"{order}2I", zlib.decompressobj().decompress(content, 8))
+            if (room := room - size) < 0:
+                raise BadInputError(
+                    f"unpacks to more than the limit, {MOST_UNPACKED_BYTES >> 30} GiB"
+                )
+            _check_array(memoryview(unpacker.decompress(content, 8 + size))[8:], order, 0)
+        else:
+            _check_array(content, order, 0)
+
+
+def _elements(data: memoryview, order: str, is_padded: bool) -> Iterator[tuple[int, memoryview]]:
+    at = 0
+    while at + 8 <= len(data):
+        kind, size = struct.unpack_from(f"{order}2I", data, at)
+        if kind >> 16:
+            # A small element shares its eight bytes with its tag.
+            yield kind & 0xFFFF, data[at + 4 : at + 8][: kind >> 16]
+            at += 8
+            continue
+        # Octave overstates the size of an array of text by a few bytes.
+        if kind != _MATRIX and at + 8 + size > len(data):
+            raise ValueError("it ends in the middle of an array")
+        yield kind, data[at + 8 : at + 8 + size]
+        at += 8 + size + (-size % 8 if is_padded else 0)
+
+
+def _check_array(data: memoryview, order: str, depth: int) -> None:
+    if not data:
+        return
+    if depth > _DEEPEST:
+        raise BadInputError(f"is nested more than {_DEEPEST} deep")
+    # The flags come first, and SciPy does not look at their tag.
+    (flags,) = struct.unpack_from(f"{order}I", data, 8)
+    kind, parts = flags & 0xFF, list(_elements(data[16:], order, is_padded=True))
+    usual = (6 if kind == _SPARSE else 4) + bool(flags & _COMPLEX and kind != _CHAR)
+    count = _LEADING.get(kind, usual) - 1
+    plain, arrays = parts[:count], parts[count:]
+    if len(plain) < count or any(type_ not in _PLAIN_TYPES for type_, _ in plain):
+        raise ValueError("an array lacks a part, or has one of an unknown type")
+    members = 1
+    if kind != _OPAQUE:
+        shape = struct.unpack(f"{order}{len(plain[0][1]) // 4}i", plain[0][1])
+        size = math.prod(shape[:32])
+        if not shape or min(shape) < 0 or (kind != _SPARSE and size > len(data) + _MOST_EMPTY):
+            raise ValueError(f"an array of the shape {shape[:32]} lacks its values")
+        members = {_CELL: size, _FUNCTION: 1}.get(kind, 0)
+        if kind in (_STRUCT, _OBJECT):
+            (name_length,) = struct.unpack(f"{order}i", plain[-2][1])
+            members = size * (len(plain[-1][1]) // max(name_length, 1))
+    if len(arrays) != members:
+        raise ValueError(f"an array has {len(arrays)} members, but should have {members}")
+    for _, content in arrays:
+        _check_array(content, order, depth + 1)
