@@ -498,6 +498,11 @@ def field(rows, keys=""):
     return magnet(f"{{file: field.csv, turns: 1, {keys}}}")
 
 
+def grids(text):
+    saved("g.csv", text)
+    return magnet("{force: g.csv, flux_linkage: g.csv, turns: 1}")
+
+
 def driven(table):
     saved("t.csv", table)
     return scenario_of("inputs: t.csv")
@@ -510,6 +515,13 @@ def converted(factor):
 
 # What to call, with what, and the message.
 FAULTS = {
+    "cycles for a word": (
+        swept,
+        ["format: 1\ntest: chatter\nset: {criterion: 99 cycles}"],
+        "w.yaml:3: .* only a time",
+    ),
+    "YAML version": (scenario_of, ["set:\n%YAML 9.9\n  a: 1"], "s.yaml: .* give 1.1 or 1.2"),
+    "grid of one row": (grids, ["0,1,2,3\n"], "g.csv:1: .* no values"),
     "escape past Unicode": (scenario_of, ['stop: "\\U99999999"'], "s.yaml: not valid YAML"),
     "half a character": (scenario_of, ['description: "\\ud800"'], "s.yaml:2: .* no character"),
     "alias in its anchor": (scenario_of, ["set: &a {x: *a}"], "s.yaml:2: .* its own anchor"),

@@ -122,6 +122,8 @@ def _gridded(points: Points, quantity: str, reading: Reading) -> _Grid:
     """Only one direction of the current is kept, since the card drives no other."""
     is_mmf = points.is_ampere_turns or "ampere_turns" in reading.units
     with located(points.place):
+        if not points.value.values.size:
+            raise BadInputError("it has breakpoints, but no values")
         x = _in_si(points.position, "position", reading)
         drive = _in_si(points.drive, "ampere_turns" if is_mmf else "current", reading)
         values = _in_si(points.value, quantity, reading)

@@ -27,15 +27,14 @@ _MOST_EMPTY = 1 << 20
 def load_matlab(file: Path, **options: Any) -> dict[str, Any]:
     from scipy.io import loadmat, matlab
 
-    with file.open("rb") as stream, warnings.catch_warnings(action="ignore"):
-        if matlab.matfile_version(stream)[0] == 1:
-            stream.seek(0)
-            _check_file(memoryview(stream.read()))
-        return dict(loadmat(stream, **options))
+    if matlab.matfile_version(str(file), appendmat=False)[0] == 1:
+        _check_file(memoryview(file.read_bytes()))
+    with warnings.catch_warnings(action="ignore"):
+        return dict(loadmat(file, appendmat=False, **options))
 
 
 def _check_file(data: memoryview) -> None:
-    order, room = "<" if data[_HEADER - 2 : _HEADER] == b"IM" else ">", MOST_UNPACKED_BYTES
+    order, room = "<" if bytes(data[_HEADER - 2 : _HEADER]) == b"IM" else ">", MOST_UNPACKED_BYTES
     for kind, content in _elements(data[_HEADER:], order, is_padded=False):
         if kind == _COMPRESSED:
             unpacker = zlib.decompressobj()

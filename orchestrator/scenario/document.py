@@ -121,7 +121,8 @@ def read_document(file: Path) -> Node:
     name = shown_path(file)
     # Text pasted from a web page or a document brings no-break spaces.
     text = read_text(file, MOST_BYTES).replace("\u00a0", " ")
-    yaml, stream = YAML(typ="safe", pure=True), io.StringIO(text)
+    yaml: Any = YAML(typ="safe", pure=True)
+    stream = io.StringIO(text)
     yaml.Composer, stream.name = _BoundedComposer, name
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -130,6 +131,10 @@ def read_document(file: Path) -> Node:
         mark = error.problem_mark
         line = min(mark.line + 1, text.rstrip().count("\n") + 1) if mark else None
         raise BadInputError(_explained(error, text, line), Place(name, line)) from None
+    except KeyError as error:
+        # The scanner looks its rules up by the version in a %YAML line.
+        message = f"not valid YAML: the version {error} is unknown; give 1.1 or 1.2"
+        raise BadInputError(message, Place(name)) from None
     except (YAMLError, OverflowError, AssertionError, ValueError) as error:
         raise BadInputError(f"not valid YAML: {str(error).splitlines()[0]}", Place(name)) from None
     if root is None:

@@ -160,6 +160,11 @@ class _GroupReader:
         """Each value is tried beside the first of all others."""
         listed = ((axis.knob, c) for axis in group.axes for c in axis.listed)
         for knob, chosen in (*group.fixed, *listed):
+            if knob.kind == "setting" and chosen.number is None and knob.variable.unit != "s":
+                raise BadInputError(
+                    f"{knob.name}: {shown(chosen.label)} is in cycles, which only a time can be",
+                    chosen.text.place,
+                )
             if knob.kind == "component":
                 with located(chosen.text.place):
                     if knob.target == SOCKET and group.draft.bench:
