@@ -227,6 +227,13 @@ class _Writer:
     def _operation(self, value: ir.Operation) -> tuple[str, int]:
         name, operands = value.name, value.operands
         arguments = ", ".join(map(self._text, operands))
+        if value.checked:
+            macro = "EXACT_REAL" if name == "widen" else "REAL_POWER"
+            return self._with_model(f"{macro}({arguments})"), _ATOM
+        if name == "/" and operands[0].type is int:
+            return f"integer_quotient({arguments})", _ATOM
+        if operands[0].type is not operands[-1].type:
+            return f"real_less_integer({arguments}) {name} 0.0", _OTHER
         if name == "widen":
             return f"({TYPES[value.type]}){self._operand(operands[0], _UNARY)}", _UNARY
         if name in _PREFIX:
@@ -240,13 +247,18 @@ class _Writer:
             left_limit, right_limit = (level, level - 1) if name in _LEVELS else (_SUM, _SUM)
             if name in ("&", "|", "^"):
                 left_limit = right_limit = _ATOM
-            if value.type is bool and name in ("&", "|"):
-                name *= 2
-            left, right = operands
-            return (
-                f"{self._operand(left, left_limit)} {name} {self._operand(right, right_limit)}",
-                level,
+            left, right = (
+                self._operand(operands[0], left_limit),
+                self._operand(operands[1], right_limit),
             )
+            if value.type is bool and name in ("&", "|"):
+                # Python works out both sides, so an error on the right must not be skipped.
+                if ir.may_fail(operands[1]):
+                    return f"((int){left} {name} (int){right}) != 0", _OTHER
+                name *= 2
+            elif value.type is int and name in ("&", "|", "^"):
+                return self._with_model(f"BOUNDED({left} {name} {right})"), _ATOM
+            return f"{left} {name} {right}", level
         if value.type is bool:
             return f"{name}({arguments}) != 0", _OTHER
         function = f"integer_{name}" if value.type is int else _OF_REALS.get(name, name)

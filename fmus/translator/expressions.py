@@ -28,6 +28,7 @@ from .values import (
     map_leaves,
     outline,
     scalar,
+    sealed,
 )
 
 OPERATORS: dict[type[ast.AST], str] = {
@@ -77,7 +78,10 @@ class Expressions:
             case ast.Attribute(value=owner, attr=name):
                 return self._attribute(owner, name)
             case ast.Subscript(value=sequence, slice=index) if not isinstance(index, ast.Slice):
-                return item(self._frame, self.value(sequence), self.value(index))
+                whole, position = self.value(sequence), self.value(index)
+                if isinstance(whole, Group) and isinstance(position, ir.Const):
+                    self._frame.discard(whole)
+                return item(self._frame, whole, position)
             case ast.Tuple(elts=items) | ast.List(elts=items):
                 return Group(tuple(map(self.value, items)), is_list=isinstance(node, ast.List))
             case ast.UnaryOp(op=ast.Not(), operand=operand):
@@ -126,6 +130,7 @@ class Expressions:
             member = inspect.getattr_static(members.model, name, None)
             if isinstance(member, property) and isinstance(member.fget, FunctionType):
                 return self._call_function(member.fget, [holder], {}, stands_alone=False)
+        self._frame.discard(holder)
         return members.attribute(holder, name)
 
     def _boolean(self, node: ast.expr) -> ir.Expr:
@@ -237,6 +242,8 @@ class Expressions:
                 given[name] = self._frame.array(value)
             elif isinstance(value, ir.Expr) and function.__annotations__.get(name) is float:
                 given[name] = convert(value, float)
+            else:
+                given[name] = sealed(value)
         callee, result = self._translator.specialise(function, given)
         flat = tuple(leaf for value in given.values() for leaf in leaves(value))
         if callee.writes and not stands_alone:
@@ -257,6 +264,8 @@ class Expressions:
         received = map_leaves(result, receive, callee.name)
         if callee.body:
             self._frame.emit(ir.Invoke(callee, flat, tuple(receivers)))
+        else:
+            self._frame.discard(Group(flat))
         return received
 
 
@@ -271,7 +280,7 @@ def _binary(operator: str, left: Value, right: Value) -> Value:
         count = fixed_integer(right, "the size of an array")
         if count * len(left.items) > LONGEST_SEQUENCE:
             raise Unsupported(f"an array holds at most {LONGEST_SEQUENCE} values")
-        return Group(left.items * count, is_list=left.is_list)
+        return sealed(Group(left.items * count, is_list=left.is_list))
     if operator == "+" and isinstance(left, Group) and isinstance(right, Group):
         return Group(left.items + right.items, is_list=left.is_list)
     return apply(operator, scalar(left), scalar(right))

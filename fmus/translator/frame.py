@@ -13,9 +13,11 @@ from .values import (
     Unsupported,
     Value,
     describe,
+    leaves,
     map_leaves,
     outline,
     scalar,
+    sealed,
 )
 
 _NEVER_CHANGED = ("temporary", "parameter")
@@ -72,6 +74,12 @@ class Frame:
 
         return map_leaves(value, capture, label)
 
+    def discard(self, value: Value) -> None:
+        """Python works out what is not used as well, so its errors must still show."""
+        for leaf in leaves(value):
+            if isinstance(leaf, ir.Expr) and ir.may_fail(leaf):
+                self.captured(leaf, "unused")
+
     def store(self, variable: ir.Var, value: ir.Expr) -> ir.Load:
         self.assign(load(variable), value)
         return load(variable)
@@ -87,6 +95,7 @@ class Frame:
         once = self.assignments[name] == 1
         if isinstance(value, Group) and value.is_list:
             value = self.array(value, name)
+        value = sealed(value)
         if not once and self._outlines.setdefault(name, outline(value)) != outline(value):
             raise Unsupported(
                 f"{name!r} cannot be given {describe(value)} here, as it holds another kind of "

@@ -61,10 +61,15 @@ class Length(Expr):
 
 @dataclass(frozen=True)
 class Operation(Expr):
-    """An operator, cast or library function, with Python's meaning and operands of one type."""
+    """An operator, cast or library function, with Python's meaning.
+
+    The operands have one type, but a comparison may have a real and then an integer. `checked`
+    says that the result stands for an integer, and is an error if a real cannot hold that.
+    """
 
     name: str
     operands: tuple[Expr, ...]
+    checked: bool = False
 
 
 @dataclass(frozen=True)
@@ -171,6 +176,18 @@ def walk(*roots: object) -> Iterator[Expr | Statement | Var]:
         elif isinstance(root, Expr | Statement):
             yield root
             yield from walk(*(getattr(root, part.name) for part in fields(root)))
+
+
+def may_fail(*roots: object) -> bool:
+    """Whether these nodes, or the functions that they call, could report an error."""
+    for node in walk(*roots):
+        if isinstance(node, Fail | Lookup | While) or getattr(node, "checked", False):
+            return True
+        if isinstance(node, Operation) and node.type is int:
+            return True
+        if isinstance(node, Call | Invoke) and may_fail(node.function.body):
+            return True
+    return False
 
 
 def variables_read(*roots: object) -> set[Var]:

@@ -7,7 +7,7 @@ import math
 from . import ir
 from .frame import Frame
 from .members import item, length
-from .operations import MATH_ARITY, apply, convert, truth
+from .operations import MATH_ARITY, apply, cast, truth
 from .values import Unsupported, Value, constant, describe, scalar
 
 _ANGLE_FACTORS = {"radians": math.pi / 180.0, "degrees": 180.0 / math.pi}
@@ -21,6 +21,7 @@ def call_library(frame: Frame, function: object, arguments: list[Value]) -> Valu
         raise Unsupported(f"{name}() cannot be translated")
     match name, arguments:
         case "len", [sequence]:
+            frame.discard(sequence)
             return length(sequence)
         case (("min" | "max" | "sum"), [sequence]):
             return _fold(name, [scalar(value) for value in elements(frame, sequence)])
@@ -31,7 +32,7 @@ def call_library(frame: Frame, function: object, arguments: list[Value]) -> Valu
         case "int", [value]:
             return apply("trunc", scalar(value))
         case "float", [value]:
-            return convert(scalar(value), float)
+            return cast(scalar(value), float)
         case "bool", [value]:
             return truth(scalar(value))
     raise Unsupported(f"{name}() with {len(arguments)} argument(s) cannot be translated")

@@ -36,6 +36,7 @@ COMPARISONS: dict[str, Callable[..., Any]] = {
     "==": operator.eq,
     "!=": operator.ne,
 }
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 _ROUNDING: dict[str, Callable[..., Any]] = {
     "floor": math.floor,
     "ceil": math.ceil,
@@ -55,9 +56,9 @@ MATH_ARITY = {**dict.fromkeys(_OF_ONE, 1), **dict.fromkeys(_OF_TWO, 2)}
 def apply(name: str, *operands: ir.Expr) -> ir.Expr:
     common = float if any(operand.type is float for operand in operands) else int
     if name == "/":
-        return _build(name, operator.truediv, float, float, operands)
+        return _build(name, operator.truediv, common, float, operands)
     if name in COMPARISONS:
-        return _build(name, COMPARISONS[name], common, bool, operands)
+        return _comparison(name, common, *operands)
     if name in _ROUNDING:
         if common is int:
             return convert(operands[0], int)
@@ -68,14 +69,42 @@ def apply(name: str, *operands: ir.Expr) -> ir.Expr:
         logical = name in "&|^" and all(operand.type is bool for operand in operands)
         kind = bool if logical else int
         return _build(name, _BITWISE[name], kind, kind, operands)
-    if name == "**" and isinstance(operands[1], ir.Const):
-        # As in Python a negative power is real. A huge one must not be worked out exactly.
-        common = common if 0 <= operands[1].value < 64 else float
-    if name == "**" and getattr(operands[1], "name", "") == "negate":
-        common = float
+    if name == "**" and common is int:
+        return _integer_power(*operands)
+    if name in ("min", "max"):
+        operands = tuple(convert(operand, common) for operand in operands)
     if name in _ARITHMETIC:
         return _build(name, _ARITHMETIC[name], common, common, operands)
     return _build(name, getattr(math, name), float, bool if name in _TESTS else float, operands)
+
+
+def _comparison(name: str, common: ir.Type, left: ir.Expr, right: ir.Expr) -> ir.Expr:
+    """Python compares an integer with a real exactly, without rounding it first."""
+    if isinstance(left, ir.Const) and isinstance(right, ir.Const):
+        return constant(COMPARISONS[name](left.value, right.value))
+    if common is float and _may_round(left):
+        return ir.Operation(bool, _MIRRORED[name], (right, left))
+    if common is float and _may_round(right):
+        return ir.Operation(bool, name, (left, right))
+    return _build(name, COMPARISONS[name], common, bool, (left, right))
+
+
+def _integer_power(base: ir.Expr, exponent: ir.Expr) -> ir.Expr:
+    """As in Python a negative power is real."""
+    if getattr(exponent, "name", "") == "negate":
+        return ir.Operation(float, "**", (convert(base, int), exponent), checked=True)
+    kind: ir.Type = int
+    if isinstance(exponent, ir.Const):
+        kind = float if exponent.value < 0 else int
+        # A huge power must not be worked out.
+        if isinstance(base, ir.Const) and abs(base.value) > 1 and exponent.value >= 62:
+            raise Unsupported("this always fails: integers must stay below 2**62")
+    return _build("**", operator.pow, kind, kind, (base, exponent))
+
+
+def _may_round(value: ir.Expr) -> bool:
+    is_exact = isinstance(value, ir.Const) and float(value.value) == value.value
+    return value.type is int and not is_exact
 
 
 def _build(
@@ -85,7 +114,7 @@ def _build(
     result_type: ir.Type,
     operands: tuple[ir.Expr, ...],
 ) -> ir.Expr:
-    converted = tuple(convert(operand, operand_type) for operand in operands)
+    converted = tuple(cast(operand, operand_type) for operand in operands)
     values = [operand.value for operand in converted if isinstance(operand, ir.Const)]
     if len(values) < len(converted):
         return ir.Operation(result_type, name, converted)
@@ -98,7 +127,14 @@ def _build(
 
 
 def convert(value: ir.Expr, to: ir.Type) -> ir.Expr:
-    """Widen bool to int or int to float. Nothing narrows unasked."""
+    """Widen a value that Python would leave as it is, so it must not be rounded."""
+    if to is float and _may_round(value):
+        return ir.Operation(to, "widen", (value,), checked=True)
+    return cast(value, to)
+
+
+def cast(value: ir.Expr, to: ir.Type) -> ir.Expr:
+    """Widen bool to int or int to float, as Python does. Nothing narrows unasked."""
     if value.type is to:
         return value
     if wider(value.type, to) is not to:

@@ -11,11 +11,14 @@ from contactor_hil.models import Model
 
 from . import ir
 from .dependencies import dependencies
-from .operations import apply, convert, negation
+from .operations import apply, cast, convert, negation
 from .program import Program
 from .values import Unsupported, constant
 
 Constants = Mapping[ir.Var, Any]
+
+# These tell -0.0 from 0.0, which dropping a product or a sum with zero would mix up.
+_SIGN_READERS = ("copysign", "atan2")
 
 
 def optimised(program: Program, prepared: Model) -> Program:
@@ -24,6 +27,8 @@ def optimised(program: Program, prepared: Model) -> Program:
     frozen = {program.fields[name] for name, variable in variables.items() if variable.is_frozen}
     given = {field: getattr(prepared, field.name) for field in frozen}
     derived = {field: getattr(prepared, field.name) for field in _derived(program, frozen)}
+    # What C would not have worked out is left to fail when it runs.
+    derived = {field: value for field, value in derived.items() if _fits(field, value)}
     preparing = set(ir.callees_first(program.entries["prepare"]))
     visible = {field for name, field in program.fields.items() if not name.startswith("_")}
     visible |= {program.fields[name] for name, v in variables.items() if v.kind != "local"}
@@ -36,10 +41,11 @@ def optimised(program: Program, prepared: Model) -> Program:
         functions = ir.callees_first(*program.entries.values())
         bodies = [function.body for function in functions]
         live = visible | {*program.derivatives.values()} | _mentioned(bodies)
+        keeps_zeros = any(getattr(node, "name", "") in _SIGN_READERS for node in ir.walk(bodies))
         rewritten: dict[ir.Function, ir.Function] = {}
         for function in functions:
-            body = _Rewriter(constants.get(function, {}), live, rewritten).block(function.body)
-            rewritten[function] = replace(function, body=body)
+            rewriter = _Rewriter(constants.get(function, {}), live, rewritten, keeps_zeros)
+            rewritten[function] = replace(function, body=rewriter.block(function.body))
         program = replace(program, entries={n: rewritten[f] for n, f in program.entries.items()})
         if not constants and statement_count(program) == before:
             return program
@@ -68,6 +74,12 @@ def _derived(program: Program, frozen: set[ir.Var]) -> set[ir.Var]:
     return {field for field in own if field.size is None and not sources[field]}
 
 
+def _fits(field: ir.Var, value: object) -> bool:
+    if isinstance(value, int):
+        return abs(value) < ir.INTEGER_LIMIT and field.type(value) == value
+    return isinstance(value, float)
+
+
 def _mentioned(bodies: list[ir.Block]) -> set[ir.Var]:
     """The variables that are read, or that are handed to a function."""
     nodes = list(ir.walk(bodies))
@@ -79,22 +91,16 @@ def _mentioned(bodies: list[ir.Block]) -> set[ir.Var]:
     }
 
 
-def _may_fail(*roots: object) -> bool:
-    for node in ir.walk(*roots):
-        if isinstance(node, ir.Fail | ir.Lookup | ir.While) or getattr(node, "checked", False):
-            return True
-        if isinstance(node, ir.Operation) and node.type is int:
-            return True
-        if isinstance(node, ir.Call) and _may_fail(node.function.body):
-            return True
-    return False
-
-
 class _Rewriter:
     def __init__(
-        self, constants: Constants, live: set[ir.Var], callees: Mapping[ir.Function, ir.Function]
+        self,
+        constants: Constants,
+        live: set[ir.Var],
+        callees: Mapping[ir.Function, ir.Function],
+        keeps_zeros: bool,
     ) -> None:
         self._constants, self._live, self._callees = constants, live, callees
+        self._keeps_zeros = keeps_zeros
 
     def block(self, block: ir.Block) -> list[ir.Statement]:
         kept: list[ir.Statement] = []
@@ -106,11 +112,11 @@ class _Rewriter:
 
     def _statement(self, statement: ir.Statement) -> Iterator[ir.Statement]:
         match new := self._parts(statement):
-            case ir.Assign(target=target) if not self._is_live(target.var) and not _may_fail(new):
+            case ir.Assign(target=target) if not self._is_live(target.var) and not ir.may_fail(new):
                 pass
             case ir.If(condition=ir.Const(value=holds)):
                 yield from new.body if holds else new.otherwise
-            case ir.If(body=[], otherwise=[]) | ir.For(body=[]) if not _may_fail(new):
+            case ir.If(body=[], otherwise=[]) | ir.For(body=[]) if not ir.may_fail(new):
                 pass
             case _:
                 yield new
@@ -145,25 +151,27 @@ class _Rewriter:
             ):
                 return constant(self._constants[array][k])
             case ir.Operation():
-                return _folded(new)
+                return _folded(new, self._keeps_zeros)
         return new
 
 
-def _folded(operation: ir.Operation) -> ir.Expr:
+def _folded(operation: ir.Operation, keeps_zeros: bool) -> ir.Expr:
     name, operands = operation.name, operation.operands
     if all(isinstance(operand, ir.Const) for operand in operands):
-        if name in ("widen", "not"):
-            return (
-                convert(operands[0], operation.type) if name == "widen" else negation(operands[0])
-            )
+        if name == "widen":
+            return (convert if operation.checked else cast)(operands[0], operation.type)
+        if name == "not":
+            return negation(operands[0])
         try:
             folded = apply(name, *operands)
         except Unsupported:
             # It is left to fail when it runs, if it ever does.
             return operation
         return folded if folded.type is operation.type else operation
+    if keeps_zeros and operation.type is float:
+        return operation
     zero = constant(operation.type(0))
-    if name == "*" and zero in operands and not _may_fail(operands):
+    if name == "*" and zero in operands and not ir.may_fail(operands):
         return zero
     if name in ("+", "-") and operands[1] == zero:
         return operands[0]

@@ -25,6 +25,7 @@ from .values import (
     map_leaves,
     outline,
     scalar,
+    sealed,
 )
 
 
@@ -102,7 +103,7 @@ class Statements:
         if len(targets) > 1 or not (isinstance(value, ir.Expr) or _independent(targets[0], source)):
             if len(targets) > 1 and isinstance(value, Group) and value.is_list:
                 value = self._frame.array(value)
-            value = self._frame.captured(value, "value")
+            value = self._frame.captured(sealed(value) if len(targets) > 1 else value, "value")
         for target in targets:
             self._assign(target, value)
 
@@ -114,6 +115,8 @@ class Statements:
                     raise Unsupported(f"the loop variable {name!r} cannot be assigned")
                 if name != "_":
                     self._frame.bind(name, value)
+                else:
+                    self._frame.discard(value)
             case ast.Tuple(elts=parts) | ast.List(elts=parts):
                 for part, element in zip(parts, self._unpacked(value, len(parts)), strict=True):
                     self._assign(part, element)
@@ -239,7 +242,7 @@ class Statements:
             parts = [self._iteration(argument) for argument in source.args]
             sequences = [sequence for part, _ in parts for sequence in part]
             return sequences, lambda index: Group(tuple(element(index) for _, element in parts))
-        sequence = self._frame.captured(self._expressions.value(source), "each")
+        sequence = self._frame.captured(sealed(self._expressions.value(source)), "each")
         return [sequence], lambda index: item(self._frame, sequence, index)
 
     def _counted_loop(

@@ -119,6 +119,14 @@ def outline(value: Value) -> Value:
     return map_leaves(value, lambda leaf, _: leaf if isinstance(leaf, ir.Var) else _ANY_SCALAR, "")
 
 
+def sealed(value: Value) -> Value:
+    """The lists inside a tuple become tuples, since a change would only reach a copy of them."""
+    if not isinstance(value, Group):
+        return value
+    items = (replace(v, is_list=False) if isinstance(v, Group) else v for v in value.items)
+    return replace(value, items=tuple(map(sealed, items)))
+
+
 def scalar(value: Value) -> ir.Expr:
     if not isinstance(value, ir.Expr):
         raise Unsupported(f"expected a number, not {describe(value)}")

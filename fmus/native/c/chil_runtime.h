@@ -88,6 +88,12 @@ CHIL_HELPER double chil_cell(CHIL_SITE, const ChilTable *table, int64_t row, int
     return table->values[row * table->columns + column];
 }
 
+CHIL_HELPER int64_t chil_bounded(CHIL_SITE, int64_t a) {
+    if (CHIL_UNLIKELY(a >= CHIL_INTEGER_LIMIT || a <= -CHIL_INTEGER_LIMIT))
+        return chil_fail(fault, function, "integer overflow");
+    return a;
+}
+
 CHIL_HELPER int64_t chil_add(CHIL_SITE, int64_t a, int64_t b) {
     if (CHIL_UNLIKELY(b > 0 ? a >= CHIL_INTEGER_LIMIT - b : a <= -CHIL_INTEGER_LIMIT - b))
         return chil_fail(fault, function, "integer overflow");
@@ -97,7 +103,7 @@ CHIL_HELPER int64_t chil_add(CHIL_SITE, int64_t a, int64_t b) {
 CHIL_HELPER int64_t chil_multiply(CHIL_SITE, int64_t a, int64_t b) {
     if (CHIL_UNLIKELY(fabs((double)a * (double)b) > 1.5 * (double)CHIL_INTEGER_LIMIT))
         return chil_fail(fault, function, "integer overflow");
-    return chil_add(fault, function, a * b, 0);
+    return chil_bounded(fault, function, a * b);
 }
 
 CHIL_HELPER int64_t chil_power(CHIL_SITE, int64_t base, int64_t exponent) {
@@ -114,7 +120,9 @@ CHIL_HELPER int64_t chil_floor_divide(CHIL_SITE, int64_t a, int64_t b) {
 }
 
 CHIL_HELPER int64_t chil_modulo(CHIL_SITE, int64_t a, int64_t b) {
-    return a - b * chil_floor_divide(fault, function, a, b);
+    if (b == 0) return chil_fail(fault, function, "integer division by zero");
+    int64_t rest = a % b;
+    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
 CHIL_HELPER int64_t chil_shift_left(CHIL_SITE, int64_t a, int64_t bits) {
@@ -131,6 +139,40 @@ CHIL_HELPER int64_t chil_integer(CHIL_SITE, double whole) {
     if (CHIL_UNLIKELY(!(fabs(whole) < (double)CHIL_INTEGER_LIMIT)))
         return chil_fail(fault, function, "a real is not finite, or too large for an integer");
     return (int64_t)whole;
+}
+
+CHIL_HELPER double chil_exact_real(CHIL_SITE, int64_t a) {
+    if (CHIL_UNLIKELY((int64_t)(double)a != a))
+        chil_fail(fault, function, "an integer is too large to keep as a real; use float()");
+    return (double)a;
+}
+
+CHIL_HELPER double chil_real_power(CHIL_SITE, int64_t base, int64_t exponent) {
+    if (exponent < 0) return pow((double)base, (double)exponent);
+    return chil_exact_real(fault, function, chil_power(fault, function, base, exponent));
+}
+
+/* It has the sign of the true difference, even where the integer is no real. */
+CHIL_HELPER double real_less_integer(double a, int64_t b) {
+    return a != (double)b ? a - (double)b : (double)((int64_t)a - b);
+}
+
+/* Long division to 56 bits or more. The last tells of any rest, so the one rounding is right. */
+CHIL_COLD double chil_long_quotient(int64_t a, int64_t b) {
+    uint64_t rest = (uint64_t)(a < 0 ? -a : a), divisor = (uint64_t)(b < 0 ? -b : b);
+    uint64_t bits = rest / divisor;
+    int exponent = 0;
+    for (rest %= divisor; bits >> 55 == 0; exponent--) {
+        bits = 2 * bits + (2 * rest >= divisor);
+        rest = 2 * rest % divisor;
+    }
+    return ldexp((double)(bits | (rest != 0)), exponent) * ((a < 0) != (b < 0) ? -1.0 : 1.0);
+}
+
+CHIL_HELPER double integer_quotient(int64_t a, int64_t b) {
+    if (CHIL_UNLIKELY(((int64_t)(double)a != a || (int64_t)(double)b != b) && a != 0 && b != 0))
+        return chil_long_quotient(a, b);
+    return (double)a / (double)b;
 }
 
 CHIL_HELPER double real_modulo(double a, double b) {
@@ -158,6 +200,9 @@ CHIL_HELPER int64_t integer_abs(int64_t a) { return a < 0 ? -a : a; }
 #define INDEX(index, size) chil_index(CHIL_HERE, index, size)
 #define ENTRY(table, row) (table).values[INDEX(row, (table).rows)]
 #define CELL(table, row, column) chil_cell(CHIL_HERE, &(table), row, column)
+#define BOUNDED(a) chil_bounded(CHIL_HERE, a)
+#define EXACT_REAL(a) chil_exact_real(CHIL_HERE, a)
+#define REAL_POWER(a, b) chil_real_power(CHIL_HERE, a, b)
 #define ADD(a, b) chil_add(CHIL_HERE, a, b)
 #define SUBTRACT(a, b) chil_add(CHIL_HERE, a, -(b))
 #define MULTIPLY(a, b) chil_multiply(CHIL_HERE, a, b)
