@@ -7,6 +7,8 @@ import json
 import os
 import shutil
 import tempfile
+import threading
+import time
 import zlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -17,6 +19,12 @@ import platformdirs
 from .errors import BadInputError
 
 _MANIFEST = ".checksums"
+_DRAFT = ".draft-"
+# No build takes this long, so an older draft is that of a process that was killed.
+_STALE_SECONDS = 24 * 3600
+# Hands a temporary cache to a pool's processes, which are killed and could not remove their own.
+_INHERITED = "_CHIL_TEMPORARY_CACHE"
+_CHOOSING = threading.Lock()
 
 
 def digest(*parts: str | bytes) -> str:
@@ -29,20 +37,36 @@ def digest(*parts: str | bytes) -> str:
 
 
 def root() -> Path:
-    chosen = os.environ.get("CHIL_CACHE") or platformdirs.user_cache_dir("contactor-hil", False)
-    return _writable(Path(chosen).absolute())
+    chosen = os.environ.get("CHIL_CACHE")
+    with _CHOOSING:
+        return _writable(Path(chosen).absolute() if chosen else _users_folder())
+
+
+def _users_folder() -> Path | None:
+    # For a user without a home, platformdirs raises or leaves the `~`, by its version.
+    with suppress(RuntimeError, OSError):
+        folder = Path(platformdirs.user_cache_dir("contactor-hil", False))
+        return folder if folder.is_absolute() else None
+    return None
 
 
 @functools.cache
-def _writable(folder: Path) -> Path:
+def _writable(folder: Path | None) -> Path:
     """The folder, or one that lasts for this process where it cannot be written."""
     with suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
-        if os.access(folder, os.W_OK):
-            return folder
-    temporary = tempfile.mkdtemp(prefix="chil-cache-")
-    atexit.register(shutil.rmtree, temporary, ignore_errors=True)
-    return Path(temporary)
+        if folder is not None:
+            folder.mkdir(parents=True, exist_ok=True)
+            if os.access(folder, os.W_OK):
+                return folder
+    if not os.access(os.environ.get(_INHERITED, ""), os.W_OK):
+        try:
+            os.environ[_INHERITED] = tempfile.mkdtemp(prefix="chil-cache-")
+        except OSError as error:
+            raise BadInputError(
+                f"no folder can hold the cache: {error.strerror}. Set CHIL_CACHE to one."
+            ) from None
+        atexit.register(shutil.rmtree, os.environ[_INHERITED], ignore_errors=True)
+    return Path(os.environ[_INHERITED])
 
 
 def entry(kind: str, key: str, fill: Callable[[Path], None]) -> Path:
@@ -55,7 +79,8 @@ def entry(kind: str, key: str, fill: Callable[[Path], None]) -> Path:
         return folder
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".draft-") as scratch:
+        _clear_stale_drafts(folder.parent)
+        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=_DRAFT) as scratch:
             draft = Path(scratch, "new")
             draft.mkdir()
             fill(draft)
@@ -76,6 +101,13 @@ def entry(kind: str, key: str, fill: Callable[[Path], None]) -> Path:
             "Set CHIL_CACHE to use another folder."
         ) from None
     return folder
+
+
+def _clear_stale_drafts(parent: Path) -> None:
+    for draft in parent.glob(f"{_DRAFT}*"):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > _STALE_SECONDS:
+                shutil.rmtree(draft)
 
 
 def entry_of(kind: str, files: Mapping[str, bytes]) -> Path:
@@ -110,6 +142,8 @@ def files_in(folder: Path) -> list[str]:
 def _intact(folder: Path) -> bool:
     try:
         checksums = json.loads((folder / _MANIFEST).read_text())
+        if not checksums:
+            return not files_in(folder)
         return all(_checksum(folder / name) == value for name, value in checksums.items())
     except (OSError, ValueError, AttributeError):
         return False

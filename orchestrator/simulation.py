@@ -105,7 +105,7 @@ class Simulation:
         self._experiment, self._report = experiment, report
         self._folder = None if out is None else Path(out).absolute()
         self._provenance = provenance_of(experiment) if provenance is None else provenance
-        self._is_open = False
+        self._is_open = self._has_finished_once = False
         self.reset()
 
     def __enter__(self) -> Self:
@@ -190,7 +190,10 @@ class Simulation:
         ]
 
     def reset(self) -> None:
-        """Start over from time zero, discarding what was set and recorded."""
+        """Start over from time zero, discarding what was set and recorded.
+
+        The files of a finished run stay until the new one records its first row.
+        """
         self.close()
         self._checks: list[Check] = []
         self._result: Result | None = None
@@ -201,7 +204,10 @@ class Simulation:
             # The next call raises it again, and `finish` reports it.
             with suppress(InvalidRunError):
                 self._run.start()
-            self._recording.open()
+            if self._has_finished_once:
+                self._recording.open_when_needed()
+            else:
+                self._recording.open()
             with suppress(InvalidRunError):
                 self._run.go()
         except BaseException:
@@ -237,7 +243,9 @@ class Simulation:
         with suppress(InvalidRunError):
             run.finish()
         observed = run.observations()
+        self._recording.open_if_due()
         self.close()
+        self._has_finished_once = True
         failure = run.failure or run.objection or failure
         summary = summarise(self._experiment, observed, failure, self._provenance, self._checks)
         self._result = self._recording.conclude(summary, report_if_passed)

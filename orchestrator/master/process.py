@@ -13,11 +13,12 @@ import sys
 import tempfile
 import threading
 import uuid
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 from contactor_hil.fmus import toolchain
+from contactor_hil.fmus.errors import BadInputError
 
 from .layout import Shared
 
@@ -38,6 +39,14 @@ def loop_library() -> Path:
 class Worker:
     def __init__(self, library: Path) -> None:
         self._conditions = _conditions()
+        with ExitStack() as cleanup:
+            self._start(library, cleanup)
+        # What the latest call returned.
+        self.answer: Any = None
+        self._replies: queue.SimpleQueue[bool] = queue.SimpleQueue()
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def _start(self, library: Path, cleanup: ExitStack) -> None:
         options: dict[str, Any]
         # The memory has no name in the file system, so nothing is left behind after a kill. The
         # worker has its own process group, so that Ctrl-C reaches only the supervisor.
@@ -47,6 +56,8 @@ class Worker:
             options = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
         else:
             descriptor = _anonymous_file()
+            cleanup.callback(os.close, descriptor)
+            os.ftruncate(descriptor, _SIZE)
             name, memory = str(descriptor), mmap.mmap(descriptor, _SIZE)
             options = {"pass_fds": [descriptor], "start_new_session": True}
         self.shared = Shared.from_buffer(memory)
@@ -54,12 +65,6 @@ class Worker:
         self._process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0, **options
         )
-        if sys.platform != "win32":
-            os.close(descriptor)
-        # What the latest call returned.
-        self.answer: Any = None
-        self._replies: queue.SimpleQueue[bool] = queue.SimpleQueue()
-        threading.Thread(target=self._listen, daemon=True).start()
 
     def _listen(self) -> None:
         assert self._process.stdout is not None
@@ -118,12 +123,9 @@ def _conditions() -> object:
 
 def _anonymous_file() -> int:
     if hasattr(os, "memfd_create"):
-        descriptor = os.memfd_create("chil")
-    else:
-        with tempfile.TemporaryFile() as file:
-            descriptor = os.dup(file.fileno())
-    os.ftruncate(descriptor, _SIZE)
-    return descriptor
+        return os.memfd_create("chil")
+    with tempfile.TemporaryFile() as file:
+        return os.dup(file.fileno())
 
 
 _idle: list[Worker] = []
@@ -135,7 +137,13 @@ def take_worker() -> Worker:
         if worker.suits():
             return worker
         worker.stop()
-    return Worker(loop_library())
+    try:
+        return Worker(loop_library())
+    except OSError as error:
+        raise BadInputError(
+            f"cannot start a worker process with {_SIZE >> 20} MiB of shared memory: "
+            f"{error.strerror}"
+        ) from None
 
 
 def keep_worker(worker: Worker) -> None:

@@ -99,9 +99,16 @@ class _Server:
         """Never outlive the supervisor, even in the middle of a step, but leave a bench safe."""
         if self._uses_device:
             self._interrupt.value = _BY_THE_WORKER
-            threading.Timer(2 * _LAST_SECONDS, os._exit, (0,)).start()
+            threading.Timer(2 * _LAST_SECONDS, _leave).start()
             self._busy.acquire(timeout=_LAST_SECONDS)
             self.detach()
+
+
+def _leave() -> None:
+    """Whatever an FMU started is in this process group, and a killed supervisor cannot end it."""
+    if sys.platform != "win32" and os.getpgrp() == os.getpid():
+        os.killpg(os.getpid(), signal.SIGKILL)
+    os._exit(0)
 
 
 def _listen(source: BinaryIO, requests: "queue.SimpleQueue[Any]", server: _Server) -> None:
@@ -111,7 +118,7 @@ def _listen(source: BinaryIO, requests: "queue.SimpleQueue[Any]", server: _Serve
     except (EOFError, pickle.UnpicklingError):
         server._end()
     finally:
-        os._exit(0)
+        _leave()
 
 
 def serve(library_path: str, memory_name: str, size: int) -> None:

@@ -13,7 +13,7 @@ from typing import Any, TextIO
 from contactor_hil.fmus.errors import BadInputError
 
 from ..master.failures import InvalidRunError
-from ..master.run import Stream
+from ..master.run import Rows, Stream
 from ..scenario.experiment import Experiment
 from .envelope import Envelope
 from .result import REPORT, SIGNALS, SUMMARY, Result
@@ -31,9 +31,10 @@ class Recording:
         self._experiment, self._folder = experiment, folder
         self._names = [signal.name for signal in experiment.recorded]
         self._recorder: CsvRecorder | MemoryRecorder = MemoryRecorder(self._names)
+        self._is_due = False
         self._check_room()
         every = experiment.record_every
-        self.streams = [Stream(experiment.recorded, every, lambda r: self._recorder.consume(r))]
+        self.streams = [Stream(experiment.recorded, every, self._consume)]
         self.envelope = None
         if report:
             plotted = [signal for signals in experiment.plots.values() for signal in signals]
@@ -69,6 +70,19 @@ class Recording:
             raise BadInputError(f"cannot write to {folder}: {error.strerror}") from None
         except InvalidRunError as error:
             raise BadInputError(str(error)) from None
+
+    def open_when_needed(self) -> None:
+        """What the folder holds stays until there is something to put in its place."""
+        self._is_due = True
+
+    def open_if_due(self) -> None:
+        if self._is_due:
+            self.open()
+            self._is_due = False
+
+    def _consume(self, rows: Rows) -> None:
+        self.open_if_due()
+        self._recorder.consume(rows)
 
     def close(self) -> None:
         self._recorder.close()

@@ -92,6 +92,7 @@ def run_campaign(
     most_workers = worker_count(workers)
     if _runs_alone(cases) and (cluster or (workers or 1) > 1):
         raise BadInputError("a bench or a real-time run takes one case at a time, on this machine")
+    journal: Journal | None = None
     try:
         with ExitStack() as stack:
             pool: Pool | None = None
@@ -147,7 +148,12 @@ def run_campaign(
     except Timeout:
         raise BadInputError(f"another campaign is writing to {folder}") from None
     except OSError as error:
-        raise BadInputError(f"cannot write to {folder}: {error.strerror}") from None
+        kept = (
+            f". {journal.done} cases are kept, and the same command goes on from them"
+            if journal and journal.done
+            else ""
+        )
+        raise BadInputError(f"cannot write to {folder}: {error.strerror}{kept}") from None
 
 
 def _records(

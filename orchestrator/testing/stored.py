@@ -38,12 +38,18 @@ class Campaign:
 
     def cases(self) -> Iterator[dict[str, Any]]:
         """Each case's record, in order. They are read as they are needed."""
-        file = self.folder / RECORDS
+        file, found = self.folder / RECORDS, 0
         try:
             with file.open("rb") as lines:
-                yield from map(orjson.loads, lines)
+                for line in lines:
+                    found += 1
+                    yield orjson.loads(line)
         except (OSError, ValueError) as error:
             raise BadInputError(f"cannot be read: {error}", Place(str(file))) from None
+        if found != (count := _totals([self.summary["counts"]])["tests"]):
+            raise BadInputError(
+                f"holds {found} cases, but the summary counts {count}", Place(str(file))
+            )
 
     def __repr__(self) -> str:
         return f"<Campaign {self.summary['name']}: {self.verdict}, {self.summary['counts']}>"
