@@ -1,0 +1,91 @@
+"""Looks for leaks and drift in long use. Needs Linux. Run: python benchmarks/endurance.py"""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from common import CYCLING, Row, _family, print_table, resident_megabytes
+
+import contactor_hil
+
+HOUR = 3600
+RUNS = 5000
+# Until then the shared rings and the allocators are still touching new pages.
+WARM_SECONDS, WARM_RUNS = 300, 50
+
+
+class Holdings(NamedTuple):
+    """Of this process and its worker."""
+
+    megabytes: float
+    handles: int
+
+
+def holdings() -> Holdings:
+    handles = (list(Path(f"/proc/{pid}/fd").iterdir()) for pid in _family(str(os.getpid())))
+    return Holdings(resident_megabytes(os.getpid()), sum(map(len, handles)))
+
+
+@contextmanager
+def own_temporary_folder(parent: Path) -> Iterator[Path]:
+    """Whatever is left in it is ours."""
+    before = tempfile.gettempdir()
+    os.environ["TMPDIR"] = tempfile.tempdir = tempfile.mkdtemp(dir=parent)
+    try:
+        yield Path(tempfile.tempdir)
+    finally:
+        os.environ["TMPDIR"] = tempfile.tempdir = before
+
+
+def digest(result: contactor_hil.Result) -> bytes:
+    if result.verdict == "invalid":
+        raise SystemExit(result.summary["reason"])
+    total = hashlib.sha256(repr((result.metrics, result.operations)).encode())
+    for values in result.signals.values():
+        total.update(values.tobytes())
+    return total.digest()
+
+
+def rows(name: str, start: Holdings, end: Holdings, left: Path, same: bool) -> Iterator[Row]:
+    memory = f"{start.megabytes:.0f} MB, then {end.megabytes:.0f} MB"
+    yield f"{name}: memory, with the worker", memory, "flat"
+    yield f"{name}: open handles", f"{start.handles}, then {end.handles}", "the same"
+    yield f"{name}: temporary files left", str(len(list(left.iterdir()))), "0"
+    yield f"{name}: results of the same inputs", "identical" if same else "DIFFER", "bit-identical"
+
+
+def one_hour(folder: Path) -> Iterator[Row]:
+    scenario = folder / "hour.yaml"
+    scenario.write_text(CYCLING % "10 ms")
+    with own_temporary_folder(folder) as left:
+        with contactor_hil.Simulation(scenario, out=folder / "first") as simulation:
+            simulation.advance(WARM_SECONDS)
+            start = holdings()
+            simulation.advance(HOUR - WARM_SECONDS)
+            end, first = holdings(), simulation.finish()
+        second = contactor_hil.run(scenario, stop=HOUR, out=folder / "second", report=False)
+        yield from rows("One simulated hour", start, end, left, digest(first) == digest(second))
+
+
+def short_runs(folder: Path) -> Iterator[Row]:
+    def one_run(number: int) -> tuple[int, bytes]:
+        """Inputs alternate, so anything that a run leaves in the worker shows in the next."""
+        volts = (110, 250)[number % 2]
+        out = folder / "out" if number % 5 == 0 else None
+        settings = {"ecc.supply_voltage": volts}
+        result = contactor_hil.run("close-hold-open", set=settings, stop=0.2, out=out, report=False)
+        return volts, digest(result)
+
+    with own_temporary_folder(folder) as left:
+        seen = set(map(one_run, range(WARM_RUNS)))
+        start = holdings()
+        seen.update(map(one_run, range(RUNS)))
+        yield from rows(f"{RUNS:,} short runs", start, holdings(), left, len(seen) == 2)
+
+
+if __name__ == "__main__":
+    print_table(short_runs, one_hour)
