@@ -1,5 +1,6 @@
 """Captures and results as clean files, and as arrays."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from .simulation import File
 
 def capture_in(source: File, sheet: str | None = None, folder: Path = Path()) -> Capture:
     """`source` is a capture, or the folder of a run's results."""
-    if (folder / source).is_dir():
+    if os.path.isdir(folder / source):  # noqa: PTH112
         return Capture(str(source), "results of a run", load_result(folder / source)._channels())
     return read_capture(existing_file(str(source), folder), sheet)
 

@@ -1,6 +1,9 @@
 """A pool of processes on this machine."""
 
+import os
 import signal
+import threading
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -18,7 +21,16 @@ def worker_count(wanted: int | None) -> int:
     return wanted or int(cpu_count())
 
 
-def _start(prepare: Callable[..., object], *arguments: object) -> None:
+def _end_with(parent: int) -> None:
+    """A killed command cannot end its pool, whose processes would wait for work for ever."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
+
+
+def _start(parent: int, prepare: Callable[..., object], *arguments: object) -> None:
+    if os.name == "posix":
+        threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
     # Ctrl-C is for the command, which then ends its workers.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     prepare(*arguments)
@@ -30,5 +42,5 @@ def process_pool(size: int, prepare: Callable[..., object], *arguments: object) 
 
     threads = {"OPENBLAS_NUM_THREADS": "1"}
     return ProcessPoolExecutor(
-        size, initializer=_start, initargs=(prepare, *arguments), env=threads
+        size, initializer=_start, initargs=(os.getpid(), prepare, *arguments), env=threads
     )

@@ -13,3 +13,6 @@ plots:
   Angles: [vehicle.wheel_angle, vehicle.roll_angle]
 expect:
   vehicle.lateral_acceleration: {min: -6 m/s2, max: 6 m/s2}
+  vehicle.yaw_rate: {min: -0.3 rad/s, max: 0.3 rad/s}
+  vehicle.roll_angle: {min: -3 deg, max: 3 deg}
+  vehicle.wheel_angle: {min: -3 deg, max: 3 deg}

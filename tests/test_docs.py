@@ -83,6 +83,7 @@ def test_python(write, text):
         assert contactor_hil.run(*contactor_hil.build(f"example.py:{name}"), stop=0.01).passed
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     "text", [case for case in examples("sh") if case.values[0].startswith("chil")]
 )

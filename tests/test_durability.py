@@ -99,6 +99,12 @@ def test_what_a_model_started_ends_with_a_killed_command(start, firmware, scenar
     kill_alone(process)
 
 
+def test_a_pool_does_not_outlive_a_killed_sweep(start, write):
+    process = start("sweep", write("s.yaml", SWEEP % 500), "--out", "out", "--workers", 2)
+    wait_for(has_cases_done)
+    kill_alone(process)
+
+
 @pytest.mark.thorough
 @pytest.mark.parametrize("command", ["run", "build", "sweep"])
 def test_kills_at_random_moments(start, chil, write, tmp_path, command):

@@ -44,6 +44,7 @@ def test_the_reference_controller_fails_semi_f47_at_100_volts(chil):
     assert run_suites("semi-f47", rated="230V", set={"within": 1}, out="other", **QUICK).passed
 
 
+@pytest.mark.thorough
 def test_the_suites_tell_good_firmware_from_bad(good, variant):
     assert failures(good) == F47_FAILURES
     pick_up = [c["metrics"]["threshold"] for c in good.cases() if c["group"] == "pick-up voltage"]

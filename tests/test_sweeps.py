@@ -150,6 +150,7 @@ def test_an_interrupted_sweep_goes_on(write, chil, chil_command, number):
     assert table("out") == table("whole")
 
 
+@pytest.mark.thorough
 def test_a_cluster_needs_none_of_the_clients_files(write, tmp_path_factory):
     contactor_hil.init()
     file = write(

@@ -253,6 +253,7 @@ CORNERS = [
     ("self.whole = (self.a - 9) % (-self.a + 8)", {"a": 1 - 2**62}, 2**62 + 6),
     ("self.whole = int(self.a**64 % 7)", {"a": 3}, ERROR),
     ("self.whole = self.a**65", {"a": -1}, -1),
+    ("self.whole = int(self.x / 2**64)", {"x": 2.0**70}, 64),
     ("self.whole = int(self.a**-self.b)", {"a": 3, "b": -39}, ERROR),
     ("self.whole = int(self.a**-self.b * 8)", {"a": 2, "b": 2}, 2),
     ("self.whole = self.a > self.x", {"a": BIG, "x": 2.0**53}, 1),
@@ -281,7 +282,6 @@ def test_corners():
 @pytest.mark.parametrize(
     ("body", "message"),
     [
-        ("self.whole = int(self.a % 2**64)", "below 2"),
         ("pair = ([0, 0], 1)\nfill(pair[0], 0, 5)", "cannot be changed"),
         ("pair = ([0, 0], 1)\nrow = pair[0]\nrow[0] = 5", "cannot be changed"),
         ("for row in ([0], [1]):\n    fill(row, 0, 5)", "cannot be changed"),

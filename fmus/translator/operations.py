@@ -95,10 +95,9 @@ def _integer_power(base: ir.Expr, exponent: ir.Expr) -> ir.Expr:
         return ir.Operation(float, "**", (convert(base, int), exponent), checked=True)
     kind: ir.Type = int
     if isinstance(exponent, ir.Const):
-        kind = float if exponent.value < 0 else int
-        # A huge power must not be worked out.
-        if isinstance(base, ir.Const) and abs(base.value) > 1 and exponent.value >= 62:
-            raise Unsupported("this always fails: integers must stay below 2**62")
+        # One such as 10**100 can only be meant as a real, and must not be worked out exactly.
+        is_huge = exponent.value >= 64 and isinstance(base, ir.Const) and abs(base.value) > 1
+        kind = float if exponent.value < 0 or is_huge else int
     return _build("**", operator.pow, kind, kind, (base, exponent))
 
 
