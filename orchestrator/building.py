@@ -47,6 +47,8 @@ def build(
     `daq_adapter` is a PythonFMU for `bench`. Built-in models get their values from `contactor`.
     The parameters that match a pattern in `freeze` become constants, and are folded into the code.
     """
+    if Path(out).suffix.lower() == ".fmu" and not Path(out).is_dir():
+        logging.getLogger(__name__).warning("--out is a folder, so the FMUs go into %s/", out)
     chosen = models or (*library._BUILT_IN, *[ADAPTER] * (bench is not None))
     if bench is not None and ADAPTER not in chosen:
         raise BadInputError(f"--bench goes with the model {ADAPTER}")

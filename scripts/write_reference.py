@@ -30,7 +30,8 @@ def commands(group: click.Group, path: str = "chil") -> Iterator[str]:
         context = click.Context(command)
         yield f"### `{' '.join([path, name, *command.collect_usage_pieces(context)[1:]])}`"
         yield inspect.cleandoc(command.help or "").replace("*", "\\*")
-        records = filter(None, (option.get_help_record(context) for option in command.params))
+        options = (option for option in command.params if isinstance(option, click.Option))
+        records = filter(None, (option.get_help_record(context) for option in options))
         if rows := [
             (f"`{usage.replace('|', ' or ')}`", text.replace("*", "`*`")) for usage, text in records
         ]:

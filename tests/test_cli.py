@@ -212,3 +212,26 @@ def test_parallel_first_runs_and_a_damaged_cache(chil_command, chil, tmp_path):
             file.write_bytes(bytes(file.stat().st_size))
     assert chil(*arguments, "c", **cache).returncode == 0
     assert len({Path(name, "electromagnet_inductance.fmu").read_bytes() for name in "abc"}) == 1
+
+
+def test_results_of_another_kind_are_not_overwritten(chil):
+    assert (
+        chil("sweep", "drop-out", "--out", "swept", "--no-report", "--workers", 1).returncode == 0
+    )
+    assert chil("run", "dip", "--out", "ran", "--no-report").returncode == 0
+    before = [Path(folder, "summary.json").read_text() for folder in ("swept", "ran")]
+    for *command, folder in (
+        ("run", "dip", "swept"),
+        ("sweep", "drop-out", "ran"),
+        ("reduce", "mechanics3", "ran"),
+    ):
+        done = chil(*command, "--out", folder)
+        assert done.returncode == 2 and "would be overwritten" in done.stderr
+    assert before == [Path(folder, "summary.json").read_text() for folder in ("swept", "ran")]
+
+
+def test_another_kind_of_file_or_name_is_sent_to_its_command(chil, write):
+    assert "chil test plc" in chil("run", "plc").stderr
+    assert "--contactor" in chil("run", write("c.yaml", "format: 1\nproduct: x")).stderr
+    assert "chil sweep" in chil("run", write("s.yaml", "format: 1\ngrid: {}")).stderr
+    assert "chil convert" in chil("inspect", write("scope.csv", "time,a")).stderr

@@ -111,7 +111,8 @@ def test_a_build_error_is_the_firmwares(firmware, tick, message):
 @pytest.mark.parametrize(
     ("tick", "words"),
     [
-        ("*(volatile int *)(intptr_t)chil_pin_read(CHIL_PIN_PLC_ON) = 1;", "crashed"),
+        # Not address zero, where a sanitizer would end the process before the crash.
+        ("*(volatile int *)(intptr_t)(8 + chil_pin_read(CHIL_PIN_PLC_ON)) = 1;", "crashed"),
         ("for (volatile int forever = 1; forever;) {}", "endless loop"),
     ],
 )

@@ -14,15 +14,17 @@ if TYPE_CHECKING:
     from .orchestrator.api import run
     from .orchestrator.bench import check_bench, list_devices, loopback_test, make_safe
     from .orchestrator.building import build
-    from .orchestrator.catalogue import init, inspect, shipped
+    from .orchestrator.catalogue import shipped
     from .orchestrator.converting import convert
     from .orchestrator.exporting import export
     from .orchestrator.identification.comparing import compare
     from .orchestrator.identification.fitting import fit
+    from .orchestrator.inspecting import inspect
     from .orchestrator.master.failures import InvalidRunError
     from .orchestrator.panel.panel import Panel
     from .orchestrator.reduction.reducing import reduce
     from .orchestrator.results.result import Result, load_result
+    from .orchestrator.scaffolding import init
     from .orchestrator.simulation import Simulation
     from .orchestrator.testing.api import run_suites, sweep
     from .orchestrator.testing.comparison import compare_campaigns
@@ -46,8 +48,8 @@ else:
         "convert": "orchestrator.converting",
         "export": "orchestrator.exporting",
         "fit": "orchestrator.identification.fitting",
-        "init": "orchestrator.catalogue",
-        "inspect": "orchestrator.catalogue",
+        "init": "orchestrator.scaffolding",
+        "inspect": "orchestrator.inspecting",
         "list_devices": "orchestrator.bench",
         "load_campaign": "orchestrator.testing.stored",
         "load_result": "orchestrator.results.result",

@@ -213,19 +213,19 @@ def inspect(target: str, plot: Path | None) -> None:
 
     TARGET is a model, an FMU, a system, a scenario or a contactor file. It is checked, but not run.
     """
-    from .. import catalogue
+    from .. import inspecting
     from .printing import print_inspection
 
-    print_inspection(catalogue.inspect(target, plot=plot))
+    print_inspection(inspecting.inspect(target, plot=plot))
 
 
 @chil.command()
 @click.argument("folder", type=PATH, default=".")
 def init(folder: Path) -> None:
     """Start a project: firmware with tests and suites, a scenario, a model and a bench file."""
-    from .. import catalogue
+    from .. import scaffolding
 
-    for file in catalogue.init(folder):
+    for file in scaffolding.init(folder):
         print(file)
     print(f"Next: chil run {shlex.quote((folder / 'scenario.yaml').as_posix())}")
     print(f"Or:   pytest {shlex.quote(folder.as_posix())}")

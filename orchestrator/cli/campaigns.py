@@ -138,7 +138,7 @@ def _print_campaign(campaign: "Campaign", folder: Path) -> None:
         rows.append(
             (group["suite"], group["name"], group["basis"], styled(worst, counts_line(counts)))
         )
-    print_table(("Suite", "Cases", "Level", "Verdicts"), rows)
+    print_table(("Suite", "Cases", "Basis", "Verdicts"), rows)
     units = {(g["suite"], g["name"]): g["measures"].get("threshold") for g in summary["groups"]}
     thresholds: list[tuple[str, ...]] = []
     failures: list[dict[str, Any]] = []

@@ -9,8 +9,8 @@ from typing import Any
 
 from contactor_hil.fmus.errors import BadInputError
 
-from ..results.recording import whole_file, write_summary
-from ..results.result import REPORT, SIGNALS, SUMMARY
+from ..results.recording import refuse_other_results, whole_file, write_summary
+from ..results.result import REPORT, SUMMARY
 
 CONTACTOR = "contactor.yaml"
 
@@ -34,8 +34,7 @@ def _own_files(folder: Path, kind: str) -> list[str]:
 
 
 def refuse_overwriting(folder: Path, kind: str) -> None:
-    if (folder / SIGNALS).exists():
-        raise BadInputError(f"{folder} holds the results of a run, which would be overwritten")
+    refuse_other_results(folder, kind)
     own = _own_files(folder, kind)
     for name in (*[CONTACTOR] * (kind == "fit"), SUMMARY, REPORT):
         if name not in own and (folder / name).exists():

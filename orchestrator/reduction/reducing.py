@@ -8,7 +8,7 @@ from typing import Any
 from contactor_hil.fmus.errors import BadInputError
 from contactor_hil.fmus.options import names
 
-from ..results.recording import whole_file, write_summary
+from ..results.recording import refuse_other_results, whole_file, write_summary
 from ..results.result import REPORT, SUMMARY
 from ..scenario.quantities import Value
 from ..simulation import File, drafted
@@ -49,6 +49,7 @@ def reduce(
     request = read_request(
         subject, names(neglect), cutoff, names(freeze), integrator, tolerance, names(compare)
     )
+    refuse_other_results(folder, "reduction")
     if request.wants_a_model:
         check_folder(subject, folder)
     study = Study(subject, request)

@@ -161,12 +161,12 @@ def findings(summary: Json, descriptions: dict[str, str]) -> Iterator[str]:
         )
     if best := (reduced or summary["full"] or {}).get("best"):
         yield f"The error is the largest of {', '.join(summary['compared'])}, each over its peak."
-        if jumping := [
-            f"{n} ({_share(error)})" for n, error in best["errors_with_jumps"].items() if error
-        ]:
+        errors = {name: error or 0.0 for name, error in best["errors_with_jumps"].items()}
+        if beyond := [f"{n} ({_share(e)})" for n, e in errors.items() if e > summary["tolerance"]]:
             yield (
-                f"Not judged, as they jump or ring within a step: {', '.join(jumping)}. "
-                "--compare judges them too."
+                f"Not judged unless named by --compare: {', '.join(beyond)}. They jump or ring "
+                "within "
+                "a step, so that a slight shift in time alone gives a large error."
             )
 
 

@@ -5,7 +5,7 @@ import json
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any, TextIO
@@ -58,6 +58,7 @@ class Recording:
         folder = self._folder
         if folder is None:
             return
+        refuse_other_results(folder, "run")
         if any((folder / SIGNALS).resolve() == f.resolve() for f in self._experiment.draft.files):
             raise BadInputError(f"the results would overwrite the input table {folder / SIGNALS}")
         try:
@@ -117,6 +118,21 @@ def whole_file(file: Path) -> Iterator[TextIO]:
         draft.replace(file)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def refuse_other_results(folder: Path, kind: str) -> None:
+    """A command replaces results of its own kind. Of any other it would leave a misleading half."""
+    with suppress(OSError, ValueError, RecursionError, KeyError, TypeError, AttributeError):
+        summary = json.loads((folder / SUMMARY).read_bytes())
+        if (
+            summary["format"]
+            and summary["verdict"]
+            and (found := summary.get("kind", "run")) != kind
+        ):
+            raise BadInputError(
+                f"{folder} holds the results of a {found}, which would be overwritten; "
+                "choose another --out"
+            )
 
 
 def write_summary(folder: Path, summary: dict[str, Any]) -> None:

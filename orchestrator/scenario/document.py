@@ -99,12 +99,28 @@ class Node:
         return BadInputError(f"{what} must be {expected}, not {found}", self.place)
 
 
+# A key that tells a kind of file, and how that is used.
+_OTHER_KINDS = {
+    "cases": "a suite, which `chil test` runs",
+    "captures": "a fit file, which `chil fit` runs",
+    "sources": "a firmware project, which --use controller=FILE takes",
+    **dict.fromkeys(("grid", "random", "search"), "a sweep, which `chil sweep` runs"),
+    **dict.fromkeys(("product", "magnet"), "a contactor file, which --contactor takes"),
+    **dict.fromkeys(("device", "to_card", "from_card"), "a bench file, which --bench takes"),
+}
+
+
 def read_versioned(
     file: Path, what: str, version: int, keys: Collection[str]
 ) -> tuple[Node, dict[str, Node]]:
     """The root and its fields. The version is checked first: a later one may have other keys."""
     root = read_document(file)
     entries = root.entries(what)
+    for key in (key for key in entries if key not in keys):
+        if key in _OTHER_KINDS and not _OTHER_KINDS[key].startswith(what):
+            raise BadInputError(
+                f"`{key}` is not for {what}, but {_OTHER_KINDS[key]}", entries[key].place
+            )
     if "format" not in entries:
         root.fields(what, keys)
         raise BadInputError(f"{what} must state its version: add `format: {version}`", root.place)

@@ -52,4 +52,9 @@ def find_file(text: str, folder: Path, what: str, shipped: dict[str, Path]) -> P
     except BadInputError:
         if any(mark in text for mark in "./\\"):
             raise
+        kinds = {"test": shipped_suites(), "sweep": shipped_sweeps(), "run": shipped_scenarios()}
+        for command in (command for command, files in kinds.items() if text in files):
+            raise BadInputError(
+                f"{text!r} is no {what}; it goes with `chil {command} {text}`"
+            ) from None
         raise BadInputError(f"{unknown(what, text, shipped)}, or a file") from None

@@ -15,7 +15,7 @@ from contactor_hil.fmus.errors import BadInputError, Place, Problems
 from contactor_hil.fmus.sources import folder_digest
 
 from ..processes import worker_count
-from ..results.recording import whole_file, write_summary
+from ..results.recording import refuse_other_results, whole_file, write_summary
 from ..results.result import REPORT, SUMMARY
 from .axes import MOST_CASES
 from .cases import Cases
@@ -95,6 +95,7 @@ def run_campaign(
     journal: Journal | None = None
     try:
         with ExitStack() as stack:
+            refuse_other_results(folder, "campaign")
             pool: Pool | None = None
             if cluster:
                 pool = stack.enter_context(closing(ClusterPool(cases, cluster)))

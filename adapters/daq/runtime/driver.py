@@ -13,8 +13,8 @@ from .bench import Bench, BenchError
 from .virtual import plugged_in
 
 _NO_DRIVER = (
-    "the NI-DAQmx driver is not installed on this machine. Install it from NI, or give "
-    "`--bench virtual` to run without hardware"
+    "the NI-DAQmx driver is not installed on this machine. Install it from NI, or name the "
+    "bench `virtual` to run without hardware"
 )
 _RESERVED = (
     DAQmxErrors.PAL_RESOURCE_RESERVED,
