@@ -8,7 +8,7 @@ from typing import Any
 
 from contactor_hil.fmus.errors import BadInputError
 
-from ..results.recording import whole_file, write_summary
+from ..results.recording import refuse_other_results, whole_file, write_summary
 from ..results.result import REPORT
 from ..results.summary import FORMAT
 from .running import Record
@@ -118,6 +118,7 @@ def _write(comparison: dict[str, Any], folder: Path, compared: tuple[Path, ...])
 
     if folder.resolve() in map(Path.resolve, compared):
         raise BadInputError(f"the comparison would overwrite the results in {folder}")
+    refuse_other_results(folder, comparison["kind"])
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with whole_file(folder / REPORT) as stream:
