@@ -15,7 +15,7 @@ import contactor_hil
 
 HERE = Path(__file__).parent
 STEP = 50e-6
-ROUNDS = 5
+ROUNDS = 9
 # Each master, and the steps that take it about half a second on the ring.
 MASTERS = {
     "Our master": ("ours", 4_000_000),
@@ -120,7 +120,8 @@ def peers(folder: Path) -> Iterator[Row]:
 
     # The values are built in, as not every peer reads them from an SSP.
     (ecc,) = contactor_hil.build("ecc", out=folder, set={"supply_on": True})
-    contactor_hil.export("contactor", ssp, use={"ecc": ecc}, system_inputs=False)
+    (jacobi := folder / "jacobi.yaml").write_text("format: 1\nalgorithm: jacobi")
+    contactor_hil.export(jacobi, ssp, use={"ecc": ecc}, system_inputs=False)
     steps = {label: max(count // 8, 10_000) for label, (_, count) in MASTERS.items()}
     times = race(commands_for(ssp, "electromagnet.force", steps), dict.fromkeys(steps, 460.0))
     yield from rows("Contactor SSP", times, "the fastest")

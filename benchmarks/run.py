@@ -12,7 +12,7 @@ from common import CHIL, CYCLING, Row, peak_megabytes, print_table
 
 import contactor_hil
 
-REPEATS = 15
+REPEATS = 31
 
 
 def contactor_speed(folder: Path) -> Iterator[Row]:

@@ -11,11 +11,22 @@
 #define EACH_OTHER_TYPE(type, types)                                                               \
     for (unsigned rest = (types) & ~1u, type; rest && (type = (unsigned)__builtin_ctz(rest)); rest &= rest - 1)
 
+/* A value that was just stored comes back sooner through an integer register. */
+static inline uint64_t bits_of(const double *value) {
+    uint64_t bits;
+    memcpy(&bits, value, sizeof bits);
+    return bits;
+}
+
+static inline void put_bits(double *place, uint64_t bits) { memcpy(place, &bits, sizeof bits); }
+
+static inline bool is_direct(const Link *link) { return link->gain == 1.0 && link->offset == 0.0 && !link->mapping_count; }
+
 static inline double offered(const Link *link) {
     double value = *link->source;
-    if (UNLIKELY(link->mapping_count))
-        for (int64_t k = 0; k < link->mapping_count; k++)
-            if (link->mapping[2 * k] == value) return link->mapping[2 * k + 1];
+    if (is_direct(link)) return value;
+    for (int64_t k = 0; k < link->mapping_count; k++)
+        if (link->mapping[2 * k] == value) return link->mapping[2 * k + 1];
     return link->gain * value + link->offset;
 }
 
@@ -62,8 +73,12 @@ HOT bool send_batch(Component *component, Type type) {
     return true;
 }
 
+/* The usual types are named, so that each gets code of its own. */
+#define USUAL_TYPES (1u << AS_INT32 | 1u << AS_BOOLEAN)
+
 __attribute__((noinline)) static bool send_other_types(Component *component) {
-    EACH_OTHER_TYPE(type, component->input_types)
+    if (!send_batch(component, AS_INT32) || !send_batch(component, AS_BOOLEAN)) return false;
+    EACH_OTHER_TYPE(type, component->input_types & ~USUAL_TYPES)
         if (!send_batch(component, type)) return false;
     return true;
 }
@@ -138,11 +153,13 @@ COLD static bool fail_at_slot(Shared *shared, Failure failure, int64_t slot, dou
 
 /* A value that is not finite never enters the buffer. It ends the run, if `strict`. */
 HOT bool store_outputs(Shared *shared, const Batch *batch, bool strict) {
-    const double *values = batch->values;
+    const double *values = batch->values, runaway = RUNAWAY;
     const int32_t *slots = batch->slots;
     for (size_t k = 0, count = batch->value_count; k < count; k++) {
-        if (!UNLIKELY(!(fabs(values[k]) <= RUNAWAY)))
-            shared->values[slots[k]] = values[k];
+        /* Without their signs, the bits of numbers are in order, and those of a NaN come last. */
+        uint64_t bits = bits_of(&values[k]);
+        if (!UNLIKELY(bits << 1 > bits_of(&runaway) << 1))
+            put_bits(&shared->values[slots[k]], bits);
         else if (strict)
             return fail_at_slot(shared, NOT_FINITE, slots[k], values[k]);
     }
@@ -162,7 +179,9 @@ HOT bool fetch_batch(System *system, Component *component, Type type, bool stric
 }
 
 __attribute__((noinline)) static bool fetch_other_types(System *system, Component *component, bool strict) {
-    EACH_OTHER_TYPE(type, component->output_types)
+    if (!fetch_batch(system, component, AS_INT32, strict) || !fetch_batch(system, component, AS_BOOLEAN, strict))
+        return false;
+    EACH_OTHER_TYPE(type, component->output_types & ~USUAL_TYPES)
         if (!fetch_batch(system, component, type, strict)) return false;
     return true;
 }
@@ -194,7 +213,7 @@ static void find_plain_components(System *system) {
                                      : fmu->fmi2_SetReal && fmu->fmi2_DoStep && fmu->fmi2_GetReal;
         component->is_plain = is_whole && !component->needs_care && component->period == 1;
         for (const Link *link = component->links; link < component->links + component->link_count; link++)
-            component->is_plain &= link->gain == 1.0 && link->offset == 0.0 && !link->mapping_count;
+            component->is_plain &= is_direct(link);
     }
 }
 
@@ -209,6 +228,7 @@ HOT bool step_plainly(System *system, Component *component, double time, bool is
     if (in->value_count && !succeeded(fmu, is_fmi3 ? (int)fmu->fmi3_SetFloat64(OF(in), in->values, in->value_count)
                                                    : (int)fmu->fmi2_SetReal(OF(in), in->values)))
         return false;
+    keep_connected(component, AS_FLOAT64);
     if (component->input_types > 1 && !send_other_types(component)) return false;
     shared->site.call = CALL_STEP;
     if (is_fmi3 ? !cosimulation_step(fmu, time, component->step)
@@ -221,9 +241,25 @@ HOT bool step_plainly(System *system, Component *component, double time, bool is
     return store_outputs(shared, out, true) && (component->output_types <= 1 || fetch_other_types(system, component, true));
 }
 
+/* It is plain, and nothing was written to it or is wrong with it. */
+HOT bool is_undisturbed(const Component *component) {
+    return component->is_plain && !component->faults && !component->changed_count;
+}
+
+HOT void sample_plainly(const Component *component) {
+    for (const Link *link = component->links, *last = link + component->link_count; link < last; link++) {
+        double *staged = link->staged, *target = link->target;
+        uint64_t bits = bits_of(link->source);
+        put_bits(staged, bits);
+        put_bits(target, bits);
+    }
+}
+
 static inline void sample_all_inputs(System *system, int64_t tick) {
-    EACH_COMPONENT(system, component)
-        if (component->step_start == tick) sample_inputs(system, component);
+    EACH_COMPONENT(system, component) {
+        if (is_undisturbed(component)) sample_plainly(component);
+        else if (component->step_start == tick) sample_inputs(system, component);
+    }
 }
 
 __attribute__((noinline)) static bool step_in_full(System *system, Component *component, int64_t tick, double time) {
@@ -236,14 +272,10 @@ HOT bool system_step(System *system, int64_t tick, double time) {
     int64_t mark = UNLIKELY(timed) ? clock_now() : 0;
     if (jacobi) sample_all_inputs(system, tick);
     EACH_COMPONENT(system, component) {
-        bool has_extras = component->changed_count ||
-                          component->inputs[AS_FLOAT64].value_count != component->connected[AS_FLOAT64].value_count;
-        if (UNLIKELY(!component->is_plain || component->faults || has_extras)) {
+        if (UNLIKELY(!is_undisturbed(component))) {
             if (!step_in_full(system, component, tick, time)) return false;
         } else {
-            /* Adding zero turns a negative zero into zero, as `offered` does. */
-            for (const Link *link = component->links, *last = link + (jacobi ? 0 : component->link_count); link < last; link++)
-                *link->staged = *link->target = *link->source + 0.0;
+            if (!jacobi) sample_plainly(component);
             if (component->fmu.is_fmi3 ? !step_plainly(system, component, time, true)
                                        : !step_plainly(system, component, time, false))
                 return false;
