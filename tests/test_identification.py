@@ -137,8 +137,9 @@ def test_a_fit_saves_the_given_values_and_overwrites_only_its_own(write):
     Path("out/contactor.yaml").write_text(saved + "# edited")
     with pytest.raises(BadInputError, match="not as a fit wrote it"):
         fit(file, out="out", **options)
-    with pytest.raises(BadInputError, match="not as a comparison wrote it"):
+    with pytest.raises(BadInputError, match="out holds the results of a fit"):
         compare("s.yaml", "i.csv", out="out")
+    assert Path("out/contactor.yaml").read_text() == saved + "# edited"
 
 
 def test_two_runs():
