@@ -210,11 +210,23 @@ static void find_plain_components(System *system) {
     EACH_COMPONENT(system, component) {
         const Fmu *fmu = &component->fmu;
         bool is_whole = fmu->is_fmi3 ? fmu->fmi3_SetFloat64 && fmu->fmi3_DoStep && fmu->fmi3_GetFloat64
-                                     : fmu->fmi2_SetReal && fmu->fmi2_DoStep && fmu->fmi2_GetReal;
+                                     : fmu->fmi2_SetReal && fmu->fmi2_DoStep && fmu->fmi2_GetReal &&
+                                           fmu->fmi2_GetInteger && fmu->fmi2_GetBoolean;
         component->is_plain = is_whole && !component->needs_care && component->period == 1;
         for (const Link *link = component->links; link < component->links + component->link_count; link++)
             component->is_plain &= is_direct(link);
     }
+}
+
+/* FMI 2's integers and booleans are always finite, so they go straight to the buffer. */
+HOT bool fetch_whole_numbers(Shared *shared, Component *component, Type type) {
+    Fmu *fmu = &component->fmu;
+    const Batch *batch = &component->outputs[type];
+    int *whole = component->scratch;
+    if (!batch->value_count) return true;
+    if (!succeeded(fmu, (type == AS_BOOLEAN ? fmu->fmi2_GetBoolean : fmu->fmi2_GetInteger)(OF(batch), whole))) return false;
+    EACH_VALUE shared->values[batch->slots[k]] = type == AS_BOOLEAN ? whole[k] != 0 : whole[k];
+    return true;
 }
 
 /* What `step_component` does, without the checks that a plain component passed at the start. */
@@ -238,7 +250,10 @@ HOT bool step_plainly(System *system, Component *component, double time, bool is
     if (out->value_count && !succeeded(fmu, is_fmi3 ? (int)fmu->fmi3_GetFloat64(OF(out), out->values, out->value_count)
                                                     : (int)fmu->fmi2_GetReal(OF(out), out->values)))
         return false;
-    return store_outputs(shared, out, true) && (component->output_types <= 1 || fetch_other_types(system, component, true));
+    if (!store_outputs(shared, out, true)) return false;
+    if (component->output_types <= 1) return true;
+    return is_fmi3 ? fetch_other_types(system, component, true)
+                   : fetch_whole_numbers(shared, component, AS_INT32) && fetch_whole_numbers(shared, component, AS_BOOLEAN);
 }
 
 /* It is plain, and nothing was written to it or is wrong with it. */
