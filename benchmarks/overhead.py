@@ -130,16 +130,21 @@ def peers(folder: Path) -> Iterator[Row]:
 def growth(folder: Path) -> Iterator[Row]:
     fmu = link_fmu(folder)
 
-    def nanoseconds(size: int, ports: int, steps: int) -> float:
-        scenario = ring(folder, fmu, size, ports)
-        return 1e9 * median(seconds_per_step(scenario, steps) for _ in range(ROUNDS))
+    def nanoseconds(*cases: tuple[int, int, int], per_component: bool = False) -> str:
+        """For rings of a size, with ports and steps. They take turns."""
+        rounds = [
+            [
+                seconds_per_step(ring(folder, fmu, size, ports), steps)
+                / (size if per_component else 1)
+                for size, ports, steps in cases
+            ]
+            for _ in range(ROUNDS)
+        ]
+        return ", ".join(f"{1e9 * median(own):.0f}" for own in zip(*rounds, strict=True)) + " ns"
 
-    def listed(values: list[float]) -> str:
-        return ", ".join(f"{value:.1f}" for value in values) + " ns"
-
-    each = [nanoseconds(4, 2, steps) for steps in (10**5, 10**6, 10**7)]
-    yield "A step, in runs of 10⁵, 10⁶ and 10⁷", listed(each), "the same"
-    each = [nanoseconds(size, 2, 16_000_000 // size) / size for size in (4, 40, 400)]
-    yield "A component's step, among 4, 40 and 400", listed(each), "the same"
-    each = [nanoseconds(40, ports, 400_000) for ports in (0, 1, 2)]
-    yield "A step of 40 components with 0, 40 and 80 connections", listed(each), "linear"
+    each = nanoseconds(*((4, 2, steps) for steps in (10**5, 10**6, 10**7)))
+    yield "A step, in runs of 10⁵, 10⁶ and 10⁷", each, "the same"
+    each = nanoseconds(*((n, 2, 16_000_000 // n) for n in (4, 40, 400)), per_component=True)
+    yield "A component's step, among 4, 40 and 400", each, "the same"
+    each = nanoseconds(*((40, ports, 400_000) for ports in (0, 1, 2)))
+    yield "A step of 40 components with 0, 40 and 80 connections", each, "linear"
