@@ -41,6 +41,8 @@ def at_50_us(folder: Path) -> Iterator[Row]:
     peer = empty_loop(folder)
     yield "Empty C loop, lateness at p99", microseconds(peer), ""
     for label, options in (("Reference controller", ()), ("Virtual bench", ("--bench", "virtual"))):
+        # This fills the cache, so that no compiler counts toward the memory.
+        paced(folder, *options, seconds=1)
         short = paced(folder, *options, seconds=6)[1]
         timing, long = paced(folder, *options)
         compute, late = timing["compute"], timing["lateness"]
