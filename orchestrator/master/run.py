@@ -4,6 +4,7 @@ import ctypes
 import signal
 import threading
 import time
+from array import array
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -83,7 +84,8 @@ class Run:
         self.failure: str | None = None
         self.objection: str | None = None
         self._experiment, self._streams = experiment, streams
-        self._operations: list[list[float]] = []
+        # Row after row. As lists of floats, a long run's would take four times the memory.
+        self._operations = array("d")
         self._last_changes: dict[int, tuple[int, float]] = {}
         self._watched: set[int] = set()
         self._has_started = self._holds_bench = False
@@ -231,11 +233,12 @@ class Run:
 
     def _latest_operations(self, count: int) -> list[list[float]]:
         """A loop that is running may finish an operation while they are being read."""
-        ring = self._shared.operations
+        ring, width = self._shared.operations, len(OPERATION_FIELDS)
         while True:
             with self._draining:
-                _drain_ring(ring, len(OPERATION_FIELDS), self._keep_operations)
-                rows = [*self._operations[-count:], list(self._shared.operation)]
+                _drain_ring(ring, width, self._keep_operations)
+                finished = np.reshape(self._operations[-count * width :], (-1, width))
+                rows = [*finished.tolist(), list(self._shared.operation)]
                 if ring.read == ring.written:
                     return rows
 
@@ -363,8 +366,8 @@ class Run:
         return moved
 
     def _keep_operations(self, rows: Rows) -> None:
-        self._operations += rows.tolist()
-        if len(self._operations) > MOST_OPERATIONS:
+        self._operations.frombytes(rows.tobytes())
+        if len(self._operations) > MOST_OPERATIONS * len(OPERATION_FIELDS):
             raise InvalidRunError(f"the run passed the limit of {MOST_OPERATIONS} operations")
 
 
