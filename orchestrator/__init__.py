@@ -1,1 +1,4 @@
-"""Private. Scenario in, results out."""
+"""Takes a scenario in, and gives results out. Every package below is private.
+
+docs/architecture.md shows how they fit together.
+"""

@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 from foreign import build_foreign_fmu, build_source_fmu
 from hypothesis import HealthCheck, settings
+from places import SUPPORT
 
 import contactor_hil
-from contactor_hil.orchestrator.scenario.shipped import EXAMPLE_FIRMWARE
+from contactor_hil.orchestrator.files.shipped import EXAMPLE_FIRMWARE
 
 settings.register_profile(
     "seeded",
@@ -22,8 +23,6 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
-
-TESTS = Path(__file__).parent
 
 
 def pytest_configure(config):
@@ -121,7 +120,7 @@ def scenario(write):
     """Writes scenario.yaml. `@Name` stands for that class in blocks.py."""
 
     def write_scenario(text):
-        body = textwrap.dedent(text).lstrip("\n").replace("@", f"{TESTS / 'blocks.py'}:")
+        body = textwrap.dedent(text).lstrip("\n").replace("@", f"{SUPPORT / 'blocks.py'}:")
         return write("scenario.yaml", "format: 1\n" + body)
 
     return write_scenario

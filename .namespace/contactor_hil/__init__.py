@@ -11,55 +11,55 @@ from .fmus.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from .fmus.errors import BadInputError
-    from .orchestrator.api import run
-    from .orchestrator.bench import check_bench, list_devices, loopback_test, make_safe
-    from .orchestrator.building import build
-    from .orchestrator.catalogue import shipped
-    from .orchestrator.converting import convert
-    from .orchestrator.exporting import export
+    from .orchestrator.api.run import run
+    from .orchestrator.api.bench import check_bench, list_devices, loopback_test, make_safe
+    from .orchestrator.api.build import build
+    from .orchestrator.api.shipped import shipped
+    from .orchestrator.api.convert import convert
+    from .orchestrator.api.export import export
     from .orchestrator.identification.comparing import compare
     from .orchestrator.identification.fitting import fit
-    from .orchestrator.inspecting import inspect
+    from .orchestrator.api.inspect import inspect
     from .orchestrator.master.failures import InvalidRunError
     from .orchestrator.panel.panel import Panel
     from .orchestrator.reduction.reducing import reduce
     from .orchestrator.results.result import Result, load_result
-    from .orchestrator.scaffolding import init
-    from .orchestrator.simulation import Simulation
-    from .orchestrator.testing.api import run_suites, sweep
-    from .orchestrator.testing.comparison import compare_campaigns
+    from .orchestrator.api.init import init
+    from .orchestrator.simulation.simulation import Simulation
+    from .orchestrator.api.campaigns import run_suites, sweep
+    from .orchestrator.campaigns.comparison import compare_campaigns
     from .orchestrator.testing.contactor import CheckFailedError, Contactor
-    from .orchestrator.testing.stored import Campaign, load_campaign
+    from .orchestrator.campaigns.stored import Campaign, load_campaign
 else:
     # Each name is imported on first use, because start-up is most of a short run.
     _HOMES = {
         "BadInputError": "fmus.errors",
-        "Campaign": "orchestrator.testing.stored",
+        "Campaign": "orchestrator.campaigns.stored",
         "CheckFailedError": "orchestrator.testing.contactor",
         "Contactor": "orchestrator.testing.contactor",
         "InvalidRunError": "orchestrator.master.failures",
         "Panel": "orchestrator.panel.panel",
         "Result": "orchestrator.results.result",
-        "Simulation": "orchestrator.simulation",
-        "build": "orchestrator.building",
-        "check_bench": "orchestrator.bench",
+        "Simulation": "orchestrator.simulation.simulation",
+        "build": "orchestrator.api.build",
+        "check_bench": "orchestrator.api.bench",
         "compare": "orchestrator.identification.comparing",
-        "compare_campaigns": "orchestrator.testing.comparison",
-        "convert": "orchestrator.converting",
-        "export": "orchestrator.exporting",
+        "compare_campaigns": "orchestrator.campaigns.comparison",
+        "convert": "orchestrator.api.convert",
+        "export": "orchestrator.api.export",
         "fit": "orchestrator.identification.fitting",
-        "init": "orchestrator.scaffolding",
-        "inspect": "orchestrator.inspecting",
-        "list_devices": "orchestrator.bench",
-        "load_campaign": "orchestrator.testing.stored",
+        "init": "orchestrator.api.init",
+        "inspect": "orchestrator.api.inspect",
+        "list_devices": "orchestrator.api.bench",
+        "load_campaign": "orchestrator.campaigns.stored",
         "load_result": "orchestrator.results.result",
-        "loopback_test": "orchestrator.bench",
-        "make_safe": "orchestrator.bench",
+        "loopback_test": "orchestrator.api.bench",
+        "make_safe": "orchestrator.api.bench",
         "reduce": "orchestrator.reduction.reducing",
-        "run": "orchestrator.api",
-        "run_suites": "orchestrator.testing.api",
-        "shipped": "orchestrator.catalogue",
-        "sweep": "orchestrator.testing.api",
+        "run": "orchestrator.api.run",
+        "run_suites": "orchestrator.api.campaigns",
+        "shipped": "orchestrator.api.shipped",
+        "sweep": "orchestrator.api.campaigns",
     }
 
     def __getattr__(name: str) -> object:

@@ -1,1 +1,4 @@
-"""Private. The `chil` command."""
+"""The `chil` command.
+
+Arguments come in, and printed results and an exit status go out. It may import every package here.
+"""

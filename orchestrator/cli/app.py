@@ -96,9 +96,9 @@ def run(
     model, FILE.fmu, FILE.py:Class, or firmware as FILE.c or FILE.yaml. --set and --use may be
     repeated.
     """
-    from ..api import require_stop
-    from ..data.writing import format_of
-    from ..simulation import Simulation, drafted, prepare
+    from ..captures.writing import format_of
+    from ..scenario.experiment import require_stop
+    from ..simulation.simulation import Simulation, drafted, prepare
     from .printing import print_result, progress
 
     changes = (pairs("--set", settings), pairs("--use", use))
@@ -138,9 +138,9 @@ def build(models: tuple[str, ...], settings: tuple[str, ...], **options: Any) ->
     MODEL is a built-in name, FILE.py:Class, firmware as FILE.c or FILE.yaml, or daq_adapter. With
     none, every built-in model is built, and the adapter too if there is a bench.
     """
-    from .. import building
+    from ..api.build import build
 
-    for file in building.build(*models, set=pairs("--set", settings), **options):
+    for file in build(*models, set=pairs("--set", settings), **options):
         print(file)
 
 
@@ -169,10 +169,10 @@ def export(
     Inputs that nothing feeds become the system's inputs. With --without controller, that gives
     the plant alone.
     """
-    from .. import exporting
+    from ..api.export import export
 
     changes: dict[str, Any] = {"set": pairs("--set", settings), "use": pairs("--use", use)}
-    for sentence in exporting.export(scenario, out, **changes, **options):
+    for sentence in export(scenario, out, **changes, **options):
         print(sentence)
     print(out)
 
@@ -189,17 +189,17 @@ def convert(capture: str, out: Path, sheet: str | None) -> None:
     CAPTURE is an oscilloscope's CSV, a workbook, a TDMS, MDF, Parquet or Modelica result file, or
     the folder of a run's results.
     """
-    from .. import converting
+    from ..api.convert import convert
     from .printing import print_inspection
 
-    print_inspection(converting.convert(capture, out, sheet=sheet))
+    print_inspection(convert(capture, out, sheet=sheet))
     print(out)
 
 
 @chil.command("list")
 def list_shipped() -> None:
     """List what is shipped: scenarios, suites, models, faults and more."""
-    from ..catalogue import shipped
+    from ..api.shipped import shipped
     from .printing import print_shipped
 
     print_shipped(shipped())
@@ -213,19 +213,19 @@ def inspect(target: str, plot: Path | None) -> None:
 
     TARGET is a model, an FMU, a system, a scenario or a contactor file. It is checked, but not run.
     """
-    from .. import inspecting
+    from ..api.inspect import inspect
     from .printing import print_inspection
 
-    print_inspection(inspecting.inspect(target, plot=plot))
+    print_inspection(inspect(target, plot=plot))
 
 
 @chil.command()
 @click.argument("folder", type=PATH, default=".")
 def init(folder: Path) -> None:
     """Start a project: firmware with tests and suites, a scenario, a model and a bench file."""
-    from .. import scaffolding
+    from ..api.init import init
 
-    for file in scaffolding.init(folder):
+    for file in init(folder):
         print(file)
     print(f"Next: chil run {shlex.quote((folder / 'scenario.yaml').as_posix())}")
     print(f"Or:   pytest {shlex.quote(folder.as_posix())}")

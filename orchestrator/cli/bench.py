@@ -18,7 +18,7 @@ def bench() -> None:
 @click.argument("file", metavar="[BENCH]", required=False)
 def list_devices(file: str | None) -> None:
     """List the devices that the driver finds."""
-    from ..bench import list_devices
+    from ..api.bench import list_devices
     from .printing import print_table
 
     rows = [
@@ -42,7 +42,7 @@ def list_devices(file: str | None) -> None:
 @click.option("--step", default="50 us", metavar="T", help="The step to check for. Default: 50 us.")
 def check(file: str, step: str) -> None:
     """Check a bench file against its device. Only safe values are written."""
-    from ..bench import check_bench
+    from ..api.bench import check_bench
     from ..results.display import formatted
 
     found = check_bench(file, step=step)
@@ -71,7 +71,7 @@ def test(file: str, duration: str, realtime: bool) -> None:
     Unplug the card. Wire the line of plc_on to the inputs of duty and release, and the output of
     v_mon to the bench file's loopback_input. The supply stays off.
     """
-    from ..bench import loopback_test
+    from ..api.bench import loopback_test
     from ..results.display import formatted
 
     def show(trial: dict[str, Any]) -> None:
@@ -99,7 +99,7 @@ def test(file: str, duration: str, realtime: bool) -> None:
 @click.argument("file", metavar="BENCH")
 def safe(file: str) -> None:
     """Write the safe values, as is needed after chil has been killed."""
-    from ..bench import make_safe
+    from ..api.bench import make_safe
 
     make_safe(file)
     print(f"The outputs of {file} have their safe values.")

@@ -26,8 +26,8 @@ from .options import (
 )
 
 if TYPE_CHECKING:
-    from ..testing.cases import Cases
-    from ..testing.stored import Campaign
+    from ..campaigns.cases import Cases
+    from ..campaigns.stored import Campaign
 
 _MOST_LISTED = 15
 _OPTIONS = (
@@ -72,8 +72,8 @@ def sweep(file: str, **options: Any) -> None:
 
 
 def _run(files: Sequence[str], is_sweep: bool, **options: Any) -> None:
-    from ..testing.api import target_of
-    from ..testing.campaign import command_line, read_cases, run_campaign
+    from ..api.campaigns import target_of
+    from ..campaigns.campaign import command_line, read_cases, run_campaign
     from .printing import progress
 
     changes = (pairs("--set", options["settings"]), pairs("--use", options["use"]))
@@ -99,10 +99,10 @@ def _run(files: Sequence[str], is_sweep: bool, **options: Any) -> None:
 
 
 def _replay(cases: "Cases", number: int, name: str, out: Path | None, report: bool) -> str:
+    from ..campaigns.running import run_case
+    from ..campaigns.stored import RECORDS
+    from ..controllers.turns import turn_at
     from ..results.display import formatted
-    from ..testing.running import run_case
-    from ..testing.stored import RECORDS
-    from ..testing.turns import turn_at
     from .printing import print_result, print_text
 
     if not 1 <= number <= cases.count:
@@ -126,9 +126,9 @@ def _replay(cases: "Cases", number: int, name: str, out: Path | None, report: bo
 
 
 def _print_campaign(campaign: "Campaign", folder: Path) -> None:
+    from ..campaigns.overview import counts_line
+    from ..campaigns.stored import replay_command
     from ..results.display import formatted
-    from ..testing.overview import counts_line
-    from ..testing.stored import replay_command
     from .printing import print_table, print_text, print_verdict, styled
 
     summary, rows = campaign.summary, []

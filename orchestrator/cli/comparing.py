@@ -54,7 +54,7 @@ def compare(
 
     RUN is a scenario or a folder of results, and OTHER a capture or a folder of results.
     """
-    from ..testing.stored import RECORDS
+    from ..campaigns.stored import RECORDS
 
     with results_folder(out, "comparison") as folder:
         if (Path(run) / RECORDS).exists():
@@ -117,8 +117,8 @@ def _print_comparison(summary: dict[str, Any], folder: Path) -> None:
 
 
 def _compare_campaigns(before: str, after: str, folder: Path) -> str:
+    from ..campaigns.comparison import compare_campaigns
     from ..results.display import formatted
-    from ..testing.comparison import compare_campaigns
     from .printing import print_table, print_text, print_verdict
 
     found = compare_campaigns(before, after, out=folder)

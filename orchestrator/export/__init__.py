@@ -1,1 +1,5 @@
-"""Private. Writes a system as SSP, as one FMU or as Modelica."""
+"""Writes a whole system for another tool.
+
+An experiment comes in, and an SSP, one FMU or Modelica text goes out. It imports `simulation` and
+the packages below it.
+"""

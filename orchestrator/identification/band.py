@@ -10,9 +10,9 @@ from scipy.ndimage import maximum_filter1d, minimum_filter1d
 from contactor_hil.fmus import units
 from contactor_hil.fmus.errors import located
 
-from ..data.cells import Numbers
-from ..scenario.document import Text
-from ..scenario.quantities import quantity
+from ..files.cells import Numbers
+from ..files.document import Text
+from ..files.quantities import quantity
 from .phases import STEADY, Phase
 from .traces import Trace, noise_of
 

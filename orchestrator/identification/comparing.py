@@ -7,13 +7,13 @@ from typing import Any
 
 from contactor_hil.fmus.errors import BadInputError, Place, located, unknown
 
-from ..converting import capture_in
+from ..files.document import Text
+from ..files.quantities import Value, quantity, seconds, signed_seconds
+from ..results.as_capture import capture_in
 from ..results.result import REPORT, SIGNALS, Result, load_result
 from ..results.summary import FORMAT
-from ..scenario.document import Text
 from ..scenario.draft import Draft
-from ..scenario.quantities import Value, quantity, seconds, signed_seconds
-from ..simulation import File, Simulation, drafted, prepare
+from ..simulation.simulation import File, Simulation, drafted, prepare
 from .band import Band
 from .output import refuse_overwriting, write_files
 from .validation import Overlay, over_all, overlaid, traces_in, validate, variables_of

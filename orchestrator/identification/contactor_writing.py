@@ -8,9 +8,9 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from ..data.text_files import read_text
+from ..files.document import MOST_BYTES, Text
+from ..files.text_files import read_text
 from ..scenario.contactor_file import FORMAT
-from ..scenario.document import MOST_BYTES, Text
 from ..scenario.draft import SOCKET, Draft
 from ..scenario.experiment import Experiment
 

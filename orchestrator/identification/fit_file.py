@@ -5,15 +5,15 @@ from pathlib import Path
 
 from contactor_hil.fmus.errors import BadInputError, Problems, located
 
-from ..converting import capture_in
+from ..controllers.sources import find_source
+from ..files.document import Node, Text, read_versioned
+from ..files.quantities import choice, setting
+from ..files.shipped import find_file, shipped_scenarios
+from ..results.as_capture import capture_in
 from ..scenario.contactor_file import find_contactor
-from ..scenario.document import Node, Text, read_versioned
 from ..scenario.experiment import Experiment
-from ..scenario.quantities import choice, setting
 from ..scenario.reading import read_draft
-from ..scenario.shipped import find_file, shipped_scenarios
-from ..scenario.sources import find_source
-from ..simulation import prepare
+from ..simulation.simulation import prepare
 from .band import Band
 from .comparing import band_of
 from .contactor_writing import belongs_to_product

@@ -9,12 +9,12 @@ import numpy as np
 
 from contactor_hil.fmus.errors import Place
 
-from ..data.cells import Numbers
+from ..files.cells import Numbers
+from ..files.document import Text
 from ..master.failures import InvalidRunError
-from ..scenario.document import Text
 from ..scenario.draft import Draft
 from ..scenario.experiment import resolve
-from ..simulation import Simulation
+from ..simulation.simulation import Simulation
 from .traces import Trace, noise_of
 
 # No model is expected to follow a signal more closely than this share of its range.

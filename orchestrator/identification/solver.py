@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import least_squares
 
-from ..data.cells import Numbers
+from ..files.cells import Numbers
 from .problem import Measurement, Unknown, blocks_of
 from .traces import Trace, best_shift
 

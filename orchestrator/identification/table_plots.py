@@ -9,7 +9,7 @@ from contactor_hil.fmus.errors import BadInputError
 from contactor_hil.models import Electromagnet, MagnetTable
 from contactor_hil.models._magnet_table import refined
 
-from ..data.field_checks import work_and_coenergy
+from ..product.field_checks import work_and_coenergy
 from ..results.page import COLOURS, chart, render_page
 from ..results.recording import whole_file
 

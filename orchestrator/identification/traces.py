@@ -10,7 +10,7 @@ from scipy.signal import correlate
 
 from contactor_hil.fmus.errors import BadInputError
 
-from ..data.cells import Numbers
+from ..files.cells import Numbers
 
 _MOST_BLOCKS = 20_000
 

@@ -9,12 +9,12 @@ import numpy as np
 from contactor_hil.fmus.errors import BadInputError, Place, located, unknown
 from contactor_hil.fmus.variables import FmuVariable
 
-from ..data.capture import Capture
-from ..data.cells import Numbers
+from ..captures.capture import Capture
+from ..captures.channel_map import Mapped, converted, map_channels, named_channels
+from ..files.cells import Numbers
+from ..files.document import Text
+from ..files.quantities import plain_variable
 from ..results.result import Result
-from ..scenario.channel_map import Mapped, converted, map_channels, named_channels
-from ..scenario.document import Text
-from ..scenario.quantities import plain_variable
 from .band import Band, noise_in, within
 from .phases import Phase, current_end, current_of, event_times, phases_of
 from .traces import Trace, best_shift

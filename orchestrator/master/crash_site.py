@@ -10,7 +10,7 @@ from pathlib import Path
 
 from contactor_hil.fmus import toolchain
 
-from ..data.text_files import shown_path
+from ..files.text_files import shown_path
 
 
 @functools.cache

@@ -7,9 +7,9 @@ from contextlib import suppress
 
 from contactor_hil.fmus.errors import BadInputError
 
+from ..files.quantities import MOST_TICKS
 from ..scenario.events import Condition
 from ..scenario.experiment import Experiment
-from ..scenario.quantities import MOST_TICKS
 from .failures import InvalidRunError
 from .layout import RING_SIZE, Mailbox, Request
 from .plan import condition_fields

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from contactor_hil.fmus.errors import BadInputError, Place, located, shown
 
-from ..data.text_files import read_text
+from ..files.text_files import read_text
 from ..results.recording import whole_file
 from .requests import MOST_CONTROLS, MOST_TRACES, Json, member, names_in
 

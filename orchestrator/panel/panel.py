@@ -14,11 +14,11 @@ from tornado.netutil import bind_sockets
 
 from contactor_hil.fmus.errors import BadInputError, Place
 
+from ..files.quantities import Value
+from ..files.shipped import find_file, shipped_benches
 from ..master.failures import InvalidRunError
 from ..scenario.draft import DEFAULT_SYSTEM
-from ..scenario.quantities import Value
-from ..scenario.shipped import find_file, shipped_benches
-from ..simulation import File, drafted, prepare
+from ..simulation.simulation import File, drafted, prepare
 from .layout import read_layout, write_layout
 from .replay import FILE_NAME, Origin, scenario_text
 from .requests import Json, Requests

@@ -8,8 +8,8 @@ from fractions import Fraction
 
 from contactor_hil.fmus.errors import BadInputError
 
+from ..files.shipped import FOLDER
 from ..scenario.reading import FORMAT, MOST_EVENTS
-from ..scenario.shipped import FOLDER
 from .session import Session
 
 FILE_NAME = "recorded.yaml"

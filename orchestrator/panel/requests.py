@@ -11,14 +11,14 @@ import numpy as np
 
 from contactor_hil.fmus.errors import BadInputError, Place, shown
 
-from ..data.capture import Capture
-from ..data.reading import read_capture
-from ..data.writing import csv_header, csv_rows
-from ..scenario.channel_map import map_channels, named_channels
-from ..scenario.document import Text
+from ..captures.capture import Capture
+from ..captures.channel_map import map_channels, named_channels
+from ..captures.reading import read_capture
+from ..captures.writing import csv_header, csv_rows
+from ..files.document import Text
+from ..files.quantities import reading, signed_seconds, unit_of
+from ..product.metrics import METRICS
 from ..scenario.faults import MODEL_FAULTS, fault_variable, faults_for
-from ..scenario.metrics import METRICS
-from ..scenario.quantities import reading, signed_seconds, unit_of
 from ..scenario.system import Signal
 from .history import peaks
 from .session import BODIES, Session

@@ -7,15 +7,15 @@ from typing import Any
 
 from contactor_hil.fmus.errors import BadInputError
 
+from ..checks.operations import list_operations
+from ..files.quantities import MOST_TICKS, Value
 from ..master.run import Change, Stream
-from ..results.operations import list_operations
-from ..results.realtime import bench_notes, bench_section, overspent, realtime_section
+from ..results.pacing import bench_notes, bench_section, overspent, realtime_section
 from ..scenario.experiment import Experiment
 from ..scenario.faults import MODEL_FAULTS
-from ..scenario.quantities import MOST_TICKS, Value
 from ..scenario.reading import MOST_EVENTS
 from ..scenario.system import THE_LOOP, Signal
-from ..simulation import Simulation
+from ..simulation.simulation import Simulation
 from .history import History
 
 MOST_SIGNALS = 200

@@ -8,10 +8,10 @@ from typing import Any
 from contactor_hil.fmus.errors import BadInputError
 from contactor_hil.fmus.options import names
 
+from ..files.quantities import Value
 from ..results.recording import refuse_other_results, whole_file, write_summary
 from ..results.result import REPORT, SUMMARY
-from ..scenario.quantities import Value
-from ..simulation import File, drafted
+from ..simulation.simulation import File, drafted
 from .model_file import FILE, check_folder
 from .request import read_request
 from .study import Study

@@ -7,7 +7,7 @@ from contactor_hil.fmus.errors import BadInputError, Place, located, shown
 from contactor_hil.fmus.options import matching
 from contactor_hil.models import BalancedModel
 
-from ..scenario.quantities import Value, plain_variable, reading
+from ..files.quantities import Value, plain_variable, reading
 from .subject import Subject
 
 

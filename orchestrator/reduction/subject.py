@@ -11,14 +11,13 @@ from contactor_hil.fmus.translator.program import translate
 from contactor_hil.models import ContinuousModel
 from contactor_hil.models._elements import label_of
 
-from ..api import require_stop
+from ..controllers.sources import find_source
+from ..files.document import Text
 from ..results.result import Result
 from ..scenario.components import Component, fmu_of
-from ..scenario.document import Text
 from ..scenario.draft import Draft
-from ..scenario.experiment import Experiment, resolve
-from ..scenario.sources import find_source
-from ..simulation import Simulation, prepare
+from ..scenario.experiment import Experiment, require_stop, resolve
+from ..simulation.simulation import Simulation, prepare
 
 MOST_STATES = 1000
 _MOST_VALUES = 4_000_000

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..identification.tables import Rows
+from ..product.metrics import METRICS
 from ..results.display import formatted
-from ..scenario.metrics import METRICS
 
 Json = dict[str, Any]
 

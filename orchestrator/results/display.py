@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from ..scenario.metrics import METRICS
+from ..product.metrics import METRICS
 
 # A check that passes by less than this share of its limit is flagged.
 _NEAR = 0.05

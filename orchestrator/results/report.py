@@ -12,8 +12,8 @@ from bokeh.models import (
 from bokeh.models.annotations.geometry import Span
 from bokeh.models.annotations.legends import Legend
 
+from ..product.metrics import METRICS
 from ..scenario.experiment import Experiment
-from ..scenario.metrics import METRICS
 from .display import TIMING_HEADINGS, metric_rows, pacing_line, timing_rows, verdict_line
 from .envelope import Envelope
 from .page import COLOURS, chart, render_page

@@ -11,8 +11,8 @@ import numpy as np
 
 from contactor_hil.fmus.errors import BadInputError, Place, shown
 
-from ..data.capture import Channel
-from ..data.writing import write_channels
+from ..captures.capture import Channel
+from ..captures.writing import write_channels
 from .signal_files import Signals, signals_when_asked
 from .summary import FORMAT
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from contactor_hil.fmus.errors import BadInputError, Place
 
-from ..data.writing import csv_header, csv_rows
+from ..captures.writing import csv_header, csv_rows
 from ..master.failures import InvalidRunError
 from ..master.run import Rows
 

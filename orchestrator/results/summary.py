@@ -10,14 +10,14 @@ from typing import Any
 
 from contactor_hil.fmus.version import TOOL
 
+from ..checks.expectations import Check, judge
+from ..checks.operations import list_operations, worst_metrics
 from ..master.run import Observations
+from ..product.metrics import METRICS
 from ..scenario.components import fingerprint
 from ..scenario.experiment import Experiment
-from ..scenario.metrics import METRICS
-from .checks import Check, judge
 from .notes import notes_on
-from .operations import list_operations, worst_metrics
-from .realtime import bench_notes, bench_section, overspent, realtime_section, undecided
+from .pacing import bench_notes, bench_section, overspent, realtime_section, undecided
 
 FORMAT = 1
 

@@ -9,10 +9,10 @@ from contactor_hil.fmus.description import Fmu
 from contactor_hil.fmus.errors import BadInputError, Place, located
 from contactor_hil.fmus.sources import Source
 
+from ..controllers.sources import ADAPTER, find_source
+from ..files.shipped import EXAMPLE_FIRMWARE
 from .components import fmu_of
 from .draft import SOCKET, ComponentDraft, ConnectionDraft, Draft
-from .shipped import EXAMPLE_FIRMWARE
-from .sources import ADAPTER, find_source
 from .system import System
 
 _LONGEST_STEP = 1
@@ -30,7 +30,7 @@ def example_card() -> Source:
 
 def use_bench(draft: Draft, text: str) -> None:
     """A controller that was chosen for this run becomes a virtual bench's card."""
-    from .bench_file import read_bench
+    from ..controllers.bench_file import read_bench
 
     place, found = Place(f"--bench {text}"), read_bench(text)
     controller = draft.components.get(SOCKET)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from contactor_hil.fmus.errors import BadInputError, Problems, shown
 
-from .document import Text
-from .quantities import quantity, seconds
+from ..files.document import Text
+from ..files.quantities import quantity, seconds
 
 DEFAULT_SHARE = 0.05
 # A card runs on while the loop stalls. Without one, a stall changes no result.

@@ -13,10 +13,10 @@ from contactor_hil.fmus.description import Fmu, Kind, describe
 from contactor_hil.fmus.errors import BadInputError, Problems, located, shown, unknown
 from contactor_hil.fmus.sources import Source, unpacked_fmu
 
+from ..controllers.sources import is_firmware
+from ..files.quantities import base_step, quantity, seconds, truth
 from .draft import SOCKET, ComponentDraft, Draft
 from .ports import mapped
-from .quantities import base_step, quantity, seconds, truth
-from .sources import is_firmware
 
 # In the order of `Solver` in plan.h. The first is the FMU's own, in co-simulation.
 SOLVERS = ("own", "rk4", "euler", "cvode")

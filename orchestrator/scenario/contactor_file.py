@@ -4,10 +4,10 @@ from pathlib import Path
 
 from contactor_hil.fmus.errors import BadInputError, Problems, located, unknown
 
-from .document import Node, Text, read_versioned
+from ..controllers.sources import find_source
+from ..files.document import Node, Text, read_versioned
+from ..files.shipped import find_file, shipped_contactors
 from .draft import Draft, Product
-from .shipped import find_file, shipped_contactors
-from .sources import find_source
 
 FORMAT = 1
 KEYS = ("format", "product", "description", "components", "set", "variants", "magnet")
@@ -42,7 +42,7 @@ def use_contactor(draft: Draft, file: Path) -> None:
     )
     product.written_for = list(draft.components)
     if "magnet" in fields:
-        from .magnet_section import read_magnet
+        from ..product.magnet_section import read_magnet
 
         with problems.collect(), located(fields["magnet"].place):
             product.magnet = read_magnet(fields["magnet"], file.parent)

@@ -11,11 +11,11 @@ from contactor_hil.fmus.description import Fmu
 from contactor_hil.fmus.errors import BadInputError, Place, shown
 from contactor_hil.fmus.sources import Source
 
-from .document import Text
+from ..files.document import Text
 
 if TYPE_CHECKING:
-    from ..data.capture import Capture
-    from .magnet_section import Magnet
+    from ..captures.capture import Capture
+    from ..product.magnet_section import Magnet
 
 DEFAULT_SYSTEM = "contactor"
 # The component whose place a bench takes.

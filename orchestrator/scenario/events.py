@@ -7,9 +7,9 @@ from operator import eq, ge, gt, le, lt, ne
 
 from contactor_hil.fmus.errors import BadInputError, Place, located, shown
 
-from ..data.text_files import plain
+from ..files.quantities import reading, setting, ticks, truth
+from ..files.text_files import plain
 from .draft import EventDraft
-from .quantities import reading, setting, ticks, truth
 from .system import Signal, System
 from .wiring import Drivers
 

@@ -10,10 +10,12 @@ from contactor_hil.fmus.description import Fmu
 from contactor_hil.fmus.errors import BadInputError, Problems, located
 from contactor_hil.models import MagnetTable
 
+from ..controllers.sources import is_firmware
+from ..files.document import Text
+from ..files.quantities import base_step, choice, start_value, ticks
 from .benches import resolve_bench
 from .budget import Budget, resolve_budget
 from .components import load_fmus, resolve_components
-from .document import Text
 from .draft import DEFAULT_SYSTEM, SOCKET, Draft
 from .events import Event, resolve_event
 from .observation import (
@@ -26,8 +28,6 @@ from .observation import (
     resolve_roles,
 )
 from .product import with_tables, with_values
-from .quantities import base_step, choice, start_value, ticks
-from .sources import is_firmware
 from .system import THE_LOOP, Signal, System
 from .wiring import Connection, Drivers, resolve_connections
 
@@ -117,6 +117,12 @@ class Experiment:
 
     def time(self, tick: int) -> float:
         return float(tick * self.step)
+
+
+def require_stop(experiment: Experiment) -> int:
+    if experiment.stop is None:
+        raise BadInputError("no stop time: add `stop: 1 s`, or give --stop", experiment.draft.place)
+    return experiment.stop
 
 
 def resolve(draft: Draft) -> Experiment:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from contactor_hil.fmus import units
 from contactor_hil.fmus.errors import BadInputError, Place, Problems, located, shown, unknown
 
-from .document import Text
+from ..files.document import Text
+from ..files.quantities import quantity, reading
+from ..product.metrics import CONTACT_LATCHES, IMPACT_LATCHES, METRICS, ROLES
 from .draft import Draft
-from .metrics import CONTACT_LATCHES, IMPACT_LATCHES, METRICS, ROLES
-from .quantities import quantity, reading
 from .system import HOLDING, Signal, System
 from .wiring import Drivers
 

@@ -9,8 +9,8 @@ from contactor_hil.fmus.description import Fmu
 from contactor_hil.fmus.errors import BadInputError, Problems, located, unknown
 from contactor_hil.fmus.variables import FmuVariable
 
-from .document import Text
-from .quantities import quantity, truth
+from ..files.document import Text
+from ..files.quantities import quantity, truth
 
 _MOST_CANDIDATES = 3
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 from contactor_hil.fmus.description import Fmu
 from contactor_hil.fmus.sources import takes_a_table
 
-from ..data.text_files import shown_path
-from .document import Text
+from ..files.document import Text
+from ..files.quantities import quantity
+from ..files.text_files import shown_path
 from .draft import Draft
-from .quantities import quantity
 
 _USUAL_MODELS = {"mechanics": "mechanics2"}
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from contactor_hil.fmus.errors import BadInputError, Problems, located
 
-from ..data.capture import Capture
-from ..data.cells import Numbers
-from ..data.reading import read_capture
-from ..data.table import refuse_text_columns
-from .channel_map import Mapped, converted, map_channels, named_channels
+from ..captures.capture import Capture
+from ..captures.channel_map import Mapped, converted, map_channels, named_channels
+from ..captures.reading import read_capture
+from ..files.cells import Numbers
+from ..files.quantities import check_value, signed_seconds
+from ..files.table import refuse_text_columns
 from .draft import InputsDraft
-from .quantities import check_value, signed_seconds
 from .system import Signal, System
 from .wiring import Drivers
 

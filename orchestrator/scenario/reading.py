@@ -9,8 +9,12 @@ from pathlib import Path
 from contactor_hil.fmus.errors import BadInputError, Place, Problems, located, shown, unknown
 from contactor_hil.fmus.sources import existing_file
 
+from ..controllers.sources import find_source
+from ..files.document import Node, Text, read_versioned
+from ..files.quantities import choice
+from ..files.shipped import find_file, shipped_scenarios, shipped_systems
+from ..product.metrics import ROLES
 from .contactor_file import find_contactor, use_contactor
-from .document import Node, Text, read_versioned
 from .draft import (
     COMPONENT_OPTIONS,
     DEFAULT_SYSTEM,
@@ -20,10 +24,6 @@ from .draft import (
     EventDraft,
     InputsDraft,
 )
-from .metrics import ROLES
-from .quantities import choice
-from .shipped import find_file, shipped_scenarios, shipped_systems
-from .sources import find_source
 
 FORMAT = 1
 MOST_EVENTS = 10_000

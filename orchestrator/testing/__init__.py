@@ -1,1 +1,5 @@
-"""Private. Testing firmware: the contactor that tests drive, suites, sweeps and their reports."""
+"""Lets pytest test firmware.
+
+A test's calls on the `contactor` fixture come in, and its verdict goes out. It imports `simulation`
+and the packages below it.
+"""

@@ -4,17 +4,17 @@ import math
 
 from contactor_hil.fmus.errors import BadInputError, Place, located, unknown
 
+from ..checks.expectations import Check, check_metric, check_values
+from ..checks.operations import list_operations
+from ..files.document import Text
+from ..files.quantities import Value, radians
 from ..master.run import Arrival
-from ..results.checks import Check, check_metric, check_values
 from ..results.display import check_line, formatted
-from ..results.operations import list_operations
-from ..scenario.document import Text
 from ..scenario.events import OUTSIDE, Condition, resolve_condition
 from ..scenario.faults import INPUT_FAULTS, MODEL_FAULTS
 from ..scenario.observation import Expectation, resolve_expectation
-from ..scenario.quantities import Value, radians
 from ..scenario.system import HOLDING, Signal
-from ..simulation import Simulation
+from ..simulation.simulation import Simulation
 
 Time = float | str
 _MOST_PASSED_CHECKS = 1000

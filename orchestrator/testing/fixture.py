@@ -14,21 +14,21 @@ from contactor_hil.fmus.description import Fmu
 from contactor_hil.fmus.errors import BadInputError, Place
 from contactor_hil.fmus.sources import Source
 
-from ..master.run import Run
-from ..results.display import check_line
-from ..results.result import REPORT, Result
-from ..scenario.document import Text
-from ..scenario.draft import DEFAULT_SYSTEM, SOCKET, Draft
-from ..scenario.reading import assignments
-from ..scenario.shipped import (
+from ..controllers.turns import turn_at
+from ..files.document import Text
+from ..files.shipped import (
     shipped_benches,
     shipped_contactors,
     shipped_scenarios,
     shipped_systems,
 )
-from ..simulation import drafted, prepare
+from ..master.run import Run
+from ..results.display import check_line
+from ..results.result import REPORT, Result
+from ..scenario.draft import DEFAULT_SYSTEM, SOCKET, Draft
+from ..scenario.reading import assignments
+from ..simulation.simulation import drafted, prepare
 from .contactor import CheckFailedError, Contactor
-from .turns import turn_at
 
 _BUILT: "pytest.StashKey[dict[Source, Fmu]]" = pytest.StashKey()
 _RECORD_EVERY = "1 ms"
@@ -155,7 +155,7 @@ def _pairs(config: pytest.Config, name: str) -> dict[str, Any]:
 
 
 def _is_real_bench(config: pytest.Config) -> bool:
-    from ..scenario.bench_file import read_bench
+    from ..controllers.bench_file import read_bench
 
     bench = _path_option(config, "bench")
     return bench is not None and read_bench(bench).bench.virtual is None

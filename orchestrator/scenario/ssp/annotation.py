@@ -2,9 +2,9 @@
 
 from contactor_hil.fmus.errors import BadInputError, shown
 
-from ..document import Text
+from ...files.document import Text
+from ...product.metrics import ROLES
 from ..draft import Draft
-from ..metrics import ROLES
 from .package import Document, Xml
 
 TYPE = "contactor-hil"

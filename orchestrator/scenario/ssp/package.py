@@ -12,7 +12,7 @@ from contactor_hil.fmus import archive, units
 from contactor_hil.fmus.errors import BadInputError, Place, located, shown
 from contactor_hil.fmus.variables import FmuVariable, unit_from
 
-from ...data.text_files import shown_path
+from ...files.text_files import shown_path
 from ..draft import Transformation
 
 MOST_BYTES = 64 << 20

@@ -11,7 +11,7 @@ from contactor_hil.fmus.errors import BadInputError, Place, located, shown, unkn
 from contactor_hil.fmus.sources import Source
 from contactor_hil.fmus.variables import FmuVariable
 
-from ..document import Text
+from ...files.document import Text
 from ..draft import (
     COMPONENT_OPTIONS,
     MOST_COMPONENTS,

@@ -1,0 +1,188 @@
+"""Setting a bench up: its devices, whether a bench file fits, the loopback test, safe values."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from os import fspath
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from contactor_hil.adapters.daq.runtime.bench import (
+    ANALOG_IN,
+    GROUPS,
+    PWM_LEVEL,
+    SUPPLY,
+    Bench,
+    Channel,
+)
+from contactor_hil.fmus.binaries import library_of
+from contactor_hil.fmus.description import describe
+from contactor_hil.fmus.errors import BadInputError, Place, located
+from contactor_hil.fmus.sources import unpacked_fmu
+
+from ..controllers.bench_file import read_bench
+from ..files.document import Text
+from ..files.quantities import base_step
+from ..master.device import errand
+from ..results.signal_files import Signals
+from ..scenario.benches import adapter_source, with_virtual_parts
+from ..scenario.draft import SOCKET, ComponentDraft, Draft, EventDraft
+from ..scenario.experiment import DEFAULT_STEP
+from ..simulation.simulation import File, Simulation, prepare
+
+_TRIAL_STEPS = (5e-3, 2e-3, 1e-3, 500e-6, 200e-6, 100e-6, 50e-6, 20e-6, 10e-6)
+# The outputs change after this many steps, so no longer latency can be told.
+_HALF_PERIOD = 20
+_LONGEST_TRIAL = 10
+_ECHO = "echo"
+
+
+def _without_card(bench: File) -> Bench:
+    return with_virtual_parts(read_bench(fspath(bench)).bench, None)
+
+
+def list_devices(bench: File | None = None) -> list[dict[str, Any]]:
+    """The devices that the driver finds. With a virtual bench, the virtual device."""
+    return list(errand("abilities:list_devices", None if bench is None else _without_card(bench)))
+
+
+def check_bench(bench: File, *, step: float | str = DEFAULT_STEP) -> dict[str, Any]:
+    """Set up every task of the bench at this step, and tell how it would run.
+
+    It writes the safe values and nothing else. What does not fit raises `BadInputError`.
+    """
+    found = _without_card(bench)
+    with located(Place(f"--step {step}")):
+        seconds = float(base_step(str(step)))
+    fmu = describe(unpacked_fmu(adapter_source(found)))
+    assert fmu.co_simulation is not None
+    report = errand("session:rehearse", found, seconds, str(library_of(fmu, fmu.co_simulation)))
+    kept = ("device", "product", "serial_number", "timing", "duty_method")
+    about = {"virtual": found.virtual is not None, "step": seconds, "watchdog": found.watchdog}
+    return {**{key: report[key] for key in kept}, **about}
+
+
+def make_safe(bench: File) -> None:
+    """Write the bench's safe values, as is needed after chil has been killed."""
+    errand("safety:rescue", _without_card(bench))
+
+
+def loopback_test(
+    bench: File,
+    *,
+    duration: float | str = 1,
+    realtime: bool = False,
+    on_trial: Callable[[dict[str, Any]], None] | None = None,
+) -> dict[str, Any]:
+    """With the card unplugged and outputs wired to inputs, try ever shorter steps.
+
+    Each of the `trials` gives the latency of each path, and the overruns. `shortest_step` is None
+    if no step is usable. `realtime` paces a virtual bench.
+    """
+    looped = _looped(read_bench(fspath(bench)).bench, realtime)
+    with located(Place(f"--duration {duration}")):
+        if (seconds := float(base_step(str(duration)))) > _LONGEST_TRIAL:
+            raise BadInputError(f"a trial lasts {_LONGEST_TRIAL} s at most")
+    trials = []
+    for step in filter(looped.watchdog_allows, _TRIAL_STEPS):
+        trials.append(_trial(looped, step, max(seconds, 6 * _HALF_PERIOD * step)))
+        if on_trial:
+            on_trial(trials[-1])
+        if trials[-1]["fault"]:
+            break
+    usable = [trial["step"] for trial in trials if not trial["fault"]]
+    virtual = looped.virtual is not None
+    return {"virtual": virtual, "trials": trials, "shortest_step": min(usable, default=None)}
+
+
+def _looped(bench: Bench, realtime: bool) -> Bench:
+    """The supply stays off. The line of plc_on stands in for the card's PWM and release."""
+    ports = {channel.name: channel for channel in bench.channels}
+    if "plc_on" not in ports or ports["plc_on"].group != ports[SUPPLY].group:
+        raise BadInputError(f"{bench.name}: the loopback test needs a digital line for plc_on")
+    plain: dict[str, Any] = {"invert": False, "gain": 1.0, "offset": 0.0}
+    tested = [name for name in ("v_mon", "plc_on", "release", PWM_LEVEL) if name in ports]
+    channels = [replace(ports[name], **plain) for name in tested]
+    # The other outputs are held at their safe values.
+    held = (c for c in bench.channels if c.is_output and c.name not in tested)
+    channels += (
+        replace(c, gain=0.0, offset=c.safe, invert=bool(c.safe), threshold=None) for c in held
+    )
+    line, targets = ports["plc_on"].physical, (ports[name].physical for name in tested[2:])
+    loops = [(line, target) for target in (bench.duty.terminal, *targets)]
+    if bench.loopback_input:
+        echo = Channel(
+            _ECHO, ANALOG_IN, bench.loopback_input, False, "V", min=-10, max=10, place=bench.name
+        )
+        channels.append(echo)
+        loops.append((ports["v_mon"].physical, echo.physical))
+    return replace(
+        bench,
+        channels=tuple(sorted(channels, key=lambda channel: GROUPS.index(channel.group))),
+        duty=replace(bench.duty, invert=False),
+        plc_control=False,
+        is_paced=realtime or bench.virtual is None,
+        loops=tuple(loops),
+    )
+
+
+def _trial(bench: Bench, step: float, seconds: float) -> dict[str, Any]:
+    v_mon = bench.channel("v_mon")
+    assert v_mon is not None
+    low, high = (v_mon.min + share * (v_mon.max - v_mon.min) for share in (0.25, 0.75))
+    draft = _square_wave(bench, step, seconds, low, high)
+    with Simulation._of(prepare(draft), None, False) as simulation:
+        result, interrupted = simulation._run_to_stop(None)
+    if interrupted:
+        raise KeyboardInterrupt
+    paths = {"duty": ("plc_on", "duty", 0.0, 1.0), "digital": ("plc_on", "release", 0.0, 1.0)}
+    if bench.loopback_input:
+        paths["analog"] = ("v_mon", _ECHO, low, high)
+    latency = {name: _latency(result.signals, step, *path) for name, path in paths.items()}
+    fault = result.summary["reason"]
+    if not fault and (dead := [name for name, found in latency.items() if found is None]):
+        wires = ", ".join(f"{source} to {target}" for source, target in bench.loops)
+        fault = f"no {' or '.join(dead)} signal came back. Unplug the card, and wire {wires}"
+    timing = result.summary["realtime"] or {"overruns": 0, "steps": 0}
+    driver = timing.get("driver")
+    return {
+        "step": step,
+        "latency": latency,
+        "overruns": timing["overruns"],
+        "steps": timing["steps"],
+        "driver_time": driver and driver["p99"],
+        "fault": fault,
+    }
+
+
+def _square_wave(bench: Bench, step: float, seconds: float, low: float, high: float) -> Draft:
+    place = Place(bench.name)
+
+    def texts(**values: object) -> dict[str, Text]:
+        return {name.rstrip("_"): Text(str(value), place) for name, value in values.items()}
+
+    half = _HALF_PERIOD * step
+    high_values = {
+        f"{SOCKET}.{name}": text for name, text in texts(v_mon=high, plc_on=True).items()
+    }
+    draft = Draft("loopback", Path(bench.name), place, is_realtime=bench.is_paced, bench=bench)
+    draft.components[SOCKET] = ComponentDraft(adapter_source(bench), place)
+    draft.options = texts(step=step, stop=seconds, overrun_budget="1 %")
+    draft.settings = {f"{SOCKET}.v_mon": Text(str(low), place)}
+    draft.events = [EventDraft(place, texts(at=half, every=2 * half, for_=half), high_values)]
+    return draft
+
+
+def _latency(
+    signals: Signals, step: float, sent: str, read: str, low: float, high: float
+) -> float | None:
+    """The median time until an edge has come back to within a twentieth, if most edges do."""
+    output, echo = signals[f"{SOCKET}.{sent}"], signals[f"{SOCKET}.{read}"]
+    edges = np.flatnonzero(np.diff(output[:-_HALF_PERIOD])) + 1
+    delays = []
+    for edge in edges:
+        arrived = np.abs(echo[edge : edge + _HALF_PERIOD] - output[edge]) < (high - low) / 20
+        if arrived.any() and not arrived[0]:
+            delays.append(arrived.argmax())
+    return round(float(np.median(delays)) * step, 12) if len(delays) > 0.75 * len(edges) else None

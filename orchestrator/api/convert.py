@@ -1,0 +1,59 @@
+"""Captures and results as clean files, and as arrays."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from contactor_hil.fmus.errors import BadInputError
+
+from ..captures.capture import Capture, Channel, on_one_time
+from ..captures.writing import format_of, write_channels
+from ..results.as_capture import capture_in
+from ..simulation.simulation import File
+
+
+def convert(capture: File, out: File, *, sheet: str | None = None) -> dict[str, Any]:
+    """Write a capture or a run's results as .csv, .parquet, .mf4 or .mat. Tells what it found."""
+    target = Path(out)
+    format_of(target)
+    if target.exists() and Path(capture).exists() and target.samefile(capture):
+        raise BadInputError(f"{target} is the capture itself, and would be overwritten")
+    found = capture_in(capture, sheet)
+    channels = (
+        found.channels if Path(capture).is_dir() else [c.unprefixed() for c in found.channels]
+    )
+    about = described(found, channels)
+    time, columns, was_interpolated = on_one_time(channels)
+    if was_interpolated:
+        about["notes"].append(
+            "The channels have different times, so each was interpolated to those of all."
+        )
+    write_channels(
+        target, [Channel(c.name, c.unit, time, v) for c, v in zip(channels, columns, strict=True)]
+    )
+    return about
+
+
+def described(capture: Capture, channels: list[Channel]) -> dict[str, Any]:
+    notes = list(capture.notes)
+    if all(not channel.unit for channel in channels):
+        notes.append("The file gives no units, so the values are as it has them.")
+    longest = max((channel.time for channel in channels), key=len)
+    return {
+        "kind": "capture",
+        "name": capture.file,
+        "description": capture.layout,
+        "samples": len(longest),
+        "start": float(longest[0]),
+        "stop": float(longest[-1]),
+        "channels": [_about(channel) for channel in channels],
+        "notes": notes,
+    }
+
+
+def _about(channel: Channel) -> dict[str, Any]:
+    gaps = int(np.isnan(channel.values).sum())
+    ends = (np.nanmin, np.nanmax)
+    low, high = (float(end(channel.values)) if gaps < len(channel.values) else None for end in ends)
+    return {"name": channel.name, "unit": channel.unit, "min": low, "max": high, "gaps": gaps}

@@ -1,0 +1,79 @@
+"""Writing a scenario's system for another tool."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from contactor_hil.fmus.archive import write_whole
+from contactor_hil.fmus.errors import BadInputError, Place, unknown
+from contactor_hil.fmus.options import names, target_options
+
+from ..files.quantities import Value
+from ..scenario.experiment import resolve
+from ..simulation.simulation import File, drafted
+
+_SUFFIXES = (".ssp", ".fmu", ".mo")
+
+
+def export(
+    scenario: File,
+    out: File,
+    *,
+    set: Mapping[str, Value] | None = None,
+    use: Mapping[str, File] | None = None,
+    without: Iterable[str] = (),
+    fmi: int = 2,
+    ssp: int | None = None,
+    system_inputs: bool = True,
+    platforms: Iterable[str] = (),
+    contactor: File | None = None,
+) -> list[str]:
+    """Write the system as `.ssp`, `.fmu` or `.mo`, as `chil export` does.
+
+    Returns notes, which name each thing that the target cannot carry.
+    """
+    target, options = Path(out), target_options(fmi, platforms)
+    suffix = target.suffix.lower()
+    if suffix not in _SUFFIXES:
+        raise BadInputError(unknown("kind of file", suffix, _SUFFIXES), Place(f"--out {target}"))
+    if ssp not in (None, 1, 2):
+        raise BadInputError(unknown("SSP version", str(ssp), ("1", "2")))
+    if suffix != ".ssp" and (ssp or not system_inputs):
+        raise BadInputError("--ssp and --no-system-inputs go with an .ssp file")
+    if suffix == ".mo" and (options.platforms or fmi != 2):
+        raise BadInputError("--fmi and --platform do not apply to Modelica text")
+    draft = drafted(scenario, set, use, contactor=contactor)
+    left_out = []
+    for name in names(without):
+        if name not in draft.components:
+            raise BadInputError(
+                unknown("component", name, draft.components), Place(f"--without {name}")
+            )
+        left_out += draft.leave_out(name)
+    sources = (component.source.file for component in draft.components.values())
+    if any(file and file.resolve() == target.resolve() for file in (*draft.files, *sources)):
+        raise BadInputError(f"{target} is one of the files that would be exported")
+    experiment = resolve(draft)
+    advice = list(experiment.draft.notes)
+    kept = [
+        c.name for c in experiment.system.components if c.source.is_archive and c.fmu.version != fmi
+    ]
+    if kept and suffix == ".ssp" and fmi == 3:
+        advice.append(f"These are FMI 2 FMUs already, and stay so: {', '.join(kept)}.")
+    if suffix == ".ssp":
+        from ..export.ssp import export_ssp
+
+        content, notes = export_ssp(experiment, options, ssp, system_inputs)
+        if system_inputs:
+            advice.append(
+                "Ecos and libcosim refuse system inputs. For them, add --no-system-inputs."
+            )
+    elif suffix == ".fmu":
+        from ..export.container import export_fmu
+
+        content, notes = export_fmu(experiment, options, target.stem)
+    else:
+        from ..export.modelica import export_modelica
+
+        content, notes = export_modelica(experiment, target.stem)
+    write_whole(target, content)
+    return [f"Not carried: {what}" for what in left_out + notes] + advice

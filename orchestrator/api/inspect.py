@@ -1,0 +1,143 @@
+"""What a model, a scenario or a contactor file holds."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from contactor_hil import models
+from contactor_hil.fmus.description import Fmu, describe
+from contactor_hil.fmus.errors import BadInputError, located, unknown
+from contactor_hil.fmus.sources import Source, unpacked_fmu
+
+from ..controllers.sources import ADAPTER, find_source
+from ..files.document import read_document
+from ..files.shipped import (
+    EXAMPLE_FIRMWARE,
+    USUAL_BENCH,
+    shipped_contactors,
+    shipped_scenarios,
+    shipped_systems,
+)
+from ..scenario.benches import adapter_source
+from ..scenario.draft import DEFAULT_SYSTEM
+from ..scenario.experiment import Experiment, resolve
+from ..scenario.reading import read_draft
+
+
+def inspect(
+    target: str | os.PathLike[str], *, plot: str | os.PathLike[str] | None = None
+) -> dict[str, Any]:
+    """A model's variables, a scenario's system or a contactor's values, as plain data.
+
+    They are checked as they would be for a run. `plot` is an HTML file for a contactor's tables.
+    """
+    text = os.fspath(target)
+    if _is_contactor(text):
+        return _of_contactor(resolve(read_draft(DEFAULT_SYSTEM, text)), plot)
+    if plot is not None:
+        raise BadInputError("--plot goes with a contactor file")
+    named = [*models._BUILT_IN, *shipped_scenarios(), *shipped_systems()]
+    lower = text.lower()
+    is_named = text in (*models._BUILT_IN, EXAMPLE_FIRMWARE.stem, ADAPTER)
+    if is_named or lower.endswith((".fmu", ".py", ".c")) or ".py:" in lower:
+        source = _usual_adapter() if text == ADAPTER else find_source(text, Path())
+        with located(None, text):
+            return _of_model(describe(unpacked_fmu(source)))
+    if lower.endswith((".csv", ".txt", ".xlsx", ".tdms", ".mf4", ".mat", ".parquet")):
+        raise BadInputError(
+            f"`chil convert` reads a capture such as {text}, and says what it holds"
+        )
+    if text not in named and text.replace("-", "_").isidentifier() and not Path(text).exists():
+        raise BadInputError(f"{unknown('model or scenario', text, named)}, or a file")
+    return _of_scenario(resolve(read_draft(text)))
+
+
+def _is_contactor(text: str) -> bool:
+    if not (text.lower().endswith((".yaml", ".yml")) and os.path.isfile(text)):  # noqa: PTH113
+        return text in shipped_contactors()
+    root = read_document(Path(text).absolute())
+    return root.is_mapping and bool({"product", "magnet"} & root.entries("a file").keys())
+
+
+def _of_contactor(experiment: Experiment, plot: str | os.PathLike[str] | None) -> dict[str, Any]:
+    product, table = experiment.draft.product, experiment.table
+    assert product is not None
+    notes = list(experiment.draft.notes)
+    stroke = experiment.start_of("mechanics.roof_position")
+    if table and isinstance(stroke, float) and table.positions[-1] < stroke * (1 - 1e-6):
+        notes.append(
+            f"The table covers {1e3 * table.positions[-1]:g} mm of a {1e3 * stroke:g} mm stroke."
+        )
+    if plot is not None:
+        from ..identification.table_plots import plot_table
+
+        plot_table(product.name, table, notes, Path(plot))
+    about = _of_scenario(experiment)
+    return {
+        "kind": "contactor",
+        "name": product.name,
+        "description": str(product.file),
+        "components": {name: part["source"] for name, part in about["components"].items()},
+        "set": about["set"],
+        "table": table and table._asdict(),
+        "notes": notes,
+    }
+
+
+def _usual_adapter() -> Source:
+    from ..controllers.bench_file import read_bench
+
+    return adapter_source(read_bench(USUAL_BENCH).bench)
+
+
+def _of_model(fmu: Fmu) -> dict[str, Any]:
+    return {
+        "kind": "model",
+        "name": fmu.model_name,
+        "description": fmu.description,
+        "tool": fmu.tool,
+        "platforms": fmu.platforms(),
+        "fmi": fmu.version,
+        "interfaces": [
+            *["co-simulation"] * bool(fmu.co_simulation),
+            *["Model Exchange"] * bool(fmu.model_exchange),
+        ],
+        "variables": {
+            name: {
+                "causality": variable.causality,
+                "variability": variable.variability,
+                "type": variable.type,
+                "start": variable.typed(variable.start),
+                "unit": variable.unit,
+                "min": variable.min,
+                "max": variable.max,
+                "description": variable.description,
+            }
+            for name, variable in fmu.variables.items()
+        },
+    }
+
+
+def _of_scenario(experiment: Experiment) -> dict[str, Any]:
+    return {
+        "kind": "scenario",
+        "name": experiment.draft.name,
+        "description": experiment.draft.description,
+        "file": str(experiment.draft.file),
+        "algorithm": experiment.algorithm,
+        "step": float(experiment.step),
+        "stop": None if experiment.stop is None else experiment.time(experiment.stop),
+        "components": {
+            component.name: {
+                "source": component.source.text,
+                "step": experiment.time(component.period),
+            }
+            for component in experiment.system.components
+        },
+        "connections": [f"{c.source.name} -> {c.target.name}" for c in experiment.connections],
+        "set": {signal.name: signal.variable.typed(value) for signal, value in experiment.starts},
+        "roles": {name: role.signal.name for name, role in experiment.roles.items()},
+        "events": len(experiment.events),
+        "recorded": [signal.name for signal in experiment.recorded],
+        "expect": [expectation.name for expectation in experiment.expectations],
+    }

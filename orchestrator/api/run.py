@@ -1,0 +1,35 @@
+"""Running a scenario from start to stop."""
+
+from collections.abc import Mapping
+
+from ..files.quantities import Value
+from ..results.result import Result
+from ..scenario.experiment import require_stop
+from ..simulation.simulation import File, Simulation, drafted, prepare
+
+
+def run(
+    scenario: File,
+    *,
+    set: Mapping[str, Value] | None = None,
+    use: Mapping[str, File] | None = None,
+    step: float | str | None = None,
+    stop: float | str | None = None,
+    out: File | None = None,
+    report: bool = True,
+    realtime: bool = False,
+    bench: File | None = None,
+    contactor: File | None = None,
+) -> Result:
+    """Run a scenario file, a shipped scenario or a single FMU, as `chil run` does.
+
+    Without `out` nothing is written, and the signals stay in memory. Bad input raises
+    `BadInputError`; a run that fails on the way gives a result whose verdict is `invalid`.
+    """
+    experiment = prepare(drafted(scenario, set, use, step, stop, realtime, bench, contactor))
+    require_stop(experiment)
+    with Simulation._of(experiment, out, report and out is not None) as simulation:
+        result, interrupted = simulation._run_to_stop(None)
+    if interrupted:
+        raise KeyboardInterrupt
+    return result

@@ -1,0 +1,50 @@
+"""What ships with the package."""
+
+from pathlib import Path
+
+from contactor_hil import models
+
+from ..files.document import read_document
+from ..files.shipped import (
+    EXAMPLE_FIRMWARE,
+    shipped_benches,
+    shipped_contactors,
+    shipped_scenarios,
+    shipped_suites,
+    shipped_sweeps,
+    shipped_systems,
+)
+from ..scenario.faults import INPUT_FAULTS, MODEL_FAULTS
+from ..scenario.reading import read_draft
+
+
+def shipped() -> dict[str, dict[str, str]]:
+    """Each kind of thing that is built in, such as `models`, by name and with descriptions."""
+    from contactor_hil.fmus.interface import summary_of
+
+    from ..controllers.bench_file import read_bench
+
+    return {
+        "scenarios": {name: read_draft(name).description for name in shipped_scenarios()},
+        "systems": {name: read_draft(name).description for name in shipped_systems()},
+        "contactors": {name: _description(file) for name, file in shipped_contactors().items()},
+        "suites": {name: _description(file) for name, file in shipped_suites().items()},
+        "sweeps": {name: _description(file) for name, file in shipped_sweeps().items()},
+        "models": {name: summary_of(model) for name, model in models._BUILT_IN.items()},
+        "firmware": {EXAMPLE_FIRMWARE.stem: "The reference controller in C, in integer arithmetic"},
+        "benches": {name: read_bench(name).description for name in shipped_benches()},
+        "faults": {
+            **{name: _meaning(name) for name in MODEL_FAULTS},
+            **{f"COMPONENT.INPUT.{kind}": meaning for kind, meaning in INPUT_FAULTS.items()},
+        },
+    }
+
+
+def _description(file: Path) -> str:
+    return read_document(file).entries("a file")["description"].text("description").value
+
+
+def _meaning(fault: str) -> str:
+    owner, _, name = fault.partition(".")
+    model = models._BUILT_IN.get(owner, models.Mechanics2)
+    return model._variables[name].description.removeprefix("fault: ")

@@ -1,0 +1,199 @@
+"""Runs the cases of suites or of a sweep, and writes their results."""
+
+import logging
+import shlex
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from contactor_hil.fmus import cache
+from contactor_hil.fmus.errors import BadInputError, Place, Problems
+from contactor_hil.fmus.sources import folder_digest
+
+from ..controllers.turns import is_exclusive, turn_at
+from ..results.recording import refuse_other_results, whole_file, write_summary
+from ..results.result import REPORT, SUMMARY
+from ..simulation.pool import worker_count
+from .axes import MOST_CASES
+from .cases import Cases
+from .journal import Journal
+from .knob_reader import Target
+from .overview import Worst, summarise_campaign
+from .pools import ClusterPool, LocalPool, Pool, PoolLostError, records_from
+from .running import Record, run_case
+from .stored import JUNIT, RECORDS, TABLE, Campaign, write_junit, write_records, write_table
+from .suite_file import read_suite
+
+
+def read_cases(files: Sequence[str], target: Target, is_sweep: bool) -> Cases:
+    """Whatever is wrong with the files shows here, before any case runs."""
+    problems, suites = Problems(), []
+    for file in dict.fromkeys(files):
+        with problems.collect():
+            suites.append(read_suite(file, target, is_sweep))
+    problems.raise_any()
+    names = [suite.name for suite in suites]
+    if not names or len(set(names)) < len(names):
+        raise BadInputError("name one suite or more, whose files have different names")
+    for name in target.set.keys() - target.taken.keys():
+        raise BadInputError(f"no case has a setting or parameter {name!r}", Place(f"--set {name}"))
+    if (cases := Cases(suites)).count > MOST_CASES:
+        raise BadInputError(f"{cases.count:,} cases are more than the limit of {MOST_CASES:,}")
+    return cases
+
+
+def command_line(files: Sequence[str], target: Target, is_sweep: bool) -> str:
+    words = ["chil", "sweep" if is_sweep else "test", *files]
+    for option, pairs in (("--use", target.use), ("--set", target.set)):
+        words += (word for name, value in pairs.items() for word in (option, f"{name}={value}"))
+    for option in ("system", "contactor", "rated", "step", "bench"):
+        words += (f"--{option}", value) if (value := getattr(target, option)) else ()
+    return shlex.join(words + ["--realtime"] * target.realtime)
+
+
+def _fingerprint(cases: Cases) -> str:
+    """Of the contents, so that it does not matter how a path was spelled."""
+    choices = [
+        (
+            g.suite,
+            g.name,
+            g.draft.is_realtime,
+            [(k.target, c.text.value) for k, c in g.fixed],
+            {name: text.value for name, text in g.draft.options.items()},
+            {name: part.source.name for name, part in g.draft.components.items()},
+        )
+        for g in cases.groups
+    ]
+    command = repr((choices, [suite.rated for suite in cases.suites]))
+    files = (file.read_bytes() for suite in cases.suites for file in suite.files)
+    fmus = sorted(fmu.folder.name for fmu in cases.groups[0].draft.built.values())
+    return cache.digest(folder_digest(Path(__file__).parent.parent), command, *files, *fmus)
+
+
+def _runs_alone(cases: Cases) -> bool:
+    draft = cases.groups[0].draft
+    return draft.is_realtime or is_exclusive(draft.bench)
+
+
+def run_campaign(
+    cases: Cases,
+    command: str,
+    folder: Path,
+    workers: int | None,
+    cluster: str | None,
+    report: bool,
+    on_progress: Callable[[int], None] | None = None,
+) -> tuple[Campaign, bool]:
+    """The results, and whether the user interrupted it."""
+    most_workers = worker_count(workers)
+    if _runs_alone(cases) and (cluster or (workers or 1) > 1):
+        raise BadInputError("a bench or a real-time run takes one case at a time, on this machine")
+    journal: Journal | None = None
+    try:
+        with ExitStack() as stack:
+            refuse_other_results(folder, "campaign")
+            pool: Pool | None = None
+            if cluster:
+                pool = stack.enter_context(closing(ClusterPool(cases, cluster)))
+            folder.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(
+                FileLock(
+                    cache.root() / f"campaign-{cache.digest(str(folder.resolve()))[:16]}.lock",
+                    timeout=0,
+                )
+            )
+            journal = stack.enter_context(
+                closing(Journal(folder, _fingerprint(cases), cases.count))
+            )
+            if journal.done:
+                logging.getLogger(__name__).info(
+                    "Resuming: %d of %d cases are done", journal.done, cases.count
+                )
+            elif len(list(folder.glob("unfinished-*.jsonl"))) > 1:
+                logging.getLogger(__name__).info(
+                    "Starting afresh: the unfinished campaign here had other inputs"
+                )
+            # The summary goes first and comes last, so it never vouches for another campaign.
+            for name in (SUMMARY, REPORT, JUNIT, TABLE, RECORDS):
+                (folder / name).unlink(missing_ok=True)
+            size = 1 if _runs_alone(cases) else min(most_workers, cases.count - journal.done)
+            if pool is None and size > 1:
+                pool = stack.enter_context(closing(LocalPool(cases, size)))
+            worst, started, interrupted = Worst(), time.perf_counter(), False
+            try:
+                for record in _records(cases, journal, pool, worst if report else None):
+                    journal.add(record)
+                    if on_progress:
+                        on_progress(journal.done)
+            except KeyboardInterrupt:
+                interrupted = True
+            except PoolLostError as error:
+                logging.getLogger(__name__).error("error: %s", error)
+            if pool:
+                pool.close()
+            timing = {
+                "wall_time": time.perf_counter() - started,
+                "workers": pool.size if pool else 1,
+            }
+            campaign = _conclude(
+                cases, journal, {"command": command, "timing": timing}, worst, report
+            )
+            if journal.done == cases.count:
+                journal.close()
+                journal.path.unlink()
+            return campaign, interrupted
+    except Timeout:
+        raise BadInputError(f"another campaign is writing to {folder}") from None
+    except OSError as error:
+        kept = (
+            f". {journal.done} cases are kept, and the same command goes on from them"
+            if journal and journal.done
+            else ""
+        )
+        raise BadInputError(f"cannot write to {folder}: {error.strerror}{kept}") from None
+
+
+def _records(
+    cases: Cases, journal: Journal, pool: Pool | None, worst: Worst | None
+) -> Iterator[Record]:
+    if pool:
+        yield from records_from(pool, cases, journal.missing(), cases.count - journal.done)
+        return
+    # A run in real time cannot be repeated for its plots, so they are kept as it goes.
+    keeps_plots = worst is not None and _runs_alone(cases)
+    with turn_at(cases.groups[0].draft.bench):
+        for number in journal.missing():
+            record, outcome = run_case(cases, number, keeps_plots)
+            if worst and keeps_plots:
+                worst.consider(record, outcome)
+            if "MAY NOT BE SAFE" in (record["reason"] or "") or (
+                outcome is None and _runs_alone(cases)
+            ):
+                raise BadInputError(record["reason"])
+            yield record
+
+
+def _conclude(
+    cases: Cases, journal: Journal, about: dict[str, Any], worst: Worst, report: bool
+) -> Campaign:
+    folder = journal.path.parent.absolute()
+    write_records(folder, journal.records())
+    campaign = Campaign({**summarise_campaign(cases, journal.records()), **about}, folder)
+    write_table(campaign)
+    write_junit(campaign)
+    if report:
+        from .report import render_campaign
+
+        if not _runs_alone(cases):
+            for record in campaign.cases():
+                worst.consider(record, None)
+            if not campaign.summary["counts"]["not run"]:
+                worst.run_again(cases)
+        with whole_file(folder / REPORT) as stream:
+            stream.write(render_campaign(campaign, cases, worst))
+    write_summary(folder, campaign.summary)
+    return campaign

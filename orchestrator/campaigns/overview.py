@@ -1,0 +1,144 @@
+"""What a campaign comes to: its summary, and its worst cases."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from ..product.metrics import METRICS
+from ..results.display import limits_of
+from ..results.summary import FORMAT, provenance_of
+from .cases import Cases, Group
+from .procedures import CRITERIA, PROCEDURES
+from .running import Outcome, Record, run_case
+
+VERDICTS = ("passed", "failed", "invalid")
+_MOST_PLOTTED_CASES = 4
+_POINTS_PER_PLOT = 3000
+
+
+def summarise_campaign(cases: Cases, records: Iterable[Record]) -> dict[str, Any]:
+    tally = Counter((cases.locate(record["number"])[0], record["verdict"]) for record in records)
+    groups = [
+        {**_described(group), "first": first, "counts": {v: tally[index, v] for v in VERDICTS}}
+        for index, (group, first) in enumerate(zip(cases.groups, cases.firsts, strict=True))
+    ]
+    counts = {verdict: sum(group["counts"][verdict] for group in groups) for verdict in VERDICTS}
+    left = cases.count - sum(counts.values())
+    worst = "invalid" if left else next((v for v in VERDICTS[1:] if counts[v]), "passed")
+    first = cases.groups[0]
+    bench = first.draft.bench
+    return {
+        "format": FORMAT,
+        "kind": "campaign",
+        "name": "+".join(suite.name for suite in cases.suites),
+        "verdict": worst,
+        "reason": f"interrupted with {left} of {cases.count} cases left" if left else None,
+        "counts": {**counts, "not run": left},
+        "notes": list(_notes(cases)),
+        "suites": [
+            {"name": s.name, "description": s.description, "rated": s.rated and list(s.rated)}
+            for s in cases.suites
+        ],
+        "groups": groups,
+        "units": {
+            **{name: metric.unit for name, metric in METRICS.items()},
+            **{name: unit for group in cases.groups for name, unit in group.measures().items()},
+        },
+        "bench": bench and {"name": bench.name, "virtual": bench.virtual is not None},
+        "run": provenance_of(first.prepared(first.varied(0))[0]),
+    }
+
+
+def _notes(cases: Cases) -> Iterable[str]:
+    if (bench := cases.groups[0].draft.bench) and bench.virtual:
+        yield "VIRTUAL: these results come from a simulated device, not from hardware."
+    if any(group.basis in ("verified", "unverified") for group in cases.groups):
+        yield (
+            "These results claim no conformity with any standard. A verified level was seen in a "
+            "secondary source, and an unverified one was not. The criteria are this suite's own."
+        )
+    fixed = (pair for group in cases.groups for pair in group.fixed)
+    if changed := {f"{k.name}={c.label}": None for k, c in fixed if c.text.place.line is None}:
+        yield f"Changed by --set: {', '.join(changed)}."
+    for group in cases.groups:
+        if not (group.test or group.draft.expectations):
+            yield f"{group.name} expects nothing, so nothing was checked."
+
+
+def _described(group: Group) -> dict[str, Any]:
+    return {
+        "suite": group.suite,
+        "name": group.name,
+        "test": group.test,
+        "criterion": _criterion(group),
+        "source": group.source,
+        "basis": group.basis,
+        "count": group.count,
+        "set": {knob.name: choice.label for knob, choice in group.fixed},
+        "varies": group.knobs(),
+        "searches": group.search and group.search.knob.name,
+        "measures": group.measures(),
+    }
+
+
+def _criterion(group: Group) -> str:
+    parts: list[str] = []
+    if group.test:
+        listed = [
+            c.label for axis in group.axes if axis.knob.name == "criterion" for c in axis.listed
+        ]
+        fixed = [choice.label for knob, choice in group.fixed if knob.name == "criterion"]
+        names = list(PROCEDURES[group.test].settings["criterion"].items)
+        parts += (CRITERIA.get(name, name) for name in listed or fixed[-1:] or names[:1])
+    for name, (_, limits) in group.draft.with_parameters_filled().expectations.items():
+        parts.append(
+            f"{name} "
+            + " and ".join(
+                f"{'>=' if side == 'min' else '<='} {t.value}" for side, t in limits.items()
+            )
+        )
+    text = "; ".join(parts) or "none"
+    if group.search:
+        text = f"the limit of {group.search.knob.name} within which {text}"
+    for expected in group.expectations:
+        limits_line = limits_of({"min": expected.min, "max": expected.max, "unit": expected.unit})
+        text += f"; {expected.name} {limits_line}"
+    return text
+
+
+class Worst:
+    """Failures first, then the least margins. Each group gives one before any gives two."""
+
+    def __init__(self) -> None:
+        self.kept: list[tuple[Record, Outcome | None]] = []
+
+    def consider(self, record: Record, outcome: Outcome | None) -> None:
+        if outcome and outcome.envelope:
+            outcome.envelope.thin(_POINTS_PER_PLOT)
+        seen: Counter[tuple[str, str]] = Counter()
+
+        def rank(entry: tuple[Record, Outcome | None]) -> tuple[bool, int]:
+            group = entry[0]["suite"], entry[0]["group"]
+            seen[group] += 1
+            return entry[0]["verdict"] == "passed", seen[group]
+
+        by_badness = sorted([*self.kept, (record, outcome)], key=lambda entry: _badness(entry[0]))
+        self.kept = sorted(by_badness, key=rank)[:_MOST_PLOTTED_CASES]
+
+    def run_again(self, cases: Cases) -> None:
+        """For their plots."""
+        records, self.kept = [record for record, _ in self.kept], []
+        for record in records:
+            self.consider(record, run_case(cases, record["number"], plots=True)[1])
+
+
+def _badness(record: Record) -> tuple[int, float, int]:
+    margin = math.inf if record["margin"] is None else record["margin"]
+    return ("failed", "invalid", "passed").index(record["verdict"]), margin, record["number"]
+
+
+def counts_line(counts: dict[str, int]) -> str:
+    return (
+        ", ".join(f"{count} {verdict}" for verdict, count in counts.items() if count) or "not run"
+    )

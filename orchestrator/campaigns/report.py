@@ -1,0 +1,62 @@
+"""The HTML report of a campaign."""
+
+from ..product.metrics import METRICS
+from ..results.page import render_page
+from ..results.report import signal_figures
+from .cases import Cases
+from .charts import Picture
+from .overview import Worst, counts_line
+from .running import Record
+from .stored import Campaign, replay_command
+
+_MOST_POINTS, _LEAST_POINTS = 5000, 100
+_MOST_LISTED = 300
+_MOST_DISTRIBUTIONS = 36
+
+
+def render_campaign(campaign: Campaign, cases: Cases, worst: Worst) -> str:
+    summary, units = campaign.summary, {name: metric.unit for name, metric in METRICS.items()}
+    pictures = [
+        Picture(group, first, units, max(_MOST_POINTS * group.count // cases.count, _LEAST_POINTS))
+        for group, first in zip(cases.groups, cases.firsts, strict=True)
+    ]
+    listed: dict[bool, list[Record]] = {False: [], True: []}
+    for record in campaign.cases():
+        pictures[cases.locate(record["number"])[0]].add(record)
+        if len(kind := listed[record["verdict"] == "passed"]) < _MOST_LISTED:
+            kind.append(record)
+    groups, figures = [], []
+    room = _MOST_DISTRIBUTIONS
+    for about, picture in zip(summary["groups"], pictures, strict=True):
+        shown, spreads = picture.figures(), list(picture.distributions()) if room > 0 else []
+        room -= len(spreads)
+        figures += shown + spreads
+        groups.append(
+            {
+                **about,
+                "map": picture.verdict_map(),
+                "figures": shown,
+                "distributions": spreads,
+                "stride": picture.stride,
+            }
+        )
+    plotted = []
+    for record, outcome in worst.kept:
+        if outcome and outcome.envelope:
+            plots = signal_figures(outcome.summary, outcome.experiment, outcome.envelope)
+            for plot in plots:
+                plot.height = 150
+            figures += plots
+            plotted.append((record, outcome.summary["scenario"], plots))
+    return render_page(
+        "campaigns/report.html.jinja",
+        f"{summary['name']}: {summary['verdict']}",
+        figures,
+        summary=summary,
+        counts_line=counts_line,
+        groups=groups,
+        worst=plotted,
+        records=(listed[False] + listed[True])[:_MOST_LISTED],
+        total=cases.count,
+        replay=lambda record: replay_command(summary, record),
+    )

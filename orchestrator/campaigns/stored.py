@@ -1,0 +1,140 @@
+"""A campaign's results as files: writing them, and opening them again."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from os import PathLike
+from pathlib import Path
+from typing import Any
+from xml.sax.saxutils import escape, quoteattr
+
+import orjson
+
+from contactor_hil.fmus.errors import BadInputError, Place
+
+from ..captures.writing import as_text
+from ..results.recording import whole_file
+from ..results.result import read_summary
+from .running import Record
+
+RECORDS, TABLE, JUNIT = "cases.jsonl", "cases.csv", "junit.xml"
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+class Campaign:
+    """The results of suites or of a sweep. `summary` is the content of summary.json."""
+
+    def __init__(self, summary: dict[str, Any], folder: Path) -> None:
+        self.summary, self.folder = summary, folder
+
+    @property
+    def verdict(self) -> str:
+        """`passed`, `failed` or `invalid`."""
+        return str(self.summary["verdict"])
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict == "passed"
+
+    def cases(self) -> Iterator[dict[str, Any]]:
+        """Each case's record, in order. They are read as they are needed."""
+        file, found = self.folder / RECORDS, 0
+        try:
+            with file.open("rb") as lines:
+                for line in lines:
+                    found += 1
+                    yield orjson.loads(line)
+        except (OSError, ValueError) as error:
+            raise BadInputError(f"cannot be read: {error}", Place(str(file))) from None
+        if found != (count := _totals([self.summary["counts"]])["tests"]):
+            raise BadInputError(
+                f"holds {found} cases, but the summary counts {count}", Place(str(file))
+            )
+
+    def __repr__(self) -> str:
+        return f"<Campaign {self.summary['name']}: {self.verdict}, {self.summary['counts']}>"
+
+
+def load_campaign(folder: str | PathLike[str]) -> Campaign:
+    """Open the results that `chil test` or `chil sweep` wrote to this folder."""
+    needed = {"name", "verdict", "counts", "groups", "units"}
+    return Campaign(read_summary(folder, "campaign", needed), Path(folder).absolute())
+
+
+def replay_command(summary: dict[str, Any], record: Record) -> str:
+    return f"{summary['command']} --case {record['number']}"
+
+
+def write_records(folder: Path, records: Iterable[Record]) -> None:
+    with whole_file(folder / RECORDS) as stream:
+        stream.writelines(orjson.dumps(record).decode() + "\n" for record in records)
+
+
+def write_table(campaign: Campaign) -> None:
+    summary = campaign.summary
+    knobs = list(dict.fromkeys(name for group in summary["groups"] for name in group["varies"]))
+    metrics = list(summary["units"])
+    with whole_file(campaign.folder / TABLE) as stream:
+        writer = csv.writer(stream, lineterminator="\n")
+        fixed = ("number", "suite", "name", "verdict", "reason")
+        writer.writerow(map(as_text, (*fixed, *knobs, *metrics)))
+        for record in campaign.cases():
+            cells = (
+                *map(record.get, fixed),
+                *map(record["values"].get, knobs),
+                *map(record["metrics"].get, metrics),
+            )
+            writer.writerow(as_text(cell) if isinstance(cell, str) else cell for cell in cells)
+
+
+def _attributes(**values: object) -> str:
+    return "".join(
+        f" {key}={quoteattr(_NOT_IN_XML.sub(' ', str(value)))}" for key, value in values.items()
+    )
+
+
+def _totals(counts: Iterable[dict[str, int]]) -> dict[str, int]:
+    listed = list(counts)
+    total = {
+        verdict: sum(c[verdict] for c in listed) for verdict in ("passed", "failed", "invalid")
+    }
+    return {"tests": sum(total.values()), "failures": total["failed"], "errors": total["invalid"]}
+
+
+def write_junit(campaign: Campaign) -> None:
+    summary, records = campaign.summary, campaign.cases()
+    unfinished = {"passed": 0, "failed": 0, "invalid": int(bool(summary["counts"]["not run"]))}
+    with whole_file(campaign.folder / JUNIT) as stream:
+        stream.write('<?xml version="1.0" encoding="utf-8"?>\n')
+        totals = _totals([summary["counts"], unfinished])
+        stream.write(f"<testsuites{_attributes(name=summary['name'], **totals)}>\n")
+        for suite in summary["suites"]:
+            groups = {g["name"]: g for g in summary["groups"] if g["suite"] == suite["name"]}
+            totals = _totals(group["counts"] for group in groups.values())
+            stream.write(f" <testsuite{_attributes(name=suite['name'], skipped=0, **totals)}>\n")
+            for _, record in zip(range(totals["tests"]), records, strict=False):
+                stream.write(_test_case(summary, groups[record["group"]], record))
+            stream.write(" </testsuite>\n")
+        if unfinished["invalid"]:
+            stream.write(
+                f" <testsuite{_attributes(name='campaign', **_totals([unfinished]))}>"
+                f'<testcase classname="campaign" name="all cases ran">'
+                f"<error{_attributes(message=summary['reason'])}/></testcase></testsuite>\n"
+            )
+        stream.write("</testsuites>\n")
+
+
+def _test_case(summary: dict[str, Any], group: dict[str, Any], record: Record) -> str:
+    about = _attributes(classname=record["suite"], name=record["name"], time=record["seconds"])
+    start = f"  <testcase{about}"
+    if record["verdict"] == "passed":
+        return f"{start}/>\n"
+    tag = "failure" if record["verdict"] == "failed" else "error"
+    lines = (
+        record["reason"],
+        f"Criterion: {group['criterion']}",
+        *summary["notes"],
+        f"Replay: {replay_command(summary, record)}",
+    )
+    text = escape(_NOT_IN_XML.sub(" ", "\n".join(lines)))
+    return f"{start}><{tag}{_attributes(message=record['reason'])}>{text}</{tag}></testcase>\n"

@@ -1,0 +1,106 @@
+"""Signals over time, from any source."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from contactor_hil.fmus import units
+from contactor_hil.fmus.errors import BadInputError, Place, shown
+
+from ..files.cells import Numbers
+from ..files.table import Table
+from ..files.unit_names import is_time_unit, spelled_unit, without_prefix
+
+
+@dataclass(frozen=True)
+class Channel:
+    """The time is in seconds, and never falls. NaN is a sample that is missing or over range."""
+
+    name: str
+    unit: str
+    time: Numbers
+    values: Numbers
+
+    def unprefixed(self) -> "Channel":
+        unit, power = without_prefix(self.unit)
+        return Channel(self.name, unit, self.time, scaled(self.values, power))
+
+
+def scaled(values: Numbers, power: int) -> Numbers:
+    """Dividing by a thousand keeps more numbers short than multiplying by its inverse."""
+    return values if not power else values * 10.0**power if power > 0 else values / 10.0**-power
+
+
+def in_seconds(values: Numbers, written: str) -> Numbers:
+    if written and not is_time_unit(written):
+        raise BadInputError(f"{shown(written)} has the wrong unit: expected a time")
+    unit, power = without_prefix(spelled_unit(written.lower()) or "s")
+    return scaled(values, power) if unit == "s" else values * units.parse(unit).factor
+
+
+@dataclass
+class Capture:
+    file: str
+    layout: str
+    channels: list[Channel]
+    notes: list[str] = field(default_factory=list)
+    # What it was made from, if that was text or a workbook.
+    table: Table | None = None
+
+    def __post_init__(self) -> None:
+        """All channels that share a name get a number, so that the bare name picks none."""
+        indices = defaultdict(list)
+        for index, channel in enumerate(self.channels):
+            indices[channel.name].append(index)
+        for name in (name for name, shared in indices.items() if len(shared) > 1):
+            free = (new for k in itertools.count(1) if (new := f"{name}#{k}") not in indices)
+            given = {index: next(free) for index in indices[name]}
+            for index, new in given.items():
+                self.channels[index] = replace(self.channels[index], name=new)
+            self.notes.append(
+                f"{len(given)} channels are named {shown(name)}, so they became "
+                f"{', '.join(given.values())}."
+            )
+
+    def place(self, sample: int | None = None) -> Place:
+        if self.table is None:
+            return Place(self.file)
+        return self.table.header_place if sample is None else self.table.place(sample)
+
+    def refuse_gaps(self, channel: Channel) -> None:
+        for index, column in enumerate(self.table.columns if self.table else ()):
+            if self.table and column is channel.values:
+                self.table.refuse_gaps(index)
+        if (gaps := np.flatnonzero(np.isnan(channel.values))).size:
+            raise BadInputError(f"{channel.name} has no value at {channel.time[gaps[0]]:g} s")
+
+
+def check_rising(time: Numbers, place_of: Callable[[int], Place], hint: str = "") -> None:
+    if (endless := np.flatnonzero(np.isinf(time))).size:
+        raise BadInputError("the time is too large", place_of(int(endless[0])))
+    if (falls := np.flatnonzero(~(time[1:] >= time[:-1]))).size:
+        row = int(falls[0]) + 1
+        raise BadInputError(
+            f"time goes back, from {time[row - 1]:g} to {time[row]:g}{hint}", place_of(row)
+        )
+
+
+def on_one_time(channels: Iterable[Channel]) -> tuple[Numbers, list[Numbers], bool]:
+    """The times of all, each channel at them, and whether any had to be interpolated."""
+    listed = list(channels)
+    times = list({id(channel.time): channel.time for channel in listed}.values())
+    common = max(times, key=len)
+    if not all(np.array_equal(time, common) or np.isin(time, common).all() for time in times):
+        common = np.unique(np.round(np.concatenate(times), 12))
+    own = [channel.time is common or np.array_equal(channel.time, common) for channel in listed]
+    columns = [
+        c.values
+        if same
+        else np.interp(np.round(common, 12), np.round(c.time, 12), c.values, np.nan, np.nan)
+        for c, same in zip(listed, own, strict=True)
+    ]
+    varies = (not same and np.ptp(c.values) != 0 for c, same in zip(listed, own, strict=True))
+    return common, columns, any(varies)

@@ -1,0 +1,34 @@
+"""From what the user names as a component to its source: a model, an FMU, or firmware."""
+
+from pathlib import Path
+
+from contactor_hil.fmus.errors import BadInputError
+from contactor_hil.fmus.sources import Source, existing_file, find_model
+
+from ..files.shipped import EXAMPLE_FIRMWARE
+
+ADAPTER = "daq_adapter"
+_PROJECT_SUFFIXES = (".yaml", ".yml")
+
+
+def is_firmware(source: Source) -> bool:
+    return source.recipe is not None and source.file is not None
+
+
+def find_source(text: str, folder: Path) -> Source:
+    """Relative paths start from `folder`."""
+    if text == ADAPTER:
+        raise BadInputError(f"{ADAPTER} is not swapped in by name: give --bench FILE")
+    if text == EXAMPLE_FIRMWARE.stem:
+        file = EXAMPLE_FIRMWARE
+    elif text.lower().endswith((".c", *_PROJECT_SUFFIXES)):
+        file = existing_file(text, folder)
+    else:
+        return find_model(text, folder, [EXAMPLE_FIRMWARE.stem])
+    from contactor_hil.adapters.firmware.project import Firmware
+
+    from .firmware_file import read_firmware
+
+    is_project = file.suffix.lower() in _PROJECT_SUFFIXES
+    firmware = read_firmware(file) if is_project else Firmware(file.parent, (file.name,))
+    return Source(text, file.stem, file, recipe=firmware)

@@ -1,1 +1,0 @@
-"""Private. Reads and writes the files of instruments and other tools."""

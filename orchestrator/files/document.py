@@ -1,0 +1,222 @@
+"""YAML, with every value kept as the text that the user wrote, and its line.
+
+What a value means depends on the variable that it is for, so YAML's own guesses (is `on` a
+boolean, is `1e3` a number) are never used.
+"""
+
+import io
+import warnings
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML, nodes
+from ruamel.yaml.composer import Composer
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.events import AliasEvent, ScalarEvent
+
+from contactor_hil.fmus.errors import BadInputError, Place, Problems, shown, unknown
+
+from .text_files import read_text, shown_path
+
+MOST_BYTES = 1 << 20
+_DEEPEST = 20
+# With every alias written out.
+_MOST_VALUES, _MOST_CHARACTERS = 2_000_000, 16 << 20
+
+
+@dataclass(frozen=True)
+class Text:
+    value: str
+    place: Place
+
+
+class Node:
+    def __init__(self, node: nodes.Node, file: str) -> None:
+        self._node = node
+        self.place = Place(file, node.start_mark.line + 1)
+
+    @property
+    def is_empty(self) -> bool:
+        return str(self._node.tag).endswith(":null")
+
+    @property
+    def is_mapping(self) -> bool:
+        return isinstance(self._node, nodes.MappingNode)
+
+    @property
+    def is_list(self) -> bool:
+        return isinstance(self._node, nodes.SequenceNode)
+
+    def text(self, what: str) -> Text:
+        if not isinstance(self._node, nodes.ScalarNode) or not self._node.value:
+            raise self._mismatch(what, "a single value")
+        return Text(self._node.value, self.place)
+
+    def items(self, what: str) -> list["Node"]:
+        if self.is_empty:
+            return []
+        if not self.is_list:
+            raise self._mismatch(what, "a list")
+        return [Node(item, self.place.source) for item in self._node.value]
+
+    def texts(self, what: str) -> list[Text]:
+        """The values of a list. One value alone stands for a list of one."""
+        nodes = self.items(what) if self.is_list or self.is_empty else [self]
+        return [node.text(f"an entry of {what}") for node in nodes]
+
+    def entries(self, what: str) -> dict[str, "Node"]:
+        if self.is_empty:
+            return {}
+        if not self.is_mapping:
+            raise self._mismatch(what, "a mapping of `name: value`")
+        found: dict[str, Node] = {}
+        for key_node, value_node in self._node.value:
+            key = Node(key_node, self.place.source).text(f"a key in {what}")
+            if key.value in found:
+                first = found[key.value].place.line
+                raise BadInputError(
+                    f"{shown(key.value)} is already given in line {first}", key.place
+                )
+            found[key.value] = Node(value_node, self.place.source)
+            found[key.value].place = key.place
+        return found
+
+    def fields(self, what: str, valid: Collection[str]) -> dict[str, "Node"]:
+        found = self.entries(what)
+        problems = Problems()
+        for key, node in found.items():
+            with problems.collect(node.place):
+                if key not in valid:
+                    raise BadInputError(unknown(f"key in {what}", key, valid))
+        problems.raise_any()
+        return found
+
+    def _mismatch(self, what: str, expected: str) -> BadInputError:
+        found = "a mapping" if self.is_mapping else "a list" if self.is_list else None
+        found = found or (shown(self._node.value) if self._node.value else "nothing")
+        return BadInputError(f"{what} must be {expected}, not {found}", self.place)
+
+
+# A key that tells a kind of file, and how that is used.
+_OTHER_KINDS = {
+    "cases": "a suite, which `chil test` runs",
+    "captures": "a fit file, which `chil fit` runs",
+    "sources": "a firmware project, which --use controller=FILE takes",
+    **dict.fromkeys(("grid", "random", "search"), "a sweep, which `chil sweep` runs"),
+    **dict.fromkeys(("product", "magnet"), "a contactor file, which --contactor takes"),
+    **dict.fromkeys(("device", "to_card", "from_card"), "a bench file, which --bench takes"),
+}
+
+
+def read_versioned(
+    file: Path, what: str, version: int, keys: Collection[str]
+) -> tuple[Node, dict[str, Node]]:
+    """The root and its fields. The version is checked first: a later one may have other keys."""
+    root = read_document(file)
+    entries = root.entries(what)
+    for key in (key for key in entries if key not in keys):
+        if key in _OTHER_KINDS and not _OTHER_KINDS[key].startswith(what):
+            raise BadInputError(
+                f"`{key}` is not for {what}, but {_OTHER_KINDS[key]}", entries[key].place
+            )
+    if "format" not in entries:
+        root.fields(what, keys)
+        raise BadInputError(f"{what} must state its version: add `format: {version}`", root.place)
+    stated = entries["format"].text("format")
+    if stated.value not in (f"{version}", f"{version}.0"):
+        raise BadInputError(
+            f"format {shown(stated.value)} is unknown; this version of chil reads format {version}",
+            stated.place,
+        )
+    return root, root.fields(what, keys)
+
+
+def read_document(file: Path) -> Node:
+    name = shown_path(file)
+    # Text pasted from a web page or a document brings no-break spaces.
+    text = read_text(file, MOST_BYTES).replace("\u00a0", " ")
+    yaml: Any = YAML(typ="safe", pure=True)
+    stream = io.StringIO(text)
+    yaml.Composer, stream.name = _BoundedComposer, name
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            root = yaml.compose(stream)
+    except MarkedYAMLError as error:
+        mark = error.problem_mark
+        line = min(mark.line + 1, text.rstrip().count("\n") + 1) if mark else None
+        raise BadInputError(_explained(error, text, line), Place(name, line)) from None
+    except KeyError as error:
+        # The scanner looks its rules up by the version in a %YAML line.
+        message = f"not valid YAML: the version {error} is unknown; give 1.1 or 1.2"
+        raise BadInputError(message, Place(name)) from None
+    except (YAMLError, OverflowError, AssertionError, ValueError) as error:
+        raise BadInputError(f"not valid YAML: {str(error).splitlines()[0]}", Place(name)) from None
+    if root is None:
+        raise BadInputError("the file is empty", Place(name, 1))
+    return Node(root, name)
+
+
+class _BoundedComposer(Composer):
+    """Stops at a limit while it reads, and counts an alias as all that it stands for."""
+
+    def __init__(self, loader: YAML) -> None:
+        super().__init__(loader)
+        self._level = self._values = self._characters = 0
+        self._sizes: dict[str, tuple[int, int]] = {}
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        event = self.parser.peek_event()
+        if isinstance(event, AliasEvent):
+            node = super().compose_node(parent, index)
+            if event.anchor not in self._sizes:
+                raise _refusal(f"*{event.anchor} stands inside its own anchor", event)
+            self._count(*self._sizes[event.anchor], event)
+            return node
+        if self._level > _DEEPEST:
+            raise _refusal(f"nested more than {_DEEPEST} deep", event)
+        if isinstance(event, ScalarEvent):
+            event.value = _whole_characters(event)
+        values, characters = self._values, self._characters
+        self._count(1, len(getattr(event, "value", "")), event)
+        self._sizes.pop(event.anchor, None)
+        self._level += 1
+        node = super().compose_node(parent, index)
+        self._level -= 1
+        if event.anchor:
+            self._sizes[event.anchor] = self._values - values, self._characters - characters
+        return node
+
+    def _count(self, values: int, characters: int, event: Any) -> None:
+        self._values += values
+        self._characters += characters
+        if self._values > _MOST_VALUES or self._characters > _MOST_CHARACTERS:
+            raise _refusal(
+                f"its aliases expand to more than the limit of {_MOST_VALUES:,} values or "
+                f"{_MOST_CHARACTERS >> 20} MiB",
+                event,
+            )
+
+
+def _whole_characters(event: Any) -> str:
+    """JSON writers escape a rare character as two halves, and no file can hold one half."""
+    try:
+        return str(event.value.encode("utf-16", "surrogatepass").decode("utf-16"))
+    except UnicodeError:
+        raise _refusal(f"{shown(event.value)} has an escape that is no character", event) from None
+
+
+def _refusal(message: str, event: Any) -> BadInputError:
+    return BadInputError(message, Place(event.start_mark.name, event.start_mark.line + 1))
+
+
+def _explained(error: MarkedYAMLError, text: str, line: int | None) -> str:
+    message = f"not valid YAML: {error.problem}"
+    if error.context and error.context_mark:
+        message += f", {error.context} from line {error.context_mark.line + 1}"
+    if line and "\t" in text.split("\n")[line - 1]:
+        return f"{message}. Use spaces, not tabs."
+    if "alias" in message:
+        return f'{message}. Put a pattern that starts with * in quotes: "*.current".'
+    return message

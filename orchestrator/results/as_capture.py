@@ -1,0 +1,19 @@
+"""Lets the results of a run stand wherever a capture can."""
+
+import os
+from pathlib import Path
+
+from contactor_hil.fmus.sources import existing_file
+
+from ..captures.capture import Capture
+from ..captures.reading import read_capture
+from .result import load_result
+
+
+def capture_in(
+    source: str | os.PathLike[str], sheet: str | None = None, folder: Path = Path()
+) -> Capture:
+    """`source` is a capture, or the folder of a run's results."""
+    if os.path.isdir(folder / source):  # noqa: PTH112
+        return Capture(str(source), "results of a run", load_result(folder / source)._channels())
+    return read_capture(existing_file(str(source), folder), sheet)

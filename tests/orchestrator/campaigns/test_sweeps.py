@@ -1,0 +1,215 @@
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import stats
+
+import contactor_hil
+from contactor_hil import load_campaign, run, sweep
+
+QUICK = {"workers": 1, "report": False}
+MONTE_CARLO = """
+    format: 1
+    scenario: {scenario}
+    grid: {{mechanics: [mechanics2, mechanics3]}}
+    random:
+      count: {count}
+      seed: 7
+      vary:
+        voltage: {{min: 70 V, max: 100 V}}
+        electromagnet.coil_resistance: {{sigma: 3 %}}
+        controller.i_mon.noise: {{min: 0, max: 5 mV}}
+"""
+
+
+def table(folder):
+    return Path(folder, "cases.csv").read_text()
+
+
+def test_a_grid_gives_what_single_runs_give(write, scenario):
+    scenario("""
+        parameters: {length: 20 ms}
+        stop: 0.5
+        set: {ecc.supply_on: true}
+        events: [{when: holding, set: {ecc.supply_level: 0}, for: $length}]
+        expect: {unintended_openings: {max: 0}}
+    """)
+    text = "grid: {tilt: [-30 deg, 0], length: {from: 20 ms, to: 0.06, by: 20 ms}}"
+    cases = list(
+        sweep(
+            write("s.yaml", f"format: 1\nscenario: scenario.yaml\n{text}"), out="out", **QUICK
+        ).cases()
+    )
+    assert [case["values"]["length"] for case in cases] == [0.02, 0.04, 0.06] * 2
+    assert cases[1]["name"] == "s [tilt=-30 deg, length=40 ms]"
+    for case in cases:
+        given = {
+            "mechanics.mounting_angle": case["values"]["tilt"],
+            "length": case["values"]["length"],
+        }
+        single = run("scenario.yaml", set=given)
+        assert (case["verdict"], case["metrics"]) == (single.verdict, single.metrics)
+    assert {case["verdict"] for case in cases} == {"passed", "failed"}
+
+
+def test_samples_follow_their_distributions(write, scenario):
+    scenario("components: {g: '@Gain'}\nstep: 1 ms\nstop: 1 ms\nset: {g.gain: 10}")
+    vary = "{g.gain: {sigma: 5 %}, g.bias: {mean: 3, tolerance: 1}, g.u: {min: -1, max: 0}}"
+    file = write(
+        "s.yaml", f"format: 1\nscenario: scenario.yaml\nrandom: {{count: 400, vary: {vary}}}"
+    )
+    gain, bias, u = np.array(
+        [[*c["values"].values()] for c in sweep(file, out="out", **QUICK).cases()]
+    ).T
+    assert stats.kstest(gain, stats.truncnorm(-3, 3, 10, 0.5).cdf).pvalue > 0.01
+    assert stats.kstest(bias, stats.uniform(2, 2).cdf).pvalue > 0.01
+    assert stats.kstest(u, stats.uniform(-1, 1).cdf).pvalue > 0.01
+    assert np.abs(np.corrcoef([gain, bias, u]) - np.eye(3)).max() < 0.15
+
+
+@pytest.mark.parametrize(
+    ("ends", "threshold", "verdict"),
+    [
+        ("from: 0, to: 9", 2.5, "passed"),
+        ("from: 9, to: 0", None, "failed"),
+        ("from: 0, to: 1", 1, "invalid"),
+        ("from: 0, to: 2.2", 2.2, "passed"),
+        ("from: 3, to: 9", None, "failed"),
+    ],
+)
+def test_a_search_finds_the_edge(write, scenario, ends, threshold, verdict):
+    scenario("components: {g: '@Gain'}\nstop: 1 ms\nset: {g.gain: 2}\nexpect: {g.y: {max: 5}}")
+    text = f"search: {{g.u: {{{ends}, resolution: 1e-4}}}}\nexpect: {{threshold: {{min: 2}}}}"
+    (case,) = sweep(
+        write("s.yaml", f"format: 1\nscenario: scenario.yaml\n{text}"), out="out", **QUICK
+    ).cases()
+    assert (case["metrics"]["threshold"], case["verdict"]) == (approx(threshold, abs=1e-4), verdict)
+
+
+def test_the_drop_out_voltage_is_the_controllers():
+    *_, direct = sweep("drop-out", out="out", **QUICK).cases()
+    assert direct["metrics"]["threshold"] == approx(0.55, abs=1e-3)
+
+
+def test_results_do_not_depend_on_the_workers(write):
+    file = write("s.yaml", MONTE_CARLO.format(scenario="close-hold-open", count=12))
+    assert sweep(file, out="one", **QUICK).summary["counts"]["failed"] in range(1, 12)
+    assert sweep(file, out="three", workers=3, report=False).summary["timing"]["workers"] == 3
+    assert table("one") == table("three")
+
+
+@pytest.mark.parametrize("crash", ["__builtin_trap();", "kill(getppid(), 9);"])
+def test_a_crashing_case_spoils_no_other(write, firmware, scenario, crash):
+    headers = "#include <signal.h>\n#include <unistd.h>"
+    source = firmware(f"if (chil_adc_read(CHIL_ADC_V_MON) == 3) {{ {crash} }}", headers)
+    scenario(
+        f"components: {{c: {source}}}\nstop: 1 ms\n"
+        "set: {c.card_powered: on, c.adc_bits: 3, c.adc_reference: 8}"
+    )
+    file = write(
+        "s.yaml", "format: 1\nscenario: scenario.yaml\ngrid: {c.v_mon: {from: 0, to: 7, by: 1}}"
+    )
+    campaign = sweep(file, out="out", workers=2, report=False)
+    assert [case["verdict"] for case in campaign.cases()] == ["passed"] * 3 + ["invalid"] + [
+        "passed"
+    ] * 4
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_an_interrupted_sweep_goes_on(write, chil, chil_command, number):
+    file = write("s.yaml", MONTE_CARLO.format(scenario="close-hold-open", count=40))
+    arguments = ["sweep", file, "--out", "out", "--no-report", "--workers", "2"]
+    process = subprocess.Popen([*chil_command, *arguments], start_new_session=True)
+    while not any(path.stat().st_size for path in Path().glob("out/unfinished-*")):
+        assert process.poll() is None
+        time.sleep(0.01)
+    os.killpg(process.pid, number)
+    process.wait(60)
+    if number == signal.SIGINT:
+        assert process.returncode == 3 and load_campaign("out").summary["counts"]["not run"]
+        assert ElementTree.parse("out/junit.xml").getroot().get("errors") == "1"
+    else:
+        assert not Path("out/summary.json").exists()
+    (journal,) = Path().glob("out/unfinished-*")
+    first = json.loads(journal.read_text().splitlines()[0])
+    with journal.open("a") as torn:
+        torn.write('{"number": 80, "verd')
+    assert "Resuming" in chil(*arguments).stderr
+    assert first in list(load_campaign("out").cases()) and not journal.exists()
+    sweep(file, out="whole", **QUICK)
+    assert table("out") == table("whole")
+
+
+@pytest.mark.thorough
+def test_a_cluster_needs_none_of_the_clients_files(write, tmp_path_factory):
+    contactor_hil.init()
+    file = write(
+        "s.yaml",
+        MONTE_CARLO.format(scenario="scenario.yaml", count=4).replace(
+            "[mechanics2,", "['worn_mechanics.py:WornMechanics',"
+        ),
+    )
+    use = {"controller": "firmware.c"}
+    sweep(file, use=use, out="local", **QUICK)
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+    home = tmp_path_factory.mktemp("cluster")
+    dask, quiet = [sys.executable, "-m", "dask"], ["--no-dashboard", "--host", "127.0.0.1"]
+    commands = [
+        [
+            *dask,
+            "scheduler",
+            *quiet,
+            "--port",
+            address.rpartition(":")[2],
+            "--dashboard-address",
+            "127.0.0.1:0",
+        ],
+        *[[*dask, "worker", address, *quiet, "--nthreads", "1", "--no-nanny"]] * 2,
+    ]
+    environment = {**os.environ, "CHIL_CACHE": str(home / "cache")}
+    processes = [
+        subprocess.Popen(c, cwd=home, env=environment, stderr=subprocess.DEVNULL) for c in commands
+    ]
+    try:
+        from distributed import Client
+
+        from contactor_hil.orchestrator.campaigns import campaign, pools
+        from contactor_hil.orchestrator.campaigns.knob_reader import Target
+
+        with Client(address, timeout=60) as client:
+            client.wait_for_workers(2)
+        cases = campaign.read_cases([file], Target({}, use), True)
+        pool = pools.ClusterPool(cases, address)
+        # The workers are on this machine, so the files are taken away from them.
+        for name in ("firmware.c", "worn_mechanics.py", "sag.csv", "scenario.yaml"):
+            Path(name).rename(f"{name}.away")
+        remote = sorted(
+            pools.records_from(pool, cases, iter(range(1, 9)), 8), key=lambda r: r["number"]
+        )
+        pool.close()
+        assert pool.size == 2 and any((home / "cache" / "fmus").iterdir())
+        assert [r["metrics"] for r in remote] == [
+            r["metrics"] for r in load_campaign("local").cases()
+        ]
+        for name in Path().glob("*.away"):
+            name.rename(name.stem)
+        sweep(file, use=use, out="remote", cluster=address, report=False)
+        assert table("remote") == table("local")
+        threading.Timer(3, processes[0].kill).start()
+        endless = write("long.yaml", MONTE_CARLO.format(scenario="dip", count=10_000))
+        assert sweep(endless, out="lost", cluster=address, report=False).verdict == "invalid"
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()

@@ -1,0 +1,137 @@
+"""The examples in the docs run, and the docs keep up with the product."""
+
+import re
+import runpy
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from places import ROOT
+from synthetic import save_capture
+from test_field_tables import points, save
+
+import contactor_hil
+from contactor_hil import models
+from contactor_hil.orchestrator.product.metrics import METRICS, ROLES
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def examples(language):
+    return [
+        pytest.param(text, id=f"{page.stem}-{number}")
+        for page in PAGES
+        if page.stem != "tutorial"
+        for number, text in enumerate(
+            re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)
+        )
+    ]
+
+
+def try_bench(file):
+    Path(file).write_text(Path(file).read_text() + "virtual: true\n")
+    return contactor_hil.run("close-hold-open", bench=file).passed
+
+
+def try_contactor(file):
+    save(points())
+    return contactor_hil.run("close-hold-open", contactor=file).passed
+
+
+def try_fit(file):
+    save_capture("a.csv")
+    save_capture("b.csv", {"ecc.supply_voltage": 110})
+    return contactor_hil.fit(file, out="out", workers=1, report=False)["verdict"] == "passed"
+
+
+def try_firmware(file):
+    contactor_hil.init()
+    return contactor_hil.run("close-hold-open", use={"controller": file}).passed
+
+
+@pytest.mark.parametrize("text", examples("yaml"))
+def test_files(write, text):
+    """A first line such as `# bench.yaml` tells the kind, if it is no scenario."""
+    quick = {"out": "out", "workers": 1, "report": False}
+    kinds = {
+        "# bench.yaml": try_bench,
+        "# firmware.yaml": try_firmware,
+        "# contactor.yaml": try_contactor,
+        "# fit.yaml": try_fit,
+        "# suite.yaml": lambda file: contactor_hil.run_suites(file, **quick).passed,
+        "# sweep.yaml": lambda file: contactor_hil.sweep(file, **quick).passed,
+    }
+    attempt = kinds.get(text.splitlines()[0], lambda file: contactor_hil.run(file).passed)
+    assert attempt(write("example.yaml", text))
+
+
+@pytest.mark.parametrize("text", examples("csv"))
+def test_tables(write, scenario, text):
+    write("example.csv", text)
+    assert contactor_hil.run(scenario("inputs: example.csv\nstop: 0.1")).metrics["closing_time"]
+
+
+@pytest.mark.parametrize("text", examples("python"))
+def test_python(write, text):
+    defined = runpy.run_path(write("example.py", text), run_name="__main__")
+    for name in re.findall(r"^def (test_\w+)", text, re.M):
+        with contactor_hil.Contactor() as contactor:
+            defined[name](contactor)
+    for name in re.findall(r"^class (\w+)", text, re.M):
+        assert contactor_hil.run(*contactor_hil.build(f"example.py:{name}"), stop=0.01).passed
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(
+    "text", [case for case in examples("sh") if case.values[0].startswith("chil")]
+)
+def test_commands(chil, text):
+    for line in text.splitlines():
+        done = chil(*shlex.split(line, comments=True)[1:])
+        assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.thorough
+def test_the_tutorial_in_order(chil, write):
+    for language, text in re.findall(
+        r"```(\w+)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.S
+    ):
+        if language == "yaml":
+            write(text.split()[1], text)
+            continue
+        for program, *arguments in map(shlex.split, text.splitlines()):
+            done = chil(*arguments) if program == "chil" else run_module(program, *arguments)
+            assert done.returncode == 0, done.stdout + done.stderr
+    assert re.search(r"coil_resistance: \W?14\.(5|49)", Path("fitted/contactor.yaml").read_text())
+    weak, count = re.subn(r"(HOLD_MA) \d+", r"\1 220", Path("firmware.c").read_text())
+    write("firmware.c", weak)
+    assert count == 1 == run_module("pytest", "-q").returncode
+
+
+def run_module(*arguments):
+    return subprocess.run([sys.executable, "-m", *arguments], capture_output=True, text=True)
+
+
+def test_the_reference_is_up_to_date():
+    script = runpy.run_path(ROOT / "scripts" / "write_reference.py")
+    assert script["PAGE"].read_text("utf-8") == script["page"](), "run scripts/write_reference.py"
+
+
+def test_every_public_name_is_documented():
+    text = "".join(page.read_text() for page in PAGES if page.stem != "reference")
+    classes = {model.__name__ for model in models._BUILT_IN.values()}
+    names = {*contactor_hil.__all__, *models.__all__, *models._BUILT_IN, *METRICS, *ROLES}
+    assert {n for n in names - classes if not re.search(rf"[`.]{n}\b", text)} == set()
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text()):
+            file = page.parent / (target or page.name)
+            assert file.exists(), f"{page.name}: {target}"
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", file.read_text().lower(), re.M)
+                anchors = [re.sub(r"[^\w-]", "", heading.replace(" ", "-")) for heading in headings]
+                assert anchor in anchors, f"{page.name}: {target}#{anchor}"

@@ -1,0 +1,84 @@
+"""What has been released keeps working. Add to `released/`, but never edit what is there."""
+
+import inspect
+import json
+
+import pytest
+from places import RELEASED
+from pytest import approx
+
+import contactor_hil
+from contactor_hil import fit, load_campaign, load_result, models, run, run_suites, sweep
+from contactor_hil.orchestrator.cli.app import chil
+from contactor_hil.orchestrator.panel.layout import read_layout
+
+PROJECT = RELEASED / "project"
+QUICK = {"out": "out", "workers": 1, "report": False}
+
+
+def public_names():
+    """Each public name, with its arguments or its FMU's variables."""
+    owners = {"": contactor_hil, "models.": models}
+    found = {
+        prefix + n: getattr(owner, n) for prefix, owner in owners.items() for n in owner.__all__
+    }
+    for holder in ("Simulation", "Result", "Contactor", "Campaign", "Panel"):
+        members = vars(found[holder]).items()
+        found.update({f"{holder}.{n}": member for n, member in members if not n.startswith("_")})
+    found.update({name: found[name].__init__ for name in ("Simulation", "Panel")})
+    names = {
+        name: list(inspect.signature(member).parameters) if inspect.isfunction(member) else []
+        for name, member in found.items()
+    }
+    for model in contactor_hil.shipped()["models"]:
+        names[f"{model}.fmu"] = list(contactor_hil.inspect(model)["variables"])
+    for group, prefix in ((chil, "chil"), (chil.commands["bench"], "chil bench")):
+        for name, command in group.commands.items():
+            names[f"{prefix} {name}"] = [o for p in command.params for o in p.opts if o[0] == "-"]
+    return names
+
+
+def test_no_name_argument_or_variable_is_gone():
+    present = public_names()
+    for file in RELEASED.glob("*names.json"):
+        for name, parts in json.loads(file.read_text()).items():
+            assert set(parts) <= set(present[name]), name
+
+
+def test_a_stored_scenario_gives_its_stored_results():
+    stored, fresh = load_result(RELEASED / "results"), run(RELEASED / "scenario.yaml")
+    assert stored.passed and fresh.passed
+    assert stored.summary.keys() <= fresh.summary.keys()
+    for name, value in stored.metrics.items():
+        assert fresh.metrics[name] == approx(value, rel=1e-6), name
+    for name, values in stored.signals.items():
+        assert fresh.signals[name] == approx(values, rel=1e-6, abs=1e-9), name
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"bench": PROJECT / "bench.yaml"},
+        {"contactor": PROJECT / "contactor.yaml"},
+        {"use": {"controller": PROJECT / "firmware.yaml"}},
+        {"use": {"mechanics": f"{PROJECT / 'reduced_model.py'}:Mechanics3Reduced"}},
+    ],
+)
+def test_the_files_of_a_stored_project_close_the_contactor(options):
+    assert 0.015 < run(PROJECT / "recorded.yaml", **options).metrics["closing_time"] < 0.06
+
+
+def test_a_stored_sweep_gives_its_stored_cases():
+    stored, fresh = load_campaign(PROJECT / "campaign"), sweep(PROJECT / "sweep.yaml", **QUICK)
+    assert stored.passed and stored.summary.keys() <= fresh.summary.keys()
+    for old, new in zip(stored.cases(), fresh.cases(), strict=True):
+        assert old["name"] == new["name"]
+        assert {name: new["metrics"][name] for name in old["metrics"]} == approx(old["metrics"])
+
+
+def test_a_stored_suite_fit_and_layout():
+    assert run_suites(PROJECT / "suite.yaml", **QUICK).summary["counts"]["passed"] == 2
+    fit(PROJECT / "fit.yaml", **{**QUICK, "out": "fitted"})
+    fitted = contactor_hil.inspect("fitted/contactor.yaml")["set"]
+    assert fitted["electromagnet.coil_resistance"] == approx(14.5, rel=0.01)
+    assert read_layout(PROJECT / "panel.json")["lanes"] == [["electromagnet.current"]]
