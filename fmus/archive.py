@@ -4,7 +4,6 @@ import errno
 import hashlib
 import io
 import lzma
-import os
 import shutil
 import zipfile
 import zlib
@@ -33,20 +32,6 @@ def packed(files: Mapping[str, bytes]) -> bytes:
             entry.external_attr = (0o100755 if "binaries/" in name else 0o100644) << 16
             archive.writestr(entry, files[name], zipfile.ZIP_DEFLATED)
     return stream.getvalue()
-
-
-def write_whole(target: Path, content: bytes) -> None:
-    """The target is never half written."""
-    draft = target.with_name(f".{target.name}.{os.getpid()}")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_bytes(content)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise BadInputError(f"cannot write {target}: {error.strerror}") from None
 
 
 def unpacked(file: Path) -> Path:

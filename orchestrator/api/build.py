@@ -15,6 +15,7 @@ from contactor_hil.fmus.errors import BadInputError, Place, Problems, unknown
 from contactor_hil.fmus.options import matching, names, target_options
 from contactor_hil.fmus.sources import Source, unpacked_fmu
 from contactor_hil.fmus.variables import FmuVariable
+from contactor_hil.fmus.writing import write_whole
 from contactor_hil.models._variables import Scalar
 
 from ..controllers.sources import ADAPTER, find_source
@@ -75,7 +76,7 @@ def build(
         folders = list(pool.map(unpacked_fmu, sources, each))
     targets = [Path(out, f"{source.name}.fmu") for source in sources]
     for folder, target in zip(folders, targets, strict=True):
-        archive.write_whole(target, archive.packed(cache.read_files(folder)))
+        write_whole(target, archive.packed(cache.read_files(folder)))
     return targets
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from contactor_hil.fmus.archive import write_whole
 from contactor_hil.fmus.errors import BadInputError, Place, unknown
 from contactor_hil.fmus.options import names, target_options
+from contactor_hil.fmus.writing import write_whole
 
 from ..files.quantities import Value
 from ..scenario.experiment import resolve
