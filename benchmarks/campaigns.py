@@ -1,4 +1,7 @@
-"""Measures the figures on sweeps in docs/performance.md. Run: python benchmarks/campaigns.py"""
+"""Measures the figures on sweeps in docs/reference/performance.md.
+
+Run: python benchmarks/campaigns.py
+"""
 
 import time
 from collections.abc import Iterator

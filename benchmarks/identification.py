@@ -1,4 +1,7 @@
-"""Measures the figures on captures and fits in docs/performance.md. The captures are synthetic."""
+"""Measures the figures on captures and fits in docs/reference/performance.md.
+
+The captures are synthetic.
+"""
 
 import itertools
 import json

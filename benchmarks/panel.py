@@ -1,4 +1,4 @@
-"""Measures the panel's figures in docs/performance.md. Run: python benchmarks/panel.py"""
+"""Measures the panel's figures in docs/reference/performance.md. Run: python benchmarks/panel.py"""
 
 import re
 import shutil

@@ -1,4 +1,7 @@
-"""Measures the real-time figures in docs/performance.md. Run: python benchmarks/realtime.py"""
+"""Measures the real-time figures in docs/reference/performance.md.
+
+Run: python benchmarks/realtime.py
+"""
 
 import subprocess
 from collections.abc import Iterator

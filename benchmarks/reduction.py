@@ -1,4 +1,4 @@
-"""Measures reduction, freezing and threads for docs/performance.md.
+"""Measures reduction, freezing and threads for docs/reference/performance.md.
 
 Run: python benchmarks/reduction.py
 """

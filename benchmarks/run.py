@@ -1,4 +1,7 @@
-"""Measures the figures in docs/performance.md. Needs Linux. Run: python benchmarks/run.py"""
+"""Measures the figures in docs/reference/performance.md.
+
+Needs Linux. Run: python benchmarks/run.py
+"""
 
 import os
 import subprocess

@@ -1,4 +1,4 @@
 """Takes a scenario in, and gives results out. Every package below is private.
 
-docs/architecture.md shows how they fit together.
+docs/extending/architecture.md shows how they fit together.
 """

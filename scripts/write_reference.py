@@ -1,4 +1,4 @@
-"""Writes docs/reference.md from the declarations. A test fails while that is out of date."""
+"""Writes docs/reference/names.md from the declarations. A test fails while it is out of date."""
 
 import inspect
 from collections.abc import Iterable, Iterator
@@ -11,7 +11,7 @@ from contactor_hil.models import _BUILT_IN, Model
 from contactor_hil.models._variables import Variable
 from contactor_hil.orchestrator.cli.app import chil
 
-PAGE = Path(__file__).parent.parent / "docs" / "reference.md"
+PAGE = Path(__file__).parent.parent / "docs" / "reference" / "names.md"
 KINDS = ("input", "output", "parameter", "state", "local")
 
 

@@ -8,7 +8,7 @@ from ..scenario.experiment import Experiment
 from ..scenario.observation import Expectation
 from .operations import Operation, missing_roles, samples_of
 
-# name, value, unit, min, max, margin, time, passed, note: see docs/results.md.
+# name, value, unit, min, max, margin, time, passed, note: see docs/reference/results.md.
 Check = dict[str, Any]
 
 

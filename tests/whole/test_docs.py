@@ -16,7 +16,7 @@ import contactor_hil
 from contactor_hil import models
 from contactor_hil.orchestrator.product.metrics import METRICS, ROLES
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*/*.md"))]
 
 
 def examples(language):
@@ -96,7 +96,7 @@ def test_commands(chil, text):
 @pytest.mark.thorough
 def test_the_tutorial_in_order(chil, write):
     for language, text in re.findall(
-        r"```(\w+)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.S
+        r"```(\w+)\n(.*?)```", (ROOT / "docs/guide/tutorial.md").read_text(), re.S
     ):
         if language == "yaml":
             write(text.split()[1], text)
@@ -120,7 +120,7 @@ def test_the_reference_is_up_to_date():
 
 
 def test_every_public_name_is_documented():
-    text = "".join(page.read_text() for page in PAGES if page.stem != "reference")
+    text = "".join(page.read_text() for page in PAGES if page.stem != "names")
     classes = {model.__name__ for model in models._BUILT_IN.values()}
     names = {*contactor_hil.__all__, *models.__all__, *models._BUILT_IN, *METRICS, *ROLES}
     assert {n for n in names - classes if not re.search(rf"[`.]{n}\b", text)} == set()

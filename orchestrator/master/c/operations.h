@@ -1,6 +1,6 @@
 /* Measures each close and open operation from the signals that the plan gives a role.
 
-   docs/results.md defines the metrics. A role without a signal reads as zero; the supervisor
+   docs/reference/results.md defines the metrics. A role without a signal reads as zero; the supervisor
    discards the metrics that needed it. */
 #ifndef OPERATIONS_H
 #define OPERATIONS_H
