@@ -55,7 +55,7 @@ def channel_references(bench: Bench, interface: Interface) -> list[int]:
 
 @dataclass(frozen=True)
 class NativeAdapter:
-    """It steps on tasks that a `Session` has attached to its library."""
+    """It steps on tasks that a `Reservation` has attached to its library."""
 
     bench: Bench
 

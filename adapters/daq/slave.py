@@ -40,9 +40,9 @@ class Slave(Fmi2Slave):  # type: ignore[misc]
         self._about = json.loads((self._folder / "adapter.json").read_text("utf-8"))
         self._references = {name: k for k, (name, _) in enumerate(self._about["variables"])}
         self._values = [start for _, start in self._about["variables"]]
-        self._session: Any = None
+        self._reservation: Any = None
         self._step = math.nan
-        _runtime("session")
+        _runtime("safety")
 
     def _open(self, step: float) -> None:
         """Only the first step tells how fast the device's clock must run."""
@@ -58,12 +58,12 @@ class Slave(Fmi2Slave):  # type: ignore[misc]
         bench = _runtime("bench").Bench.from_plain(plain).strapped(wanted)
         library = self._folder / ("cycle.dll" if sys.platform == "win32" else "cycle.so")
         self._step = step
-        self._session = _runtime("session").Session(bench, round(step, 9), str(library))
+        self._reservation = _runtime("control").Reservation(bench, round(step, 9), str(library))
         atexit.register(self.terminate)
 
     def do_step(self, current_time: float, step_size: float) -> bool:
         try:
-            if self._session is None:
+            if self._reservation is None:
                 self._open(step_size)
             if not math.isclose(step_size, self._step, rel_tol=1e-4):
                 raise ValueError(f"the step must stay {self._step:g} s, not {step_size:g} s")
@@ -76,12 +76,12 @@ class Slave(Fmi2Slave):  # type: ignore[misc]
         return True
 
     def _exchange(self) -> None:
-        cycle, values = self._session.cycle, self._values
+        cycle, values = self._reservation.cycle, self._values
         channels = list(zip(self._about["channels"], cycle.channels, strict=False))
         outputs = cycle.groups[0].count + cycle.groups[1].count
         for reference, channel in channels[:outputs]:
             channel.value = values[reference]
-        self._session.step()
+        self._reservation.step()
         for reference, channel in channels[outputs:]:
             values[reference] = channel.value
         for name, field in _RESULTS.items():
@@ -89,7 +89,7 @@ class Slave(Fmi2Slave):  # type: ignore[misc]
 
     def terminate(self) -> None:
         atexit.unregister(self.terminate)
-        if self._session and (fault := self._session.close()["safety_fault"]):
+        if self._reservation and (fault := self._reservation.close()["safety_fault"]):
             raise RuntimeError(f"the outputs may not be safe: {fault}".replace("%", "%%"))
 
     def get_real(self, references: list[int]) -> list[float]:

@@ -44,7 +44,7 @@ def _without_card(bench: File) -> Bench:
 
 def list_devices(bench: File | None = None) -> list[dict[str, Any]]:
     """The devices that the driver finds. With a virtual bench, the virtual device."""
-    return list(errand("abilities:list_devices", None if bench is None else _without_card(bench)))
+    return list(errand("control:list_devices", None if bench is None else _without_card(bench)))
 
 
 def check_bench(bench: File, *, step: float | str = DEFAULT_STEP) -> dict[str, Any]:
@@ -57,7 +57,7 @@ def check_bench(bench: File, *, step: float | str = DEFAULT_STEP) -> dict[str, A
         seconds = float(base_step(str(step)))
     fmu = describe(unpacked_fmu(adapter_source(found)))
     assert fmu.co_simulation is not None
-    report = errand("session:rehearse", found, seconds, str(library_of(fmu, fmu.co_simulation)))
+    report = errand("control:rehearse", found, seconds, str(library_of(fmu, fmu.co_simulation)))
     kept = ("device", "product", "serial_number", "timing", "duty_method")
     about = {"virtual": found.virtual is not None, "step": seconds, "watchdog": found.watchdog}
     return {**{key: report[key] for key in kept}, **about}
@@ -65,7 +65,7 @@ def check_bench(bench: File, *, step: float | str = DEFAULT_STEP) -> dict[str, A
 
 def make_safe(bench: File) -> None:
     """Write the bench's safe values, as is needed after chil has been killed."""
-    errand("safety:rescue", _without_card(bench))
+    errand("control:rescue", _without_card(bench))
 
 
 def loopback_test(

@@ -47,7 +47,7 @@ def released(bench: Bench, worker: Worker | None) -> dict[str, Any]:
                 return {**report, "made_safe_by": "worker"}
         worker.stop()
     try:
-        errand("safety:rescue", bench)
+        errand("control:rescue", bench)
     except BadInputError as error:
         return {**report, "made_safe_by": None, "safety_fault": "; ".join(error.problems)}
     return {**report, "made_safe_by": "supervisor", "safety_fault": None}

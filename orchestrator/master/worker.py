@@ -81,7 +81,7 @@ class _Server:
             return refusal
 
     def attach(self, *arguments: object) -> Any:
-        session = self.errand("session:Session", *arguments)
+        session = self.errand("control:Reservation", *arguments)
         if isinstance(session, Exception):
             return session
         self._session = session

@@ -1,28 +1,44 @@
-"""One use of a bench: from reserving the device to leaving it safe."""
+"""What can be done with a bench. No driver is loaded until one of these is called."""
 
 import ctypes
 from contextlib import ExitStack
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from .abilities import abilities_of, shortcomings
 from .bench import Bench, BenchError
-from .cycle import Cycle, make_cycle
-from .driver import driver_for, explained
-from .safety import write_safe_values
-from .tasks import Tasks
+
+if TYPE_CHECKING:
+    from .cycle import Cycle
+
+
+def list_devices(bench: Bench | None) -> list[dict[str, Any]]:
+    from . import abilities
+
+    return abilities.list_devices(bench)
+
+
+def rescue(bench: Bench) -> None:
+    from . import safety
+
+    safety.rescue(bench)
 
 
 def rehearse(bench: Bench, step: float, adapter: str) -> dict[str, Any]:
-    report = Session(bench, step, adapter).close()
+    report = Reservation(bench, step, adapter).close()
     if report["safety_fault"]:
         raise BenchError(report["safety_fault"])
     return report
 
 
-class Session:
+class Reservation:
     """`adapter` is the path of the adapter FMU's library, which then steps on these tasks."""
 
     def __init__(self, bench: Bench, step: float, adapter: str) -> None:
+        from .abilities import abilities_of, shortcomings
+        from .cycle import make_cycle
+        from .driver import driver_for, explained
+        from .safety import write_safe_values
+        from .tasks import Tasks
+
         self._bench, self._step = bench, step
         self._adapter = ctypes.CDLL(adapter)
         self._adapter.daq_attach.restype = self._adapter.daq_step.restype = ctypes.c_bool
@@ -50,6 +66,8 @@ class Session:
 
     def close(self) -> dict[str, Any]:
         """Writes the safe values, and gives the report. It may be called again."""
+        from .driver import explained
+
         try:
             with explained("releasing the device"):
                 self._stack.close()
@@ -80,11 +98,13 @@ class Session:
             "safety_fault": self._safety_fault,
         }
 
-    def _attach(self, cycle: Cycle | None) -> bool:
+    def _attach(self, cycle: "Cycle | None") -> bool:
         size = ctypes.c_int64(ctypes.sizeof(cycle) if cycle else 0)
         return bool(self._adapter.daq_attach(cycle and ctypes.byref(cycle), size))
 
     def _leave_safe(self) -> None:
+        from .safety import write_safe_values
+
         try:
             write_safe_values(self._bench)
         except BenchError as error:
