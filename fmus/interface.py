@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from contactor_hil.models import BalancedModel, Model, SampledModel
-from contactor_hil.models._variables import Scalar, Variable
+from contactor_hil.models._core.variables import Scalar, Variable
 
 from .options import BuildOptions
 from .translator.dependencies import dependencies

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from contactor_hil.models._variables import Scalar
+from contactor_hil.models._core.variables import Scalar
 
 from .errors import BadInputError, Place, unknown
 from .platforms import Platform, find_platforms

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from contactor_hil import models
-from contactor_hil.models._integrators import INTEGRATORS
+from contactor_hil.models._core.integrators import INTEGRATORS
 
 from . import archive, cache, toolchain
 from .errors import BadInputError, shown, unknown

@@ -1,19 +1,19 @@
 """Write models with these declarations, or derive from the built-in ones."""
 
-from ._balanced import BalancedModel
-from ._continuous import ContinuousModel, Event, Stop
-from ._controller import Controller, ControllerPorts
-from ._ecc import Ecc, EccInductance, EccSwitched
-from ._electromagnet import ElectromagnetCircuit
-from ._electromagnet_tables import Electromagnet, ElectromagnetInductance
-from ._functions import clip, interpolate
-from ._magnet_table import MagnetTable, tabulate
-from ._mechanics import elastogap
-from ._mechanics_reduced import MechanicsReduced
-from ._mechanics_variants import Mechanics1, Mechanics2, Mechanics3, Mechanics4
-from ._model import Model
-from ._sampled import SampledModel
-from ._variables import Algebraic, Input, Local, Matrix, Output, Parameter, State, Vector
+from ._contactor.controller import Controller, ControllerPorts
+from ._contactor.ecc import Ecc, EccInductance, EccSwitched
+from ._contactor.electromagnet import ElectromagnetCircuit
+from ._contactor.electromagnet_tables import Electromagnet, ElectromagnetInductance
+from ._contactor.magnet_table import MagnetTable, tabulate
+from ._contactor.mechanics import elastogap
+from ._contactor.mechanics_reduced import MechanicsReduced
+from ._contactor.mechanics_variants import Mechanics1, Mechanics2, Mechanics3, Mechanics4
+from ._core.balanced import BalancedModel
+from ._core.continuous import ContinuousModel, Event, Stop
+from ._core.functions import clip, interpolate
+from ._core.model import Model
+from ._core.sampled import SampledModel
+from ._core.variables import Algebraic, Input, Local, Matrix, Output, Parameter, State, Vector
 
 __all__ = [
     "Algebraic",

@@ -8,7 +8,7 @@ import click
 
 import contactor_hil
 from contactor_hil.models import _BUILT_IN, Model
-from contactor_hil.models._variables import Variable
+from contactor_hil.models._core.variables import Variable
 from contactor_hil.orchestrator.cli.app import chil
 
 PAGE = Path(__file__).parent.parent / "docs" / "reference" / "names.md"

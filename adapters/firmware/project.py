@@ -12,7 +12,7 @@ from contactor_hil.fmus.errors import BadInputError
 from contactor_hil.fmus.options import BuildOptions
 from contactor_hil.fmus.platforms import HOST, Platform
 from contactor_hil.fmus.sources import cached_fmu, folder_digest
-from contactor_hil.models._variables import Scalar
+from contactor_hil.models._core.variables import Scalar
 
 from .card import FirmwareCard
 

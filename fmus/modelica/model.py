@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from contactor_hil.models import BalancedModel, ContinuousModel, SampledModel
-from contactor_hil.models._variables import Variable
+from contactor_hil.models._core.variables import Variable
 
 from ..interface import details_of, summary_of
 from ..translator import ir

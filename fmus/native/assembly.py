@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from contactor_hil.models import Model
-from contactor_hil.models._variables import Variable
+from contactor_hil.models._core.variables import Variable
 
 from .. import cache, toolchain
 from ..errors import Place, located

@@ -4,7 +4,7 @@ import math
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 
-from contactor_hil.models._variables import Variable
+from contactor_hil.models._core.variables import Variable
 
 from ..interface import INDICATOR, Element, Interface
 from ..translator import ir

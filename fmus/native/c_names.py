@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Hashable
 
-from contactor_hil.models._variables import Scalar
+from contactor_hil.models._core.variables import Scalar
 
 from ..translator.operations import MATH_ARITY
 

@@ -110,9 +110,9 @@ def _calculated_states(model: type[Model]) -> set[str]:
 
 
 def _sources(file: Path | None) -> dict[str, bytes]:
-    found = {}
-    for path in Path(models.__file__).parent.glob("*.py"):
-        found[f"library/contactor_hil/models/{path.name}"] = path
+    found, package = {}, Path(models.__file__).parent
+    for path in package.rglob("*.py"):
+        found[f"library/contactor_hil/models/{path.relative_to(package).as_posix()}"] = path
     if file:
         for path in (file, *neighbours_of(file)):
             found[f"model/{path.relative_to(file.parent).as_posix()}"] = path

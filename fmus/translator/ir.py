@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Literal
 
-from contactor_hil.models._variables import Scalar
+from contactor_hil.models._core.variables import Scalar
 
 Type = type[Scalar]
 

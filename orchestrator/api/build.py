@@ -16,7 +16,7 @@ from contactor_hil.fmus.options import matching, names, target_options
 from contactor_hil.fmus.sources import Source, unpacked_fmu
 from contactor_hil.fmus.variables import FmuVariable
 from contactor_hil.fmus.writing import write_whole
-from contactor_hil.models._variables import Scalar
+from contactor_hil.models._core.variables import Scalar
 
 from ..controllers.sources import ADAPTER, find_source
 from ..export.members import own_starts

@@ -11,7 +11,7 @@ from contactor_hil.adapters.firmware.card import FirmwareCard
 from contactor_hil.adapters.firmware.project import Firmware
 from contactor_hil.fmus import units
 from contactor_hil.fmus.errors import BadInputError, Problems, shown
-from contactor_hil.models._variables import Scalar
+from contactor_hil.models._core.variables import Scalar
 
 from ..files.document import Node, Text, read_versioned
 from ..files.quantities import quantity

@@ -13,7 +13,7 @@ from contactor_hil.fmus.native import c_model, c_names
 from contactor_hil.fmus.native.assembly import binary_files, token_for, wrapper_sources
 from contactor_hil.fmus.options import BuildOptions
 from contactor_hil.fmus.platforms import HOST, Platform
-from contactor_hil.models._variables import Variable
+from contactor_hil.models._core.variables import Variable
 
 from ..master.plan import make_plan
 from ..master.process import loop_sources

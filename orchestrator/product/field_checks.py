@@ -6,7 +6,7 @@ import numpy as np
 
 from contactor_hil.fmus.errors import BadInputError
 from contactor_hil.models import MagnetTable
-from contactor_hil.models._magnet_table import refined
+from contactor_hil.models._contactor.magnet_table import refined
 
 from ..files.cells import Numbers
 

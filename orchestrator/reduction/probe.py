@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from contactor_hil.fmus.description import Fmu
 from contactor_hil.fmus.errors import BadInputError
-from contactor_hil.models._integrators import NUDGE
+from contactor_hil.models._core.integrators import NUDGE
 
 from ..results.result import Result
 from .subject import Subject

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from contactor_hil.models._integrators import GAMMA
+from contactor_hil.models._core.integrators import GAMMA
 
 from .probe import Array
 

@@ -9,7 +9,7 @@ from contactor_hil.fmus.errors import BadInputError
 from contactor_hil.fmus.sources import Source
 from contactor_hil.fmus.version import TOOL
 from contactor_hil.models import BalancedModel
-from contactor_hil.models._integrators import INTEGRATORS, MOST_IMPLICIT_STATES
+from contactor_hil.models._core.integrators import INTEGRATORS, MOST_IMPLICIT_STATES
 
 from ..results.result import Result
 from ..results.summary import FORMAT

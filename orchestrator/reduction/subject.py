@@ -9,7 +9,7 @@ from contactor_hil.fmus.sources import Source, model_class
 from contactor_hil.fmus.translator.bodies import find_bodies
 from contactor_hil.fmus.translator.program import translate
 from contactor_hil.models import ContinuousModel
-from contactor_hil.models._elements import label_of
+from contactor_hil.models._core.elements import label_of
 
 from ..controllers.sources import find_source
 from ..files.document import Text

@@ -17,7 +17,7 @@ from stiff_blocks import Mounted, Rectifier, Swing
 
 from contactor_hil import BadInputError, build, run
 from contactor_hil.models import BalancedModel, Mechanics2, Mechanics3, Mechanics4, MechanicsReduced
-from contactor_hil.models._linear import invert
+from contactor_hil.models._core.linear import invert
 
 BLOCKS = SUPPORT / "stiff_blocks.py"
 BODIES = {"body": "body_speed", "link": "link_speed"}

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from ._variables import Local, Scalar, TableDeclaration, Variable
+from .variables import Local, Scalar, TableDeclaration, Variable
 
 
 class Model:

@@ -11,10 +11,10 @@ The default values are those published for the ABB AF370, but for `hold_up_time`
 
 import math
 
-from ._coil import Coil
-from ._continuous import ContinuousModel, Event
-from ._functions import clip
-from ._variables import Input, Local, Output, Parameter, State
+from .._core.continuous import ContinuousModel, Event
+from .._core.functions import clip
+from .._core.variables import Input, Local, Output, Parameter, State
+from .coil import Coil
 
 V_MON_GAIN = 2.3e3 / (860e3 + 2.3e3)
 I_MON_GAIN = 0.27

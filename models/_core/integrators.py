@@ -6,10 +6,10 @@ They are written in the translatable subset, so the Python class and its C run t
 import math
 from typing import TYPE_CHECKING
 
-from ._linear import invert, multiply
+from .linear import invert, multiply
 
 if TYPE_CHECKING:
-    from ._continuous import ContinuousModel
+    from .continuous import ContinuousModel
 
 # The Rosenbrock method keeps a full matrix on the stack.
 MOST_IMPLICIT_STATES = 200

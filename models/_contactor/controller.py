@@ -3,11 +3,11 @@
 import math
 from enum import IntEnum
 
-from ._ecc import I_MON_GAIN, V_MON_GAIN
-from ._functions import clip
-from ._model import Model
-from ._sampled import SampledModel
-from ._variables import Input, Local, Output, Parameter
+from .._core.functions import clip
+from .._core.model import Model
+from .._core.sampled import SampledModel
+from .._core.variables import Input, Local, Output, Parameter
+from .ecc import I_MON_GAIN, V_MON_GAIN
 
 _WINDOW = 100
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from ._variables import Variable
+from .variables import Variable
 
 # A variable's name, and the index if it is an array.
 Element = tuple[str, int | None]

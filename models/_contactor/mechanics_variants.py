@@ -1,8 +1,8 @@
 """The four mechanics models, from hard stops to three bodies on elastogaps."""
 
-from ._continuous import Stop
-from ._mechanics import Mechanics, elastogap
-from ._variables import Parameter, State
+from .._core.continuous import Stop
+from .._core.variables import Parameter, State
+from .mechanics import Mechanics, elastogap
 
 
 class MergedAnchorBridge(Mechanics):

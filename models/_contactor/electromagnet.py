@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
-from ._coil import Coil
-from ._model import Model
-from ._variables import Input, Local, Output, Parameter
+from .._core.model import Model
+from .._core.variables import Input, Local, Output, Parameter
+from .coil import Coil
 
 MU_0 = 4e-7 * math.pi
 # The time constant with which the flux of a broken winding collapses.

@@ -1,8 +1,8 @@
 """The mechanics with one coordinate, for long steps."""
 
-from ._continuous import Event, Stop
-from ._mechanics import Mechanics
-from ._variables import Local, Output, Parameter
+from .._core.continuous import Event, Stop
+from .._core.variables import Local, Output, Parameter
+from .mechanics import Mechanics
 
 # A slower arrival on the fixed contacts ends the bridge's swinging about that point.
 _REST_SPEED = 1e-3

@@ -6,10 +6,10 @@ the core by nearly the residual gap. Beyond the last ampere-turns the last cell 
 
 from collections.abc import Sequence
 
-from ._electromagnet import ElectromagnetCircuit, FluxMagnet, Magnet, OperatingPoint
-from ._functions import blend, clip, locate
-from ._magnet_table import MagnetTable, refined, tabulate
-from ._variables import Input, Local, Matrix, Vector
+from .._core.functions import blend, clip, locate
+from .._core.variables import Input, Local, Matrix, Vector
+from .electromagnet import ElectromagnetCircuit, FluxMagnet, Magnet, OperatingPoint
+from .magnet_table import MagnetTable, refined, tabulate
 
 
 class TabulatedMagnet(Magnet):

@@ -9,11 +9,11 @@ import math
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from ._continuous import ContinuousModel
-from ._elements import Element, Slot, elements_of, states_named
-from ._integrators import NUDGE
-from ._linear import invert, multiply
-from ._variables import Local, Parameter
+from .continuous import ContinuousModel
+from .elements import Element, Slot, elements_of, states_named
+from .integrators import NUDGE
+from .linear import invert, multiply
+from .variables import Local, Parameter
 
 MOST_COUPLED_UNKNOWNS = 300
 # If a Newton step gains less than this, the Jacobian is worked out again.

@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping
 from types import SimpleNamespace
 from typing import Any, ClassVar, Literal, NamedTuple
 
-from ._elements import Element, Slot, checked_bodies, elements_of, numbered
-from ._integrators import INTEGRATORS, MOST_IMPLICIT_STATES, NUDGE
-from ._model import Model
-from ._variables import Local, Parameter, Scalar
+from .elements import Element, Slot, checked_bodies, elements_of, numbered
+from .integrators import INTEGRATORS, MOST_IMPLICIT_STATES, NUDGE
+from .model import Model
+from .variables import Local, Parameter, Scalar
 
 # Locates an event within a millionth of an internal step.
 _BISECTIONS = 20

@@ -1,7 +1,7 @@
 """Models that run at a fixed period, whatever the communication step."""
 
-from ._model import Model
-from ._variables import Local, Parameter
+from .model import Model
+from .variables import Local, Parameter
 
 # As a share of the period: a sample this close to the end of a step belongs to the next one.
 _ROUNDING = 1e-4

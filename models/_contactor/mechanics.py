@@ -13,9 +13,9 @@ The default values are those published for the ABB AF370.
 
 import math
 
-from ._continuous import ContinuousModel, Event
-from ._functions import clip
-from ._variables import Input, Local, Output, Parameter, State
+from .._core.continuous import ContinuousModel, Event
+from .._core.functions import clip
+from .._core.variables import Input, Local, Output, Parameter, State
 
 GRAVITY = 9.81
 # Arrivals closer together than this are one burst, and its first is the one latched.

@@ -7,8 +7,8 @@ The diodes block reverse current, so ψ stays at zero while u <= 0.
 
 import math
 
-from ._continuous import ContinuousModel
-from ._variables import Parameter, State
+from .._core.continuous import ContinuousModel
+from .._core.variables import Parameter, State
 
 _REFERENCE_TEMPERATURE = 300.15
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from ._electromagnet import ElectromagnetCircuit
+from .electromagnet import ElectromagnetCircuit
 
 # Bilinear look-up on this grid keeps the stand-in's force within about 1%.
 _POSITIONS = 65
