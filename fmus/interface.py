@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from contactor_hil.models import BalancedModel, Model, SampledModel
+from contactor_hil.models._core.inspection import has_continuous_form, state_slots_of, variables_of
 from contactor_hil.models._core.variables import Scalar, Variable
 
 from .options import BuildOptions
@@ -82,7 +83,7 @@ def details_of(model: type[Model]) -> str:
 
 def declarations(model: type[Model], options: BuildOptions) -> dict[str, Variable]:
     """The model's variables, with the start values that the options change."""
-    variables = dict(model._variables)
+    variables = dict(variables_of(model))
     for label, value in options.starts:
         name, _, index = label.rstrip("]").partition("[")
         start = variables[name].start
@@ -105,7 +106,7 @@ def opaque_interface(identifier: str, description: str, elements: list[Element])
 
 def interface_of(identifier: str, program: Program, options: BuildOptions) -> Interface:
     model, entries = program.model, program.entries
-    exchange = model._has_continuous_form() and not options.black_box
+    exchange = has_continuous_form(model) and not options.black_box
     calculated = {variable.name for variable in entries["start"].writes}
     # An output that follows an unknown depends on all that its balance depends on.
     following = "evaluate" if issubclass(model, BalancedModel) else "outputs"
@@ -120,7 +121,7 @@ def interface_of(identifier: str, program: Program, options: BuildOptions) -> In
             jumps = element.declared.kind == "state" and element.member in jumping
             element = replace(element, variability=variability, jumps=jumps)
         elements.append(element)
-    integrated = {(name, index) for _, name, index in getattr(model, "_state_slots", ())}
+    integrated = {(name, index) for _, name, index in state_slots_of(model)}
     states = [k for k, e in enumerate(elements) if (e.member, e.index) in integrated and exchange]
     rates = range(len(elements), len(elements) + len(states))
     elements += [_derivative(elements[k], k) for k in states]

@@ -13,6 +13,7 @@ from pathlib import Path
 from types import ModuleType
 
 from contactor_hil.models import Model
+from contactor_hil.models._core.inspection import variables_of
 
 from .cache import digest
 from .errors import BadInputError, Place, unknown
@@ -50,8 +51,8 @@ def _refuse_misspelt_overrides(model: type[Model], file: Path) -> None:
     """`hold_curent = 0.1` would leave the real parameter as it was, and the test would pass."""
     for base in (base for base in model.__mro__ if base.__module__ == model.__module__):
         for name, value in vars(base).items():
-            if isinstance(value, int | float) and name not in model._variables:
-                close = difflib.get_close_matches(name, model._variables, n=1, cutoff=0.8)
+            if isinstance(value, int | float) and name not in variables_of(model):
+                close = difflib.get_close_matches(name, variables_of(model), n=1, cutoff=0.8)
                 lines = linecache.getlines(str(file))
                 uses = [n for n, line in enumerate(lines, 1) if re.search(rf"\b{name}\b", line)]
                 if close and len(uses) == 1:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from contactor_hil import models
+from contactor_hil.models._contactor.built_in import BUILT_IN
 from contactor_hil.models._core.integrators import INTEGRATORS
 
 from . import archive, cache, toolchain
@@ -70,7 +71,7 @@ class Source:
 
 def find_model(text: str, folder: Path, other_names: Iterable[str] = ()) -> Source:
     """Relative paths start from `folder`. `other_names` are offered if the text is unknown."""
-    if text in models._BUILT_IN:
+    if text in BUILT_IN:
         return Source(text, text)
     path, _, class_name = text.rpartition(":")
     if text.lower().endswith(".fmu"):
@@ -80,7 +81,7 @@ def find_model(text: str, folder: Path, other_names: Iterable[str] = ()) -> Sour
         return Source(text, class_name, existing_file(path, folder))
     if text.lower().endswith(".py"):
         raise BadInputError(f"name the class as well: {text}:ClassName")
-    message = unknown("model", text, (*models._BUILT_IN, *other_names))
+    message = unknown("model", text, (*BUILT_IN, *other_names))
     raise BadInputError(f"{message}, FILE.fmu, FILE.py:Class, or firmware as FILE.c or FILE.yaml")
 
 
@@ -100,7 +101,7 @@ def model_class(source: Source) -> type[models.Model]:
     from .loading import load_class
     from .variants import derived, with_integrator
 
-    model = load_class(source.file, source.name) if source.file else models._BUILT_IN[source.name]
+    model = load_class(source.file, source.name) if source.file else BUILT_IN[source.name]
     if (table := source.table) is not None:
         model = derived(model, {"characteristic": lambda _: table})
     if source.integrator is not None:
@@ -109,7 +110,7 @@ def model_class(source: Source) -> type[models.Model]:
 
 
 def takes_a_table(source: Source) -> bool:
-    return source.file is None and hasattr(models._BUILT_IN.get(source.name), "characteristic")
+    return source.file is None and hasattr(BUILT_IN.get(source.name), "characteristic")
 
 
 def unpacked_fmu(source: Source, options: BuildOptions = _PLAIN) -> Path:

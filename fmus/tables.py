@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from contactor_hil.models import Model
+from contactor_hil.models._core.inspection import tables_of, variables_of
 
 from .errors import BadInputError
 from .loading import file_of, user_code
@@ -15,11 +16,11 @@ if TYPE_CHECKING:
 
 
 def table_values(instance: Model) -> Iterator[tuple[str, "NDArray[np.float64]"]]:
-    if not instance._tables:
+    if not tables_of(type(instance)):
         return
     import numpy as np
 
-    for name, table in instance._tables.items():
+    for name, table in tables_of(type(instance)).items():
         if name not in vars(instance):
             raise BadInputError(f"load_tables() must assign self.{name}")
         try:
@@ -42,9 +43,9 @@ def plain_instance_of(model: type[Model]) -> Model:
     """The C starts from the declarations, so it would miss what else an instance is given."""
     instance = instance_of(model)
     for name, value in vars(instance).items():
-        declared = model._variables.get(name)
+        declared = variables_of(model).get(name)
         if declared is None:
-            differs = hasattr(model, name) and name not in model._tables
+            differs = hasattr(model, name) and name not in tables_of(model)
         else:
             differs = declared.start != (tuple(value) if isinstance(value, list) else value)
         if differs:

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from contactor_hil.models import ContinuousModel, Model
+from contactor_hil.models import Model
+from contactor_hil.models._core.inspection import state_slots_of
 
 from .errors import BadInputError
 from .translator.bodies import find_bodies
@@ -18,7 +19,7 @@ def derived(model: type[Model], members: dict[str, Any], **keywords: Any) -> typ
 
 
 def with_integrator(model: type[Model], integrator: str) -> type[Model]:
-    if not issubclass(model, ContinuousModel) or not model._state_slots:
+    if not state_slots_of(model):
         raise BadInputError(f"{model.__name__} has no states, so it takes no integrator")
     bodies = find_bodies(translate(model)) if integrator == "symplectic-euler" else {}
     return derived(model, {}, integrator=integrator, bodies=bodies)

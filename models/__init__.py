@@ -1,4 +1,8 @@
-"""Write models with these declarations, or derive from the built-in ones."""
+"""Write models with these declarations, or derive from the built-in ones.
+
+A model is a plain Python class, which runs as it is and which `fmus` exports. This package imports
+nothing else of the project.
+"""
 
 from ._contactor.controller import Controller, ControllerPorts
 from ._contactor.ecc import Ecc, EccInductance, EccSwitched
@@ -49,18 +53,3 @@ __all__ = [
     "interpolate",
     "tabulate",
 ]
-
-_BUILT_IN: dict[str, type[Model]] = {
-    "controller": Controller,
-    "ecc": Ecc,
-    "ecc_switched": EccSwitched,
-    "ecc_inductance": EccInductance,
-    "electromagnet": Electromagnet,
-    "electromagnet_circuit": ElectromagnetCircuit,
-    "electromagnet_inductance": ElectromagnetInductance,
-    "mechanics1": Mechanics1,
-    "mechanics2": Mechanics2,
-    "mechanics3": Mechanics3,
-    "mechanics4": Mechanics4,
-    "mechanics_reduced": MechanicsReduced,
-}

@@ -7,7 +7,9 @@ from pathlib import Path
 import click
 
 import contactor_hil
-from contactor_hil.models import _BUILT_IN, Model
+from contactor_hil.models import Model
+from contactor_hil.models._contactor.built_in import BUILT_IN
+from contactor_hil.models._core.inspection import variables_of
 from contactor_hil.models._core.variables import Variable
 from contactor_hil.orchestrator.cli.app import chil
 
@@ -80,7 +82,7 @@ def variable_row(name: str, declared: dict[str, Variable], family: list[str]) ->
 def variables(family: dict[str, type[Model]]) -> str:
     declared: dict[str, dict[str, Variable]] = {}
     for model_name, model in family.items():
-        for name, variable in model._variables.items():
+        for name, variable in variables_of(model).items():
             if not name.startswith("_") and name != "time":
                 declared.setdefault(name, {})[model_name] = variable
 
@@ -97,7 +99,7 @@ def page() -> str:
     parts += ["## Commands", *commands(chil)]
     parts += ["## Python", table(("In `contactor_hil`", "Job"), python_names()), "## Models"]
     for component in ("controller", "ecc", "electromagnet", "mechanics"):
-        family = {name: model for name, model in _BUILT_IN.items() if name.startswith(component)}
+        family = {name: model for name, model in BUILT_IN.items() if name.startswith(component)}
         parts += [f"### {', '.join(f'`{name}`' for name in family)}", variables(family)]
     return "\n\n".join(parts) + "\n"
 

@@ -8,6 +8,7 @@ from contactor_hil.fmus.interface import Interface
 from contactor_hil.fmus.options import BuildOptions
 from contactor_hil.fmus.sources import cached_fmu, folder_digest
 from contactor_hil.models import ControllerPorts, Input, Local, Model, Output
+from contactor_hil.models._core.inspection import variables_of
 
 from .runtime.bench import PWM_LEVEL, Bench
 
@@ -38,7 +39,7 @@ def adapter_class(bench: Bench) -> type[Model]:
     """With a variable for each further channel."""
     members: dict[str, object] = {"__doc__": DaqAdapter.__doc__, "plc_control": bench.plc_control}
     for channel in bench.channels:
-        if channel.name not in DaqAdapter._variables and channel.name != PWM_LEVEL:
+        if channel.name not in variables_of(DaqAdapter) and channel.name != PWM_LEVEL:
             declare = Input if channel.is_output else Output
             about = f"{'to' if channel.is_output else 'from'} the card, on {channel.physical}"
             members[channel.name] = (
@@ -74,5 +75,5 @@ class NativeAdapter:
             )
             return handwritten_files(model, interface, options, cycle_headers(), behaviour)
 
-        identity = [name, folder_digest(_HERE), repr(model._variables), *order]
+        identity = [name, folder_digest(_HERE), repr(variables_of(model)), *order]
         return cached_fmu(identity, options, files)

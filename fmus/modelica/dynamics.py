@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from contactor_hil.models import BalancedModel
+from contactor_hil.models._core.inspection import balance_of
 
 from ..translator import ir
 from ..translator.operations import apply
@@ -56,9 +57,10 @@ def _take_balances(scope: Scope, execution: Execution, rates: dict[Cell, ir.Expr
     model = scope.model
     if not issubclass(model, BalancedModel):
         return []
+    balance = balance_of(model)
     return [
-        *(execution.values[scope.fields[name], index] for _, name, index in model._residuals),
-        *(rates.pop((scope.rates[name], index)) for _, name, index in model._rates),
+        *(execution.values[scope.fields[name], index] for _, name, index in balance.residuals),
+        *(rates.pop((scope.rates[name], index)) for _, name, index in balance.rates),
     ]
 
 

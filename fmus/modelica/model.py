@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from contactor_hil.models import BalancedModel, ContinuousModel, SampledModel
+from contactor_hil.models._core.inspection import balance_of, bodies_of, variables_of
 from contactor_hil.models._core.variables import Variable
 
 from ..interface import details_of, summary_of
@@ -21,7 +22,7 @@ _OF_THE_RUNTIME = {
     *("time", "internal_step", "_events_below", "_resting"),
     *("_first_sample_time", "_samples_taken"),
 }
-_OF_THE_SOLVER = {*BalancedModel._variables, "_inverse", "_scales", "_velocity_scales"}
+_OF_THE_SOLVER = {*variables_of(BalancedModel), "_inverse", "_scales", "_velocity_scales"}
 _ICON = (
     "annotation(Icon(graphics={Rectangle(extent={{-100,-100},{100,100}}), "
     'Text(extent={{-100,140},{100,105}}, textString="%name")}));'
@@ -67,7 +68,7 @@ def block_lines(scope: Scope, name: str) -> list[str]:
 
 
 def _starts(scope: Scope, field: ir.Var) -> dict[Cell, ir.Expr]:
-    start = scope.model._variables[field.name].start
+    start = variables_of(scope.model)[field.name].start
     if isinstance(start, tuple):
         return {(field, index): constant(value) for index, value in enumerate(start)}
     return {(field, None): constant(start)}
@@ -78,7 +79,7 @@ def _assigned(scope: Scope, method: str) -> dict[Cell, ir.Expr]:
     function, execution = scope.method(method), Execution(named=False)
     known = scope.constant - function.writes
     for field in function.reads - known:
-        if field.name != "time" and scope.model._variables[field.name].kind != "input":
+        if field.name != "time" and variables_of(scope.model)[field.name].kind != "input":
             execution.values.update(_starts(scope, field))
     execution.call(function)
     return {cell: v for cell, v in execution.fields().items() if cell[0] in function.writes}
@@ -90,10 +91,10 @@ def _solved_cells(scope: Scope) -> list[Cell]:
     if not issubclass(model, BalancedModel):
         return []
     methods = [scope.method("outputs"), scope.method("derivatives")]
-    velocities = {x: scope.fields[v] for x, v in model._velocity_names.items()}
+    velocities = {x: scope.fields[v] for x, v in bodies_of(model).items()}
     sources = dependencies(methods, velocities.values())
     damped = {x for x, v in velocities.items() if v in sources[scope.rates[v.name]]}
-    slots = (*model._unknowns, *model._velocities)
+    slots = (*balance_of(model).unknowns, *balance_of(model).velocities)
     return [(scope.fields[name], index) for _, name, index in slots if name not in damped]
 
 
@@ -112,7 +113,7 @@ def _initial_equations(
 def _declarations(scope: Scope, initialised: set[ir.Var], algebraic: set[ir.Var]) -> Iterator[str]:
     prepared = _assigned(scope, "prepare")
     hidden = _OF_THE_RUNTIME | (_OF_THE_SOLVER if issubclass(scope.model, BalancedModel) else set())
-    variables = {n: v for n, v in scope.model._variables.items() if n not in hidden}
+    variables = {n: v for n, v in variables_of(scope.model).items() if n not in hidden}
     for side in _ORDER:
         group = [name for name, variable in variables.items() if _side(variable) == side]
         for position, name in enumerate(group):

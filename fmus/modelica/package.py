@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Iterator
 
 from contactor_hil.models import Model
+from contactor_hil.models._core.inspection import tables_of
 
 from ..errors import BadInputError, Place, located
 from ..loading import file_of
@@ -56,7 +57,7 @@ class Package:
                 for row in values.reshape(-1, values.shape[-1]).tolist()
             ]
             data = rows[0] if values.ndim == 1 else "{" + ", ".join(rows) + "}"
-            about = instance._tables[table]
+            about = tables_of(type(instance))[table]
             self._tables[name] = [
                 f"constant Real {name}[{', '.join(map(str, values.shape))}] =",
                 *indented(textwrap.wrap(data, 110, break_on_hyphens=False)),

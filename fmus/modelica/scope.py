@@ -1,6 +1,7 @@
 """One model while it is written as a block: its methods, names and protected variables."""
 
 from contactor_hil.models import Model
+from contactor_hil.models._core.inspection import has_continuous_form, variables_of
 
 from ..translator import ir
 from ..translator.program import Translator
@@ -14,7 +15,7 @@ class Scope:
         """`tables` gives the Modelica name of each of the model's tables."""
         self.model, self.translator, self._library = model, Translator(model), library
         self.translator.program()
-        if not model._has_continuous_form():
+        if not has_continuous_form(model):
             raise NotInModelica("it overrides `step` without `step_solves_equations = True`")
         members = self.translator.members
         self.fields, self.rates = members.fields, members.derivatives
@@ -31,7 +32,7 @@ class Scope:
         self.protected: list[str] = []
         # The fields that `when` statements assign.
         self.discrete: set[ir.Var] = set()
-        parameters = (name for name, v in model._variables.items() if v.kind == "parameter")
+        parameters = (name for name, v in variables_of(model).items() if v.kind == "parameter")
         self.constant = {self.fields[name] for name in parameters} | self.method("prepare").writes
 
     def method(self, name: str) -> ir.Function:
@@ -40,7 +41,7 @@ class Scope:
     def hold(self, field: ir.Var) -> None:
         """OpenModelica cannot build a co-simulation FMU whose real output is set by a `when`
         equation. So such an output keeps its name, and follows a protected variable."""
-        if self.model._variables[field.name].kind == "output" and field.type is float:
+        if variables_of(self.model)[field.name].kind == "output" and field.type is float:
             self.held_outputs[field] = self._spelling[field]
             self._spelling[field] = self._names.of(field, f"held_{field.name}")
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from contactor_hil.models import Model
+from contactor_hil.models._core.inspection import variables_of
 from contactor_hil.models._core.variables import Variable
 
 from .. import cache, toolchain
@@ -40,7 +41,7 @@ def native_files(model: type[Model], name: str, options: BuildOptions) -> dict[s
         check_neglected(program)
         interface = interface_of(identifier, program, options)
         variables = declarations(model, options)
-        if model._frozen_parameters:
+        if any(variable.is_frozen for variable in variables_of(model).values()):
             program = optimised(program, _prepared(instance, variables))
         code = model_code(program, variables, interface)
         tables = table_data(instance)

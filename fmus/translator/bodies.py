@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from contactor_hil.models import BalancedModel
+from contactor_hil.models._core.inspection import balance_of, bodies_of
 
 from ..errors import BadInputError
 from . import ir
@@ -16,7 +16,7 @@ def find_bodies(program: Program) -> dict[str, str]:
     if "derivatives" not in program.entries:
         return {}
     sources = _copied_from(program.entries["derivatives"])
-    bodies = dict(getattr(program.model, "_velocity_names", {}))
+    bodies = dict(bodies_of(program.model))
     for name, rate in program.derivatives.items():
         match list(sources[rate]):
             case [ir.Var(scope="field", name=velocity, size=size)] if size == rate.size:
@@ -49,10 +49,10 @@ def _copied_from(entry: ir.Function) -> dict[ir.Var, set[ir.Var | None]]:
 
 def check_neglected(program: Program) -> None:
     model = program.model
-    if issubclass(model, BalancedModel) and model._groups:
-        neglected = {name for group in model._groups for name, _ in group}
+    if groups := balance_of(model).groups:
+        neglected = {name for group in groups for name, _ in group}
         for position, velocity in find_bodies(program).items():
             if position in program.stopped and neglected & {position, velocity}:
                 raise BadInputError(f"{position} cannot be neglected: {NEEDS_ITS_MASS}")
-            if position in neglected and position not in model._velocity_names:
+            if position in neglected and position not in bodies_of(model):
                 raise BadInputError(f'the class needs bodies={{"{position}": "{velocity}"}}')

@@ -4,6 +4,7 @@ import inspect
 from types import FunctionType, ModuleType
 
 from contactor_hil.models import ContinuousModel, Model
+from contactor_hil.models._core.inspection import tables_of, variables_of
 
 from ..errors import unknown
 from . import ir
@@ -31,15 +32,15 @@ class Members:
         self.model = model
         self.fields = {
             name: ir.Var(name, variable.type, "field", variable.size)
-            for name, variable in model._variables.items()
+            for name, variable in variables_of(model).items()
         }
         self.derivatives = {
             name: ir.Var(f"der.{name}", float, "field", variable.size)
-            for name, variable in model._variables.items()
+            for name, variable in variables_of(model).items()
             if variable.kind == "state"
         }
         self.tables = {
-            name: ir.Table(name, table.dimensions) for name, table in model._tables.items()
+            name: ir.Table(name, table.dimensions) for name, table in tables_of(model).items()
         }
 
     def attribute(self, owner: Value, name: str) -> Value:

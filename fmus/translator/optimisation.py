@@ -8,6 +8,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 from contactor_hil.models import Model
+from contactor_hil.models._core.inspection import variables_of
 
 from . import ir
 from .dependencies import dependencies
@@ -23,7 +24,7 @@ _SIGN_READERS = ("copysign", "atan2")
 
 def optimised(program: Program, prepared: Model) -> Program:
     """`prepared` is an instance with the build's start values, after its `prepare`."""
-    variables = program.model._variables
+    variables = variables_of(program.model)
     frozen = {program.fields[name] for name, variable in variables.items() if variable.is_frozen}
     given = {field: getattr(prepared, field.name) for field in frozen}
     derived = {field: getattr(prepared, field.name) for field in _derived(program, frozen)}

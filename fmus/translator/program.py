@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from types import FunctionType
 
 from contactor_hil.models import BalancedModel, ContinuousModel, Model
+from contactor_hil.models._core.inspection import variables_of
 
 from ..errors import BadInputError, Place
 from . import ir
@@ -208,7 +209,7 @@ def _checked(program: Program) -> Program:
                 f"{model.__name__}.derivatives() must assign self.der.{name}",
                 place_of(getattr(model, "derivatives", None)),
             )
-    for name, variable in model._variables.items():
+    for name, variable in variables_of(model).items():
         if variable.residual is not None:
             _check_unknown(program, name, variable.residual)
         given = variable.kind in ("parameter", "input")

@@ -4,6 +4,8 @@ import ast
 from collections.abc import Callable
 from types import FunctionType
 
+from contactor_hil.models._core.inspection import variables_of
+
 from ..errors import BadInputError, Place
 from . import ir
 from .expressions import OPERATORS, Expressions, Specialiser, static_name
@@ -154,7 +156,7 @@ class Statements:
         return self._writable(found)
 
     def _writable(self, target: ir.Load) -> ir.Load:
-        declared = self._members.model._variables.get(target.var.name)
+        declared = variables_of(self._members.model).get(target.var.name)
         if target.var.scope == "field" and declared and declared.kind in ("parameter", "input"):
             raise Unsupported(f"a model cannot assign its {declared.kind} {target.var.name!r}")
         return target

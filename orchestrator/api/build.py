@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
-from contactor_hil import models as library
 from contactor_hil.fmus import archive, cache
 from contactor_hil.fmus.description import describe
 from contactor_hil.fmus.errors import BadInputError, Place, Problems, unknown
@@ -16,6 +15,7 @@ from contactor_hil.fmus.options import matching, names, target_options
 from contactor_hil.fmus.sources import Source, unpacked_fmu
 from contactor_hil.fmus.variables import FmuVariable
 from contactor_hil.fmus.writing import write_whole
+from contactor_hil.models._contactor.built_in import BUILT_IN
 from contactor_hil.models._core.variables import Scalar
 
 from ..controllers.sources import ADAPTER, find_source
@@ -50,7 +50,7 @@ def build(
     """
     if Path(out).suffix.lower() == ".fmu" and not Path(out).is_dir():
         logging.getLogger(__name__).warning("--out is a folder, so the FMUs go into %s/", out)
-    chosen = models or (*library._BUILT_IN, *[ADAPTER] * (bench is not None))
+    chosen = models or (*BUILT_IN, *[ADAPTER] * (bench is not None))
     if bench is not None and ADAPTER not in chosen:
         raise BadInputError(f"--bench goes with the model {ADAPTER}")
     sources = [s.built_by(backend) for s in _sources(tuple(m for m in chosen if m != ADAPTER))]

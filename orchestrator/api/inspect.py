@@ -4,10 +4,10 @@ import os
 from pathlib import Path
 from typing import Any
 
-from contactor_hil import models
 from contactor_hil.fmus.description import Fmu, describe
 from contactor_hil.fmus.errors import BadInputError, located, unknown
 from contactor_hil.fmus.sources import Source, unpacked_fmu
+from contactor_hil.models._contactor.built_in import BUILT_IN
 
 from ..controllers.sources import ADAPTER, find_source
 from ..files.document import read_document
@@ -36,9 +36,9 @@ def inspect(
         return _of_contactor(resolve(read_draft(DEFAULT_SYSTEM, text)), plot)
     if plot is not None:
         raise BadInputError("--plot goes with a contactor file")
-    named = [*models._BUILT_IN, *shipped_scenarios(), *shipped_systems()]
+    named = [*BUILT_IN, *shipped_scenarios(), *shipped_systems()]
     lower = text.lower()
-    is_named = text in (*models._BUILT_IN, EXAMPLE_FIRMWARE.stem, ADAPTER)
+    is_named = text in (*BUILT_IN, EXAMPLE_FIRMWARE.stem, ADAPTER)
     if is_named or lower.endswith((".fmu", ".py", ".c")) or ".py:" in lower:
         source = _usual_adapter() if text == ADAPTER else find_source(text, Path())
         with located(None, text):

@@ -3,6 +3,8 @@
 from pathlib import Path
 
 from contactor_hil import models
+from contactor_hil.models._contactor.built_in import BUILT_IN
+from contactor_hil.models._core.inspection import variables_of
 
 from ..files.document import read_document
 from ..files.shipped import (
@@ -30,7 +32,7 @@ def shipped() -> dict[str, dict[str, str]]:
         "contactors": {name: _description(file) for name, file in shipped_contactors().items()},
         "suites": {name: _description(file) for name, file in shipped_suites().items()},
         "sweeps": {name: _description(file) for name, file in shipped_sweeps().items()},
-        "models": {name: summary_of(model) for name, model in models._BUILT_IN.items()},
+        "models": {name: summary_of(model) for name, model in BUILT_IN.items()},
         "firmware": {EXAMPLE_FIRMWARE.stem: "The reference controller in C, in integer arithmetic"},
         "benches": {name: read_bench(name).description for name in shipped_benches()},
         "faults": {
@@ -46,5 +48,5 @@ def _description(file: Path) -> str:
 
 def _meaning(fault: str) -> str:
     owner, _, name = fault.partition(".")
-    model = models._BUILT_IN.get(owner, models.Mechanics2)
-    return model._variables[name].description.removeprefix("fault: ")
+    model = BUILT_IN.get(owner, models.Mechanics2)
+    return variables_of(model)[name].description.removeprefix("fault: ")

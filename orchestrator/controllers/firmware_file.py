@@ -11,6 +11,7 @@ from contactor_hil.adapters.firmware.card import FirmwareCard
 from contactor_hil.adapters.firmware.project import Firmware
 from contactor_hil.fmus import units
 from contactor_hil.fmus.errors import BadInputError, Problems, shown
+from contactor_hil.models._core.inspection import variables_of
 from contactor_hil.models._core.variables import Scalar
 
 from ..files.document import Node, Text, read_versioned
@@ -82,7 +83,7 @@ def _words(text: Text) -> list[str]:
 
 
 def _parameter(name: str, text: str) -> Scalar:
-    declared = FirmwareCard._variables[name]
+    declared = variables_of(FirmwareCard)[name]
     number = quantity(text, declared.unit, units.parse(declared.unit))
     value = int(number) if declared.type is int and number.denominator == 1 else float(number)
     try:

@@ -10,6 +10,7 @@ from contactor_hil.fmus.errors import BadInputError
 from contactor_hil.fmus.loading import neighbours_of
 from contactor_hil.fmus.sources import Source
 from contactor_hil.models import BalancedModel
+from contactor_hil.models._core.inspection import variables_of
 
 from ..results.recording import whole_file
 from .subject import Subject
@@ -108,7 +109,7 @@ def _frozen_values(subject: Subject, frozen: Sequence[str]) -> dict[str, object]
     values: dict[str, object] = {}
     starts = subject.starts
     for name in frozen:
-        declared = subject.model._variables[name]
+        declared = variables_of(subject.model)[name]
         if isinstance(declared.start, tuple):
             items = [
                 declared.type(starts.get(f"{name}[{k}]", x))

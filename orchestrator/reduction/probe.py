@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from contactor_hil.fmus.description import Fmu
 from contactor_hil.fmus.errors import BadInputError
+from contactor_hil.models._core.inspection import state_nominals_of
 from contactor_hil.models._core.integrators import NUDGE
 
 from ..results.result import Result
@@ -75,7 +76,7 @@ class Probe:
         self._instance, self._fmu = instance, subject.component.fmu
         self._times, self._driven = run.signals["time"], _driven_at(subject, run)
         self._states = np.column_stack([run.signals[subject.signal(n)] for n in subject.states])
-        self._nominals = np.array(subject.model._state_nominals)
+        self._nominals = np.array(state_nominals_of(subject.model))
 
     def jacobian(self, row: int) -> Array:
         self._visit(row)

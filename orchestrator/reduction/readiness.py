@@ -9,6 +9,7 @@ import numpy as np
 import scipy.linalg
 
 from contactor_hil.fmus.translator.bodies import NEEDS_ITS_MASS
+from contactor_hil.models._core.inspection import state_slots_of
 
 from ..results.result import Result
 from .probe import Array, Probe
@@ -40,7 +41,7 @@ class Readiness:
         self.times = times[self._rows]
         jacobians = np.array([probe.jacobian(row) for row in self._rows])
         self.spectrum = Spectrum(jacobians, subject.body_slots)
-        self._variables = [name for _, name, _ in subject.model._state_slots]
+        self._variables = [name for _, name, _ in state_slots_of(subject.model)]
         self._sensitivities: dict[int, dict[str, Array]] = {}
 
     def modes(self) -> list[Json]:
@@ -129,7 +130,7 @@ class Readiness:
 
     def candidates(self) -> list[Json]:
         """Each of the fastest parts alone, then the fastest two, three and so on."""
-        frequencies, slots = own_frequencies(self.spectrum), self._subject.model._state_slots
+        frequencies, slots = own_frequencies(self.spectrum), state_slots_of(self._subject.model)
         parts = {
             self._variables[slot]: f for slot, f in sorted(frequencies.items(), key=lambda p: p[1])
         }

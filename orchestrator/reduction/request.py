@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from contactor_hil.fmus.errors import BadInputError, Place, located, shown
 from contactor_hil.fmus.options import matching
 from contactor_hil.models import BalancedModel
+from contactor_hil.models._core.inspection import variables_of
 
 from ..files.quantities import Value, plain_variable, reading
 from .subject import Subject
@@ -76,8 +77,8 @@ def _neglected(subject: Subject, patterns: Sequence[str]) -> list[int]:
 def _frozen(subject: Subject, patterns: Sequence[str]) -> list[str]:
     """A pattern leaves out the solver's settings, and what the scenario changes on the way."""
     changing = {name.partition("[")[0] for name in subject.driven}
-    parameters = [n for n, v in subject.model._variables.items() if v.kind == "parameter"]
-    free = [n for n in parameters if n not in changing and n not in BalancedModel._variables]
+    parameters = [n for n, v in variables_of(subject.model).items() if v.kind == "parameter"]
+    free = [n for n in parameters if n not in changing and n not in variables_of(BalancedModel)]
     for name in {*patterns} & {*parameters} - {*free}:
         raise BadInputError("it must stay free to change in this run", Place(f"--freeze {name}"))
     return matching(patterns, free, "parameter", "--freeze")

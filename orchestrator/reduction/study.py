@@ -9,6 +9,7 @@ from contactor_hil.fmus.errors import BadInputError
 from contactor_hil.fmus.sources import Source
 from contactor_hil.fmus.version import TOOL
 from contactor_hil.models import BalancedModel
+from contactor_hil.models._core.inspection import state_slots_of
 from contactor_hil.models._core.integrators import INTEGRATORS, MOST_IMPLICIT_STATES
 
 from ..results.result import Result
@@ -107,7 +108,7 @@ class Study:
 
     def _variables(self, slots: Sequence[int]) -> list[str]:
         """An array is named as a whole only if all of it is meant."""
-        every, labels = self._subject.model._state_slots, self._subject.states
+        every, labels = state_slots_of(self._subject.model), self._subject.states
         partial = {name for slot, name, _ in every if slot not in slots}
         return list(
             dict.fromkeys(labels[k] if every[k][1] in partial else every[k][1] for k in slots)

@@ -10,6 +10,7 @@ from contactor_hil.fmus.translator.bodies import find_bodies
 from contactor_hil.fmus.translator.program import translate
 from contactor_hil.models import ContinuousModel
 from contactor_hil.models._core.elements import label_of
+from contactor_hil.models._core.inspection import has_continuous_form, state_slots_of
 
 from ..controllers.sources import find_source
 from ..files.document import Text
@@ -52,11 +53,11 @@ class Subject:
 
     @property
     def states(self) -> list[str]:
-        return [label_of((name, index)) for _, name, index in self.model._state_slots]
+        return [label_of((name, index)) for _, name, index in state_slots_of(self.model)]
 
     @property
     def body_slots(self) -> list[tuple[int, int]]:
-        slots = self.model._state_slots
+        slots = state_slots_of(self.model)
         slot_of = {(name, index): k for k, name, index in slots}
         velocities = ((k, (self.bodies.get(name, ""), index)) for k, name, index in slots)
         return [(k, slot_of[velocity]) for k, velocity in velocities if velocity in slot_of]
@@ -129,11 +130,11 @@ def find_subject(text: str, draft: Draft) -> Subject:
     experiment = prepare(draft)
     require_stop(experiment)
     model = model_class(experiment.draft.components[name].source)
-    if not issubclass(model, ContinuousModel) or not model._state_slots:
+    if not issubclass(model, ContinuousModel) or not state_slots_of(model):
         raise BadInputError(f"{text} has no states, so there is nothing to analyse")
-    if not model._has_continuous_form():
+    if not has_continuous_form(model):
         raise BadInputError(f"{text} overrides `step` without `step_solves_equations = True`")
-    if len(model._state_slots) > MOST_STATES:
+    if len(state_slots_of(model)) > MOST_STATES:
         raise BadInputError(f"chil reduce takes models of at most {MOST_STATES} states")
     program = translate(model)
     return Subject(experiment, name, model, find_bodies(program), program.stopped)

@@ -17,7 +17,7 @@ from pytest import approx
 
 from contactor_hil import BadInputError, build, run
 from contactor_hil.fmus import toolchain
-from contactor_hil.models import _BUILT_IN
+from contactor_hil.models._contactor.built_in import BUILT_IN
 
 pytestmark = pytest.mark.exercises_c
 
@@ -36,14 +36,14 @@ PROBES = {
 
 def python_answer(name, **more):
     variable, value, output = PROBES[name]
-    model = _BUILT_IN[name](**{variable: value}, **more)
+    model = BUILT_IN[name](**{variable: value}, **more)
     model.start()
     for _ in range(200):
         model.advance(50e-6)
     return getattr(model, output)
 
 
-@pytest.mark.parametrize("name", _BUILT_IN)
+@pytest.mark.parametrize("name", BUILT_IN)
 @pytest.mark.parametrize("version", ["built_in_fmus", "fmi3_fmus"])
 def test_validates_and_runs_in_fmpy(request, version, name):
     file = str(request.getfixturevalue(version)[name])

@@ -11,18 +11,20 @@ from hypothesis import strategies as st
 from pytest import approx
 from subset_tour import Arithmetic, Faulty, Tour
 
-from contactor_hil.models import _BUILT_IN, ContinuousModel
+from contactor_hil.models import ContinuousModel
+from contactor_hil.models._contactor.built_in import BUILT_IN
+from contactor_hil.models._core.inspection import variables_of
 
 pytestmark = pytest.mark.exercises_c
 
-MODELS = {**_BUILT_IN, "ball": Ball, "chain": Chain, "tour": Tour}
+MODELS = {**BUILT_IN, "ball": Ball, "chain": Chain, "tour": Tour}
 # By unit: ranges that reach both sides of every stop, knee and threshold.
 RANGES = {"m": (-1e-4, 12.6e-3), "m/s": (-2, 2), "N": (0, 600), "Wb": (0, 2), "A": (0, 12)}
 RANGES |= {"H": (0.05, 2.5), "V": (-0.2, 1), "Ohm": (0, 0.7), "rad": (0, 6.28), "1": (0, 1)}
 
 
 def shake(instance, kinds, dice):
-    for name, variable in instance._variables.items():
+    for name, variable in variables_of(type(instance)).items():
         if variable.kind not in kinds or variable.type is int:
             continue
         if variable.type is bool:
@@ -67,7 +69,7 @@ def test_equal_at_seeded_states(name):
 
 
 def test_the_controller_is_equal_through_every_mode():
-    model = _BUILT_IN["controller"]
+    model = BUILT_IN["controller"]
     compiled, instance = Compiled(model), model()
     instance.start()
     modes = set()

@@ -10,6 +10,7 @@ from contactor_hil.fmus.interface import interface_of
 from contactor_hil.fmus.native.c_model import model_code
 from contactor_hil.fmus.options import BuildOptions
 from contactor_hil.fmus.translator.program import translate
+from contactor_hil.models._core.inspection import variables_of
 
 _TYPES = {float: ctypes.c_double, int: ctypes.c_int64, bool: ctypes.c_bool}
 _SHIM = (Path(__file__).parent / "c" / "shim.c").read_text()
@@ -22,7 +23,9 @@ class _Table(ctypes.Structure):
 class Compiled:
     def __init__(self, model):
         program = translate(model)
-        code = model_code(program, model._variables, interface_of("model", program, BuildOptions()))
+        code = model_code(
+            program, variables_of(model), interface_of("model", program, BuildOptions())
+        )
         if "derivatives" in program.entries:
             code += "#define HAS_DERIVATIVES\n"
         sources = toolchain.read_sources(Path(native.__file__).parent / "c")

@@ -14,6 +14,7 @@ from test_field_tables import points, save
 
 import contactor_hil
 from contactor_hil import models
+from contactor_hil.models._contactor.built_in import BUILT_IN
 from contactor_hil.orchestrator.product.metrics import METRICS, ROLES
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*/*.md"))]
@@ -121,8 +122,8 @@ def test_the_reference_is_up_to_date():
 
 def test_every_public_name_is_documented():
     text = "".join(page.read_text() for page in PAGES if page.stem != "names")
-    classes = {model.__name__ for model in models._BUILT_IN.values()}
-    names = {*contactor_hil.__all__, *models.__all__, *models._BUILT_IN, *METRICS, *ROLES}
+    classes = {model.__name__ for model in BUILT_IN.values()}
+    names = {*contactor_hil.__all__, *models.__all__, *BUILT_IN, *METRICS, *ROLES}
     assert {n for n in names - classes if not re.search(rf"[`.]{n}\b", text)} == set()
 
 

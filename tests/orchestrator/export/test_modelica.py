@@ -13,7 +13,7 @@ from places import SUPPORT
 from pytest import approx
 
 from contactor_hil import BadInputError, compare, export, load_result, run
-from contactor_hil.models import _BUILT_IN
+from contactor_hil.models._contactor.built_in import BUILT_IN
 
 
 @pytest.fixture
@@ -139,12 +139,12 @@ def test_users_models_inputs_and_awkward_text(simulated, scenario, write):
 
 def test_every_built_in_model_is_balanced(omc, scenario):
     export(
-        scenario(f"components: {{{', '.join(f'{name}: {name}' for name in _BUILT_IN)}}}"),
+        scenario(f"components: {{{', '.join(f'{name}: {name}' for name in BUILT_IN)}}}"),
         "Export.mo",
     )
-    said = omc(*(f"checkModel(Export.{model.__name__})" for model in _BUILT_IN.values()))
+    said = omc(*(f"checkModel(Export.{model.__name__})" for model in BUILT_IN.values()))
     counts = re.findall(r"has (\d+) equation\(s\) and (\d+) variable", said)
-    assert [a == b for a, b in counts] == [True] * len(_BUILT_IN)
+    assert [a == b for a, b in counts] == [True] * len(BUILT_IN)
 
 
 def test_the_text_carries_units_and_descriptions():
