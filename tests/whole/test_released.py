@@ -14,6 +14,12 @@ from contactor_hil.orchestrator.panel.layout import read_layout
 
 PROJECT = RELEASED / "project"
 QUICK = {"out": "out", "workers": 1, "report": False}
+OPTIONS_FOR = {
+    "bench.yaml": {"bench": PROJECT / "bench.yaml"},
+    "contactor.yaml": {"contactor": PROJECT / "contactor.yaml"},
+    "firmware.yaml": {"use": {"controller": PROJECT / "firmware.yaml"}},
+    "reduced_model.py": {"use": {"mechanics": f"{PROJECT / 'reduced_model.py'}:Mechanics3Reduced"}},
+}
 
 
 def public_names():
@@ -55,17 +61,13 @@ def test_a_stored_scenario_gives_its_stored_results():
         assert fresh.signals[name] == approx(values, rel=1e-6, abs=1e-9), name
 
 
-@pytest.mark.parametrize(
-    "options",
-    [
-        {"bench": PROJECT / "bench.yaml"},
-        {"contactor": PROJECT / "contactor.yaml"},
-        {"use": {"controller": PROJECT / "firmware.yaml"}},
-        {"use": {"mechanics": f"{PROJECT / 'reduced_model.py'}:Mechanics3Reduced"}},
-    ],
-)
-def test_the_files_of_a_stored_project_close_the_contactor(options):
-    assert 0.015 < run(PROJECT / "recorded.yaml", **options).metrics["closing_time"] < 0.06
+@pytest.mark.parametrize("file", OPTIONS_FOR)
+def test_the_files_of_a_stored_project_give_their_stored_metrics(file):
+    stored = json.loads((RELEASED / "project-results.json").read_text())[file]
+    fresh = run(PROJECT / "recorded.yaml", **OPTIONS_FOR[file])
+    assert fresh.verdict == stored["verdict"]
+    metrics = {name: fresh.metrics[name] for name in stored["metrics"]}
+    assert metrics == approx(stored["metrics"], rel=1e-6)
 
 
 def test_a_stored_sweep_gives_its_stored_cases():

@@ -1,5 +1,7 @@
 """Components that step in threads of their own."""
 
+import os
+
 import numpy as np
 import pytest
 
@@ -7,6 +9,47 @@ from contactor_hil import BadInputError, export, run
 
 JACOBI = "algorithm: jacobi\n"
 THREADS = "components: {ecc: {own_thread: true}, mechanics: {own_thread: true, step: 100 us}}"
+
+
+@pytest.fixture
+def meeting(firmware, scenario, tmp_path):
+    """Runs two firmwares that open the two ends of a named pipe in each tick.
+
+    Opening one end blocks until the other is opened. So a step can end only if both are in it
+    at the same time. Each counts its meetings in `probe1`.
+    """
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
+    before = "#include <fcntl.h>\n#include <unistd.h>\nstatic int meetings;"
+    for name, end in (("reader.c", "O_RDONLY"), ("writer.c", "O_WRONLY")):
+        tick = f'meetings += close(open("{pipe}", {end})) == 0; chil_probe(1, meetings);'
+        firmware(tick, before, name)
+
+    def run_meeting(reader_has_thread, writer_has_thread, timeout):
+        text = f"""
+            algorithm: jacobi
+            components:
+              reader: {{source: reader.c, own_thread: {reader_has_thread}}}
+              writer: {{source: writer.c, own_thread: {writer_has_thread}}}
+            set: {{reader.card_powered: true, writer.card_powered: true}}
+            step: 100 us
+            stop: 2 ms
+            timeout: {timeout}
+        """
+        return run(scenario(text))
+
+    return run_meeting
+
+
+def test_components_with_a_thread_step_at_the_same_time_as_others(meeting):
+    for threads in (("true", "true"), ("true", "false"), ("false", "true")):
+        result = meeting(*threads, timeout="20 s")
+        assert result.passed, result.summary["reason"]
+        assert result.signals["reader.probe1"][-1] == result.signals["writer.probe1"][-1] == 20
+
+
+def test_components_without_one_step_in_turn(meeting):
+    assert "reader.c hung" in meeting("false", "false", timeout="0.5 s").summary["reason"]
 
 
 @pytest.mark.exercises_c
