@@ -2,6 +2,7 @@ import importlib.util
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import textwrap
@@ -28,6 +29,10 @@ settings.load_profile("seeded")
 def pytest_configure(config):
     # Kept between test runs, and apart from the user's own cache.
     os.environ.setdefault("CHIL_CACHE", str(config.rootpath / ".pytest_cache" / "chil"))
+    # A shell starts its background jobs with SIGINT ignored, and their children inherit that.
+    # The tests of Ctrl-C would then wait in vain.
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
@@ -52,6 +57,19 @@ def tool():
         return absent(names[0])
 
     return find
+
+
+@pytest.fixture(scope="module")
+def browser(tool):
+    """Chromium. It ends with the module, since Playwright occupies the thread's event loop."""
+    from playwright.sync_api import sync_playwright
+
+    chromium = tool("chromium", "chromium-browser", "google-chrome")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    with sync_playwright() as playwright:
+        launched = playwright.chromium.launch(executable_path=chromium, args=quiet)
+        yield launched
+        launched.close()
 
 
 @pytest.fixture(scope="session")

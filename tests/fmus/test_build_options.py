@@ -45,6 +45,7 @@ def names_in(file):
         return archive.namelist()
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("fmi", "folders"),
     [
@@ -66,12 +67,14 @@ def test_every_platform_in_one_fmu(cross_compiler, reference, fmi, folders):
     assert swapped.metrics == approx(reference.metrics, rel=1e-9)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("platform", PLATFORMS)
 def test_the_loop_compiles_for_every_platform(cross_compiler, platform):
     library = toolchain.shared_library(loop_sources(), "master.c", PLATFORMS[platform])
     assert b"chil_advance" in library.read_bytes()
 
 
+@pytest.mark.thorough
 def test_windows_binaries_under_wine_agree_with_linux(cross_compiler, tool, tmp_path):
     wine, host = (
         tool("wine", "wine64"),

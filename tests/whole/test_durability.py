@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from test_cli import has_ended, wait_for, workers_of
+from processes import has_ended, wait_for, workers_of
 
 from contactor_hil import BadInputError, Simulation, build, load_campaign, load_result, run, sweep
 from contactor_hil.fmus import cache

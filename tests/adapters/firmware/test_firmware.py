@@ -146,6 +146,7 @@ def test_the_fmu_runs_in_another_tool(fmi):
     assert found["probe1"][-1] == 2
 
 
+@pytest.mark.thorough
 def test_it_builds_for_other_platforms(cross_compiler):
     (file,) = contactor_hil.build("example_firmware", platforms=["all"])
     assert len(fmpy.supported_platforms(str(file))) >= 3

@@ -4,10 +4,10 @@ import re
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
+from processes import has_ended, wait_for, workers_of
 
 import contactor_hil
 from contactor_hil import load_result, run
@@ -103,35 +103,11 @@ def test_nan_ends_the_run_even_if_it_is_not_recorded(chil, scenario):
     assert "became NaN" in Path("out/report.html").read_text()
 
 
-def workers_of(pid):
-    return "".join(f.read_text() for f in Path(f"/proc/{pid}/task").glob("*/children")).split()
-
-
-def has_ended(pid):
-    try:
-        return "zombie" in Path(f"/proc/{pid}/status").read_text()
-    except OSError:
-        return True
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 @pytest.fixture
 def long_run(chil_command, request):
-    def heed_interrupts():
-        # A shell starts its background jobs with SIGINT ignored.
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
     def start(*arguments):
         command = [*chil_command, "run", *map(str, arguments), "--out", "out", "--no-report"]
-        process = subprocess.Popen(
-            command, stdout=subprocess.PIPE, text=True, preexec_fn=heed_interrupts
-        )
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
         request.addfinalizer(process.kill)
         csv = Path("out/signals.csv")
         wait_for(lambda: csv.exists() and csv.read_text().count("\n") > 3)

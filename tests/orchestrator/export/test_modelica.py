@@ -50,6 +50,7 @@ def simulated(omc):
     return simulate
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("system", "use"),
     [
@@ -70,6 +71,7 @@ def test_the_system_agrees_with_our_run(simulated, cycle, system, use):
     assert theirs["mechanics.anchor_position"].min() > -0.25e-3
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("kind", ["me", "cs"])
 def test_mechanics_built_by_omc_replace_ours(omc, chil, reference, kind):
     export("close-hold-open", "Export.mo")
@@ -88,6 +90,7 @@ def test_mechanics_built_by_omc_replace_ours(omc, chil, reference, kind):
         assert metrics[name] == approx(reference.metrics[name], abs=0.5e-3)
 
 
+@pytest.mark.thorough
 def test_users_models_inputs_and_awkward_text(simulated, scenario, write):
     write(
         "saw.py",
@@ -137,6 +140,7 @@ def test_users_models_inputs_and_awkward_text(simulated, scenario, write):
     assert theirs["'end_'.temperature"][-1] == approx(26.85)
 
 
+@pytest.mark.thorough
 def test_every_built_in_model_is_balanced(omc, scenario):
     export(
         scenario(f"components: {{{', '.join(f'{name}: {name}' for name in BUILT_IN)}}}"),
@@ -164,6 +168,7 @@ def test_what_modelica_would_get_wrong_is_refused(scenario, model, message):
         export(scenario(f"components: {{c: '@{model}'}}"), "Export.mo")
 
 
+@pytest.mark.thorough
 def test_its_result_file_is_a_capture_and_it_reads_ours(omc, reference):
     export("close-hold-open", "Export.mo")
     reference.save("ours.mat")
@@ -177,6 +182,7 @@ def test_its_result_file_is_a_capture_and_it_reads_ours(omc, reference):
     )
 
 
+@pytest.mark.thorough
 def test_unknowns_and_neglected_bodies_become_balances(simulated, scenario, write):
     blocks = (SUPPORT / "stiff_blocks.py").read_text()
     keywords = "bodies={'link': 'link_speed', 'body': 'body_speed'}, neglect=['link', 'sensed']"

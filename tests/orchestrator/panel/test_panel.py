@@ -4,7 +4,6 @@ import re
 import signal
 import socket
 import subprocess
-import time
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -12,8 +11,8 @@ import numpy as np
 import pyarrow.csv
 import pytest
 from places import SUPPORT
-from playwright.sync_api import expect, sync_playwright
-from test_report import QUIET
+from playwright.sync_api import expect
+from processes import wait_for
 
 from contactor_hil import BadInputError, Panel, build, load_result, run
 from contactor_hil.adapters.daq.runtime.virtual import outputs_of
@@ -24,23 +23,22 @@ expect.set_options(timeout=30_000)
 
 
 @pytest.fixture
-def visit(tool):
+def visit(browser):
     """Opens a panel on a laptop's screen, and fails on any script error or outside request."""
-    chromium, trouble = tool("chromium", "chromium-browser", "google-chrome"), []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+    trouble = []
 
-        def open_page(panel):
-            page = browser.new_page(viewport={"width": 1366, "height": 680})
-            own = (panel.url.partition("#")[0], "blob:")
-            page.on("pageerror", trouble.append)
-            page.on("request", lambda r: r.url.startswith(own) or trouble.append(r.url))
-            page.goto(panel.url)
-            expect(page.locator("#state")).to_contain_text("running")
-            return page
+    def open_page(panel):
+        page = browser.new_page(viewport={"width": 1366, "height": 680})
+        own = (panel.url.partition("#")[0], "blob:")
+        page.on("pageerror", trouble.append)
+        page.on("request", lambda r: r.url.startswith(own) or trouble.append(r.url))
+        page.goto(panel.url)
+        expect(page.locator("#state")).to_contain_text("running")
+        return page
 
-        yield open_page
-        browser.close()
+    yield open_page
+    for context in browser.contexts:
+        context.close()
     assert trouble == []
 
 
@@ -192,13 +190,6 @@ def post(panel, name, request=None, **headers):
     return answer.status, json.loads(text) if text.startswith(b"{") else text
 
 
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 SWITCH_ON = {"name": "ecc.supply_on", "value": "true"}
 
 
@@ -254,7 +245,7 @@ def test_stop_makes_a_bench_safe_even_beside_a_stuck_browser(bench):
     with Panel(bench=file, step="200 us") as panel:
         address = urlsplit(panel.url)
         post(panel, "set", SWITCH_ON)
-        eventually(lambda: post(panel, "frame", {"controls": []})[1]["now"]["holding"])
+        wait_for(lambda: post(panel, "frame", {"controls": []})[1]["now"]["holding"])
         assert outputs_of(read_bench(file).bench)["card_powered"]
         with socket.create_connection((address.hostname, address.port)) as stuck:
             head = (
@@ -263,7 +254,7 @@ def test_stop_makes_a_bench_safe_even_beside_a_stuck_browser(bench):
             )
             stuck.sendall(f"POST /api/signals HTTP/1.1\r\n{head}\r\n\r\n".encode() * 20)
             later = panel._session.tick + 2000
-            eventually(lambda: post(panel, "frame", {"controls": []})[1]["tick"] > later)
+            wait_for(lambda: post(panel, "frame", {"controls": []})[1]["tick"] > later)
             assert post(panel, "stop") == (200, {"reason": None, "made_safe": True})
         assert (
             f"chil run recorded.yaml --bench {Path(file).absolute()}"
@@ -272,14 +263,14 @@ def test_stop_makes_a_bench_safe_even_beside_a_stuck_browser(bench):
         assert not any(outputs_of(read_bench(file).bench).values())
         assert post(panel, "set", SWITCH_ON)[0] == 400
         assert post(panel, "start")[0] == post(panel, "set", SWITCH_ON)[0] == 200
-        eventually(lambda: outputs_of(read_bench(file).bench)["card_powered"])
+        wait_for(lambda: outputs_of(read_bench(file).bench)["card_powered"])
     assert not any(outputs_of(read_bench(file).bench).values())
 
 
 def test_a_crash_is_shown(firmware):
     with Panel(use={"controller": firmware("__builtin_trap();")}) as panel:
         post(panel, "set", SWITCH_ON)
-        eventually(lambda: not post(panel, "frame", {"controls": []})[1]["running"])
+        wait_for(lambda: not post(panel, "frame", {"controls": []})[1]["running"])
         assert "firmware.c crashed" in post(panel, "frame", {"controls": []})[1]["reason"]
 
 

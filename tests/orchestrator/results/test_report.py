@@ -4,33 +4,28 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from playwright.sync_api import sync_playwright
 
 from contactor_hil import run, run_suites
 from contactor_hil.orchestrator.results import envelope
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 TIME_RANGE = """() => Bokeh.index.roots.filter(view => view.model.x_range).map(
     view => [view.model.x_range.start, view.model.x_range.end])"""
 
 
 @pytest.fixture
-def opened(tool):
+def opened(browser):
     """Opens a report in Chromium, and fails on any script error or request for another file."""
-    chromium, trouble = tool("chromium", "chromium-browser", "google-chrome"), []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
-        page = browser.new_page(viewport={"width": 1280, "height": 2400}, offline=True)
-        page.on("pageerror", trouble.append)
-        page.on("request", lambda r: r.url.endswith("/report.html") or trouble.append(r.url))
+    page, trouble = browser.new_page(viewport={"width": 1280, "height": 2400}, offline=True), []
+    page.on("pageerror", trouble.append)
+    page.on("request", lambda r: r.url.endswith("/report.html") or trouble.append(r.url))
 
-        def open_report(folder):
-            page.goto(Path(folder, "report.html").absolute().as_uri())
-            page.wait_for_function("window.Bokeh?.documents[0]?.is_idle")
-            return page
+    def open_report(folder):
+        page.goto(Path(folder, "report.html").absolute().as_uri())
+        page.wait_for_function("window.Bokeh?.documents[0]?.is_idle")
+        return page
 
-        yield open_report
-        browser.close()
+    yield open_report
+    page.close()
     assert trouble == []
 
 
