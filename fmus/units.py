@@ -1,7 +1,12 @@
-"""Units, as FMI defines them: exponents of the SI base units, a factor and an offset."""
+"""The one unit system. Pint says what a unit means, and the answer is kept in FMI's form.
+
+`parse` reads a unit exactly as it is written. `spelled` first corrects the looser spelling of
+instruments and other tools, and `doubt` says when that correction had to choose.
+"""
 
 import functools
 import json
+import math
 import re
 import threading
 from fractions import Fraction
@@ -16,21 +21,46 @@ _PINT_NAMES = ("kilogram", "meter", "second", "ampere", "kelvin", "mole", "cande
 # Pint evaluates arithmetic, so it sees nothing but names and one-digit exponents.
 _FACTOR = r"(?:1|%|°?[^\W\d]+|°)(?:(?:\^|\*\*)?-?[0-9])?"
 _UNIT = re.compile(rf"{_FACTOR}(?:(?: ?[./*·] ?| )\(?{_FACTOR}\)?){{0,7}}")
+# Pint would take `Ns` for the plural of newton, and `Nm` for a count of yarn.
+_PRODUCT = re.compile(r"\b([kMmuµμn]?(?:[NVAW](?=s)|N(?=m)))([sm](?:\*\*-?[0-9])?)(?!\w)")
 # Raise this when `_ask_pint` changes its answers, since they are cached.
-_ANSWER_VERSION = "1"
+_ANSWER_VERSION = "2"
 _LARGEST = 10**100
 _ASKING = threading.Lock()
 
+# The units whose symbol or name is recognised in any letter case.
+_WORDS = {
+    "s": ("second", "seconds", "sec", "secs"),
+    "V": ("volt", "volts"),
+    "A": ("ampere", "amperes", "amp", "amps", "at", "a-turns", "ampere-turns"),
+    "N": ("newton", "newtons"),
+    "m": ("meter", "meters", "metre", "metres"),
+    "H": ("henry", "henries"),
+    "Wb": ("weber", "webers", "vs", "wb-turns"),
+    "J": ("joule", "joules"),
+    "W": ("watt", "watts"),
+}
+_COMMON = {
+    (prefix + word).lower(): (prefix, symbol)
+    for symbol, words in _WORDS.items()
+    for word in (symbol, *words)
+    for prefix in ("", *"kcmuµμnp")
+    if prefix + word not in ("pA", "nm", "pat", "cat", "mat") and (prefix != "c" or symbol == "m")
+}
+# These mean what SI says. Any other capital M is milli, from a tool that prints only capitals.
+_MEGA = ("MN", "MJ", "MW")
+_AS_WRITTEN = (*_MEGA, "Ns", "h")
+
 
 class Unit(NamedTuple):
-    """value in SI = factor * value + offset"""
+    """A unit as exponents of `BASE_UNITS`. A value in SI is `factor * value + offset`."""
 
     exponents: tuple[int, ...]
     factor: float = 1.0
     offset: float = 0.0
 
     def conversion_to(self, other: "Unit") -> tuple[Fraction, Fraction]:
-        """Gain and offset as exact decimals, so that 12 mm becomes just the double 0.012."""
+        """Returns gain and offset as exact decimals, so that 12 mm becomes just 0.012."""
         factor, offset, to_factor, to_offset = (
             Fraction(repr(number)) for number in (self.factor, self.offset, *other[1:])
         )
@@ -45,35 +75,99 @@ DIMENSIONLESS = Unit((0,) * len(BASE_UNITS))
 
 @functools.lru_cache(maxsize=1024)
 def parse(text: str) -> Unit:
-    """A unit as Pint or Modelica spells it, such as `N*s/m`, `N.s/m` or `m/s2`."""
+    """Reads a unit as Pint or Modelica spells it, such as `N*s/m`, `N.s/m` or `m/s2`."""
     if text in ("", "1"):
         return DIMENSIONLESS
     if len(text) > 60 or not _UNIT.fullmatch(text):
         raise BadInputError(f"{shown(text)} is not a unit")
 
-    # Starting Pint takes longer than a short run, so each answer is kept.
+    # Starting Pint takes longer than a short run, so each answer is kept, and each refusal too.
     def fill(folder: Path) -> None:
         with _ASKING:
             (folder / "unit.json").write_text(json.dumps(_ask_pint(text)))
 
     folder = cache.entry("units", cache.digest(_ANSWER_VERSION, text), fill)
-    exponents, factor, offset = json.loads((folder / "unit.json").read_text())
+    if isinstance(answer := json.loads((folder / "unit.json").read_text()), str):
+        raise BadInputError(answer)
+    exponents, factor, offset = answer
     if not 1 / _LARGEST <= abs(factor) <= _LARGEST:
         raise BadInputError(f"the unit {shown(text)} is too large or too small")
     return Unit(tuple(exponents), factor, offset)
 
 
-def _ask_pint(text: str) -> Unit:
-    spelled = re.sub(r"(?<=[^\W\d])(-?[0-9])", r"**\1", text).replace(".", "*")
+def spelled(text: str) -> str | None:
+    """Corrects a tool's spelling, such as `(Volts)` or `KN`, to one that `parse` reads.
+
+    The result is empty if the text stands for no unit, and None if it is not a unit at all.
+    """
+    text = _bare(text)
+    if text in ("", "-", "1"):
+        return ""
+    if found := _common(text):
+        return "".join(found)
     try:
-        unit = _registry().parse_units("degree" if spelled == "°" else spelled)
+        parse(text)
+    except BadInputError:
+        return None
+    return text
+
+
+def doubt(text: str) -> str | None:
+    """Returns a note for the user if `spelled` chose between two meanings of the text's case."""
+    text = _bare(text)
+    prefix, symbol = _common(text) or ("", "")
+    if text in _MEGA:
+        taken, other = f"mega{_WORDS[text[1:]][0]}", f"m{text[1:]}"
+    elif prefix and text[0] in "MP":
+        taken, other = prefix + symbol, ("mega" if prefix == "m" else "peta") + _WORDS[symbol][0]
+    elif symbol == "s" and text == f"{prefix}S":
+        taken, other = prefix + symbol, f"{prefix}siemens"
+    else:
+        return None
+    return f"The unit {shown(text)} was read as {taken}. If it means {other}, write that instead."
+
+
+def is_common(text: str) -> bool:
+    """Tells whether the text is one of the few units that are recognised in any letter case."""
+    return text.lower() in _COMMON
+
+
+def is_time(text: str) -> bool:
+    """Tells whether the text can be a unit of time, in any letter case."""
+    text = _bare(text)
+    return text.lower() in ("min", "h") or (_common(text) or ("", ""))[1] == "s"
+
+
+def without_prefix(unit: str) -> tuple[str, int]:
+    """Splits a common unit such as `mV` or `kN/m` into the plain unit and a power of ten."""
+    first, slash, rest = unit.partition("/")
+    prefix, symbol = (unit[0], unit[1:]) if unit in _MEGA else _common(first) or ("", "")
+    if not prefix or prefix + symbol != first:
+        return unit, 0
+    return symbol + slash + rest, round(math.log10(parse(first).factor))
+
+
+def _bare(text: str) -> str:
+    return text.strip().strip("[]()").strip()
+
+
+def _common(text: str) -> tuple[str, str] | None:
+    return None if text in _AS_WRITTEN else _COMMON.get(text.lower())
+
+
+def _ask_pint(text: str) -> Unit | str:
+    """Returns the unit, or the reason why the text is none."""
+    with_powers = re.sub(r"(?<=[^\W\d])(-?[0-9])", r"**\1", text).replace(".", "*")
+    expression = _PRODUCT.sub(r"(\1*\2)", with_powers)
+    try:
+        unit = _registry().parse_units("degree" if expression == "°" else expression)
         zero = _registry().Quantity(0.0, unit).to_base_units()
         one = _registry().Quantity(1.0, unit).to_base_units()
     except Exception:  # Pint's parser raises many unrelated types.
-        raise BadInputError(f"unknown unit {shown(text)} (letter case matters)") from None
+        return f"unknown unit {shown(text)} (letter case matters)"
     exponents = dict(one.unit_items())
     if exponents.keys() - set(_PINT_NAMES) or any(power % 1 for power in exponents.values()):
-        raise BadInputError(f"{shown(text)} cannot be expressed in SI base units")
+        return f"{shown(text)} cannot be expressed in SI base units"
     factor = one.magnitude - zero.magnitude
     # Pint's rounding would turn 1e-6 into 1.0000000000000002e-06.
     short = float(f"{factor:.10g}")

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 from .errors import BadInputError
 
@@ -22,14 +22,20 @@ def whole_file(file: Path) -> Iterator[TextIO]:
         yield stream
 
 
-def write_whole(file: Path, content: bytes) -> None:
-    """Replaces `file` with `content`, making its folder if need be, or raises BadInputError."""
+@contextmanager
+def whole_binary_file(file: Path) -> Iterator[BinaryIO]:
+    """Does the same for bytes. It makes the folder, and turns an OSError into BadInputError."""
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
-        with _draft_of(file) as draft:
-            draft.write_bytes(content)
+        with _draft_of(file) as draft, draft.open("w+b") as stream:
+            yield stream
     except OSError as error:
         raise BadInputError(f"cannot write {file}: {error.strerror}") from None
+
+
+def write_whole(file: Path, content: bytes) -> None:
+    with whole_binary_file(file) as stream:
+        stream.write(content)
 
 
 @contextmanager

@@ -12,12 +12,13 @@ from typing import Any
 
 import numpy as np
 
+from contactor_hil.fmus import units
 from contactor_hil.fmus.errors import BadInputError
 
 from ..files.cells import Numbers
+from ..files.headings import split_time, split_unit
 from ..files.shape import time_column
 from ..files.table import check_value_count
-from ..files.unit_names import is_time_unit, spelled_unit, split_time, split_unit
 from .capture import Channel, in_seconds
 from .matlab_files import load_matlab
 
@@ -43,11 +44,12 @@ def _numbers(values: Any) -> Numbers | None:
 
 
 def _unit(text: object) -> str:
-    return spelled_unit(str(text or "")) or ""
+    written = str(text or "")
+    return written if units.spelled(written) else ""
 
 
 def _told_apart(found: Iterable[tuple[str, Channel]]) -> list[Channel]:
-    """A name that several groups have gets its group's in front."""
+    """Puts the group's name in front of each channel name that several groups have."""
     listed = list(found)
     counts = Counter(channel.name for _, channel in listed)
     return [
@@ -80,13 +82,13 @@ def _tdms_group(
     if index is not None:
         stamps, about = channels[index][:], channels[index].properties
         stated = _unit(about.get("unit_string")) or split_time(channels[index].name)[1]
-        written = stated if stamps.dtype.kind != "M" and is_time_unit(stated) else "s"
+        written = stated if stamps.dtype.kind != "M" and units.is_time(stated) else "s"
         clock = _numbers(
             (stamps - stamps[0]) / np.timedelta64(1, "s")
             if stamps.dtype.kind == "M" and len(stamps)
             else stamps
         )
-        clock = None if clock is None else in_seconds(clock, written)
+        clock = None if clock is None else in_seconds(clock, written, notes)
     for channel in (c for k, c in enumerate(channels) if k != index):
         about, values, time = channel.properties, _numbers(channel[:]), clock
         if (
@@ -140,7 +142,7 @@ def read_parquet(file: Path, notes: list[str]) -> list[Channel]:
     if index is None or time is None:
         raise BadInputError("it has no column `time` of numbers")
     _, written, mark = split_time(table.column_names[index])
-    time = in_seconds(time, written)
+    time = in_seconds(time, written, notes)
     channels = []
     for k, about in enumerate(table.schema):
         if k != index and (values := _numbers(table.column(k).to_numpy())) is not None:
@@ -157,7 +159,10 @@ def read_parquet(file: Path, notes: list[str]) -> list[Channel]:
 
 
 def read_modelica_result(file: Path, notes: list[str]) -> list[Channel]:
-    """A variable is a row of a block, and a negative row is an alias with the opposite sign."""
+    """Reads a result of Dymola or OpenModelica.
+
+    A variable is a row of a block, and a negative row is an alias with the opposite sign.
+    """
     content = load_matlab(file, chars_as_strings=False)
     if not {"Aclass", "name", "dataInfo"} <= content.keys():
         raise BadInputError(

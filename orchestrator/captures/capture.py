@@ -1,4 +1,4 @@
-"""Signals over time, from any source."""
+"""Holds signals over time, from any source."""
 
 import itertools
 from collections import defaultdict
@@ -12,12 +12,14 @@ from contactor_hil.fmus.errors import BadInputError, Place, shown
 
 from ..files.cells import Numbers
 from ..files.table import Table
-from ..files.unit_names import is_time_unit, spelled_unit, without_prefix
 
 
 @dataclass(frozen=True)
 class Channel:
-    """The time is in seconds, and never falls. NaN is a sample that is missing or over range."""
+    """One recorded signal.
+
+    The time is in seconds, and never falls. NaN is a sample that is missing or over range.
+    """
 
     name: str
     unit: str
@@ -25,24 +27,31 @@ class Channel:
     values: Numbers
 
     def unprefixed(self) -> "Channel":
-        unit, power = without_prefix(self.unit)
+        unit, power = units.without_prefix(self.unit)
         return Channel(self.name, unit, self.time, scaled(self.values, power))
 
 
 def scaled(values: Numbers, power: int) -> Numbers:
-    """Dividing by a thousand keeps more numbers short than multiplying by its inverse."""
+    """Multiplies the values by a power of ten."""
+    # Dividing by a thousand keeps more numbers short than multiplying by its inverse.
     return values if not power else values * 10.0**power if power > 0 else values / 10.0**-power
 
 
-def in_seconds(values: Numbers, written: str) -> Numbers:
-    if written and not is_time_unit(written):
+def in_seconds(values: Numbers, written: str, notes: list[str]) -> Numbers:
+    """Converts times from the unit that a file states. No unit means seconds."""
+    if written and not units.is_time(written):
         raise BadInputError(f"{shown(written)} has the wrong unit: expected a time")
-    unit, power = without_prefix(spelled_unit(written.lower()) or "s")
+    # A time cannot be in siemens, so a capital S leaves no doubt.
+    if "S" not in written and (note := units.doubt(written)):
+        notes.append(note)
+    unit, power = units.without_prefix(units.spelled(written.lower()) or "s")
     return scaled(values, power) if unit == "s" else values * units.parse(unit).factor
 
 
 @dataclass
 class Capture:
+    """The channels of one file, with notes on what was assumed or left out in reading it."""
+
     file: str
     layout: str
     channels: list[Channel]
@@ -51,7 +60,7 @@ class Capture:
     table: Table | None = None
 
     def __post_init__(self) -> None:
-        """All channels that share a name get a number, so that the bare name picks none."""
+        """Numbers all channels that share a name, so that the bare name picks none of them."""
         indices = defaultdict(list)
         for index, channel in enumerate(self.channels):
             indices[channel.name].append(index)
@@ -89,7 +98,7 @@ def check_rising(time: Numbers, place_of: Callable[[int], Place], hint: str = ""
 
 
 def on_one_time(channels: Iterable[Channel]) -> tuple[Numbers, list[Numbers], bool]:
-    """The times of all, each channel at them, and whether any had to be interpolated."""
+    """Returns a common time, each channel's values on it, and whether any was interpolated."""
     listed = list(channels)
     times = list({id(channel.time): channel.time for channel in listed}.values())
     common = max(times, key=len)

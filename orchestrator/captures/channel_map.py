@@ -1,4 +1,4 @@
-"""Which channel of a capture stands for which signal, and its probe's scale and offset."""
+"""Turns a capture's channels into signals, with each probe's scale and offset."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -12,9 +12,9 @@ from contactor_hil.fmus.variables import FmuVariable
 
 from ..files.cells import Numbers
 from ..files.document import Text
+from ..files.headings import split_brackets
 from ..files.quantities import conversion, quantity, unit_of
 from ..files.text_files import plain
-from ..files.unit_names import split_brackets, without_prefix
 from .capture import Capture, Channel
 
 _AMOUNT = r"[+-]?[\d.]+(?:[eE][+-]?\d+)?[^+<>-]*?"
@@ -36,7 +36,7 @@ class Mapped:
 def map_channels(
     capture: Capture, formulas: Mapping[str, Text], variables: Mapping[str, FmuVariable]
 ) -> list[Mapped]:
-    """A formula is such as `CH1`, `CH1 * 10 A/V - 20 mA`, `CH1 / 100 mV/A` or `CH3 > 2.5 V`."""
+    """Evaluates formulas such as `CH1 * 10 A/V - 20 mA`, `CH1 / 100 mV/A` or `CH3 > 2.5 V`."""
     problems, found = Problems(), []
     for name, formula in formulas.items():
         with problems.collect(formula.place, f"{name} from {capture.file}"):
@@ -47,7 +47,7 @@ def map_channels(
 
 
 def named_channels(capture: Capture, names: Mapping[str, object]) -> Iterator[tuple[str, Channel]]:
-    """Each channel, with the signal's name that its own stands for, if there is one."""
+    """Yields each channel with the name of the signal it matches, or else with its own name."""
     by_lower_case = {name.lower(): name for name in names}
     for channel in capture.channels:
         name, unit = split_brackets(channel.name)
@@ -130,20 +130,20 @@ def _evaluated(channel: Channel, rest: str, variable: FmuVariable) -> Numbers:
 
 
 def _gain(text: str, channel: Channel, variable: FmuVariable) -> float:
-    """A bare number is in the signal's unit over the channel's, without its prefix."""
+    """Reads a gain. A bare number is in the signal's unit per unprefixed unit of the channel."""
     given = unit_of(text)
     number = float(quantity(text.strip().removesuffix(given), "", None))
     over, slash, under = given.rpartition("/")
     if not given:
         return number
-    if not slash or (not channel.unit and without_prefix(under)[0] != "V"):
+    if not slash or (not channel.unit and units.without_prefix(under)[0] != "V"):
         return number * float(conversion(given, variable.unit, variable.measure(), text)[0])
     per_volt = conversion(under, channel.unit or "V", units.parse(channel.unit or "V"), text)[0]
     return number * float(conversion(over, variable.unit, variable.measure(), text)[0] / per_volt)
 
 
 def _inverse_gain(text: str, channel: Channel, variable: FmuVariable) -> float:
-    """For a probe's label, such as `100 mV/A`."""
+    """Reads the gain from a probe's label, such as `100 mV/A`."""
     given = unit_of(text)
     if not (number := float(quantity(text.strip().removesuffix(given), "", None))):
         raise BadInputError("a channel cannot be divided by zero")

@@ -1,4 +1,9 @@
-"""Loads a MATLAB file. SciPy trusts the types and sizes in one, and crashes on wrong ones."""
+"""Loads a MATLAB file with SciPy, after checking its structure.
+
+SciPy trusts the types and sizes in a file: a wrong type ends the process with a segmentation
+fault, and a wrong size fills the memory. Loading in a child process would contain only the first,
+since Python cannot cap a process's memory on Windows or macOS.
+"""
 
 import math
 import struct

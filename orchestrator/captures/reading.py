@@ -3,10 +3,12 @@
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from contactor_hil.fmus import units
 from contactor_hil.fmus.errors import BadInputError, Place, located
 
 from ..files.table import first_bytes, is_workbook, read_table
@@ -15,6 +17,7 @@ from . import binary_captures
 from .capture import Capture, check_rising
 from .scope_tables import capture_of
 
+# The first bytes of each binary format, with its name and its reader.
 _BY_MARK = {
     b"TDSm": ("TDMS", binary_captures.read_tdms),
     b"MDF     ": ("MDF", binary_captures.read_mdf),
@@ -24,7 +27,7 @@ _BY_MARK = {
 
 
 def is_matlab(start: bytes) -> bool:
-    """Version 4 has no mark, but starts with five small numbers."""
+    """Recognises a MATLAB file. Version 4 has no mark, but starts with five small numbers."""
     if start.startswith(b"MATLAB ") and b"MAT-file" in start[:30]:
         return True
     if len(start) < 22:
@@ -41,6 +44,7 @@ def is_matlab(start: bytes) -> bool:
 
 @contextmanager
 def damage_reported(file: Path, kind: str) -> Iterator[None]:
+    """Turns whatever a format's library raises into a BadInputError that names the file."""
     with located(Place(shown_path(file))):
         try:
             yield
@@ -56,9 +60,17 @@ def damage_reported(file: Path, kind: str) -> Iterator[None]:
             ) from None
 
 
+def read_capture(file: Path, sheet: str | None = None) -> Capture:
+    """Reads a file's channels, and corrects the spelling of their units."""
+    capture = _as_written(file, sheet)
+    capture.notes += filter(None, dict.fromkeys(units.doubt(c.unit) for c in capture.channels))
+    capture.channels = [replace(c, unit=units.spelled(c.unit) or "") for c in capture.channels]
+    return capture
+
+
 # A time that overflows is refused by `check_rising`.
 @np.errstate(over="ignore", invalid="ignore")
-def read_capture(file: Path, sheet: str | None = None) -> Capture:
+def _as_written(file: Path, sheet: str | None) -> Capture:
     name, start = shown_path(file), first_bytes(file)
     found = next((kind for mark, kind in _BY_MARK.items() if start.startswith(mark)), None)
     if is_matlab(start):

@@ -5,12 +5,13 @@ import re
 
 import numpy as np
 
+from contactor_hil.fmus import units
 from contactor_hil.fmus.errors import BadInputError, located, shown
 
 from ..files.cells import Numbers, is_number, number_in
+from ..files.headings import split_time
 from ..files.shape import time_column
 from ..files.table import Table, refuse_text_columns
-from ..files.unit_names import is_time_unit, spelled_unit, split_time
 from .capture import Capture, Channel, check_rising, in_seconds
 
 _PLAIN = "table"
@@ -20,9 +21,10 @@ _FIELD_TABLE = ". If this is a field table, name it under `magnet` in a contacto
 def capture_of(table: Table) -> Capture:
     shape = table.shape
     settings = {row[0].lower().rstrip(":"): [c for c in row[1:] if c] for row in shape.settings}
-    layout, notes = _layout(table, settings), []
+    layout = _layout(table, settings)
+    notes: list[str] = []
     column = time_column(table.headings) if shape.headings else 0
-    if column is None and shape.unit_row and is_time_unit(shape.unit_row[shape.used[0]]):
+    if column is None and shape.unit_row and units.is_time(shape.unit_row[shape.used[0]]):
         column = 0
     if time_column(list(shape.texts)) is not None and column is None:
         refuse_text_columns(shape, table.file)
@@ -31,7 +33,7 @@ def capture_of(table: Table) -> Capture:
         message = f"no header row names a column `time`. Its columns: {names}{_FIELD_TABLE}"
         raise BadInputError(message, table.header_place)
     table.refuse_gaps(column)
-    time = _seconds(table, column)
+    time = _seconds(table, column, notes)
     hint = (
         ". Save one segment to a file"
         if layout == "LeCroy"
@@ -75,7 +77,7 @@ def _layout(table: Table, settings: dict[str, list[str]]) -> str:
     return _PLAIN
 
 
-def _seconds(table: Table, column: int) -> Numbers:
+def _seconds(table: Table, column: int, notes: list[str]) -> Numbers:
     shape, values = table.shape, table.columns[column]
     under = dict(zip((heading.lower() for heading in shape.headings), shape.unit_row, strict=False))
     if shape.unit_row and shape.unit_row[0].lower() == "sequence":
@@ -89,19 +91,19 @@ def _seconds(table: Table, column: int) -> Numbers:
     written = (
         inside
         or "".join(shape.unit_row[shape.used[column] :][:1])
-        or (name if is_time_unit(name) else "s")
+        or (name if units.is_time(name) else "s")
     )
     with located(table.header_place):
-        return in_seconds(values, written)
+        return in_seconds(values, written, notes)
 
 
 def _tidy(time: Numbers, step: float) -> Numbers:
-    """Without the last digits that floating point adds."""
+    """Rounds away the last digits that floating point adds to the times."""
     return np.round(time, 6 - math.floor(math.log10(step))) if 1e-100 < step < 1e6 else time
 
 
 def _evened(time: Numbers) -> Numbers:
-    """A scope samples evenly, but prints its times with few digits."""
+    """Restores the even steps of a scope that printed its times with too few digits."""
     if len(time) < 3 or time[-1] == time[0]:
         return time
     step = (time[-1] - time[0]) / (len(time) - 1)
@@ -122,11 +124,11 @@ def _channel(
 ) -> Channel:
     name, unit = table.name_and_unit(column, mark)
     if name.lower() in ("", "value", "volt"):
-        unit = unit or spelled_unit(name) or ""
+        unit = unit or units.spelled(name) or ""
         name = "".join(settings.get("source", [])[order : order + 1]) or str(order + 1)
     name = f"CH{name}" if name.isdigit() else name
     # Such as `V`, `V,A` or `CH1:V CH2:A`.
     stated = " ".join(settings.get("vertical units", ())).split()
-    by_name = dict(re.findall(r"\b(\w+):(\S+)", " ".join(stated).upper()))
-    given = by_name.get(name.upper()) if by_name else "".join(stated[order : order + 1])
-    return Channel(name, unit or spelled_unit(given or "") or "", time, table.columns[column])
+    by_name = {key.upper(): text for key, text in re.findall(r"\b(\w+):(\S+)", " ".join(stated))}
+    given = by_name.get(name.upper(), "") if by_name else "".join(stated[order : order + 1])
+    return Channel(name, unit or given, time, table.columns[column])

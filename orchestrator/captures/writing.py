@@ -3,7 +3,6 @@
 import csv
 import io
 import struct
-import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -13,6 +12,7 @@ import orjson
 from numpy.typing import NDArray
 
 from contactor_hil.fmus.errors import BadInputError, unknown
+from contactor_hil.fmus.writing import whole_binary_file
 
 from .binary_captures import optional_module
 from .capture import Channel
@@ -21,7 +21,7 @@ _VALUES_AT_ONCE = 1 << 20
 
 
 def as_text(text: str) -> str:
-    """On one line, and such that no spreadsheet takes it for a formula."""
+    """Puts text on one line, and quotes it if a spreadsheet would take it for a formula."""
     return "'" * text.lstrip().startswith(("=", "+", "-", "@")) + " ".join(text.splitlines())
 
 
@@ -82,7 +82,7 @@ def _write_mdf(stream: BinaryIO, channels: Sequence[Channel]) -> None:
 
 
 def _write_modelica_result(stream: BinaryIO, channels: Sequence[Channel]) -> None:
-    """MATLAB's version 4 by hand, since the tools' readers want text as single bytes."""
+    """Writes MATLAB's version 4 by hand, since the tools' readers want text as single bytes."""
 
     def matrix(name: str, kind: int, columns: Any) -> None:
         stream.write(struct.pack("<5i", kind, columns.shape[1], columns.shape[0], 0, len(name) + 1))
@@ -123,13 +123,7 @@ def format_of(file: Path) -> str:
 
 
 def write_channels(file: Path, channels: Sequence[Channel]) -> None:
-    """They share one time. The file appears only once all of it has been written."""
+    """Writes channels that share one time, in the format that the file's suffix names."""
     write = WRITERS[format_of(file)]
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=file.parent, prefix=".partial-") as scratch:
-            with (draft := Path(scratch, file.name)).open("w+b") as stream:
-                write(stream, channels)
-            draft.replace(file)
-    except OSError as error:
-        raise BadInputError(f"cannot write {file}: {error.strerror}") from None
+    with whole_binary_file(file) as stream:
+        write(stream, channels)

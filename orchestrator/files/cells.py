@@ -41,12 +41,12 @@ def is_filler(cells: Sequence[str]) -> bool:
 
 
 def number_in(cell: str) -> float:
-    """For a cell that `is_number`."""
+    """Returns the value of a cell for which `is_number` is true."""
     return TRUTH[cell.lower()] if cell[-1].isalpha() else float(cell.replace(",", "."))
 
 
 def split_rows(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row with its last line, counted from 1."""
+    """Yields the number of each row's last line, counted from 1, and its cells."""
     if delimiter == SPACES:
         for number, line in enumerate(map(plain, lines), start=1):
             # COMSOL's headings hold single spaces.
@@ -60,8 +60,10 @@ def split_rows(lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list
 
 @dataclass
 class Block:
+    """Consecutive rows of a table, as columns of numbers."""
+
     columns: list[Numbers]
-    # Of each row.
+    # The line in the file of each row.
     lines: "Sequence[int] | NDArray[np.int64]"
 
 
@@ -112,7 +114,7 @@ class Body:
         return number_in(text)
 
     def read_quickly(self, text: str, first_line: int) -> Block | None:
-        """None if the block holds anything but plain rows in the marks that have been seen."""
+        """Reads plain rows with the known decimal mark at once. Anything else gives None."""
         import pyarrow
         from pyarrow import csv as arrow
 
@@ -159,7 +161,7 @@ class Body:
 
 
 def _as_array(column: object) -> Numbers:
-    """By way of the buffers, since Arrow's own conversion starts pandas where that is installed."""
+    """Copies an Arrow column from its buffers, since Arrow's own conversion starts pandas."""
     parts = []
     for chunk in column.chunks:  # type: ignore[attr-defined]
         validity, data = chunk.buffers()

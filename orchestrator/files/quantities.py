@@ -1,4 +1,4 @@
-"""From text such as `230 V`, `30 deg` or `true` to a number in a variable's own unit."""
+"""Turns text such as `230 V`, `30 deg` or `true` into a number in a variable's own unit."""
 
 import math
 import re
@@ -27,7 +27,7 @@ _LARGEST = Fraction(10) ** 100
 def quantity(
     text: str, unit_name: str, unit: units.Unit | None, difference: bool = False
 ) -> Fraction:
-    """The value in this unit. A bare number is taken to be in it already."""
+    """Returns the value in the given unit. A bare number is taken to be in it already."""
     found = _QUANTITY.fullmatch(plain(text)) if len(text) <= 100 else None
     if found is None:
         example = f"5 {unit_name}" if unit_name not in ("", "1") else "5"
@@ -71,7 +71,7 @@ def choice(text: str, what: str, choices: Collection[str]) -> str:
 
 
 def reading(text: str, variable: FmuVariable) -> float:
-    """A value to compare the variable with."""
+    """Reads a value to compare the variable with, which may lie outside its bounds."""
     if variable.type == "boolean":
         return float(truth(text))
     if variable.items and not _QUANTITY.fullmatch(text):
@@ -82,14 +82,14 @@ def reading(text: str, variable: FmuVariable) -> float:
 
 
 def setting(text: str, variable: FmuVariable) -> float:
-    """A value to give the variable."""
+    """Reads a value to give the variable, and checks it against its type and bounds."""
     value = reading(text, variable)
     check_value(value, variable, text)
     return value
 
 
 def start_value(text: str, variable: FmuVariable) -> float | str:
-    """A value to start the variable with, which may be text."""
+    """Reads a value to start the variable with, which may be text."""
     if variable.type != "string":
         value = setting(text, variable)
         if variable.sets_a_size and value != variable.start:
@@ -135,7 +135,8 @@ def base_step(text: str) -> Fraction:
 
 
 def ticks(text: str, step: Fraction, least: int = 0) -> int:
-    """Whole steps, rounded up. The slack forgives a time that was computed in floating point."""
+    """Converts a time to whole steps, rounding up."""
+    # The slack forgives a time that was computed in floating point.
     count = math.ceil(seconds(text) / step - Fraction(1, 10**6))
     if count < least:
         raise BadInputError(f"{shown(text)} must be longer than zero")
@@ -151,7 +152,7 @@ def radians(text: str) -> float:
 
 
 def unit_of(text: str) -> str:
-    """The unit as it is written after a number."""
+    """Returns the unit as it is written after a number."""
     if not (found := _QUANTITY.fullmatch(plain(text))):
         raise BadInputError(f"{shown(text)} is not a number")
     return found[2]

@@ -5,11 +5,12 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from contactor_hil.fmus import units
 from contactor_hil.fmus.errors import BadInputError, Place
 
 from .cells import SPACES, is_filler, is_gap, is_number, number_in, split_rows
+from .headings import split_brackets, split_time
 from .text_files import TRUTH
-from .unit_names import is_time_unit, spelled_unit, split_brackets, split_time
 
 Row = tuple[int, list[str]]
 
@@ -26,6 +27,8 @@ _TEKTRONIX_BLOCK, _TEKTRONIX_TIME = 6, 3
 
 @dataclass
 class Shape:
+    """Where the header, the units and the columns of numbers are in a table's text."""
+
     delimiter: str
     first_line: int
     # The indices of the columns of numbers, and the count of all.
@@ -42,6 +45,7 @@ class Shape:
 
 
 def time_column(headings: list[str]) -> int | None:
+    """Returns the index of the heading that stands for time, if there is one."""
     split = [split_brackets(heading) for heading in headings]
     for index, (name, _) in enumerate(split):
         if name.lower() in _TIME_NAMES:
@@ -50,11 +54,10 @@ def time_column(headings: list[str]) -> int | None:
         if mark and (name.lower() in _TIME_NAMES or (name.lower() == "t" and not index)):
             return index
     name, unit = split[0] if split else ("", "")
-    return (
-        0
-        if is_time_unit(unit or name) or (name.lower() in _SHORT_TIME_NAMES and not unit)
-        else None
-    )
+    if name.lower() in _SHORT_TIME_NAMES:
+        return 0 if not unit or units.is_time(unit) else None
+    # Without a name that says time, a capital H is the henry and not the hour.
+    return 0 if units.is_time(unit or name) and (unit or name) != "H" else None
 
 
 def find_shape(lines: list[str], file: str) -> Shape:
@@ -102,7 +105,7 @@ def _is_data(cells: list[str]) -> bool:
 
 
 def _score(rows: list[Row]) -> tuple[float, bool]:
-    """The share of numbers in the last rows, and whether there is a header with a time."""
+    """Rates a delimiter by the share of numbers in the last rows, then by a header with a time."""
     tail = [cells for _, cells in rows[-_TAIL:] if _is_data(cells)]
     cells = [cell for row in tail for cell in row if not is_gap(cell)]
     share = sum(map(is_number, cells)) / max(len(cells), 1) * len(tail) / _TAIL
@@ -116,14 +119,14 @@ def _is_full(cells: list[str], numeric: list[int]) -> bool:
 
 
 def has_breakpoints(headings: list[str]) -> bool:
-    """As a grid's header has after its corner, even if one of them is damaged."""
+    """Tells whether the headings after the first are numbers, as in a grid. One may be damaged."""
     named = [heading for heading in headings[1:] if heading]
     numbers = sum(map(is_number, named))
     return numbers >= max(len(named) - (numbers > 1), 1)
 
 
 def _is_damaged_data(cells: list[str], width: int) -> bool:
-    """Numbers but for one cell, which is not the corner before a grid's sorted breakpoints."""
+    """Tells whether a row is numbers with one bad cell, and not a grid's corner and breakpoints."""
     numbers = [number_in(c) for c in cells if is_number(c) and c.lower() not in TRUTH]
     if width < 3 or len(cells) < width or _length(cells) > width or len(numbers) != width - 1:
         return False
@@ -132,20 +135,20 @@ def _is_damaged_data(cells: list[str], width: int) -> bool:
 
 
 def _uncommented(cells: list[str]) -> list[str]:
-    """NumPy and COMSOL put a mark before the header."""
+    """Removes the comment mark that NumPy and COMSOL put before the header."""
     first = cells[0].lstrip("#% ")
     return [first, *cells[1:]] if first or not cells[0] else cells[1:]
 
 
 def _is_unit_row(cells: list[str]) -> bool:
-    if any(is_time_unit(cell) or cell.lower() == "sequence" for cell in cells[:2] if cell):
+    if any(units.is_time(cell) or cell.lower() == "sequence" for cell in cells[:2] if cell):
         return not any(split_brackets(cell)[0].lower() in ("time", "t") for cell in cells)
     named = [cell for cell in cells if cell]
-    return all(not is_number(c) and len(c) < 12 and spelled_unit(c) is not None for c in named)
+    return all(not is_number(c) and len(c) < 12 and units.spelled(c) is not None for c in named)
 
 
 def _is_bad_first_row(rows: list[Row], index: int) -> bool:
-    """A row of points whose first cell is no number looks like a grid's header."""
+    """Tells whether a row that looks like a grid's header is data with a bad first cell."""
     cells, above = rows[index][1], _uncommented(rows[index - 1][1]) if index else []
     width = _length(cells)
     has_names = _length(above) == width and all(c and not is_number(c) for c in above[:width])
@@ -155,7 +158,10 @@ def _is_bad_first_row(rows: list[Row], index: int) -> bool:
 
 
 def _header(rows: list[Row], start: int, columns: int) -> int | None:
-    """A row with a time is the header, so that a fault below it is reported, not passed over."""
+    """Returns the index of the header row, if there is one.
+
+    A row that names a time is preferred, so that a fault below it is reported, not passed over.
+    """
     above = [(k, _uncommented(cells)) for k, (_, cells) in enumerate(rows[:start])]
     wide = [(k, cells) for k, cells in above if sum(map(bool, cells)) >= max(columns - 1, 2)]
     if not wide:
@@ -203,7 +209,7 @@ def _take_header(shape: Shape, rows: list[Row], header: int) -> None:
 
 
 def _settings_beside(delimiter: str, rows: list[Row]) -> Shape | None:
-    """Older Tektronix scopes put each channel's settings to the left of its samples."""
+    """Recognises older Tektronix files, which have settings to the left of the samples."""
     for index, (line, cells) in enumerate(rows):
         if cells[0].lower() == "record length" and _is_full(
             cells, [_TEKTRONIX_TIME, _TEKTRONIX_TIME + 1]

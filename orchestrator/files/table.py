@@ -7,12 +7,13 @@ from typing import TextIO
 
 import numpy as np
 
+from contactor_hil.fmus import units
 from contactor_hil.fmus.errors import BadInputError, Place, shown
 
 from .cells import Block, Body, Numbers
+from .headings import split_unit
 from .shape import Shape, find_shape
 from .text_files import encoding_of, shown_path
-from .unit_names import spelled_unit, split_unit
 from .workbooks import sheet_as_text
 
 MOST_BYTES = 4 << 30
@@ -27,6 +28,8 @@ _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 @dataclass
 class Table:
+    """The columns of numbers in a file, with the line that each row came from."""
+
     file: str
     shape: Shape
     # For each column of numbers. NaN is a gap.
@@ -47,9 +50,10 @@ class Table:
         return Place(self.file)
 
     def name_and_unit(self, column: int, mark: str = "") -> tuple[str, str]:
+        """Returns a column's name, and its unit as the heading or the row under it writes it."""
         name, unit = split_unit(self.headings[column], mark)
-        given = self.shape.unit_row[self.shape.used[column] :][:1]
-        return name, unit or (spelled_unit(given[0]) if given else "") or ""
+        under = "".join(self.shape.unit_row[self.shape.used[column] :][:1])
+        return name, unit or (under if units.spelled(under) else "")
 
     def refuse_gaps(self, column: int) -> None:
         if (rows := np.flatnonzero(np.isnan(self.columns[column]))).size:
@@ -97,8 +101,18 @@ def read_table(file: Path, sheet: str | None = None) -> Table:
         return _parsed(io.StringIO(text), f"{name}[{title}]")
     if sheet is not None:
         raise BadInputError(f"is no workbook, so it has no sheet {shown(sheet)}", Place(name))
-    with file.open(encoding=encoding_of(start, Place(name)), errors="replace") as stream:
+    encoding = encoding_of(_whole_characters(start), Place(name))
+    with file.open(encoding=encoding, errors="replace") as stream:
         return _parsed(stream, name)
+
+
+def _whole_characters(start: bytes) -> bytes:
+    """Shortens the start of a longer file so that it does not end within a character."""
+    end = len(start)
+    # Steps of four bytes keep UTF-16 and UTF-32 whole too.
+    while len(start) == _LONGEST_LINE and end and start[end - 1] > 127:
+        end -= 4
+    return start[:end]
 
 
 def _line(stream: TextIO, name: str) -> str:

@@ -42,7 +42,7 @@ def _workbook(file: Path) -> Any:
 
 
 def sheet_as_text(file: Path, wanted: str | None) -> tuple[str, str]:
-    """By default the first sheet that has two rows of numbers."""
+    """Returns a sheet's title and text. The default is the first with two rows of numbers."""
     workbook, place = _workbook(file), Place(shown_path(file))
     titles = [
         title for title in workbook.sheet_names if wanted is None or title.lower() == wanted.lower()
@@ -71,8 +71,9 @@ def sheet_as_text(file: Path, wanted: str | None) -> tuple[str, str]:
 
 
 def _refuse_wide_span(file: Path, title: str, place: Place) -> None:
-    """The reader fills the rectangle from A1, and aborts the process if memory runs out.
+    """Refuses a sheet whose cells span too large a rectangle.
 
+    The reader fills that rectangle from A1, and aborts the process if memory runs out.
     Other formats than XLSX, and damage, are left to the reader.
     """
     with suppress(*DAMAGE, OSError, LookupError, ElementTree.ParseError):

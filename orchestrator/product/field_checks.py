@@ -1,4 +1,4 @@
-"""Whether a magnet's table is plausible, and fine enough."""
+"""Checks that a magnet's table is plausible, and fine enough."""
 
 from collections.abc import Iterator
 
@@ -20,7 +20,7 @@ _FORCE_NOISE = 1e-4
 
 
 def work_and_coenergy(table: MagnetTable) -> tuple[Numbers, Numbers, Numbers]:
-    """For each ampere-turns: the force's work over the stroke, and the co-energy that it frees."""
+    """Returns the ampere-turns, and at each the work over the stroke and the co-energy freed."""
     fine = refined(table)
     positions, ampere_turns, flux, force = (np.array(part) for part in fine)
     work = (np.diff(positions)[:, None] * (force[1:] + force[:-1]) / 2).sum(axis=0)
@@ -30,7 +30,7 @@ def work_and_coenergy(table: MagnetTable) -> tuple[Numbers, Numbers, Numbers]:
 
 
 def warnings_on(table: MagnetTable) -> Iterator[str]:
-    """Raises for a force that cannot belong to the flux."""
+    """Yields warnings about the table, and refuses a force that cannot belong to the flux."""
     try:
         ampere_turns, work, freed = work_and_coenergy(table)
     except ValueError as error:

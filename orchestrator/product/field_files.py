@@ -15,10 +15,10 @@ from ..captures.binary_captures import optional_module
 from ..captures.matlab_files import load_matlab
 from ..captures.reading import damage_reported, is_matlab
 from ..files.cells import Numbers, is_number, number_in
+from ..files.headings import split_unit
 from ..files.shape import has_breakpoints
 from ..files.table import Table, check_value_count, first_bytes, is_workbook, read_table
 from ..files.text_files import shown_path
-from ..files.unit_names import split_unit
 from ..files.workbooks import sheet_names
 
 # What a column, variable or sheet is likely to be called.
@@ -38,7 +38,7 @@ _MOST_MATLAB_BYTES = 256 << 20
 
 @dataclass(frozen=True)
 class Series:
-    """The unit is empty if the file gives none."""
+    """An array of values with its unit as written, which is empty if the file gives none."""
 
     values: Numbers
     unit: str = ""
@@ -46,7 +46,7 @@ class Series:
 
 @dataclass(frozen=True)
 class Points:
-    """`drive` is the current, or the ampere-turns."""
+    """One quantity at each pair of position and `drive`, the current or the ampere-turns."""
 
     place: Place
     position: Series
@@ -62,6 +62,7 @@ class Points:
 
 
 def likely(quantity: str, names: list[str]) -> list[str]:
+    """Returns those of the names that probably stand for the quantity."""
     found = [name for name in names if re.search(_NAMES[quantity], name.rpartition(".")[2], re.I)]
     found = found or [name for name in names if re.search(_NAMES[quantity], name, re.I)]
     # A longer name such as FluxLinkage(Current1) or force_vs_position is that of a value.
@@ -181,7 +182,7 @@ def _ranges(columns: dict[str, Series]) -> str:
 
 
 def _is_grid(table: Table) -> bool:
-    """Breakpoints stand in the header, or in a first row whose corner is zero."""
+    """Tells whether breakpoints stand in the table's header, or in its first row of numbers."""
     if table.shape.headings:
         return has_breakpoints(table.headings)
     first, top = table.columns[0][1:], np.array([column[0] for column in table.columns[1:]])
@@ -189,7 +190,7 @@ def _is_grid(table: Table) -> bool:
 
 
 def _grid_points(table: Table, quantity: str) -> Points:
-    """The corner may name the axes, as in `position [mm] \\ current [A]`."""
+    """Lists a grid's points. Its corner may name the axes, as in `x [mm] \\ current [A]`."""
     for heading, column in zip(table.headings[1:], table.shape.used[1:], strict=True):
         if table.shape.headings and not is_number(heading):
             found = shown(heading) if heading else "an empty cell"
@@ -221,7 +222,7 @@ def _grid_points(table: Table, quantity: str) -> Points:
 
 
 def _spread(position: Series, drive: Series, value: Series, place: Place) -> Points:
-    """Two vectors and a matrix become points, as do three arrays of one shape."""
+    """Makes points of two vectors and a matrix, or of three arrays of one shape."""
     x, i, table = (np.squeeze(series.values) for series in (position, drive, value))
     is_square = x.shape != table.shape and x.size == i.size
     if x.shape != table.shape or i.shape != table.shape:
@@ -244,7 +245,7 @@ def _spread(position: Series, drive: Series, value: Series, place: Place) -> Poi
 
 
 class SquarePoints(Points):
-    """The axes are known, but not which of them the matrix's rows follow."""
+    """Points from a square matrix, whose shape does not show which axis its rows follow."""
 
     def transposed(self) -> Points:
         side = round(self.value.values.size**0.5)
@@ -253,7 +254,7 @@ class SquarePoints(Points):
 
 
 def _matlab_arrays(file: Path, start: bytes) -> dict[str, Series]:
-    """A structure's fields are named with dots."""
+    """Returns the file's arrays of numbers by name. A structure's fields are named with dots."""
     found: dict[str, Series] = {}
     count = 0
 

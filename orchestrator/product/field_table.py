@@ -1,4 +1,4 @@
-"""From a field calculation's points to a magnet's one-turn table, in SI units."""
+"""Turns a field calculation's points into a magnet's one-turn table, in SI units."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -26,7 +26,7 @@ _LEAST_BREAKPOINTS = 3
 
 @dataclass
 class Reading:
-    """What the user says about the data, and what is then found out."""
+    """What the user states about the data, and the notes on what had to be assumed."""
 
     turns: float
     units: dict[str, str]
@@ -38,13 +38,15 @@ class Reading:
 
 @dataclass(frozen=True)
 class _Grid:
+    """One quantity in SI units, with a row for each position and a column for each drive."""
+
     positions: Numbers
     ampere_turns: Numbers
     values: Numbers
 
 
 def magnet_table(force: Points, kind: str, linkage: Points, reading: Reading) -> MagnetTable:
-    """`kind` tells whether `linkage` holds flux linkage, inductance or co-energy."""
+    """Builds the table. `kind` says if `linkage` is flux linkage, inductance or co-energy."""
     flipped = _is_transposed(kind, linkage, reading)
     force, linkage = (
         p.transposed() if p.may_be_transposed and flipped else p for p in (force, linkage)
@@ -71,7 +73,7 @@ def magnet_table(force: Points, kind: str, linkage: Points, reading: Reading) ->
 
 
 def _is_transposed(kind: str, linkage: Points, reading: Reading) -> bool:
-    """Flux rises with the current. Mostly it does not also rise along the other axis."""
+    """Tells whether a grid's rows follow the current, by the axis along which the flux rises."""
     if reading.rows or not linkage.may_be_transposed:
         return reading.rows == "current"
     fits, errors = [], []
@@ -91,7 +93,10 @@ def _is_transposed(kind: str, linkage: Points, reading: Reading) -> bool:
 
 
 def _in_si(series: Series, quantity: str, reading: Reading) -> Numbers:
-    unit, wanted = reading.units.get(quantity, series.unit), SI_UNITS[quantity]
+    written, wanted = reading.units.get(quantity, series.unit), SI_UNITS[quantity]
+    unit = units.spelled(written)
+    if (note := units.doubt(written)) and note not in reading.notes:
+        reading.notes.append(note)
     if (
         not unit
         and quantity == "position"
@@ -112,14 +117,14 @@ def _in_si(series: Series, quantity: str, reading: Reading) -> Numbers:
 
 
 def _breakpoints(values: Numbers) -> tuple[Numbers, NDArray[np.intp]]:
-    """Values that differ only by rounding are one breakpoint."""
+    """Returns the breakpoints, and each value's index in them. Rounding errors are merged."""
     ordered = np.unique(values)
     firsts = ordered[np.append(True, np.diff(ordered) > 1e-7 * np.ptp(ordered))]
     return firsts, np.searchsorted(firsts, values, side="right") - 1
 
 
 def _gridded(points: Points, quantity: str, reading: Reading) -> _Grid:
-    """Only one direction of the current is kept, since the card drives no other."""
+    """Sorts points into a grid. It keeps one direction of the current, as the card drives one."""
     is_mmf = points.is_ampere_turns or "ampere_turns" in reading.units
     with located(points.place):
         if not points.value.values.size:
@@ -158,7 +163,7 @@ def _gridded(points: Points, quantity: str, reading: Reading) -> _Grid:
 
 
 def _flux(kind: str, points: Points, reading: Reading) -> _Grid:
-    """Through one turn."""
+    """Returns the flux through one turn, from flux linkage, inductance or co-energy."""
     grid, turns = _gridded(points, kind, reading), reading.turns
     if kind == "inductance":
         return _Grid(grid.positions, grid.ampere_turns, grid.values * grid.ampere_turns / turns**2)
@@ -201,7 +206,7 @@ def _refuse_falling_flux(flux: _Grid, reading: Reading) -> None:
 
 
 def _from_closed(flux: _Grid, reading: Reading) -> tuple[NDArray[np.intp], Numbers]:
-    """The rows from closed to open, and their distances from closed. Flux is highest there."""
+    """Returns the rows in order from closed, where flux is highest, and their distances from it."""
     x, level = flux.positions, flux.values[:, 1]
     peak = int(level.argmax())
     if reading.opens is None and 0 < peak < len(x) - 1:

@@ -10,7 +10,6 @@ from contactor_hil.models import MagnetTable
 
 from ..files.document import Node, Text
 from ..files.quantities import choice, quantity
-from ..files.unit_names import spelled_unit
 from .field_checks import warnings_on
 from .field_files import AXES, QUANTITIES, FieldFile, Points
 from .field_table import Reading, magnet_table
@@ -56,7 +55,7 @@ def _reading(given: dict[str, Text], stated: dict[str, Node]) -> Reading:
     for name, node in stated.items():
         with located(node.place, name):
             unit = node.text(name).value
-            units.parse(reading.units.setdefault(name, spelled_unit(unit) or unit))
+            units.parse(units.spelled(reading.units.setdefault(name, unit)) or unit)
     for key, text in given.items():
         with located(text.place, key):
             if key == "rows":

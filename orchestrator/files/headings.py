@@ -1,0 +1,47 @@
+"""Splits a column's heading into a name and a unit. The unit stays as it was written."""
+
+import re
+
+from contactor_hil.fmus import units
+
+# No two parts of a pattern can share a run of spaces, which would take quadratic time.
+_HEADING = re.compile(r"(.*\S|)(\s*+)(?:\[([^\[\]]*+)\]|\(([^()]*+)\))")
+# As in `t/ms`, `Time in ms` and `time_ms`.
+_MARKED = {
+    "/": re.compile(r"([^/]*[^/\s])\s*+/\s*+(.+)"),
+    "in": re.compile(r"(.*\S)\s++in\s++(.+)", re.IGNORECASE),
+    "_": re.compile(r"(.+)_(.+)"),
+}
+
+
+def split_brackets(heading: str) -> tuple[str, str]:
+    """Returns the text before a closing pair of brackets, and the text inside them."""
+    found = _HEADING.fullmatch(heading)
+    return (found[1], (found[3] or found[4] or "").strip()) if found else (heading, "")
+
+
+def split_time(heading: str) -> tuple[str, str, str]:
+    """Returns the name, the unit, and the mark between them if the unit has no brackets."""
+    for mark, pattern in _MARKED.items():
+        if (found := pattern.fullmatch(heading)) and units.is_time(found[2]):
+            return found[1], found[2], mark
+    return *split_brackets(heading), ""
+
+
+def split_unit(heading: str, mark: str = "") -> tuple[str, str]:
+    """Splits `force [kN]` or `force (kN)` into name and unit. `x[1]` and `der(s)` are only names.
+
+    Names may hold a slash or an underscore, so these count only as the `mark` that the time has.
+    """
+    found = _MARKED[mark].fullmatch(heading) if mark else None
+    if found and units.spelled(found[2]):
+        # `phase_a` and `force_min` are names.
+        is_name = not units.is_common(found[2]) or found[2] in ("a", "n", "at", "h")
+        if mark != "_" or not is_name:
+            return found[1], found[2]
+    found, (name, inside) = _HEADING.fullmatch(heading), split_brackets(heading)
+    if not found or not name or name.endswith("der") or (inside[:1].isdigit() and not found[2]):
+        return heading, ""
+    if (unit := units.spelled(inside)) is None:
+        return heading, ""
+    return name, inside if unit else ""
