@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..translator import ir
 from ..translator.operations import apply
 from .equations import fields_read
-from .syntax import INDENT, TYPES, Names, NotInModelica, Printer, string
+from .syntax import INDENT, TYPES, ModelicaNames, NotInModelica, Printer, string
 
 
 def indented(lines: Iterator[str] | list[str]) -> list[str]:
@@ -78,10 +78,10 @@ class Library:
     def __init__(self) -> None:
         self.functions: list[str] = []
         self.tables: dict[ir.Table, str] = {}
-        self._names = Names()
+        self._names = ModelicaNames()
         self._written: dict[ir.Function, str] = {}
 
-    def printer(self, names: Names, spell: dict[ir.Var, str] | None = None) -> Printer:
+    def printer(self, names: ModelicaNames, spell: dict[ir.Var, str] | None = None) -> Printer:
         """For statements, in which a call does not yet list the fields that its function reads."""
 
         def variable(found: ir.Var) -> str:
@@ -96,7 +96,7 @@ class Library:
 
     def _function(self, function: ir.Function) -> str:
         if function not in self._written:
-            names = Names()
+            names = ModelicaNames()
             printer = self.printer(names)
             inputs = [
                 declaration(v, printer.text(v))

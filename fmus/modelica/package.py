@@ -13,7 +13,7 @@ from ..version import TOOL
 from .algorithms import Library, indented
 from .model import block_lines
 from .scope import Scope
-from .syntax import TYPES, Names, NotInModelica, described
+from .syntax import TYPES, ModelicaNames, NotInModelica, described
 
 _SCOPES = (
     "System",
@@ -25,8 +25,8 @@ _SCOPES = (
 class Package:
     def __init__(self) -> None:
         self._library = Library()
-        self._names = Names()
-        self._table_names = Names()
+        self._names = ModelicaNames()
+        self._table_names = ModelicaNames()
         self._models: dict[type[Model], str] = {}
         self._blocks: list[str] = []
         self._tables: dict[str, list[str]] = {}

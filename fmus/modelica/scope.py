@@ -7,7 +7,7 @@ from ..translator import ir
 from ..translator.program import Translator
 from .algorithms import Library, declaration, indented, statements, variables_in
 from .equations import Definition
-from .syntax import Names, NotInModelica, Printer, literal
+from .syntax import ModelicaNames, NotInModelica, Printer, literal
 
 
 class Scope:
@@ -20,7 +20,7 @@ class Scope:
         members = self.translator.members
         self.fields, self.rates = members.fields, members.derivatives
         library.tables.update({members.tables[name]: text for name, text in tables.items()})
-        self._names = Names()
+        self._names = ModelicaNames()
         # Public variables choose first, so that they keep their names.
         ordered = sorted(self.fields.items(), key=lambda pair: pair[0].startswith("_"))
         self._spelling = {field: self._names.of(name, name) for name, field in ordered}

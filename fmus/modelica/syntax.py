@@ -1,11 +1,13 @@
 """Spells names, text and expressions in Modelica."""
 
+import itertools
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from contactor_hil.models._core.variables import Scalar
 
+from ..naming import UniqueNames
 from ..translator import ir
 
 TYPES = {float: "Real", int: "Integer", bool: "Boolean"}
@@ -65,23 +67,13 @@ def identifier(name: str) -> str:
     return f"'{''.join(safe)}_'" if name in _RESERVED else f"'{''.join(safe)}'"
 
 
-class Names:
-    """Gives each thing an identifier of its own within one scope."""
+class ModelicaNames(UniqueNames):
+    """The identifiers of one Modelica scope."""
 
-    def __init__(self) -> None:
-        self._given: dict[object, str] = {}
-        self._used: set[str] = set()
-
-    def of(self, thing: object, wish: str) -> str:
-        if thing not in self._given:
-            base, number = wish.replace(".", "_").lstrip("_") or "unnamed", 1
-            name = identifier(base)
-            while name in self._used:
-                number += 1
-                name = identifier(f"{base}_{number}")
-            self._used.add(name)
-            self._given[thing] = name
-        return self._given[thing]
+    def _candidates(self, wish: str) -> Iterator[str]:
+        base = wish.replace(".", "_").lstrip("_") or "unnamed"
+        yield identifier(base)
+        yield from (identifier(f"{base}_{number}") for number in itertools.count(2))
 
 
 def string(text: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ..translator import ir
 from ..translator.program import Program
-from .c_names import TYPES, Names, identifier, literal, string
+from .c_names import TYPES, CNames, identifier, literal, string
 
 # Anything but arithmetic gets brackets inside another operator, as compilers advise.
 _ATOM, _UNARY, _PRODUCT, _SUM, _OTHER = range(5)
@@ -29,11 +29,11 @@ _INDENT = "    "
 class Module:
     """The names that a model's functions share."""
 
-    def __init__(self, program: Program, fields: Names) -> None:
+    def __init__(self, program: Program, fields: CNames) -> None:
         self.tables = list(program.tables.values())
         self.entries = set(program.entries.values())
         self.fields = fields
-        self.functions = Names("model_")
+        self.functions = CNames("model_")
         for name in ("set_starts", "variables", "states", "table_data"):
             self.functions.of(name, name)
         for name, function in program.entries.items():
@@ -61,7 +61,7 @@ class _Writer:
     def __init__(self, module: Module, function: ir.Function) -> None:
         self._module = module
         self._function = function
-        self._names = Names()
+        self._names = CNames()
         self._uses_model = False
 
     def definition(self) -> str:

@@ -10,14 +10,14 @@ from ..interface import INDICATOR, Element, Interface
 from ..translator import ir
 from ..translator.program import Program
 from .c_functions import Module
-from .c_names import TYPES, Names, literal, string
+from .c_names import TYPES, CNames, literal, string
 
 _TYPE_TAGS = {float: "CHIL_REAL", int: "CHIL_INTEGER", bool: "CHIL_BOOLEAN"}
 
 
 def model_code(program: Program, variables: Mapping[str, Variable], interface: Interface) -> str:
     """The model's data and functions, which need nothing but `chil_runtime.h`."""
-    names = Names()
+    names = CNames()
     rates = {
         rate.name: Variable("local", (0.0,) * rate.size if rate.size else 0.0, float, "", "")
         for rate in program.derivatives.values()
@@ -31,7 +31,7 @@ def model_code(program: Program, variables: Mapping[str, Variable], interface: I
 
 
 def data_code(
-    variables: Mapping[str, Variable], elements: list[Element], table_count: int, names: Names
+    variables: Mapping[str, Variable], elements: list[Element], table_count: int, names: CNames
 ) -> str:
     """The `Model` structure, its start values, and the table of its FMI variables."""
     parts = (
@@ -57,7 +57,7 @@ def embedded_tables(data: bytes) -> str:
     return f"static const unsigned char model_table_data[] = {{\n{numbers}\n}};\n"
 
 
-def _structure(variables: Mapping[str, Variable], table_count: int, names: Names) -> Iterator[str]:
+def _structure(variables: Mapping[str, Variable], table_count: int, names: CNames) -> Iterator[str]:
     yield '#include "chil_runtime.h"\n'
     yield f"#define MODEL_TABLE_COUNT {table_count}\n"
     yield "typedef struct {"
@@ -70,7 +70,7 @@ def _structure(variables: Mapping[str, Variable], table_count: int, names: Names
     yield "} Model;"
 
 
-def _starts(variables: Mapping[str, Variable], names: Names) -> Iterator[str]:
+def _starts(variables: Mapping[str, Variable], names: CNames) -> Iterator[str]:
     yield "/* The model is all zeros before this. */"
     yield "static void model_set_starts(Model *m) {"
     for name, variable in variables.items():
@@ -83,12 +83,12 @@ def _starts(variables: Mapping[str, Variable], names: Names) -> Iterator[str]:
     yield "}"
 
 
-def _offset(element: Element, names: Names) -> str:
+def _offset(element: Element, names: CNames) -> str:
     index = "" if element.index is None else f"[{element.index}]"
     return f"offsetof(Model, {names.of(element.member, element.member)}{index})"
 
 
-def _variable_table(elements: list[Element], names: Names) -> Iterator[str]:
+def _variable_table(elements: list[Element], names: CNames) -> Iterator[str]:
     yield "static const ChilVariable model_variables[] = {"
     for element in elements:
         declared = element.declared
@@ -104,7 +104,7 @@ def _variable_table(elements: list[Element], names: Names) -> Iterator[str]:
     yield "};"
 
 
-def _state_table(interface: Interface, indicator_count: int, names: Names) -> Iterator[str]:
+def _state_table(interface: Interface, indicator_count: int, names: CNames) -> Iterator[str]:
     yield "#define MODEL_EXCHANGE"
     yield f"#define MODEL_STATE_COUNT {len(interface.derivatives)}"
     yield f"#define MODEL_INDICATOR_COUNT {indicator_count}\n"

@@ -1,11 +1,13 @@
 """Spells names, numbers and text in C."""
 
+import itertools
 import math
 import re
-from collections.abc import Hashable
+from collections.abc import Iterator
 
 from contactor_hil.models._core.variables import Scalar
 
+from ..naming import UniqueNames
 from ..translator.operations import MATH_ARITY
 
 TYPES = {float: "double", int: "int64_t", bool: "bool"}
@@ -24,28 +26,21 @@ _TAKEN = {
 _RUNTIME_PREFIXES = ("chil_", "Chil", "model_", "fmi2", "fmi3", "real_", "integer_")
 
 
-class Names:
-    """Gives each thing an identifier of its own within one C scope."""
+class CNames(UniqueNames):
+    """The identifiers of one C scope, which avoid the names that C and the runtime use."""
 
     def __init__(self, prefix: str = "") -> None:
+        super().__init__()
         self._prefix = prefix
-        self._given: dict[Hashable, str] = {}
-        self._used: set[str] = set()
 
-    def of(self, thing: Hashable, wish: str) -> str:
-        if thing not in self._given:
-            base = identifier(wish)
-            if self._prefix:
-                base = self._prefix + base
-            elif base in _TAKEN or base.isupper() or base.startswith(_RUNTIME_PREFIXES):
-                base += "_"
-            name, number = base, 1
-            while name in self._used:
-                number += 1
-                name = f"{base}_{number}"
-            self._used.add(name)
-            self._given[thing] = name
-        return self._given[thing]
+    def _candidates(self, wish: str) -> Iterator[str]:
+        base = identifier(wish)
+        if self._prefix:
+            base = self._prefix + base
+        elif base in _TAKEN or base.isupper() or base.startswith(_RUNTIME_PREFIXES):
+            base += "_"
+        yield base
+        yield from (f"{base}_{number}" for number in itertools.count(2))
 
 
 def identifier(name: str) -> str:

@@ -44,7 +44,7 @@ def handwritten_files(
 ) -> dict[str, bytes]:
     """`behaviour` is the C text that follows the declarations, and includes the headers."""
     identifier = interface.identifier
-    data = c_model.data_code(declarations(model, options), interface.elements, 0, c_names.Names())
+    data = c_model.data_code(declarations(model, options), interface.elements, 0, c_names.CNames())
     code = f"{data}\n\n{behaviour}\n"
     sources = {**wrapper_sources(options.fmi), **toolchain.common_headers(), **headers}
     token = token_for(identifier, code, *sources.values())

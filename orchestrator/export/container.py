@@ -123,7 +123,7 @@ def _code(elements: list[Element], signals: list[Signal], components: list[Compo
     slots = ", ".join(str(slot) for slot in (0, *(signal.slot for signal in signals)))
     names = ", ".join(c_names.string(component.name) for component in components)
     return (
-        f"{c_model.data_code(variables, elements, 0, c_names.Names())}\n\n"
+        f"{c_model.data_code(variables, elements, 0, c_names.CNames())}\n\n"
         f"static const int64_t model_slots[] = {{{slots}}};\n"
         f"static const char *const model_names[] = {{{names}}};\n\n"
         '#include "container.h"\n'
