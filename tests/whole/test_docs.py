@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from field_samples import points, save
 from places import ROOT
 from synthetic import save_capture
-from test_field_tables import points, save
 
 import contactor_hil
 from contactor_hil import models

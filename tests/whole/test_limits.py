@@ -15,9 +15,11 @@ import numpy as np
 import openpyxl
 import pyarrow
 import pytest
+from damage import saved, zipped
+from fmi_samples import FMI2, FMI3
 from pyarrow import parquet
+from readers import scenario_of
 from scipy.io import savemat
-from test_fuzz import FMI2, FMI3, saved, scenario_of, zipped
 
 from contactor_hil.fmus import units
 

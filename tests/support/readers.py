@@ -1,0 +1,46 @@
+"""Reads each kind of file without running it, which the public API does not offer."""
+
+from functools import cache
+from pathlib import Path
+
+from damage import saved
+
+from contactor_hil.fmus.description import describe
+from contactor_hil.orchestrator.campaigns.knob_reader import Target
+from contactor_hil.orchestrator.campaigns.suite_file import read_suite
+from contactor_hil.orchestrator.files.document import read_document
+from contactor_hil.orchestrator.product.magnet_section import read_magnet
+from contactor_hil.orchestrator.scenario.experiment import resolve
+from contactor_hil.orchestrator.scenario.reading import read_draft
+
+_built = {}
+
+
+def resolved(file):
+    draft = read_draft(str(file))
+    draft.built = _built
+    return resolve(draft)
+
+
+def scenario_of(text):
+    return resolved(saved("s.yaml", f"format: 1\n{text}"))
+
+
+@cache
+def system():
+    return resolved("contactor").system
+
+
+def magnet(text):
+    return read_magnet(read_document(saved("magnet.yaml", text)), Path())
+
+
+def described(text):
+    saved("modelDescription.xml", text)
+    return describe(Path())
+
+
+def swept(text, is_sweep=True):
+    suite = read_suite(str(saved("w.yaml", text)), Target({}, {}, built=_built), is_sweep)
+    for group in suite.groups:
+        group.varied(group.count - 1)
