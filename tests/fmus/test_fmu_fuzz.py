@@ -12,6 +12,7 @@ from damage import (
     efforts,
     encoded,
     saved,
+    seeded,
     value,
     zipped,
 )
@@ -19,7 +20,7 @@ from fmi_samples import FMI2, FMI3
 from readers import described
 
 from contactor_hil import BadInputError
-from contactor_hil.fmus import archive, units
+from contactor_hil.fmus import archive, cache, units
 from contactor_hil.orchestrator.files import quantities
 
 
@@ -97,3 +98,17 @@ def test_an_integer_that_starts_at_infinity_has_no_start():
 def test_an_empty_array_has_no_elements_however_long_its_other_side():
     empty = f'<Dimension start="0"/><Dimension start="{10**18}"/><Alias'
     assert "y[1]" not in described(FMI3.replace('<Dimension start="2"/><Alias', empty)).variables
+
+
+def test_a_damaged_archive_is_refused_or_unpacks_unchanged_content():
+    accepted = 0
+    for rng in seeded(100):
+        content = rng.randbytes(200)
+        data = zipped({"a": content}, rng.choice((zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)))
+        with suppress(BadInputError):
+            folder = unpacked(damaged_bytes(rng, data))
+            found = cache.read_files(folder)
+            shutil.rmtree(folder)
+            assert list(found.values()) in ([content], [])
+            accepted += len(found)
+    assert accepted

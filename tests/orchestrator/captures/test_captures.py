@@ -229,3 +229,19 @@ def test_a_capture_drives_a_scenario(write, scenario):
     signals = run(scenario(text + "  gaps: bridge")).signals
     assert signals["k.level"] == approx(0.5 - 2 * np.array([0.5, -1.25, -0.625, 0, 3.75, 1]))
     assert list(signals["k.flag"]) == [0, 1, 0, 0, 1, 1]
+
+
+def test_letter_case_that_changes_a_unit_is_kept_or_noted(write):
+    found, _, columns = cleaned(write("c.csv", "time,F [MN],p [Ns],U [MV]\n0,2,3,4\n1,2,3,4"))
+    assert [channel["unit"] for channel in found["channels"]] == ["N", "Ns", "V"]
+    assert list(columns[:, 0]) == [0, 2e6, 3, 4e-3]
+    assert found["notes"] == [
+        "The unit 'MN' was read as meganewton. If it means mN, write that instead.",
+        "The unit 'MV' was read as mV. If it means megavolt, write that instead.",
+    ]
+
+
+@pytest.mark.parametrize("heading", ["impulse [Ns]", "L [H]", "time [Ns]"])
+def test_a_unit_that_is_a_time_only_in_lower_case_is_no_time(write, heading):
+    with pytest.raises(BadInputError, match=r"column `time`|expected a time"):
+        convert(write("c.csv", f"{heading},a\n0,1\n1,2"), "clean.csv")

@@ -22,6 +22,7 @@ from field_samples import (
 from pytest import approx
 from scipy.io import savemat
 
+import contactor_hil
 from contactor_hil import BadInputError, inspect, run
 from contactor_hil.models import ElectromagnetCircuit, tabulate
 

@@ -1,4 +1,4 @@
-"""Damaged field tables and contactor files are either read or refused with a BadInputError."""
+"""Generated field tables read back, and damaged ones and contactor files are read or refused."""
 
 import io
 from pathlib import Path
@@ -6,7 +6,15 @@ from pathlib import Path
 import field_samples as fields
 import numpy as np
 import pytest
-from damage import check_read_or_refused, damaged, damaged_bytes, damaged_yaml, efforts, saved
+from damage import (
+    check_read_or_refused,
+    damaged,
+    damaged_bytes,
+    damaged_yaml,
+    efforts,
+    saved,
+    seeded,
+)
 from readers import magnet, resolved
 from scipy.io import savemat
 
@@ -90,3 +98,34 @@ def test_a_fault_is_told(fault):
     read, arguments, message = FAULTS[fault]
     with pytest.raises(BadInputError, match=message):
         read(*arguments)
+
+
+# The spellings of each column's unit, with their sizes in SI units.
+UNITS = {
+    "x": {"m": 1, "mm": 1e-3, "µm": 1e-6, "MM": 1e-3},
+    "i": {"A": 1, "mA": 1e-3, "Amps": 1},
+    "force": {"N": 1, "kN": 1e3, "mN": 1e-3, "MN": 1e6, "lbf": 4.4482216152605},
+    "flux": {"Wb": 1, "mWb": 1e-3, "Vs": 1, "mVs": 1e-3},
+}
+
+
+def test_a_field_table_reads_back_in_any_units_and_order():
+    for rng in seeded(15):
+        chosen = {name: rng.choice(list(sizes)) for name, sizes in UNITS.items()}
+        rows = fields.points() / [UNITS[name][unit] for name, unit in chosen.items()]
+        headings = np.array([f"{name} [{unit}]" for name, unit in chosen.items()])
+        down, across = (rng.sample(range(size), size) for size in rows.shape)
+        Path("field.csv").write_text(
+            "\n".join(
+                ",".join(map(str, row)) for row in (headings[across], *rows[down][:, across])
+            ),
+            "utf-8",
+        )
+        found = magnet("{file: field.csv, turns: 900}")
+        np.testing.assert_allclose(found.table.positions, fields.X, rtol=0, atol=1e-12)
+        for read, known in zip(
+            found.table[1:], (fields.NI, fields.FLUX, fields.FORCE), strict=True
+        ):
+            np.testing.assert_allclose(read, known, rtol=1e-12)
+        doubtful = {"MM", "MN"} & set(chosen.values())
+        assert sum("was read as" in note for note in found.notes) == len(doubtful)
