@@ -32,7 +32,7 @@ class DaqAdapter(ControllerPorts):
 
 
 def cycle_headers() -> dict[str, str]:
-    return toolchain.read_sources(_HERE / "c")
+    return {**toolchain.read_sources(_HERE / "c"), **toolchain.read_sources(_HERE / "ni" / "c")}
 
 
 def adapter_class(bench: Bench) -> type[Model]:

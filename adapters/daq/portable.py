@@ -32,8 +32,8 @@ class PortableAdapter:
         native = NativeAdapter(self.bench).unpacked(name, options)
         for library in native.glob("binaries/*/*"):
             resources[f"cycle{library.suffix}"] = library.read_bytes()
-        for module in sorted((_HERE / "runtime").glob("*.py")):
-            resources[f"daq/{module.name}"] = module.read_bytes()
+        for module in sorted(_HERE.glob("*/*.py")):
+            resources[f"daq/{module.relative_to(_HERE).as_posix()}"] = module.read_bytes()
         about = {
             "bench": bench.as_plain(),
             "variables": [(e.name, e.declared.start) for e in interface.elements],

@@ -30,7 +30,7 @@ def _runtime(module: str) -> Any:
         spec = importlib.util.spec_from_file_location(package, _RESOURCES / "daq" / "__init__.py")
         assert spec is not None
         sys.modules[package] = importlib.util.module_from_spec(spec)
-    return importlib.import_module(f"{package}.{module}")
+    return importlib.import_module(f"{package}.runtime.{module}")
 
 
 class Slave(Fmi2Slave):  # type: ignore[misc]

@@ -60,7 +60,7 @@ def with_virtual_parts(bench: Bench, card: Fmu | None) -> Bench:
     """Builds a virtual bench's library, and puts the card behind it."""
     if bench.virtual is None:
         return bench
-    from contactor_hil.adapters.virtual.building import card_of, virtual_library
+    from contactor_hil.adapters.daq.virtual.building import card_of, virtual_library
 
     virtual = replace(bench.virtual, library=str(virtual_library()))
     return replace(bench, virtual=replace(virtual, card=card_of(card) if card else None))

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def list_devices(bench: Bench | None) -> list[dict[str, Any]]:
-    from . import abilities
+    from ..ni import abilities
 
     return abilities.list_devices(bench)
 
@@ -33,11 +33,11 @@ class Reservation:
     """`adapter` is the path of the adapter FMU's library, which then steps on these tasks."""
 
     def __init__(self, bench: Bench, step: float, adapter: str) -> None:
-        from .abilities import abilities_of, shortcomings
+        from ..ni.abilities import abilities_of, shortcomings
+        from ..ni.library import driver_for, explained
+        from ..ni.tasks import Tasks
         from .cycle import make_cycle
-        from .driver import driver_for, explained
         from .safety import write_safe_values
-        from .tasks import Tasks
 
         self._bench, self._step = bench, step
         self._adapter = ctypes.CDLL(adapter)
@@ -66,7 +66,7 @@ class Reservation:
 
     def close(self) -> dict[str, Any]:
         """Writes the safe values, and gives the report. It may be called again."""
-        from .driver import explained
+        from ..ni.library import explained
 
         try:
             with explained("releasing the device"):

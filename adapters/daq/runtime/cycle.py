@@ -5,8 +5,8 @@ import math
 from ctypes import c_char, c_double, c_int64, c_void_p
 from typing import Any
 
+from ..ni.tasks import Tasks
 from .bench import DUTY_METHODS, GROUPS, MOST_CHANNELS, PWM_LEVEL, Bench
-from .tasks import Tasks
 
 _FUNCTIONS = (
     *("StartTask", "WaitForNextSampleClock", "ReadCounterScalarU32", "ReadCtrTicksScalar"),

@@ -3,9 +3,9 @@
 import numpy as np
 from nidaqmx.stream_writers import AnalogMultiChannelWriter, DigitalMultiChannelWriter
 
+from ..ni.library import driver_for, explained
+from ..ni.tasks import channel_task, watchdog_task
 from .bench import ANALOG_OUT, DIGITAL_OUT, Bench, BenchError
-from .driver import driver_for, explained
-from .tasks import channel_task, watchdog_task
 
 _NEVER = -1.0
 

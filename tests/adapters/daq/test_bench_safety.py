@@ -12,7 +12,7 @@ from pytest import approx
 
 import contactor_hil
 from contactor_hil import BadInputError, InvalidRunError, Simulation, load_result, run
-from contactor_hil.adapters.daq.runtime.virtual import outputs_of
+from contactor_hil.adapters.daq.virtual.wiring import outputs_of
 from contactor_hil.orchestrator.controllers.bench_file import read_bench
 
 # Not all zero, which an untouched device would have too.

@@ -12,7 +12,7 @@ from nidaqmx.error_codes import DAQmxErrors, DAQmxWarnings
 
 import contactor_hil
 from contactor_hil import BadInputError, adapters, check_bench, run
-from contactor_hil.adapters.daq.runtime.driver import driver_for
+from contactor_hil.adapters.daq.ni.library import driver_for
 from contactor_hil.orchestrator.controllers.bench_file import read_bench
 from contactor_hil.orchestrator.scenario.benches import with_virtual_parts
 
@@ -93,7 +93,7 @@ def test_a_new_projects_firmware_and_bench_work():
 
 
 def test_status_codes_are_the_drivers():
-    text = "".join(file.read_text() for file in Path(adapters.__file__).parent.glob("*/c/*.h"))
+    text = "".join(file.read_text() for file in Path(adapters.__file__).parent.glob("daq/*/c/*.h"))
     found = re.findall(r"#define DAQ_(ERROR|WARNING)_(\w+) \(?(-?\d+)", text)
     kinds = {"ERROR": DAQmxErrors, "WARNING": DAQmxWarnings}
     assert len(found) > 30

@@ -9,8 +9,8 @@ from nidaqmx import _lib, errors
 from nidaqmx.error_codes import DAQmxErrors
 from nidaqmx.system import System
 
-from .bench import Bench, BenchError
-from .virtual import plugged_in
+from ..runtime.bench import Bench, BenchError
+from ..virtual.wiring import plugged_in
 
 _NO_DRIVER = (
     "the NI-DAQmx driver is not installed on this machine. Install it from NI, or name the "

@@ -8,7 +8,15 @@ from contextlib import ExitStack, contextmanager
 from ctypes import c_double, c_int64
 from pathlib import Path
 
-from .bench import ANALOG_OUT, DIGITAL_OUT, PWM_LEVEL, Bench, BenchError, Channel, VirtualCard
+from ..runtime.bench import (
+    ANALOG_OUT,
+    DIGITAL_OUT,
+    PWM_LEVEL,
+    Bench,
+    BenchError,
+    Channel,
+    VirtualCard,
+)
 
 # In the order of `PRODUCTS` in virtual_device.h.
 PRODUCTS = ("pcie", "usb")

@@ -7,8 +7,8 @@ from contactor_hil.fmus.binaries import library_of
 from contactor_hil.fmus.description import Fmu
 from contactor_hil.fmus.errors import BadInputError
 
-from ..daq.assembly import cycle_headers
-from ..daq.runtime.bench import VirtualCard
+from ..assembly import cycle_headers
+from ..runtime.bench import VirtualCard
 
 _NEEDED = {"v_mon": "input", "i_mon": "input", "duty": "output", "release": "output"}
 

@@ -8,8 +8,8 @@ from nidaqmx.constants import AcquisitionType
 from nidaqmx.errors import DaqError
 from nidaqmx.system import Device, PhysicalChannel
 
-from .bench import ANALOG_IN, ANALOG_OUT, DIGITAL_IN, DIGITAL_OUT, Bench, BenchError
-from .driver import device_names, driver_for, explained
+from ..runtime.bench import ANALOG_IN, ANALOG_OUT, DIGITAL_IN, DIGITAL_OUT, Bench, BenchError
+from .library import device_names, driver_for, explained
 
 T = TypeVar("T")
 _SINGLE_POINT = AcquisitionType.HW_TIMED_SINGLE_POINT

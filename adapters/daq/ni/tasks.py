@@ -11,9 +11,9 @@ from nidaqmx.error_codes import DAQmxErrors
 from nidaqmx.system.watchdog import WatchdogTask
 from nidaqmx.types import DOExpirationState
 
+from ..runtime.bench import ANALOG_IN, ANALOG_OUT, DIGITAL_OUT, GROUPS, Bench
 from .abilities import Abilities, can_be_clocked
-from .bench import ANALOG_IN, ANALOG_OUT, DIGITAL_OUT, GROUPS, Bench
-from .driver import explained
+from .library import explained
 
 _NO_GATING = (
     DAQmxErrors.COUNTER_INPUT_PAUSE_TRIGGER_AND_SAMPLE_CLOCK_INVALID,
