@@ -1,1 +1,5 @@
-"""Private. What plugs into the controller socket: firmware, a DAQ device, a virtual one."""
+"""What can take the controller's place: compiled firmware, or a real card behind a DAQ device.
+
+A firmware project or a bench comes in, and an FMU with the controller's ports goes out. It may
+import `fmus` and `models`.
+"""

@@ -11,12 +11,13 @@ from contactor_hil.models import ControllerPorts, Input, Local, Model, Output
 from contactor_hil.models._core.inspection import variables_of
 
 from .runtime.bench import PWM_LEVEL, Bench
+from .runtime.makers import maker_of, package_of
 
 _HERE = Path(__file__).parent
 
 
 class DaqAdapter(ControllerPorts):
-    """The real control card, behind an NI-DAQmx device.
+    """The real control card, behind a DAQ device.
 
     Each step writes the inputs to the device, waits for its clock, and reads the card's PWM duty
     and its other lines. So the adapter runs in real time, and needs a constant step.
@@ -31,13 +32,15 @@ class DaqAdapter(ControllerPorts):
     wait_time = Local(0.0, "s", "time spent waiting for the clock in this step")
 
 
-def cycle_headers() -> dict[str, str]:
-    return {**toolchain.read_sources(_HERE / "c"), **toolchain.read_sources(_HERE / "ni" / "c")}
+def cycle_headers(maker: str) -> dict[str, str]:
+    """The C code of a step on this maker's devices."""
+    return {**toolchain.read_sources(_HERE / "c"), **toolchain.read_sources(_HERE / maker / "c")}
 
 
 def adapter_class(bench: Bench) -> type[Model]:
-    """With a variable for each further channel."""
-    members: dict[str, object] = {"__doc__": DaqAdapter.__doc__, "plc_control": bench.plc_control}
+    """The adapter for this bench, with a variable for each further channel."""
+    about = str(DaqAdapter.__doc__).replace("a DAQ device", package_of(bench).TITLE)
+    members: dict[str, object] = {"__doc__": about, "plc_control": bench.plc_control}
     for channel in bench.channels:
         if channel.name not in variables_of(DaqAdapter) and channel.name != PWM_LEVEL:
             declare = Input if channel.is_output else Output
@@ -56,12 +59,12 @@ def channel_references(bench: Bench, interface: Interface) -> list[int]:
 
 @dataclass(frozen=True)
 class NativeAdapter:
-    """It steps on tasks that a `Reservation` has attached to its library."""
+    """The recipe for the native adapter FMU, which steps only while a `Reservation` is open."""
 
     bench: Bench
 
     def unpacked(self, name: str, options: BuildOptions) -> Path:
-        model = adapter_class(self.bench)
+        model, maker = adapter_class(self.bench), maker_of(self.bench)
         order = [channel.name for channel in self.bench.channels]
 
         def files() -> dict[str, bytes]:
@@ -73,7 +76,7 @@ class NativeAdapter:
                 f"static const size_t model_channels[] = {{{references}}};\n\n"
                 '#include "daq_adapter.h"'
             )
-            return handwritten_files(model, interface, options, cycle_headers(), behaviour)
+            return handwritten_files(model, interface, options, cycle_headers(maker), behaviour)
 
-        identity = [name, folder_digest(_HERE), repr(variables_of(model)), *order]
+        identity = [name, maker, folder_digest(_HERE), repr(variables_of(model)), *order]
         return cached_fmu(identity, options, files)

@@ -14,12 +14,15 @@ from contactor_hil.fmus.python.assembly import check_options, slave_files
 
 from .assembly import NativeAdapter, adapter_class, channel_references
 from .runtime.bench import Bench
+from .runtime.makers import package_of
 
 _HERE = Path(__file__).parent
 
 
 @dataclass(frozen=True)
 class PortableAdapter:
+    """The recipe for the adapter FMU that `chil build` exports."""
+
     bench: Bench
 
     def unpacked(self, name: str, options: BuildOptions) -> Path:
@@ -32,7 +35,8 @@ class PortableAdapter:
         native = NativeAdapter(self.bench).unpacked(name, options)
         for library in native.glob("binaries/*/*"):
             resources[f"cycle{library.suffix}"] = library.read_bytes()
-        for module in sorted(_HERE.glob("*/*.py")):
+        subpackages = (module for module in _HERE.rglob("*.py") if module.parent != _HERE)
+        for module in (_HERE / "__init__.py", *sorted(subpackages)):
             resources[f"daq/{module.relative_to(_HERE).as_posix()}"] = module.read_bytes()
         about = {
             "bench": bench.as_plain(),
@@ -41,9 +45,10 @@ class PortableAdapter:
         }
         resources["adapter.json"] = json.dumps(about).encode()
         mark = "VIRTUAL: this one has a simulated device and card. " * bool(bench.virtual)
+        needs = f"Needs Python 3.11 or later, with {package_of(self.bench).NEEDS}."
         interface = replace(
             interface,
-            description=f"{mark}{interface.description} Needs Python 3.11 or later, with nidaqmx.",
+            description=f"{mark}{interface.description} {needs}",
             has_variable_step=False,
         )
         for_platforms = replace(options, platforms=options.platforms or (HOST,))
@@ -54,7 +59,7 @@ class PortableAdapter:
 
 
 def _with_own_files(bench: Bench) -> tuple[Bench, dict[str, bytes]]:
-    """A virtual device and its card go into the resources, and their paths become relative."""
+    """Gives the bench with relative paths to a virtual device and card, and their files."""
     virtual = bench.virtual
     if virtual is None:
         return bench, {}

@@ -24,7 +24,10 @@ _RESULTS = {
 
 
 def _runtime(module: str) -> Any:
-    """Under a name of its own, since all PythonFMUs in a process share one interpreter."""
+    """Imports a module of this FMU's own copy of `daq.runtime`.
+
+    The copy gets a unique name, since all PythonFMUs in a process share one interpreter.
+    """
     package = f"{__name__}_daq"
     if package not in sys.modules:
         spec = importlib.util.spec_from_file_location(package, _RESOURCES / "daq" / "__init__.py")
@@ -34,6 +37,8 @@ def _runtime(module: str) -> Any:
 
 
 class Slave(Fmi2Slave):  # type: ignore[misc]
+    """The adapter as a PythonFMU. It reserves the device, and calls the C code of each step."""
+
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         self._folder = Path(self.resources)
@@ -42,10 +47,11 @@ class Slave(Fmi2Slave):  # type: ignore[misc]
         self._values = [start for _, start in self._about["variables"]]
         self._reservation: Any = None
         self._step = math.nan
-        _runtime("safety")
+        # A package that is missing should show now, and not in the first step.
+        _runtime("makers").driver_opener(_runtime("bench").Bench.from_plain(self._about["bench"]))
 
     def _open(self, step: float) -> None:
-        """Only the first step tells how fast the device's clock must run."""
+        """Reserves the device. This waits for the first step, which gives the clock's rate."""
         plain = self._about["bench"]
         if virtual := plain["virtual"]:
             for owner, key in (

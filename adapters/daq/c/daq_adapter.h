@@ -1,7 +1,7 @@
 /* The adapter FMU: the cycle, behind the wrapper that every model has.
 
    The including file has defined `Model`, and `model_channels`: the value reference of each
-   channel's variable, or 0 for one without. Python sets the tasks up, and attaches them here. */
+   channel's variable, or 0 for one without. Python sets the device up, and attaches its cycle here. */
 #include "chil_host.h"
 #include "chil_ports.h"
 #include "daq_cycle.h"
@@ -39,7 +39,7 @@ static void model_advance(Model *m, double dt) {
     }
     int64_t outputs = cycle->groups[ANALOG_IN].first;
     for (int64_t k = 0; k < outputs; k++) cycle->channels[k].value = port_value(m, model_channels[k]);
-    if (!daq_step(cycle)) chil_fail(&m->fault, NULL, cycle->message);
+    if (!daq_step(cycle)) chil_fail(&m->fault, NULL, cycle->device.message);
     for (size_t k = (size_t)outputs; k < sizeof model_channels / sizeof *model_channels; k++)
         if (model_channels[k]) port_store(m, model_channels[k], cycle->channels[k].value);
     m->duty = cycle->duty;

@@ -9,8 +9,8 @@
 
 #include "chil_clock.h"
 #include "daq_duty.h"
+#include "device.h" /* the maker's */
 
-#define DAQ_TIMEOUT 1.0
 #define MOST_ATTEMPTS 100
 /* Within this time no count difference can pass 31 bits, up to a timebase of 200 MHz. */
 #define LONGEST_WINDOW (10 * (int64_t)NANOSECONDS)
@@ -19,8 +19,6 @@
 
 #define EACH_CHANNEL(group)                                                                        \
     for (Channel *channel = cycle->channels + (group)->first, *const first = channel; channel < first + (group)->count; channel++)
-
-static inline bool is_hardware_timed(const Cycle *cycle) { return cycle->groups[ANALOG_OUT].is_clocked; }
 
 static inline double as_level(const Channel *channel, double value) {
     if (!isnan(channel->threshold)) value = value > channel->threshold;
@@ -38,16 +36,17 @@ static inline double clamped_volts(Cycle *cycle, Channel *channel) {
     return limited;
 }
 
-static inline bool written(Cycle *cycle, int32_t status) {
-    cycle->overrun |= status == DAQ_WARNING_WRITE_NOT_COMPLETE_BEFORE_SAMP_CLK;
-    return accepted(cycle, status);
+/* False if the device failed. A late call makes the step an overrun. */
+static inline bool worked(Cycle *cycle, Outcome outcome) {
+    cycle->overrun |= outcome == DEVICE_LATE;
+    return outcome != DEVICE_FAILED;
 }
 
 static inline bool feed_watchdog_if_due(Cycle *cycle) {
     int64_t now = cycle->now();
-    if (!cycle->watchdog || now - cycle->last_feeding < cycle->feeding_interval) return true;
+    if (!cycle->has_watchdog || now - cycle->last_feeding < cycle->feeding_interval) return true;
     cycle->last_feeding = now;
-    return accepted(cycle, cycle->ControlWatchdogTask(cycle->watchdog, DAQ_RESET_TIMER));
+    return DEVICE.feed_watchdog(&cycle->device) != DEVICE_FAILED;
 }
 
 /* The watchdog is fed first: once it has expired, the device ignores digital writes. */
@@ -56,50 +55,22 @@ static inline bool write_outputs(Cycle *cycle, int64_t *entered) {
     double volts[MOST_CHANNELS];
     uint8_t levels[MOST_CHANNELS];
     uint64_t lines = 0;
-    int32_t count;
     EACH_CHANNEL(analog) volts[channel - first] = clamped_volts(cycle, channel);
     EACH_CHANNEL(digital) lines = lines << 1 | (levels[channel - first] = as_level(channel, channel->value) != 0.0);
-    bool lines_are_due = digital->is_clocked || (int64_t)lines != cycle->lines_written;
+    bool lines_changed = (int64_t)lines != cycle->lines_written;
     cycle->lines_written = (int64_t)lines;
     *entered = clock_now();
-    return feed_watchdog_if_due(cycle) &&
-           written(cycle, cycle->WriteAnalogF64(analog->task, 1, false, DAQ_TIMEOUT, DAQ_GROUP_BY_CHANNEL, volts, &count, NULL)) &&
-           (!lines_are_due || written(cycle, cycle->WriteDigitalLines(digital->task, 1, false, DAQ_TIMEOUT,
-                                                                      DAQ_GROUP_BY_CHANNEL, levels, &count, NULL)));
+    return feed_watchdog_if_due(cycle) && worked(cycle, DEVICE.write_outputs(&cycle->device, volts, levels, lines_changed));
 }
 
 static inline bool await_clock(Cycle *cycle) {
-    if (!is_hardware_timed(cycle)) {
+    if (!cycle->is_hardware_timed) {
         int64_t deadline = cycle->origin + (cycle->steps + 1) * cycle->step;
         cycle->overrun |= cycle->now() > deadline;
         cycle->wait_until(deadline, cycle->step);
         return true;
     }
-    uint32_t is_late = false;
-    int32_t status = cycle->WaitForNextSampleClock(cycle->groups[ANALOG_OUT].task, DAQ_TIMEOUT, &is_late);
-    bool is_very_late = status == DAQ_ERROR_WAIT_FOR_NEXT_SAMP_CLK_DETECTED_3_OR_MORE_SAMP_CLKS;
-    cycle->overrun |= is_late || is_very_late || status == DAQ_WARNING_WAIT_FOR_NEXT_SAMP_CLK_DETECTED_MISSED_SAMP_CLK;
-    return is_very_late || accepted(cycle, status);
-}
-
-/* A clock edge between two reads tears the sample: its parts are then of different instants. */
-static inline bool was_read(Cycle *cycle, int32_t status, bool *is_torn) {
-    *is_torn |= status == DAQ_WARNING_READ_NOT_COMPLETE_BEFORE_SAMP_CLK;
-    return accepted(cycle, status);
-}
-
-static inline bool read_counter(Cycle *cycle, DaqTask task, uint64_t *count, bool *is_torn) {
-    uint32_t value = 0;
-    bool ok = was_read(cycle, cycle->ReadCounterScalarU32(task, DAQ_TIMEOUT, &value, NULL), is_torn);
-    *count = value;
-    return ok;
-}
-
-static inline bool read_counters(Cycle *cycle, CounterSample *sample, bool *is_torn) {
-    if (!read_counter(cycle, cycle->time_counter, &sample->counts.time, is_torn)) return false;
-    if (cycle->method != PULSE) return read_counter(cycle, cycle->duty_counter, &sample->counts.measure, is_torn);
-    int32_t status = cycle->ReadCtrTicksScalar(cycle->duty_counter, DAQ_TIMEOUT, &sample->high, &sample->low, NULL);
-    return was_read(cycle, status, is_torn) && read_counter(cycle, cycle->edge_counter, &sample->counts.edges, is_torn);
+    return worked(cycle, DEVICE.await_clock(&cycle->device));
 }
 
 /* These may be an edge newer than the counters without harm. */
@@ -107,13 +78,7 @@ static inline bool read_channels(Cycle *cycle) {
     const ChannelGroup *analog = &cycle->groups[ANALOG_IN], *digital = &cycle->groups[DIGITAL_IN];
     double volts[MOST_CHANNELS];
     uint8_t levels[MOST_CHANNELS];
-    int32_t count, width;
-    if (analog->count && !accepted(cycle, cycle->ReadAnalogF64(analog->task, 1, DAQ_TIMEOUT, DAQ_GROUP_BY_CHANNEL, volts,
-                                                               (uint32_t)analog->count, &count, NULL)))
-        return false;
-    if (digital->count && !accepted(cycle, cycle->ReadDigitalLines(digital->task, 1, DAQ_TIMEOUT, DAQ_GROUP_BY_CHANNEL, levels,
-                                                                   (uint32_t)digital->count, &count, &width, NULL)))
-        return false;
+    if (DEVICE.read_inputs(&cycle->device, volts, levels) == DEVICE_FAILED) return false;
     EACH_CHANNEL(analog) channel->value = as_level(channel, (volts[channel - first] - channel->offset) / channel->gain);
     EACH_CHANNEL(digital) channel->value = as_level(channel, levels[channel - first] != 0);
     return true;
@@ -122,26 +87,26 @@ static inline bool read_channels(Cycle *cycle) {
 /* Waits for a whole sample that is newer than the last. `woke` is on the cycle's own clock. */
 static inline bool take_sample(Cycle *cycle, CounterSample *sample, int64_t *woke, int64_t *waited) {
     for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
-        bool is_torn = false;
         int64_t before = clock_now();
         if (!await_clock(cycle)) return false;
         *waited += clock_now() - before;
         *woke = cycle->now();
-        if (!read_counters(cycle, sample, &is_torn)) return false;
-        is_torn |= !is_hardware_timed(cycle) && cycle->now() - *woke > cycle->step;
+        Outcome read = DEVICE.read_counters(&cycle->device, sample);
+        if (read == DEVICE_FAILED) return false;
+        /* A clock edge between two reads tears the sample: its parts are then of different instants. */
+        bool is_torn = read == DEVICE_LATE || (!cycle->is_hardware_timed && cycle->now() - *woke > cycle->step);
         if (!is_torn && sample->counts.time != cycle->counts.time) return read_channels(cycle);
-        if (!is_torn && !is_hardware_timed(cycle)) return give_up(cycle, "the counter of the timebase does not count");
+        if (!is_torn && !cycle->is_hardware_timed) return give_up(cycle, "the counter of the timebase does not count");
         cycle->overrun = true;
     }
     return give_up(cycle, "samples were lost: the driver cannot read the counters within one step. Use a longer step");
 }
 
-/* Starts the tasks, the one with the clock last. The first sample only opens the first window. */
+/* Starts the device. The first sample only opens the first window. */
 __attribute__((cold)) static bool begin(Cycle *cycle) {
     CounterSample sample = {{0, 0, 0}, 0, 0};
     int64_t woke = 0, waited = 0;
-    for (int k = 0; k < MOST_TASKS && cycle->start_order[k]; k++)
-        if (!accepted(cycle, cycle->StartTask(cycle->start_order[k]))) return false;
+    if (DEVICE.start(&cycle->device) == DEVICE_FAILED) return false;
     cycle->last_feeding = cycle->now() - cycle->feeding_interval;
     cycle->origin = cycle->now();
     cycle->lines_written = -1;
@@ -156,7 +121,7 @@ __attribute__((cold)) static bool begin(Cycle *cycle) {
 /* The host cannot see the device's edges, so the earliest wake-up so far stands for "on time". */
 static inline void follow_clock(Cycle *cycle, const CounterSample *sample, int64_t woke) {
     int64_t clocks = (woke - cycle->origin) / cycle->step - cycle->steps;
-    if (is_hardware_timed(cycle)) {
+    if (cycle->is_hardware_timed) {
         clocks = ((uint32_t)(sample->counts.time - cycle->counts.time) + cycle->step_counts / 2) / cycle->step_counts;
         int64_t implied = woke - (cycle->steps + clocks) * cycle->step;
         int64_t drifted = cycle->origin + clocks * cycle->step / CLOCK_TOLERANCE;
@@ -181,7 +146,7 @@ static inline bool exchange(Cycle *cycle, int64_t *woke) {
     return (!cycle->backlog || feed_watchdog_if_due(cycle)) && measure_duty(cycle, &sample);
 }
 
-/* False leaves the reason in `message`. */
+/* False leaves the reason in the device's `message`. */
 static inline bool cycle_step(Cycle *cycle) {
     int64_t now = 0;
     cycle->driver_time = cycle->wait_time = 0.0;

@@ -10,11 +10,6 @@
 /* A pulse is measured when the next one starts, so the third edge proves that one went unseen. */
 #define EDGES_THAT_PROVE_A_LOSS 3
 
-typedef struct {
-    Counts counts;
-    uint32_t high, low; /* of the latest pulse; both zero if there is no new one */
-} CounterSample;
-
 /* Without a new pulse, the line either rests, or the measurement is blind to its pulses. */
 static bool measure_by_pulse(Cycle *cycle, const CounterSample *sample, uint32_t window, double *high_share) {
     uint32_t edges = (uint32_t)(sample->counts.edges - cycle->counts.edges);

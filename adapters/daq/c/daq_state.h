@@ -1,18 +1,11 @@
-/* The cycle's data, which Python fills in and cycle.py mirrors. Every field is eight bytes wide. */
+/* The cycle's data, which Python fills in and cycle.py mirrors. */
 #ifndef DAQ_STATE_H
 #define DAQ_STATE_H
 
-#include <stdbool.h>
-#include <stdio.h>
-#include <string.h>
-
-#include "daqmx.h"
+#include "daq_device.h"
 
 #define MOST_CHANNELS 64
-#define MOST_TASKS 8
-#define DAQ_MESSAGE_SIZE 400
 
-typedef enum { ANALOG_OUT, DIGITAL_OUT, ANALOG_IN, DIGITAL_IN, GROUP_COUNT } Group;
 typedef enum { GATED, DIRECTION, PULSE } DutyMethod;
 
 typedef struct {
@@ -26,27 +19,19 @@ typedef struct {
 } Channel;
 
 typedef struct {
-    DaqTask task;
-    int64_t first, count, is_clocked; /* of the channels */
+    int64_t first, count; /* of the channels */
 } ChannelGroup;
 
 typedef struct {
-    uint64_t time, measure, edges;
-} Counts;
-
-typedef struct {
-#define DECLARE(name) Daq##name *name;
-    DAQMX_STEP_FUNCTIONS(DECLARE)
-#undef DECLARE
     /* The host's clock, or that of a virtual device that runs unpaced. In nanoseconds. */
     int64_t (*now)(void);
     int64_t (*wait_until)(int64_t deadline, int64_t step);
 
-    DaqTask start_order[MOST_TASKS];
-    DaqTask watchdog, time_counter, duty_counter, edge_counter;
     ChannelGroup groups[GROUP_COUNT];
+    int64_t is_hardware_timed;
     int64_t step, step_counts; /* in nanoseconds, and in counts of the timebase */
-    int64_t feeding_interval, method, duty_is_inverted, level_channel, longest_period_counts;
+    int64_t has_watchdog, feeding_interval;
+    int64_t method, duty_is_inverted, level_channel, longest_period_counts;
 
     /* The results of a step. Times are in seconds. */
     double duty, lateness, driver_time, wait_time;
@@ -56,26 +41,12 @@ typedef struct {
     int64_t lines_written, unmeasured_edges, long_pulses, counts_without_edge;
     Counts counts;
     Channel channels[MOST_CHANNELS];
-    char message[DAQ_MESSAGE_SIZE];
+    Device device;
 } Cycle;
 
-__attribute__((cold)) static bool give_up(Cycle *cycle, const char *reason) {
-    snprintf(cycle->message, DAQ_MESSAGE_SIZE, "%s", reason);
+static inline bool give_up(Cycle *cycle, const char *reason) {
+    device_fails(&cycle->device, reason);
     return false;
 }
-
-__attribute__((cold)) static bool driver_failed(Cycle *cycle, int32_t status) {
-    if (status == DAQ_ERROR_CANT_RESET_EXPIRED_WATCHDOG || status == DAQ_ERROR_WRITE_FAILED_BECAUSE_WATCHDOG_EXPIRED)
-        return give_up(cycle, "the loop stalled until the device's watchdog expired, which cut the card's supply");
-    if (status == DAQ_ERROR_OPERATION_TIMED_OUT || status == DAQ_ERROR_SAMPLES_NOT_YET_AVAILABLE)
-        return give_up(cycle, "a sample was lost: the device gave none for a second");
-    char text[2048] = "";
-    cycle->GetExtendedErrorInfo(text, sizeof text);
-    text[strcspn(text, "\r\n")] = '\0';
-    snprintf(cycle->message, DAQ_MESSAGE_SIZE, "the driver failed with status %d: %.300s", (int)status, text);
-    return false;
-}
-
-static inline bool accepted(Cycle *cycle, int32_t status) { return status >= 0 || driver_failed(cycle, status); }
 
 #endif

@@ -1,5 +1,10 @@
-"""Loads the driver for the nidaqmx package, and puts the driver's errors into plain words."""
+"""Loads NI's C library for the nidaqmx package, and puts its errors into plain words.
 
+The package has no public way to choose the library, to get a task's handle or to set a real-time
+property. Every use of its private names is in this module.
+"""
+
+import ctypes
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,10 +12,8 @@ from typing import Any
 
 from nidaqmx import _lib, errors
 from nidaqmx.error_codes import DAQmxErrors
-from nidaqmx.system import System
 
-from ..runtime.bench import Bench, BenchError
-from ..virtual.wiring import plugged_in
+from ..runtime.bench import BenchError
 
 _NO_DRIVER = (
     "the NI-DAQmx driver is not installed on this machine. Install it from NI, or name the "
@@ -23,32 +26,38 @@ _RESERVED = (
 )
 
 
+def installed_library() -> Any:
+    with explained("loading the driver"):
+        return _lib.lib_importer.windll
+
+
 @contextmanager
-def driver_for(bench: Bench | None) -> Iterator[Any]:
-    """The C library that the package calls during this block: the virtual one only if asked for."""
+def substituted(library: ctypes.CDLL) -> Iterator[Any]:
+    """Makes the package call this library during the block, in place of the installed one."""
     importer = _lib.lib_importer
-    if bench is None or bench.virtual is None:
-        with explained("loading the driver"):
-            library = importer.windll
-        yield library
-        return
-    # The package finds its library by name alone, and has no option for another one.
     before = dict(vars(importer))
-    with plugged_in(bench) as virtual:
-        importer._windll = importer._cdll = _lib.DaqFunctionImporter(virtual)
-        importer._encoding = "utf-8"
-        try:
-            yield importer.windll
-        finally:
-            vars(importer).update(before)
+    importer._windll = importer._cdll = _lib.DaqFunctionImporter(library)
+    importer._encoding = "utf-8"
+    try:
+        yield importer.windll
+    finally:
+        vars(importer).update(before)
 
 
-def device_names() -> list[str]:
-    return list(System.local().devices.device_names)
+def handle_of(task: Any) -> int | None:
+    """The handle by which C knows a task, or None for no task."""
+    return None if task is None else int(task._handle.value)
+
+
+def set_real_time(library: Any, task: Any, name: str, value: int) -> None:
+    """Sets one of a task's real-time properties."""
+    setter = getattr(library, f"DAQmxSetRealTime{name}")
+    task._interpreter.check_for_error(setter(task._handle, ctypes.c_int32(value)))
 
 
 @contextmanager
 def explained(doing: str) -> Iterator[None]:
+    """Turns the package's exceptions into a `BenchError` that says what was being done."""
     try:
         # The driver's warnings are about timing, which the cycle accounts for.
         with warnings.catch_warnings(action="ignore", category=errors.DaqWarning):

@@ -1,6 +1,5 @@
 """Creates, checks and reserves the driver's tasks. The cycle starts them at its first step."""
 
-import ctypes
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -12,8 +11,9 @@ from nidaqmx.system.watchdog import WatchdogTask
 from nidaqmx.types import DOExpirationState
 
 from ..runtime.bench import ANALOG_IN, ANALOG_OUT, DIGITAL_OUT, GROUPS, Bench
-from .abilities import Abilities, can_be_clocked
-from .library import explained
+from ..runtime.device import Abilities
+from .abilities import can_be_clocked
+from .library import explained, set_real_time
 
 _NO_GATING = (
     DAQmxErrors.COUNTER_INPUT_PAUSE_TRIGGER_AND_SAMPLE_CLOCK_INVALID,
@@ -45,7 +45,7 @@ def channel_task(bench: Bench, group: str) -> Iterator[nidaqmx.Task]:
 
 @contextmanager
 def watchdog_task(bench: Bench, timeout: float) -> Iterator[WatchdogTask]:
-    """It guards every digital output, and clears what an earlier run's watchdog left locked."""
+    """A watchdog for every digital output. It unlocks what an earlier watchdog left locked."""
     levels = (constants.Level.LOW, constants.Level.HIGH)
     with WatchdogTask(bench.device, timeout=timeout) as task:
         task.cfg_watchdog_do_expir_states(
@@ -59,7 +59,7 @@ def watchdog_task(bench: Bench, timeout: float) -> Iterator[WatchdogTask]:
 
 
 class Tasks:
-    """They last until `stack` is closed."""
+    """The committed tasks for a bench's channels, counters and watchdog. `stack` closes them."""
 
     def __init__(
         self, bench: Bench, device: Abilities, step: float, library: Any, stack: ExitStack
@@ -86,7 +86,7 @@ class Tasks:
             self.edge_counter = self._counter(2, "edges") if self.method == "pulse" else None
 
     def in_start_order(self) -> list[Any]:
-        """The analog outputs own the sample clock, so they come after all that listens to it."""
+        """All tasks, with the analog outputs last, as the others listen to their sample clock."""
         counters = (self.time_counter, self.duty_counter, self.edge_counter)
         tasks = (self.watchdog, *counters, *reversed(self.groups.values()))
         return [task for task in tasks if task is not None]
@@ -152,13 +152,10 @@ class Tasks:
             "" if owns_clock else f"/{self._bench.device}/ao/SampleClock",
             sample_mode=constants.AcquisitionType.HW_TIMED_SINGLE_POINT,
         )
-        self._set_real_time(task, "ConvLateErrorsToWarnings", 1)
+        set_real_time(self._library, task, "ConvLateErrorsToWarnings", 1)
         # By default the driver hides the lateness of the first hundred steps.
-        self._set_real_time(task, "NumOfWarmupIters", 0)
+        set_real_time(self._library, task, "NumOfWarmupIters", 0)
         if owns_clock:
-            self._set_real_time(task, "WaitForNextSampClkWaitMode", _WAIT_MODES[self._bench.wait])
-
-    def _set_real_time(self, task: nidaqmx.Task, name: str, value: int) -> None:
-        """The package has no real-time properties."""
-        setter = getattr(self._library, f"DAQmxSetRealTime{name}")
-        task._interpreter.check_for_error(setter(task._handle, ctypes.c_int32(value)))
+            set_real_time(
+                self._library, task, "WaitForNextSampClkWaitMode", _WAIT_MODES[self._bench.wait]
+            )

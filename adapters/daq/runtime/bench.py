@@ -3,9 +3,9 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-# In the order of `Group` in daq_state.h.
+# In the order of `Group` in daq_device.h.
 GROUPS = ANALOG_OUT, DIGITAL_OUT, ANALOG_IN, DIGITAL_IN = ("ao", "do", "ai", "di")
-# In the order of `DutyMethod` there.
+# In the order of `DutyMethod` in daq_state.h.
 DUTY_METHODS = ("gated", "direction", "pulse")
 SUPPLY = "card_powered"
 # The line that shows the PWM's level to the pulse method. It is no variable of the adapter.
@@ -22,7 +22,10 @@ class BenchError(Exception):
 
 @dataclass(frozen=True)
 class Channel:
-    """volts = gain * value + offset. A threshold or `invert` applies before that."""
+    """One signal on one of the device's channels.
+
+    volts = gain * value + offset. A threshold or `invert` applies before that.
+    """
 
     name: str
     group: str
@@ -50,6 +53,8 @@ class Channel:
 
 @dataclass(frozen=True)
 class Duty:
+    """Where the card's PWM arrives, and how its duty is measured."""
+
     terminal: str
     # Of DUTY_METHODS, or auto.
     method: str = "auto"
@@ -72,7 +77,7 @@ class VirtualCard:
 
 @dataclass(frozen=True)
 class VirtualDevice:
-    """Times are in seconds."""
+    """How a virtual device behaves and fails. Times are in seconds."""
 
     product: str = "pcie"
     driver_latency: float = 0.0
@@ -90,6 +95,8 @@ class VirtualDevice:
 
 @dataclass(frozen=True)
 class Bench:
+    """A device, and how it is wired to the card."""
+
     name: str
     device: str
     # In the order of GROUPS.
@@ -117,7 +124,7 @@ class Bench:
         return self.watchdog is None or self.watchdog >= 3 * step
 
     def strapped(self, plc_control: bool) -> "Bench":
-        """For a run that wants the card in this mode."""
+        """The bench for a run that wants the card in this mode, if its wiring allows that."""
         if plc_control != self.plc_control and not self.channel("plc_control"):
             raise BenchError(
                 f"{self.name} says that the card has plc_control {str(self.plc_control).lower()}, "

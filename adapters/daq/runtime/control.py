@@ -2,27 +2,30 @@
 
 import ctypes
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any
+from dataclasses import asdict
+from typing import Any
 
 from .bench import Bench, BenchError
-
-if TYPE_CHECKING:
-    from .cycle import Cycle
+from .cycle import Cycle, make_cycle
+from .fitness import fit_device
+from .makers import driver_for
+from .safety import write_safe_values
 
 
 def list_devices(bench: Bench | None) -> list[dict[str, Any]]:
-    from ..ni import abilities
-
-    return abilities.list_devices(bench)
+    """Describes each device that the bench's driver finds, or NI's if there is no bench."""
+    with driver_for(bench) as driver, driver.explained("listing the devices"):
+        return [asdict(driver.abilities(name)) for name in driver.device_names()]
 
 
 def rescue(bench: Bench) -> None:
-    from . import safety
-
-    safety.rescue(bench)
+    """Writes the safe values after the process that had the device is gone."""
+    with driver_for(bench) as driver:
+        write_safe_values(driver, bench)
 
 
 def rehearse(bench: Bench, step: float, adapter: str) -> dict[str, Any]:
+    """Sets the device up and releases it without a step, and gives the report."""
     report = Reservation(bench, step, adapter).close()
     if report["safety_fault"]:
         raise BenchError(report["safety_fault"])
@@ -30,52 +33,46 @@ def rehearse(bench: Bench, step: float, adapter: str) -> dict[str, Any]:
 
 
 class Reservation:
-    """`adapter` is the path of the adapter FMU's library, which then steps on these tasks."""
+    """One use of a bench, from reserving its device to leaving the outputs safe.
+
+    `adapter` is the path of the adapter FMU's library, whose steps then drive the device.
+    """
 
     def __init__(self, bench: Bench, step: float, adapter: str) -> None:
-        from ..ni.abilities import abilities_of, shortcomings
-        from ..ni.library import driver_for, explained
-        from ..ni.tasks import Tasks
-        from .cycle import make_cycle
-        from .safety import write_safe_values
-
         self._bench, self._step = bench, step
         self._adapter = ctypes.CDLL(adapter)
         self._adapter.daq_attach.restype = self._adapter.daq_step.restype = ctypes.c_bool
         self._safety_fault: str | None = None
         with ExitStack() as stack:
-            library = stack.enter_context(driver_for(bench))
-            self._device = abilities_of(bench)
-            if reasons := list(shortcomings(bench, self._device, step)):
-                raise BenchError(*reasons)
+            self._driver = driver = stack.enter_context(driver_for(bench))
+            self._device = fit_device(driver, bench, step)
             # An earlier user may have left the outputs anywhere.
-            write_safe_values(bench)
+            write_safe_values(driver, bench)
             stack.callback(self._leave_safe)
-            tasks = stack.enter_context(ExitStack())
-            self._tasks = Tasks(bench, self._device, step, library, tasks)
-            with explained("finding the driver's functions"):
-                self.cycle = make_cycle(bench, self._tasks, library, step, self._device.timebase)
+            with driver.explained(f"setting up {bench.device}"):
+                self._setup = driver.set_up(bench, self._device, step, stack)
+            self.cycle = make_cycle(bench, self._setup, step, self._device.timebase)
             if not self._attach(self.cycle):
                 raise BenchError("the adapter's library belongs to another version of chil")
             stack.callback(self._attach, None)
             self._stack = stack.pop_all()
 
     def step(self) -> None:
+        """Takes one step on the values in `cycle`, for a caller that bypasses the FMI API."""
         if not self._adapter.daq_step(ctypes.byref(self.cycle)):
-            raise BenchError(self.cycle.message.decode(errors="replace"))
+            raise BenchError(self.cycle.device.message.decode(errors="replace"))
 
     def close(self) -> dict[str, Any]:
         """Writes the safe values, and gives the report. It may be called again."""
-        from ..ni.library import explained
-
         try:
-            with explained("releasing the device"):
+            with self._driver.explained("releasing the device"):
                 self._stack.close()
         except BenchError as error:
             self._safety_fault = self._safety_fault or str(error)
         return self.report()
 
     def report(self) -> dict[str, Any]:
+        """Tells which device was used and how, and what went wrong on it so far."""
         clipped = {
             channel.name: {
                 "steps": state.clipped_steps,
@@ -91,21 +88,19 @@ class Reservation:
             "device": self._device.name,
             "product": self._device.product,
             "serial_number": self._device.serial_number,
-            "timing": "hardware" if self._tasks.is_hardware_timed else "software",
-            "duty_method": self._tasks.method,
+            "timing": "hardware" if self._setup.is_hardware_timed else "software",
+            "duty_method": self._setup.duty_method,
             "missed_clocks": self.cycle.missed_clocks,
             "clipped": clipped,
             "safety_fault": self._safety_fault,
         }
 
-    def _attach(self, cycle: "Cycle | None") -> bool:
+    def _attach(self, cycle: Cycle | None) -> bool:
         size = ctypes.c_int64(ctypes.sizeof(cycle) if cycle else 0)
         return bool(self._adapter.daq_attach(cycle and ctypes.byref(cycle), size))
 
     def _leave_safe(self) -> None:
-        from .safety import write_safe_values
-
         try:
-            write_safe_values(self._bench)
+            write_safe_values(self._driver, self._bench)
         except BenchError as error:
             self._safety_fault = str(error)

@@ -1,1 +1,5 @@
-"""Private. A stand-in for the NI-DAQmx library, with a virtual card behind it."""
+"""A stand-in for the NI-DAQmx library, with a virtual device and a virtual card behind it.
+
+A `Bench` with a `VirtualDevice` comes in, and NI's driver, running on the stand-in, goes out. It
+may import `ni` and `runtime`; only `building`, which no FMU calls, imports `fmus` as well.
+"""

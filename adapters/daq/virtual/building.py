@@ -7,19 +7,22 @@ from contactor_hil.fmus.binaries import library_of
 from contactor_hil.fmus.description import Fmu
 from contactor_hil.fmus.errors import BadInputError
 
-from ..assembly import cycle_headers
 from ..runtime.bench import VirtualCard
 
 _NEEDED = {"v_mon": "input", "i_mon": "input", "duty": "output", "release": "output"}
 
 
-def virtual_library() -> Path:
-    sources = {
+def virtual_sources() -> dict[str, str]:
+    here = Path(__file__).parent
+    return {
         **toolchain.common_headers(),
-        "daqmx.h": cycle_headers()["daqmx.h"],
-        **toolchain.read_sources(Path(__file__).parent / "c"),
+        "daqmx.h": (here.parent / "ni" / "c" / "daqmx.h").read_text("utf-8"),
+        **toolchain.read_sources(here / "c"),
     }
-    return toolchain.shared_library(sources, "virtual_daqmx.c")
+
+
+def virtual_library() -> Path:
+    return toolchain.shared_library(virtual_sources(), "virtual_daqmx.c")
 
 
 def card_of(fmu: Fmu) -> VirtualCard:

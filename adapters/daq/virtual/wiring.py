@@ -2,64 +2,59 @@
 
 import ctypes
 import mmap
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from ctypes import c_double, c_int64
+from ctypes import c_double, c_int64, c_uint64
 from pathlib import Path
 
 from ..runtime.bench import (
     ANALOG_OUT,
-    DIGITAL_OUT,
     PWM_LEVEL,
     Bench,
     BenchError,
     Channel,
     VirtualCard,
 )
+from ..runtime.cycle import fields, nanoseconds
 
 # In the order of `PRODUCTS` in virtual_device.h.
 PRODUCTS = ("pcie", "usb")
 _MAGIC = b"CHILDEV1"
 _LINE_VOLTS, _CARD_VOLTS = 5.0, 3.3
-_PORT_STARTS = (0, 32, 40)
 
 
-class _Outputs(ctypes.Structure):
+class Outputs(ctypes.Structure):
     """`Outputs` of virtual_device.h: what a device keeps when its user is gone."""
 
     _fields_ = (
         ("magic", ctypes.c_char * 8),
         ("volts", c_double * 4),
-        *((name, c_int64) for name in ("lines", "guarded", "guarded_levels", "expiry", "expired")),
+        *fields(c_uint64, "lines guarded guarded_levels"),
+        *fields(c_int64, "expiry expired"),
     )
 
 
-class _Options(ctypes.Structure):
-    _fields_ = tuple(
-        (name, c_int64)
-        for name in (
-            *("product", "is_paced", "driver_latency", "shortest_pulse", "counter_start"),
-            *("has_pause_trigger", "unplug_at", "lock_file"),
-        )
+class Options(ctypes.Structure):
+    """`Options` of virtual_device.h: how the device behaves."""
+
+    _fields_ = (
+        *fields(c_int64, "product is_paced driver_latency shortest_pulse counter_start"),
+        *fields(c_int64, "has_pause_trigger unplug_at lock_file"),
     )
-
-
-def _nanoseconds(seconds: float) -> int:
-    return round(seconds * 1e9)
 
 
 @contextmanager
 def plugged_in(bench: Bench) -> Iterator[ctypes.CDLL]:
+    """Gives the library, which has the bench's device and card during the block."""
     device = bench.virtual
     assert device is not None
     library = ctypes.CDLL(device.library)
     with ExitStack() as stack:
         outputs, descriptor = _kept_outputs(device.state, stack)
-        options = _Options(
-            *(PRODUCTS.index(device.product), bench.is_paced, _nanoseconds(device.driver_latency)),
-            *(_nanoseconds(device.shortest_pulse), device.counter_start, device.pause_trigger),
-            *(-1 if device.unplug_at is None else _nanoseconds(device.unplug_at), descriptor),
+        options = Options(
+            *(PRODUCTS.index(device.product), bench.is_paced, nanoseconds(device.driver_latency)),
+            *(nanoseconds(device.shortest_pulse), device.counter_start, device.pause_trigger),
+            *(-1 if device.unplug_at is None else nanoseconds(device.unplug_at), descriptor),
         )
         if library.virtual_plug_in(
             ctypes.byref(options), ctypes.byref(outputs), bench.device.encode()
@@ -67,7 +62,7 @@ def plugged_in(bench: Bench) -> Iterator[ctypes.CDLL]:
             raise BenchError("this process has a virtual device already")
         stack.callback(library.virtual_unplug)
         for start, length in sorted(device.stalls):
-            library.virtual_add_stall(c_int64(_nanoseconds(start)), c_int64(_nanoseconds(length)))
+            library.virtual_add_stall(c_int64(nanoseconds(start)), c_int64(nanoseconds(length)))
         for source, target in bench.loops:
             library.virtual_wire(source.encode(), target.encode())
         if device.card:
@@ -75,19 +70,19 @@ def plugged_in(bench: Bench) -> Iterator[ctypes.CDLL]:
         yield library
 
 
-def _kept_outputs(file: str | None, stack: ExitStack) -> tuple[_Outputs, int]:
+def _kept_outputs(file: str | None, stack: ExitStack) -> tuple[Outputs, int]:
     if file is None:
-        return _Outputs(_MAGIC), -1
+        return Outputs(_MAGIC), -1
     path = Path(file)
     try:
         stream = stack.enter_context(path.open("a+b", buffering=0))
         stream.seek(0)
-        content = stream.read(ctypes.sizeof(_Outputs) + 1)
+        content = stream.read(ctypes.sizeof(Outputs) + 1)
         if not content:
-            stream.write(bytes(_Outputs(_MAGIC)))
-        elif len(content) != ctypes.sizeof(_Outputs) or not content.startswith(_MAGIC):
+            stream.write(bytes(Outputs(_MAGIC)))
+        elif len(content) != ctypes.sizeof(Outputs) or not content.startswith(_MAGIC):
             raise BenchError(f"{file} is not the state of a virtual device")
-        return _Outputs.from_buffer(mmap.mmap(stream.fileno(), 0)), stream.fileno()
+        return Outputs.from_buffer(mmap.mmap(stream.fileno(), 0)), stream.fileno()
     except OSError as error:
         raise BenchError(
             f"cannot use {file} as the virtual device's state: {error.strerror}"
@@ -95,7 +90,7 @@ def _kept_outputs(file: str | None, stack: ExitStack) -> tuple[_Outputs, int]:
 
 
 def _connect_card(library: ctypes.CDLL, bench: Bench, card: VirtualCard) -> None:
-    """The card gets each signal as it was before the bench's scaling and polarity."""
+    """Wires the card so that it sees each signal as it was before the bench scaled it."""
     texts = (card.library, card.token, Path(card.resources).as_uri())
     library.virtual_load_card.restype = ctypes.c_char_p
     if reason := library.virtual_load_card(
@@ -124,21 +119,3 @@ def _volts_per_value(channel: Channel) -> tuple[float, float]:
     if channel.group != ANALOG_OUT and channel.is_logic:
         gain, offset = _LINE_VOLTS if channel.is_output else _CARD_VOLTS, 0.0
     return (-gain, offset + gain) if channel.invert else (gain, offset)
-
-
-def outputs_of(bench: Bench) -> dict[str, float]:
-    """What a meter on each output would show now, by the device's state file."""
-    assert bench.virtual is not None and bench.virtual.state is not None
-    outputs = _Outputs.from_buffer_copy(Path(bench.virtual.state).read_bytes())
-    lines = outputs.lines
-    if 0 < outputs.expiry <= time.monotonic_ns():
-        lines = lines & ~outputs.guarded | outputs.guarded_levels
-
-    def level(physical: str) -> int:
-        port, line = map(int, physical.removeprefix("port").split("/line"))
-        return int(lines >> (_PORT_STARTS[port] + line) & 1)
-
-    return {
-        **{c.name: outputs.volts[int(c.physical[2:])] for c in bench.group(ANALOG_OUT)},
-        **{c.name: level(c.physical) for c in bench.group(DIGITAL_OUT)},
-    }

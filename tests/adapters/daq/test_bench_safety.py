@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 from pytest import approx
+from virtual_outputs import outputs_of
 
 import contactor_hil
 from contactor_hil import BadInputError, InvalidRunError, Simulation, load_result, run
-from contactor_hil.adapters.daq.virtual.wiring import outputs_of
 from contactor_hil.orchestrator.controllers.bench_file import read_bench
 
 # Not all zero, which an untouched device would have too.

@@ -12,7 +12,7 @@ from nidaqmx.error_codes import DAQmxErrors, DAQmxWarnings
 
 import contactor_hil
 from contactor_hil import BadInputError, adapters, check_bench, run
-from contactor_hil.adapters.daq.ni.library import driver_for
+from contactor_hil.adapters.daq.runtime.makers import driver_for
 from contactor_hil.orchestrator.controllers.bench_file import read_bench
 from contactor_hil.orchestrator.scenario.benches import with_virtual_parts
 

@@ -6,6 +6,12 @@ from ctypes import c_double, c_int64
 import pytest
 from layouts import assert_same_layout
 
+from contactor_hil.adapters.daq.assembly import cycle_headers
+from contactor_hil.adapters.daq.ni.state import NiState
+from contactor_hil.adapters.daq.runtime.cycle import Cycle
+from contactor_hil.adapters.daq.virtual.building import virtual_sources
+from contactor_hil.adapters.daq.virtual.wiring import Options, Outputs
+
 _SOURCES = {
     "sample.h": "typedef struct { long long a, b; } Pair;\n"
     "typedef struct { double x; Pair pairs[2]; long long n; } Sample;"
@@ -17,6 +23,20 @@ def structure(**fields):
 
 
 _PAIRS = structure(a=c_int64, b=c_int64) * 2
+
+
+@pytest.mark.parametrize(
+    ("mirror", "header"),
+    [
+        (Cycle, "daq_state.h"),
+        (NiState, "device.h"),
+        (Options, "virtual_device.h"),
+        (Outputs, "virtual_device.h"),
+    ],
+)
+def test_python_mirrors_the_c_structure(mirror, header):
+    sources = {**cycle_headers("ni"), **virtual_sources()}
+    assert_same_layout(mirror, mirror.__name__, sources, header)
 
 
 def test_the_check_accepts_a_true_mirror():

@@ -13,9 +13,9 @@ import pytest
 from places import SUPPORT
 from playwright.sync_api import expect
 from processes import wait_for
+from virtual_outputs import outputs_of
 
 from contactor_hil import BadInputError, Panel, build, load_result, run
-from contactor_hil.adapters.daq.virtual.wiring import outputs_of
 from contactor_hil.orchestrator.controllers.bench_file import read_bench
 from contactor_hil.orchestrator.panel.history import History, peaks
 

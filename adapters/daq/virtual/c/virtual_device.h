@@ -35,7 +35,7 @@ typedef struct {
 
 static const Product PRODUCTS[] = {{"Virtual PCIe X Series", true}, {"Virtual USB X Series", false}};
 
-/* Times are in nanoseconds. virtual.py mirrors this. */
+/* Times are in nanoseconds. wiring.py mirrors this. */
 typedef struct {
     int64_t product, is_paced, driver_latency, shortest_pulse, counter_start;
     int64_t has_pause_trigger, unplug_at, lock_file;
