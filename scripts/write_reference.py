@@ -1,19 +1,23 @@
-"""Writes docs/reference/names.md from the declarations. A test fails while it is out of date."""
+"""Writes two pages of docs/reference from the declarations. A test fails while they are stale."""
 
 import inspect
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import click
+from msgspec.inspect import type_info
 
 import contactor_hil
 from contactor_hil.models import Model
 from contactor_hil.models._contactor.built_in import BUILT_IN
 from contactor_hil.models._core.inspection import variables_of
 from contactor_hil.models._core.variables import Variable
+from contactor_hil.orchestrator.api.formats import FORMATS
 from contactor_hil.orchestrator.cli.app import chil
+from contactor_hil.orchestrator.files.json_schema import json_schema, sections_in
+from contactor_hil.orchestrator.files.schema import OTHERS, Section
 
-PAGE = Path(__file__).parent.parent / "docs" / "reference" / "names.md"
+FOLDER = Path(__file__).parent.parent / "docs" / "reference"
 KINDS = ("input", "output", "parameter", "state", "local")
 
 
@@ -94,7 +98,7 @@ def variables(family: dict[str, type[Model]]) -> str:
     return table(("Variable", "Kind", "Start", "Unit", "Bounds", "Meaning", "Only in"), rows)
 
 
-def page() -> str:
+def names_page() -> str:
     parts = ["# Reference", "`scripts/write_reference.py` writes this page from the declarations."]
     parts += ["## Commands", *commands(chil)]
     parts += ["## Python", table(("In `contactor_hil`", "Job"), python_names()), "## Models"]
@@ -104,5 +108,50 @@ def page() -> str:
     return "\n\n".join(parts) + "\n"
 
 
+def key_table(section: type[Section], schema: dict) -> str:
+    rows = []
+    for key, about in schema["properties"].items():
+        forms = (about, *about.get("anyOf", ()))
+        words = [word for form in forms for word in form.get("enum", form.get("examples", ()))]
+        words += about.get("propertyNames", {}).get("enum", ())
+        meaning = [about["description"]]
+        if not all(f"`{word}`" in about["description"] for word in words):
+            meaning.append(f"Choices: {', '.join(f'`{word}`' for word in words)}.")
+        meaning += ["Required."] * (key in schema["required"])
+        meaning += ["It may stand alone, without braces."] * (key == section.short)
+        rows.append((f"`{key}`", " ".join(meaning)))
+    if others := section.descriptions().get(OTHERS):
+        rows.append(("Any other", others))
+    return table(("Key", "Meaning"), rows)
+
+
+def keys_page() -> str:
+    parts = [
+        "# Keys of the YAML files",
+        "`scripts/write_reference.py` writes this page from the declarations.",
+        "`chil init` writes the same as JSON Schemas into `schemas/`. An editor with the YAML "
+        "language\nserver completes and checks the keys of a file that opens with such a line:",
+        "```text\n# yaml-language-server: $schema=schemas/scenario.json\n```",
+    ]
+    first_shown: dict[type[Section], str] = {}
+    for name, kind in FORMATS.items():
+        title, schema = (
+            "Firmware project" if name == "firmware" else name.title(),
+            json_schema(kind),
+        )
+        parts += [f"## {title}", str(kind.__doc__), key_table(kind, schema)]
+        sections = list(dict.fromkeys(sections_in(type_info(kind))))[1:]
+        if earlier := dict.fromkeys(first_shown[s] for s in sections if s in first_shown):
+            links = " and ".join(f"[{heading}](#{heading.lower()})" for heading in earlier)
+            parts.append(f"The mappings that it shares are under {links}.")
+        for section in (section for section in sections if section not in first_shown):
+            first_shown[section] = title
+            parts += [str(section.__doc__), key_table(section, schema["$defs"][section.__name__])]
+    return "\n\n".join(parts) + "\n"
+
+
+PAGES = {FOLDER / "names.md": names_page, FOLDER / "keys.md": keys_page}
+
 if __name__ == "__main__":
-    PAGE.write_text(page(), "utf-8")
+    for file, page in PAGES.items():
+        file.write_text(page(), "utf-8")

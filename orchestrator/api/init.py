@@ -1,5 +1,6 @@
 """Starting a project."""
 
+import json
 import os
 from pathlib import Path
 
@@ -15,26 +16,40 @@ from ..files.shipped import (
     shipped_sweeps,
 )
 
+_SCHEMAS = "schemas"
+
 
 def init(folder: str | os.PathLike[str] = ".") -> list[Path]:
     """Write the files of a new project. Nothing is written if one of them exists."""
     from contactor_hil.adapters.firmware.project import HEADER
 
-    templates = {
-        file.name: file for file in sorted((FOLDER / "starter").iterdir()) if file.is_file()
-    }
-    templates.update({"firmware.c": EXAMPLE_FIRMWARE, HEADER.name: HEADER})
-    templates["contactor.yaml"] = shipped_contactors()["af370"]
-    templates["bench.yaml"] = shipped_benches()[USUAL_BENCH]
-    for kind, files in (("suites", shipped_suites()), ("sweeps", shipped_sweeps())):
-        templates.update({f"{kind}/{file.name}": file for file in files.values()})
-    targets = [Path(folder, name) for name in templates]
+    from ..files.json_schema import json_schema
+    from .formats import FORMATS
+
+    copied = [file for file in sorted((FOLDER / "starter").iterdir()) if file.is_file()]
+    contents = {file.name: file.read_bytes() for file in (*copied, HEADER)}
+    contents["firmware.c"] = EXAMPLE_FIRMWARE.read_bytes()
+    for name, kind, template in (
+        ("scenario.yaml", "scenario", FOLDER / "starter" / "scenario.yaml"),
+        ("contactor.yaml", "contactor", shipped_contactors()["af370"]),
+        ("bench.yaml", "bench", shipped_benches()[USUAL_BENCH]),
+        *((f"suites/{file.name}", "suite", file) for file in shipped_suites().values()),
+        *((f"sweeps/{file.name}", "sweep", file) for file in shipped_sweeps().values()),
+    ):
+        schema = f"{'../' * name.count('/')}{_SCHEMAS}/{kind}.json"
+        line = f"# yaml-language-server: $schema={schema}\n"
+        contents[name] = line.encode() + template.read_bytes()
+    for kind, keys in FORMATS.items():
+        contents[f"{_SCHEMAS}/{kind}.json"] = (
+            f"{json.dumps(json_schema(keys), indent=2)}\n".encode()
+        )
+    targets = [Path(folder, name) for name in contents]
     try:
         if taken := [str(target) for target in targets if os.path.lexists(target)]:
             raise BadInputError(f"nothing was written, because these exist: {', '.join(taken)}")
-        for template, target in zip(templates.values(), targets, strict=True):
+        for content, target in zip(contents.values(), targets, strict=True):
             target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes(template.read_bytes())
+            target.write_bytes(content)
     except OSError as error:
         raise BadInputError(f"cannot write to {os.fspath(folder)}: {error.strerror}") from None
     return targets

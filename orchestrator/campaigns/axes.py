@@ -7,9 +7,10 @@ from statistics import NormalDist
 
 from contactor_hil.fmus.errors import BadInputError, Place, located
 
-from ..files.document import Node
+from ..files.document import Text
 from ..files.quantities import quantity
 from .knobs import Choice, Knob
+from .suite_keys import RangeKeys, SearchKeys, SpreadKeys
 
 MOST_CASES = 1_000_000
 _SIGMAS = 3.0
@@ -19,7 +20,7 @@ _MOST_DIVISIONS = 1e9
 
 @dataclass(frozen=True)
 class Axis:
-    """Listed values, or else `count` even steps."""
+    """The values that a grid gives one knob: the listed ones, or else `count` even steps."""
 
     knob: Knob
     place: Place
@@ -34,13 +35,13 @@ class Axis:
         return self.knob.at(self.first + index * self.step, self.place)
 
     def samples(self) -> tuple[Choice, ...]:
-        """Enough to check them all."""
+        """Return the values to check: all listed ones, or the two ends of a range."""
         return self.listed or (self[0], self[self.count - 1])
 
 
 @dataclass(frozen=True)
 class Spread:
-    """Uniform between its ends, or normal and cut off at them."""
+    """A knob's random values: uniform between two ends, or normal and cut off at them."""
 
     knob: Knob
     place: Place
@@ -49,7 +50,7 @@ class Spread:
     normal: NormalDist | None
 
     def draw(self, seed: int, sample: int) -> Choice:
-        """It depends on nothing else, so neither more samples nor more knobs change it."""
+        """Return this sample's value. Adding more samples or more knobs does not change it."""
         share = random.Random(f"{seed}/{self.knob.target}/{sample}").random()
         if self.normal is None:
             return self.knob.at(self.low + share * (self.high - self.low), self.place)
@@ -60,35 +61,27 @@ class Spread:
 
 @dataclass(frozen=True)
 class Search:
+    """The range of a knob in which bisection looks for the last passing value."""
+
     knob: Knob
     place: Place
     ends: tuple[float, float]
     resolution: float
 
 
-def whole_number(node: Node, name: str, least: int) -> int:
-    with located(node.place, name):
-        number = quantity(node.text(name).value, "", None)
-        if number.denominator != 1 or number < least:
-            raise BadInputError(f"must be a whole number, and at least {least}")
-    return int(number)
-
-
-def _ends(knob: Knob, fields: dict[str, Node], names: tuple[str, str]) -> tuple[float, float]:
+def _ends(knob: Knob, *texts: Text) -> tuple[float, float]:
     if knob.variable.type not in ("real", "integer") or knob.variable.items:
         raise BadInputError(f"{knob.name} is no quantity, so list its values in `grid`")
-    if missing := [name for name in names if name not in fields]:
-        raise BadInputError(f"{knob.name} needs `{missing[0]}`")
-    first, last = (knob.choose(fields[name].text(name)).number for name in names)
+    first, last = (knob.choose(text).number for text in texts)
     if first is None or last is None:
         raise BadInputError(f"{knob.name}: a range needs times, not cycles")
     return first, last
 
 
-def _distance(knob: Knob, node: Node, name: str, nominal: float | None = None) -> float:
-    """With a nominal value, a percentage is a share of that."""
-    text = node.text(name).value
-    with located(node.place, name):
+def _distance(knob: Knob, given: Text, name: str, nominal: float | None = None) -> float:
+    """Return a distance between two values. A percentage is of `nominal`, if there is one."""
+    text = given.value
+    with located(given.place, name):
         is_share = nominal is not None and text.rstrip().endswith("%")
         if is_share and knob.variable.unit == "K":
             raise BadInputError("a share of a temperature is unclear; give a size, such as 10 K")
@@ -100,55 +93,48 @@ def _distance(knob: Knob, node: Node, name: str, nominal: float | None = None) -
     return size
 
 
-def read_axis(knob: Knob, node: Node) -> Axis:
-    if not node.is_mapping:
-        if not (listed := tuple(knob.choose(text) for text in node.texts(knob.name))):
+def read_axis(knob: Knob, place: Place, keys: list[Text] | RangeKeys) -> Axis:
+    if isinstance(keys, list):
+        # Two may be the same, such as min and max of a rated range that is one voltage.
+        listed = {choice.text.value: choice for choice in map(knob.choose, keys)}
+        if not listed:
             raise BadInputError(f"{knob.name} has no values")
-        if len({choice.text.value for choice in listed}) < len(listed):
-            # Such as min and max of a rated range that is one voltage.
-            listed = tuple({choice.text.value: choice for choice in listed}.values())
-        return Axis(knob, node.place, len(listed), listed)
-    fields = node.fields(knob.name, ("from", "to", "count", "by"))
-    first, last = _ends(knob, fields, ("from", "to"))
-    if ("count" in fields) == ("by" in fields):
+        return Axis(knob, place, len(listed), tuple(listed.values()))
+    first, last = _ends(knob, keys.from_, keys.to)
+    if keys.count and not keys.by:
+        return Axis(knob, place, keys.count, (), first, (last - first) / (keys.count - 1))
+    if keys.count or not keys.by:
         raise BadInputError(f"{knob.name} needs either `count` or `by`")
-    if "count" in fields:
-        count = whole_number(fields["count"], "count", 2)
-        return Axis(knob, node.place, count, (), first, (last - first) / (count - 1))
-    step = math.copysign(_distance(knob, fields["by"], "by"), last - first)
+    step = math.copysign(_distance(knob, keys.by, "by"), last - first)
     steps = min((last - first) / step + 1e-9, 1e18)
-    return Axis(knob, node.place, math.floor(steps) + 1, (), first, step)
+    return Axis(knob, place, math.floor(steps) + 1, (), first, step)
 
 
-def read_spread(knob: Knob, node: Node) -> Spread:
-    fields = node.fields(knob.name, ("min", "max", "tolerance", "sigma", "mean"))
-    if (
-        sum(key in fields for key in ("tolerance", "sigma")) + bool({"min", "max"} & fields.keys())
-        != 1
-    ):
+def read_spread(knob: Knob, keys: SpreadKeys) -> Spread:
+    sizes = keys.texts("mean")
+    if sizes.keys() not in ({"tolerance"}, {"sigma"}, {"min", "max"}):
         raise BadInputError(f"{knob.name} needs one of `tolerance`, `sigma`, or `min` and `max`")
-    if "min" in fields or "max" in fields:
-        low, high = sorted(_ends(knob, fields, ("min", "max")))
-        return Spread(knob, node.place, low, high, None)
+    if keys.min and keys.max:
+        low, high = sorted(_ends(knob, keys.min, keys.max))
+        return Spread(knob, keys.place, low, high, None)
     variable = knob.variable
-    mean = _ends(knob, fields, ("mean", "mean"))[0] if "mean" in fields else variable.start
+    mean = _ends(knob, keys.mean, keys.mean)[0] if keys.mean else variable.start
     if not isinstance(mean, float) or variable.type not in ("real", "integer"):
         raise BadInputError(f"{knob.name} has no number to vary around")
-    key = "sigma" if "sigma" in fields else "tolerance"
-    size = _distance(knob, fields[key], key, mean)
+    (key,) = sizes
+    size = _distance(knob, sizes[key], key, mean)
     reach = size * (_SIGMAS if key == "sigma" else 1.0)
     low = max(mean - reach, -math.inf if variable.min is None else variable.min)
     high = min(mean + reach, math.inf if variable.max is None else variable.max)
-    return Spread(knob, node.place, low, high, NormalDist(mean, size) if key == "sigma" else None)
+    return Spread(knob, keys.place, low, high, NormalDist(mean, size) if key == "sigma" else None)
 
 
-def read_search(knob: Knob, node: Node) -> Search:
-    fields = node.fields(knob.name, ("from", "to", "resolution"))
-    first, last = _ends(knob, fields, ("from", "to"))
+def read_search(knob: Knob, keys: SearchKeys) -> Search:
+    first, last = _ends(knob, keys.from_, keys.to)
     if first == last:
         raise BadInputError(f"{knob.name}: `from` and `to` must differ")
     resolution = abs(last - first) / _DEFAULT_DIVISIONS
-    if "resolution" in fields:
-        resolution = _distance(knob, fields["resolution"], "resolution")
+    if keys.resolution:
+        resolution = _distance(knob, keys.resolution, "resolution")
     least = 1.0 if knob.variable.type == "integer" else max(abs(first), abs(last)) / _MOST_DIVISIONS
-    return Search(knob, node.place, (first, last), max(resolution, least))
+    return Search(knob, keys.place, (first, last), max(resolution, least))

@@ -7,14 +7,15 @@ from contactor_hil.fmus.description import Fmu
 from contactor_hil.fmus.errors import BadInputError, Place, Problems
 from contactor_hil.fmus.sources import Source
 
-from ..files.document import Node, Text
+from ..files.document import Text
 from ..scenario.draft import Draft
 from ..scenario.experiment import Experiment
 from ..simulation.simulation import drafted
-from .axes import read_axis, read_search, read_spread, whole_number
+from .axes import read_axis, read_search, read_spread
 from .cases import Group
 from .knobs import SHORT_NAMES, Knob, Rated, find_knob
 from .procedures import PROCEDURES
+from .suite_keys import GroupKeys
 
 
 @dataclass
@@ -50,6 +51,8 @@ class Target:
 
 
 class KnobReader:
+    """Gives one group the values that it fixes and varies, and collects their problems."""
+
     def __init__(
         self, base: Experiment, group: Group, rated: Rated | None, problems: Problems
     ) -> None:
@@ -65,26 +68,25 @@ class KnobReader:
         knob = self._find(name)
         self._group.fixed.append((knob, knob.choose(text)))
 
-    def read_fixed(self, given: dict[str, Node], common: dict[str, Node], target: Target) -> None:
+    def read_fixed(self, common: dict[str, Text], own: dict[str, Text], target: Target) -> None:
+        """Add a suite's `set` for all cases, then the case's own, and then `--set`."""
         of_other_tests = {
             n for p in PROCEDURES.values() for n in p.settings
         } - self._settings.keys()
-        for name, node in given.items():
-            if name not in target.use and not (name in of_other_tests and node is common.get(name)):
-                with self._problems.collect(node.place):
-                    self._fix(name, node.text(name))
+        for name, text in (common | own).items():
+            if name not in target.use and (name in own or name not in of_other_tests):
+                with self._problems.collect(text.place):
+                    self._fix(name, text)
         known = (*self._settings, *self._base.draft.parameters, *SHORT_NAMES)
         for name, value in target.set.items():
             if "." in name or name in known:
                 with self._problems.collect(place := Place(f"--set {name}={value}")):
                     self._fix(name, Text(value, place))
-                    self._mark_if_changed(
-                        [n for n, node in given.items() if node is not common.get(n)]
-                    )
+                    self._mark_if_changed(list(own))
                     target.taken[name] = None
 
     def _mark_if_changed(self, own: list[str]) -> None:
-        """A case whose own level has just been overridden must not keep its name and source."""
+        """Rename a case whose own level has just been overridden, and drop its source."""
         group = self._group
         *earlier, (knob, chosen) = group.fixed
         levels = [c.text.value for k, c in earlier if k.target == knob.target and k.name in own]
@@ -92,43 +94,30 @@ class KnobReader:
             group.name += f", but {knob.name}={chosen.label}"
             group.basis, group.source = group.basis and "own", ""
 
-    def read_varied(self, fields: dict[str, Node], target: Target) -> None:
+    def read_varied(self, keys: GroupKeys, target: Target) -> None:
         group = self._group
         taken = {SHORT_NAMES.get(name, name): f"--set {name}" for name in target.set}
         taken.update({name: f"--use {name}" for name in target.use})
-        sections: dict[str, dict[str, Node]] = {
-            key: fields[key].entries(key) for key in ("grid", "search") if key in fields
-        }
-        if "random" in fields:
-            with self._problems.collect(fields["random"].place):
-                sections["random"] = self._random(fields["random"])
-        if "search" in fields and len(sections["search"]) != 1:
-            raise BadInputError(
-                "`search` takes one name, with `from` and `to`", fields["search"].place
-            )
-        for key, entries in sections.items():
-            for name, node in entries.items():
-                with self._problems.collect(node.place):
-                    knob = self._find(name)
-                    if knob.target in taken:
-                        hint = ". For another supply, give --rated" * (
-                            knob.variable.unit == "V" and bool(self._rated)
-                        )
-                        raise BadInputError(
-                            f"{name} is varied here, and given by {taken[knob.target]}{hint}"
-                        )
-                    taken[knob.target] = f"`{key}`"
-                    if key == "grid":
-                        group.axes.append(read_axis(knob, node))
-                    elif key == "random":
-                        group.spreads.append(read_spread(knob, node))
-                    else:
-                        group.search = read_search(knob, node)
+        for name, axis in keys.grid.items():
+            with self._problems.collect(name.place):
+                group.axes.append(read_axis(self._claim(name, "grid", taken), name.place, axis))
+        for name, search in (keys.search or {}).items():
+            with self._problems.collect(name.place):
+                group.search = read_search(self._claim(name, "search", taken), search)
+        if keys.random:
+            group.samples, group.seed = keys.random.count, keys.random.seed
+            for name, spread in keys.random.vary.items():
+                with self._problems.collect(name.place):
+                    group.spreads.append(read_spread(self._claim(name, "random", taken), spread))
 
-    def _random(self, node: Node) -> dict[str, Node]:
-        fields = node.fields("random", ("count", "seed", "vary"))
-        if "count" not in fields or "vary" not in fields or not fields["vary"].entries("vary"):
-            raise BadInputError("`random` needs `count` and `vary`")
-        self._group.samples = whole_number(fields["count"], "count", 1)
-        self._group.seed = whole_number(fields["seed"], "seed", 0) if "seed" in fields else 0
-        return fields["vary"].entries("vary")
+    def _claim(self, name: Text, key: str, taken: dict[str, str]) -> Knob:
+        """Return the knob for this key to vary, unless something else already gives its value."""
+        knob = self._find(name.value)
+        if knob.target in taken:
+            is_supply = knob.variable.unit == "V" and bool(self._rated)
+            hint = ". For another supply, give --rated" * is_supply
+            raise BadInputError(
+                f"{name.value} is varied here, and given by {taken[knob.target]}{hint}"
+            )
+        taken[knob.target] = f"`{key}`"
+        return knob

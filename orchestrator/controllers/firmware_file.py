@@ -7,6 +7,8 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
+from msgspec import UNSET
+
 from contactor_hil.adapters.firmware.card import FirmwareCard
 from contactor_hil.adapters.firmware.project import Firmware
 from contactor_hil.fmus import units
@@ -14,36 +16,57 @@ from contactor_hil.fmus.errors import BadInputError, Problems, shown
 from contactor_hil.models._core.inspection import variables_of
 from contactor_hil.models._core.variables import Scalar
 
-from ..files.document import Node, Text, read_versioned
+from ..files.document import Text
 from ..files.quantities import quantity
+from ..files.schema import Document, Maybe, OneOrMore, read_file
 
-FORMAT = 1
 MOST_SOURCES = 2000
-_PARAMETERS = ("period", "adc_bits", "adc_reference", "timer_frequency")
-_KEYS = ("format", "sources", "include", "defines", "flags", *_PARAMETERS)
+
+
+class FirmwareKeys(Document, frozen=True):
+    """A firmware project: C files, how they are compiled, and the microcontroller's values."""
+
+    noun = "a firmware project"
+
+    sources: OneOrMore
+    """Up to 2,000 C files, relative to this file. `*` and `**` match."""
+    include: OneOrMore = []
+    """Folders of headers."""
+    defines: dict[Text, str | None] = {}
+    """Macros, each with a value or without one."""
+    flags: OneOrMore = []
+    """Further options for the compiler. Only `-l` and `-fsanitize` reach the linker."""
+    period: Maybe[Text] = UNSET
+    """The time between ticks. By default 100 µs."""
+    adc_bits: Maybe[Text] = UNSET
+    """The ADC's resolution. By default 12."""
+    adc_reference: Maybe[Text] = UNSET
+    """The ADC's full scale. By default 3.3 V."""
+    timer_frequency: Maybe[Text] = UNSET
+    """The PWM timer's clock. By default 64 MHz."""
 
 
 def read_firmware(file: Path) -> Firmware:
-    root, fields = read_versioned(file, "a firmware project", FORMAT, _KEYS)
-    problems, folder = Problems(), file.parent
+    keys, problems, folder = read_file(file, FirmwareKeys), Problems(), file.parent
     sources: dict[str, None] = {}
     flags: list[str] = []
     starts: list[tuple[str, Scalar]] = []
-    for key, node in fields.items():
-        with problems.collect(node.place, key):
+    # The compiler gets its options in the file's order.
+    for key, value in keys.given().items():
+        with problems.collect(keys.places[key], key):
             if key == "sources":
-                sources.update(dict.fromkeys(_sources(node, folder)))
+                sources.update(dict.fromkeys(_sources(keys.sources, folder)))
             elif key == "include":
-                flags += (f"-I{_include_folder(text, folder)}" for text in node.texts(key))
+                flags += (f"-I{_include_folder(text, folder)}" for text in keys.include)
             elif key == "defines":
-                flags += _definitions(node)
+                flags += (_definition(name, text) for name, text in keys.defines.items())
             elif key == "flags":
-                flags += (word for text in node.texts(key) for word in _words(text))
-            elif key in _PARAMETERS:
-                starts.append((key, _parameter(key, node.text(key).value)))
+                flags += (word for text in keys.flags for word in _words(text))
+            else:
+                starts.append((key, _parameter(key, value.value)))
     problems.raise_any()
     if not 0 < len(sources) <= MOST_SOURCES:
-        raise BadInputError(f"`sources` must name 1 to {MOST_SOURCES} C files", root.place)
+        raise BadInputError(f"`sources` must name 1 to {MOST_SOURCES} C files", keys.place)
     return Firmware(folder, tuple(sources), tuple(flags), tuple(starts))
 
 
@@ -52,8 +75,8 @@ def _spelled(text: Text) -> str:
     return os.path.expanduser(text.value.replace("\\", "/"))  # noqa: PTH111
 
 
-def _sources(node: Node, folder: Path) -> Iterator[str]:
-    for text in node.texts("sources"):
+def _sources(patterns: list[Text], folder: Path) -> Iterator[str]:
+    for text in patterns:
         pattern = glob.escape(_spelled(text)).replace("[*]", "*")
         found = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
         files = sorted(os.path.normpath(name) for name in found if name.lower().endswith(".c"))
@@ -68,11 +91,10 @@ def _include_folder(text: Text, folder: Path) -> str:
     return _spelled(text)
 
 
-def _definitions(node: Node) -> Iterator[str]:
-    for name, value in node.entries("defines").items():
-        if not re.fullmatch(r"[A-Za-z_]\w*", name):
-            raise BadInputError(f"{shown(name)} is not a C name", value.place)
-        yield f"-D{name}" if value.is_empty else f"-D{name}={value.text(name).value}"
+def _definition(name: Text, value: str | None) -> str:
+    if not re.fullmatch(r"[A-Za-z_]\w*", name.value):
+        raise BadInputError(f"{shown(name.value)} is not a C name", name.place)
+    return f"-D{name.value}" if value is None else f"-D{name.value}={value}"
 
 
 def _words(text: Text) -> list[str]:

@@ -6,7 +6,6 @@ boolean, is `1e3` a number) are never used.
 
 import io
 import warnings
-from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,7 @@ from ruamel.yaml.composer import Composer
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.events import AliasEvent, ScalarEvent
 
-from contactor_hil.fmus.errors import BadInputError, Place, Problems, shown, unknown
+from contactor_hil.fmus.errors import BadInputError, Place, shown
 
 from .text_files import read_text, shown_path
 
@@ -28,11 +27,15 @@ _MOST_VALUES, _MOST_CHARACTERS = 2_000_000, 16 << 20
 
 @dataclass(frozen=True)
 class Text:
+    """A value as the user wrote it, and where."""
+
     value: str
     place: Place
 
 
 class Node:
+    """A value, list or mapping in a file. `what` is what an error calls it."""
+
     def __init__(self, node: nodes.Node, file: str) -> None:
         self._node = node
         self.place = Place(file, node.start_mark.line + 1)
@@ -61,11 +64,6 @@ class Node:
             raise self._mismatch(what, "a list")
         return [Node(item, self.place.source) for item in self._node.value]
 
-    def texts(self, what: str) -> list[Text]:
-        """The values of a list. One value alone stands for a list of one."""
-        nodes = self.items(what) if self.is_list or self.is_empty else [self]
-        return [node.text(f"an entry of {what}") for node in nodes]
-
     def entries(self, what: str) -> dict[str, "Node"]:
         if self.is_empty:
             return {}
@@ -83,54 +81,10 @@ class Node:
             found[key.value].place = key.place
         return found
 
-    def fields(self, what: str, valid: Collection[str]) -> dict[str, "Node"]:
-        found = self.entries(what)
-        problems = Problems()
-        for key, node in found.items():
-            with problems.collect(node.place):
-                if key not in valid:
-                    raise BadInputError(unknown(f"key in {what}", key, valid))
-        problems.raise_any()
-        return found
-
     def _mismatch(self, what: str, expected: str) -> BadInputError:
         found = "a mapping" if self.is_mapping else "a list" if self.is_list else None
         found = found or (shown(self._node.value) if self._node.value else "nothing")
         return BadInputError(f"{what} must be {expected}, not {found}", self.place)
-
-
-# A key that tells a kind of file, and how that is used.
-_OTHER_KINDS = {
-    "cases": "a suite, which `chil test` runs",
-    "captures": "a fit file, which `chil fit` runs",
-    "sources": "a firmware project, which --use controller=FILE takes",
-    **dict.fromkeys(("grid", "random", "search"), "a sweep, which `chil sweep` runs"),
-    **dict.fromkeys(("product", "magnet"), "a contactor file, which --contactor takes"),
-    **dict.fromkeys(("device", "to_card", "from_card"), "a bench file, which --bench takes"),
-}
-
-
-def read_versioned(
-    file: Path, what: str, version: int, keys: Collection[str]
-) -> tuple[Node, dict[str, Node]]:
-    """The root and its fields. The version is checked first: a later one may have other keys."""
-    root = read_document(file)
-    entries = root.entries(what)
-    for key in (key for key in entries if key not in keys):
-        if key in _OTHER_KINDS and not _OTHER_KINDS[key].startswith(what):
-            raise BadInputError(
-                f"`{key}` is not for {what}, but {_OTHER_KINDS[key]}", entries[key].place
-            )
-    if "format" not in entries:
-        root.fields(what, keys)
-        raise BadInputError(f"{what} must state its version: add `format: {version}`", root.place)
-    stated = entries["format"].text("format")
-    if stated.value not in (f"{version}", f"{version}.0"):
-        raise BadInputError(
-            f"format {shown(stated.value)} is unknown; this version of chil reads format {version}",
-            stated.place,
-        )
-    return root, root.fields(what, keys)
 
 
 def read_document(file: Path) -> Node:
@@ -159,7 +113,7 @@ def read_document(file: Path) -> Node:
 
 
 class _BoundedComposer(Composer):
-    """Stops at a limit while it reads, and counts an alias as all that it stands for."""
+    """Builds YAML's nodes up to the size limits. An alias counts as all that it stands for."""
 
     def __init__(self, loader: YAML) -> None:
         super().__init__(loader)
@@ -200,7 +154,7 @@ class _BoundedComposer(Composer):
 
 
 def _whole_characters(event: Any) -> str:
-    """JSON writers escape a rare character as two halves, and no file can hold one half."""
+    """Join the surrogate pairs in which JSON writers escape rare characters."""
     try:
         return str(event.value.encode("utf-16", "surrogatepass").decode("utf-16"))
     except UnicodeError:

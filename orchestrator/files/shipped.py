@@ -1,4 +1,4 @@
-"""The scenarios and systems that come with the package."""
+"""The YAML files that come with the package, and finding a file by its name or path."""
 
 import os
 from pathlib import Path
@@ -10,6 +10,7 @@ from contactor_hil.fmus.sources import existing_file
 FOLDER = Path(scenarios.__file__).parent
 EXAMPLE_FIRMWARE = FOLDER / "firmware" / "example_firmware.c"
 USUAL_BENCH = "x-series"
+_LONGEST_CHAIN = 20
 
 
 def shipped_scenarios() -> dict[str, Path]:
@@ -40,8 +41,17 @@ def _by_name(folder: Path) -> dict[str, Path]:
     return {file.stem: file for file in sorted(folder.glob("*.yaml"), key=lambda file: file.stem)}
 
 
+def chained(including: tuple[Path, ...], file: Path, what: str) -> tuple[Path, ...]:
+    """Add a file to the chain of those that start from one another, unless that makes a loop."""
+    if file.resolve() in including:
+        raise BadInputError(f"{what} starts from itself")
+    if len(including) > _LONGEST_CHAIN:
+        raise BadInputError(f"more than {_LONGEST_CHAIN} files start from one another")
+    return (*including, file.resolve())
+
+
 def find_file(text: str, folder: Path, what: str, shipped: dict[str, Path]) -> Path:
-    """A shipped name always means the shipped file; `./name` reaches a file of that name."""
+    """Return the shipped file of this name, or else the file at this path, such as `./name`."""
     if text in shipped:
         return shipped[text]
     try:

@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 
 from ..files.document import MOST_BYTES, Text
 from ..files.text_files import read_text
-from ..scenario.contactor_file import FORMAT
+from ..product.contactor_keys import LINKAGES, ContactorKeys
 from ..scenario.draft import SOCKET, Draft
 from ..scenario.experiment import Experiment
 
@@ -39,7 +39,9 @@ def contactor_text(
     yaml, product = YAML(), draft.product
     yaml.width = 200
     start = (
-        read_text(product.file, MOST_BYTES) if product else f"format: {FORMAT}\nproduct: fitted\n"
+        read_text(product.file, MOST_BYTES)
+        if product
+        else f"format: {ContactorKeys.version}\nproduct: fitted\n"
     )
     content = yaml.load(start.replace("\u00a0", " "))
     content["description"] = f"Fitted by {name}. Each ± is one standard deviation."
@@ -68,7 +70,7 @@ def contactor_text(
             if "file" in content["magnet"]
             else [
                 "force",
-                *(k for k in ("flux_linkage", "inductance", "coenergy") if k in content["magnet"]),
+                *(k for k in LINKAGES if k in content["magnet"]),
             ]
         )
         content["magnet"].update(zip(keys, map(relative, product.magnet.files), strict=True))

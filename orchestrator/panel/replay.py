@@ -9,7 +9,7 @@ from fractions import Fraction
 from contactor_hil.fmus.errors import BadInputError
 
 from ..files.shipped import FOLDER
-from ..scenario.reading import FORMAT, MOST_EVENTS
+from ..scenario.keys import MOST_EVENTS, ScenarioKeys
 from .session import Session
 
 FILE_NAME = "recorded.yaml"
@@ -52,7 +52,7 @@ def scenario_text(session: Session, origin: Origin) -> str:
         )
     where = "at the panel, on a bench" if origin.bench else "at the panel"
     description = f"Recorded {where}. Replay it with: {origin.command}"
-    lines = [f"format: {FORMAT}", f"description: {_quoted(description)}"]
+    lines = [f"format: {ScenarioKeys.version}", f"description: {_quoted(description)}"]
     lines.append(
         f"scenario: {_quoted(draft.file.stem if draft.file.is_relative_to(FOLDER) else draft.file)}"
     )

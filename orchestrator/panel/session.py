@@ -13,7 +13,7 @@ from ..master.run import Change, Stream
 from ..results.pacing import bench_notes, bench_section, overspent, realtime_section
 from ..scenario.experiment import Experiment
 from ..scenario.faults import MODEL_FAULTS
-from ..scenario.reading import MOST_EVENTS
+from ..scenario.keys import MOST_EVENTS
 from ..scenario.system import THE_LOOP, Signal
 from ..simulation.simulation import Simulation
 from .history import History

@@ -8,62 +8,49 @@ from contactor_hil.fmus.errors import BadInputError, located
 from contactor_hil.fmus.sources import existing_file
 from contactor_hil.models import MagnetTable
 
-from ..files.document import Node, Text
-from ..files.quantities import choice, quantity
+from ..files.document import Text
+from ..files.quantities import quantity
+from .contactor_keys import LINKAGES, MagnetKeys
 from .field_checks import warnings_on
 from .field_files import AXES, QUANTITIES, FieldFile, Points
 from .field_table import Reading, magnet_table
 
-_LINKAGES = ("flux_linkage", "inductance", "coenergy")
-_KEYS = ("file", "sheet", "turns", *QUANTITIES, "units", "rows", "closed_at", "opens")
-
 
 @dataclass(frozen=True)
 class Magnet:
+    """A field table, with the files that it came from and what was noticed in them."""
+
     table: MagnetTable
     turns: Text
     files: list[Path]
     notes: list[str]
 
 
-def read_magnet(node: Node, folder: Path) -> Magnet:
-    fields = node.fields("magnet", _KEYS)
-    stated = fields.pop("units").fields("units", QUANTITIES) if "units" in fields else {}
-    given = {key: entry.text(key) for key, entry in fields.items()}
-    with located(node.place, "magnet"):
-        reading = _reading(given, stated)
-        kinds = [kind for kind in _LINKAGES if kind in given]
+def read_magnet(keys: MagnetKeys, folder: Path) -> Magnet:
+    given = keys.texts()
+    with located(keys.place, "magnet"):
+        reading = _reading(keys)
+        kinds = [kind for kind in LINKAGES if kind in given]
         if len(kinds) > 1:
             raise BadInputError(f"give only one of {', '.join(kinds)}")
         files: list[Path] = []
-        force, kind, linkage = (_from_one_file if "file" in given else _from_two_files)(
+        force, kind, linkage = (_from_one_file if keys.file else _from_two_files)(
             given, kinds, folder, files
         )
         table = magnet_table(force, kind, linkage, reading)
-        return Magnet(table, given["turns"], files, [*reading.notes, *warnings_on(table)])
+        return Magnet(table, keys.turns, files, [*reading.notes, *warnings_on(table)])
 
 
-def _reading(given: dict[str, Text], stated: dict[str, Node]) -> Reading:
-    if "turns" not in given:
-        raise BadInputError(
-            "it needs `turns`: those that the data was calculated for, such as 1 or 900"
-        )
-    with located(given["turns"].place, "turns"):
-        if (turns := float(quantity(given["turns"].value, "", None))) < 1:
+def _reading(keys: MagnetKeys) -> Reading:
+    with located(keys.turns.place, "turns"):
+        if (turns := float(quantity(keys.turns.value, "", None))) < 1:
             raise BadInputError("must be 1 or more")
-    reading = Reading(turns, {})
-    for name, node in stated.items():
-        with located(node.place, name):
-            unit = node.text(name).value
-            units.parse(units.spelled(reading.units.setdefault(name, unit)) or unit)
-    for key, text in given.items():
-        with located(text.place, key):
-            if key == "rows":
-                reading.rows = choice(text.value, "axis", ("position", "current"))
-            elif key == "opens":
-                reading.opens = choice(text.value, "direction", ("up", "down"))
-            elif key == "closed_at":
-                reading.closed_at = float(quantity(text.value, "m", units.parse("m")))
+    reading = Reading(
+        turns, {}, keys.rows or None, keys.given().get("closed_at"), keys.opens or None
+    )
+    for name, unit in keys.units.items():
+        with located(unit.place, name):
+            units.parse(units.spelled(reading.units.setdefault(name, unit.value)) or unit.value)
     return reading
 
 
@@ -84,7 +71,7 @@ def _from_one_file(
         raise BadInputError(
             "a grid holds one quantity, so name two files: `force: FILE` and `flux_linkage: FILE`"
         )
-    kind = next(iter(kinds or filter(file.has, _LINKAGES)), _LINKAGES[0])
+    kind = next(iter(kinds or filter(file.has, LINKAGES)), LINKAGES[0])
     return file.points("force"), kind, file.points(kind)
 
 
@@ -93,7 +80,7 @@ def _from_two_files(
 ) -> tuple[Points, str, Points]:
     if "force" not in given or not kinds:
         raise BadInputError(
-            f"it needs `file`, or a file for `force` and one for {' or '.join(_LINKAGES)}"
+            f"it needs `file`, or a file for `force` and one for {' or '.join(LINKAGES)}"
         )
     force, linkage = (
         _opened(given[key], given, AXES, folder, files).points(key) for key in ("force", kinds[0])

@@ -16,10 +16,9 @@ from contactor_hil.fmus.sources import Source, unpacked_fmu
 from ..controllers.sources import is_firmware
 from ..files.quantities import base_step, quantity, seconds, truth
 from .draft import SOCKET, ComponentDraft, Draft
+from .keys import SOLVERS
 from .ports import mapped
 
-# In the order of `Solver` in plan.h. The first is the FMU's own, in co-simulation.
-SOLVERS = ("own", "rk4", "euler", "cvode")
 MOST_THREADS = 32
 
 

@@ -22,14 +22,13 @@ DEFAULT_SYSTEM = "contactor"
 SOCKET = "controller"
 MOST_COMPONENTS = 1000
 _LONGEST_FILLED = 10_000
-COMPONENT_OPTIONS = ("step", "solver", "solver_step", "tolerance", "event_mode", "own_thread")
 
 
 @dataclass(frozen=True)
 class ComponentDraft:
     source: Source
     place: Place
-    # Of COMPONENT_OPTIONS.
+    # Such as `step` and `solver`; see `ComponentKeys`.
     options: dict[str, Text] = field(default_factory=dict)
     # From our name for a port to its `name`, and any `gain`, `offset`, `unit` or `invert`.
     ports: dict[str, dict[str, Text]] = field(default_factory=dict)

@@ -69,7 +69,6 @@ def resolve_condition(text: str, system: System) -> Condition:
 
 def resolve_event(draft: EventDraft, system: System, drivers: Drivers, step: Fraction) -> Event:
     options = draft.options
-    _check_keys(draft)
 
     def span(key: str, least: int) -> int:
         if key not in options:
@@ -105,14 +104,3 @@ def resolve_event(draft: EventDraft, system: System, drivers: Drivers, step: Fra
     return Event(
         draft.place, when, delay, period, duration, ramp, flag("repeat"), actions, flag("required")
     )
-
-
-def _check_keys(draft: EventDraft) -> None:
-    options = draft.options
-    if ("at" in options) == ("when" in options):
-        raise BadInputError("an event needs either `at` (a time) or `when` (a condition)")
-    if not draft.settings:
-        raise BadInputError("an event needs `set`, with at least one variable")
-    for key, needs in (("every", "at"), ("after", "when"), ("repeat", "when")):
-        if key in options and needs not in options:
-            raise BadInputError(f"`{key}` goes with `{needs}`", options[key].place)

@@ -18,6 +18,7 @@ from .budget import Budget, resolve_budget
 from .components import load_fmus, resolve_components
 from .draft import DEFAULT_SYSTEM, SOCKET, Draft
 from .events import Event, resolve_event
+from .keys import ALGORITHMS
 from .observation import (
     MOST_EXPECTATIONS,
     Expectation,
@@ -34,7 +35,6 @@ from .wiring import Connection, Drivers, resolve_connections
 if TYPE_CHECKING:
     from .profiles import Profile
 
-ALGORITHMS = ("gauss-seidel", "jacobi")
 DEFAULT_STEP = "50 us"
 DEFAULT_TIMEOUT = "30 s"
 # For a system with no foreign FMU, where only firmware can be slow to return.

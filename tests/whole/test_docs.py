@@ -117,7 +117,8 @@ def run_module(*arguments):
 
 def test_the_reference_is_up_to_date():
     script = runpy.run_path(ROOT / "scripts" / "write_reference.py")
-    assert script["PAGE"].read_text("utf-8") == script["page"](), "run scripts/write_reference.py"
+    for file, page in script["PAGES"].items():
+        assert file.read_text("utf-8") == page(), "run scripts/write_reference.py"
 
 
 def test_every_public_name_is_documented():

@@ -10,6 +10,7 @@ from .package import Document, Xml
 TYPE = "contactor-hil"
 NAMESPACE = "urn:contactor-hil"
 FORMAT = "1"
+COMPONENT_OPTIONS = ("step", "solver", "solver_step", "tolerance", "event_mode", "own_thread")
 
 
 def _ours(document: Document, element: Xml) -> Xml | None:

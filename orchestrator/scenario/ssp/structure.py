@@ -13,7 +13,6 @@ from contactor_hil.fmus.variables import FmuVariable
 
 from ...files.document import Text
 from ..draft import (
-    COMPONENT_OPTIONS,
     MOST_COMPONENTS,
     ComponentDraft,
     ConnectionDraft,
@@ -148,7 +147,7 @@ class _Reader:
             fmu = self._fmus[file] = self._fmus.get(file) or describe(archive.unpacked(file))
         self._variable_count += len(fmu.variables)
         check_variable_count(self._variable_count)
-        options = annotation.options_of(document, node, COMPONENT_OPTIONS)
+        options = annotation.options_of(document, node, annotation.COMPONENT_OPTIONS)
         if node.get("implementation") == "ModelExchange":
             options.setdefault("solver", Text("cvode", place))
         draft.components[name] = ComponentDraft(

@@ -1,0 +1,20 @@
+"""All YAML formats, by the names of their JSON Schemas."""
+
+from ..campaigns.suite_keys import SuiteKeys, SweepKeys
+from ..controllers.bench_keys import BenchKeys
+from ..controllers.firmware_file import FirmwareKeys
+from ..files.schema import Document
+from ..identification.fit_keys import FitKeys
+from ..product.contactor_keys import ContactorKeys
+from ..scenario.keys import ScenarioKeys, SystemKeys
+
+FORMATS: dict[str, type[Document]] = {
+    "scenario": ScenarioKeys,
+    "system": SystemKeys,
+    "contactor": ContactorKeys,
+    "bench": BenchKeys,
+    "firmware": FirmwareKeys,
+    "suite": SuiteKeys,
+    "sweep": SweepKeys,
+    "fit": FitKeys,
+}

@@ -1,0 +1,52 @@
+"""Writes a declared format as a JSON Schema, from which editors complete and check keys."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from msgspec import inspect as types
+
+from .schema import BOOKKEEPING, OTHERS, SCALAR, Document, Section
+
+
+def sections_in(kind: object) -> Iterator[type[Section]]:
+    """Yield the sections in msgspec's information on a type, the outer ones first."""
+    if isinstance(kind, types.StructType) and issubclass(kind.cls, Section):
+        yield kind.cls
+    parts = msgspec.structs.astuple(kind) if isinstance(kind, msgspec.Struct) else kind
+    for part in parts if isinstance(parts, tuple) else ():
+        yield from sections_in(part)
+
+
+def json_schema(kind: type[Document]) -> dict[str, Any]:
+    """Return the schema of the keys and their shapes. Only chil can check what a value means."""
+    (root,), definitions = msgspec.json.schema_components([kind])
+    del definitions["Place"]
+    definitions["Text"] = {"type": SCALAR}
+    for section in dict.fromkeys(sections_in(types.type_info(kind))):
+        _as_in_a_file(definitions[section.__name__], section)
+    top = definitions.pop(root["$ref"].rpartition("/")[2])
+    version = {"const": kind.version, "description": f"The format's version: {kind.version}."}
+    top.update(
+        type="object",
+        properties={"format": version, **top["properties"]},
+        required=["format", *top["required"]],
+    )
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **top, "$defs": definitions}
+
+
+def _as_in_a_file(schema: dict[str, Any], section: type[Section]) -> None:
+    """Change the schema of a section's class into that of the mapping that it is read from."""
+    keys, descriptions = schema["properties"], section.descriptions()
+    for name in BOOKKEEPING:
+        del keys[name]
+        schema["required"].remove(name)
+    for key, about in keys.items():
+        about["description"] = descriptions[key]
+        if about.get("type") in ("object", "array"):
+            about["type"] = [about["type"], "null"]
+    if others := keys.pop(OTHERS, None):
+        schema["additionalProperties"] = others["additionalProperties"]
+    may_be_empty = not (schema["required"] or section.usage or section.short)
+    schema["type"] = ["object", *SCALAR * bool(section.short), *["null"] * may_be_empty]
+    schema["title"] = section.__name__.removesuffix("Keys")

@@ -1,0 +1,73 @@
+"""The keys of a contactor file."""
+
+from typing import Annotated
+
+from msgspec import UNSET
+
+from contactor_hil.fmus import units
+
+from ..files.document import Text
+from ..files.quantities import quantity
+from ..files.schema import Document, Maybe, Section, Values, named, one_of, parsed_by
+
+LINKAGES = ("flux_linkage", "inductance", "coenergy")
+_QUANTITIES = ("position", "current", "ampere_turns", "force", *LINKAGES)
+
+
+def _metres(text: str) -> float:
+    return float(quantity(text, "m", units.parse("m")))
+
+
+class MagnetKeys(Section, frozen=True):
+    """`magnet`: the force, and one of flux linkage, inductance and co-energy, as field tables."""
+
+    turns: Text
+    """The turns that the data was calculated for, such as 1 or 900. More than 1 also sets
+    `electromagnet.turns`."""
+    file: Maybe[Text] = UNSET
+    """The one file that holds all quantities."""
+    sheet: Maybe[Text] = UNSET
+    """The sheet of a workbook with rows of points."""
+    position: Maybe[Text] = UNSET
+    """A column's name or number, or a MATLAB variable. Usual names are found by themselves."""
+    current: Maybe[Text] = UNSET
+    """The column or variable of the coil's current."""
+    ampere_turns: Maybe[Text] = UNSET
+    """The column or variable of the ampere-turns, in place of `current`."""
+    force: Maybe[Text] = UNSET
+    """With `file`, the force's column, variable or sheet. Otherwise its own file."""
+    flux_linkage: Maybe[Text] = UNSET
+    """With `file`, the flux linkage's column, variable or sheet. Otherwise its own file."""
+    inductance: Maybe[Text] = UNSET
+    """The secant inductance, in place of `flux_linkage`."""
+    coenergy: Maybe[Text] = UNSET
+    """The co-energy, in place of `flux_linkage`."""
+    units: Annotated[Values, named(_QUANTITIES)] = {}
+    """Such as `{position: mm}`. By default those of the headings, or else SI."""
+    rows: Maybe[Annotated[str, one_of(("position", "current"))]] = UNSET
+    """The axis that a grid's rows follow. By default the grid's corner tells, or the flux does."""
+    closed_at: Maybe[Annotated[float, parsed_by(_metres)]] = UNSET
+    """The position of the closed magnet. By default the end with the most flux."""
+    opens: Maybe[Annotated[str, one_of(("up", "down"))]] = UNSET
+    """Whether positions go up or down from `closed_at`."""
+
+
+class ContactorKeys(Document, frozen=True):
+    """A contactor file: one contactor's models, values and field tables."""
+
+    noun = "a contactor file"
+
+    product: str
+    """The contactor's name."""
+    description: str | None = None
+    """Any text."""
+    components: Values = {}
+    """Models to swap in. The scenario's own swaps, and `--use`, come later."""
+    set: Values = {}
+    """Values. The scenario's own win. One that a model swapped in later lacks is left out, with a
+    note."""
+    variants: dict[str, Values] = {}
+    """For each model, further values for when it is in use."""
+    magnet: Maybe[MagnetKeys] = UNSET
+    """Field tables, for `electromagnet` and `electromagnet_inductance`. They go into exported
+    FMUs."""

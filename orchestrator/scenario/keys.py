@@ -1,0 +1,214 @@
+"""The keys of scenario and system files."""
+
+from typing import Annotated
+
+from msgspec import UNSET, Meta
+
+from contactor_hil.fmus.errors import BadInputError
+from contactor_hil.fmus.sources import BACKENDS
+from contactor_hil.models._core.integrators import INTEGRATORS
+
+from ..files.document import Text
+from ..files.schema import (
+    SPELLED_NULL,
+    Document,
+    Maybe,
+    Section,
+    Values,
+    called,
+    named,
+    one_of,
+    suggested,
+)
+from ..product.metrics import ROLES
+
+ALGORITHMS = ("gauss-seidel", "jacobi")
+# In the order of `Solver` in plan.h. The first is the FMU's own, in co-simulation.
+SOLVERS = ("own", "rk4", "euler", "cvode")
+MOST_EVENTS = 10_000
+
+
+class PortKeys(Section, frozen=True):
+    """An entry of `ports`: the FMU's variable that goes by one of our names."""
+
+    short = "name"
+
+    name: Maybe[Text] = UNSET
+    """The FMU's variable. By default it has our name."""
+    gain: Maybe[Text] = UNSET
+    """Ours = `gain` × theirs + `offset`, after units are converted, for inputs and outputs."""
+    offset: Maybe[Text] = UNSET
+    """Added after `gain`, in our unit."""
+    unit: Maybe[Text] = UNSET
+    """The unit of a variable that declares none, or a wrong one."""
+    invert: Maybe[Text] = UNSET
+    """`true` negates a boolean."""
+
+
+class ComponentKeys(Section, frozen=True):
+    """An entry of `components`: a model, and how it is stepped."""
+
+    short = "source"
+
+    source: Maybe[Text] = UNSET
+    """A built-in model, `FILE.fmu`, `FILE.py:Class`, a C file or a firmware project. Without it,
+    the other keys change the component that the system has."""
+    backend: Maybe[Annotated[Text, suggested(BACKENDS)]] = UNSET
+    """How a model class is built: `native`, the default, or `python`."""
+    integrator: Maybe[Annotated[Text, suggested(INTEGRATORS)]] = UNSET
+    """The method that is built into a model class, in place of its own."""
+    ports: dict[str, PortKeys] = {}
+    """For each of our names, the FMU's variable that stands for it."""
+    step: Maybe[Text] = UNSET
+    """Its own step, a whole multiple of the base step."""
+    solver: Maybe[Annotated[Text, suggested(SOLVERS)]] = UNSET
+    """`own` uses co-simulation, and is the default where the FMU offers that. `rk4`, the default
+    otherwise, `euler` and `cvode` use Model Exchange."""
+    solver_step: Maybe[Text] = UNSET
+    """The longest step of `rk4` or `euler`. By default the component's step."""
+    tolerance: Maybe[Text] = UNSET
+    """The relative tolerance of `cvode`, or of the FMU's own solver. By default the FMU's, or
+    else 1e-6 for `cvode`."""
+    event_mode: Maybe[Text] = UNSET
+    """`true` handles an FMI 3 FMU's events in event mode. That is the default only with clocks."""
+    own_thread: Maybe[Text] = UNSET
+    """`true` steps it in a thread of its own. This needs `algorithm: jacobi`."""
+
+
+class InputsKeys(Section, frozen=True):
+    """`inputs`: a table or capture that drives unconnected inputs and tunable parameters."""
+
+    short = "file"
+
+    file: Text
+    """The table or capture."""
+    sheet: Maybe[str] = UNSET
+    """The sheet of a workbook."""
+    map: Values = {}
+    """For each variable, its channel and scale, such as `CH1 * 10 A/V`. By default the channels
+    have the names of variables."""
+    shift: Maybe[Text] = UNSET
+    """A time that is added to the file's times."""
+    gaps: Annotated[str, one_of(("refuse", "bridge"))] = "refuse"
+    """Whether missing samples are an error, or are bridged from their neighbours."""
+
+
+class EventKeys(Section, frozen=True):
+    """An entry of `events`: values that change at a time, or on a condition."""
+
+    noun = "an event"
+
+    set: Annotated[Values, Meta(min_length=1)]
+    """The inputs, tunable parameters and faults to change."""
+    at: Maybe[Text] = UNSET
+    """Fire at this time. An event has either `at` or `when`."""
+    every: Maybe[Text] = UNSET
+    """With `at`: fire again at this interval."""
+    when: Maybe[Text] = UNSET
+    """Fire on a condition's rising edge: `signal`, `not signal` or `signal OP value`, with `<`,
+    `<=`, `>`, `>=`, `==` or `!=`."""
+    after: Maybe[Text] = UNSET
+    """With `when`: wait this long first. Further edges during the wait are ignored."""
+    repeat: Maybe[Text] = UNSET
+    """With `when`: `true` fires on every edge, not just the first."""
+    required: Maybe[Text] = UNSET
+    """`true` makes the run invalid if the event never fires."""
+    for_: Maybe[Text] = UNSET
+    """Go back to the earlier value this long after firing."""
+    over: Maybe[Text] = UNSET
+    """Ramp linearly from the present value during this time."""
+
+    def __post_init__(self) -> None:
+        if bool(self.at) == bool(self.when):
+            raise BadInputError("an event needs either `at` (a time) or `when` (a condition)")
+        for key, needs in (("every", "at"), ("after", "when"), ("repeat", "when")):
+            if key in self.places and needs not in self.places:
+                raise BadInputError(f"`{key}` goes with `{needs}`", self.places[key])
+
+
+class RecordKeys(Section, frozen=True):
+    """`record`: what goes into `signals.csv`."""
+
+    signals: Maybe[list[Text]] = UNSET
+    """Names, in which `*` matches inputs and outputs. By default all outputs and unconnected
+    inputs."""
+    every: Maybe[Text] = UNSET
+    """The time between samples. By default every step."""
+
+
+class LimitsKeys(Section, frozen=True):
+    """An entry of `expect`: one limit, or both."""
+
+    usage = "give {name} limits, as in `{name}: {{min: 0, max: 1}}`"
+
+    min: Maybe[Text] = UNSET
+    """The lowest value that passes."""
+    max: Maybe[Text] = UNSET
+    """The highest value that passes."""
+
+
+class SystemKeys(Document, frozen=True):
+    """A system file: components and their connections, for scenarios to start from."""
+
+    noun = "a system file"
+
+    description: str | None = None
+    """Any text. The report shows it."""
+    system: Maybe[Text] = UNSET
+    """A shipped system, a system file or an SSP to start from. By default `contactor`, or nothing
+    if the file has `components`."""
+    contactor: Maybe[Text] = UNSET
+    """A contactor file, or the name of a shipped one."""
+    components: Maybe[dict[Text, Annotated[ComponentKeys | None, SPELLED_NULL]]] = UNSET
+    """The components to add or swap, by name. `null` removes one, with its connections."""
+    connections: list[Annotated[Text, called("a connection, written `a.output -> b.input`,")]] = []
+    """Further connections, each written `a.output -> b.input`."""
+    order: Maybe[list[Text]] = UNSET
+    """All components, in the order in which they step. By default additions go last."""
+    algorithm: Maybe[Annotated[Text, suggested(ALGORITHMS)]] = UNSET
+    """With `gauss-seidel`, the default, a component sees the new outputs of those before it. With
+    `jacobi` all see the outputs of the step before."""
+    step: Maybe[Text] = UNSET
+    """The base step. By default 50 µs."""
+    timeout: Maybe[Text] = UNSET
+    """How long an FMU may take over one step before it counts as hung. By default 30 s, or 5 s
+    with firmware and no foreign FMU."""
+    overrun_budget: Maybe[Text] = UNSET
+    """A count of steps, or a share such as `0.5 %`. More overruns make a real-time run invalid.
+    By default 5 %."""
+    lateness_limit: Maybe[Text] = UNSET
+    """One step that starts later than this makes a real-time run invalid. By default there is no
+    limit, but on a bench it is 10 ms or two steps, whichever is longer."""
+    set: Values = {}
+    """Start values: parameters, unconnected inputs, and states that the model does not
+    calculate."""
+    roles: Annotated[Values, named(ROLES)] = {}
+    """The signal that plays each role in the metrics. They are added to the system's."""
+    plots: dict[str, list[Text]] = {}
+    """For each title, the signals that the report plots. They are added to the system's."""
+
+
+class ScenarioKeys(SystemKeys, frozen=True):
+    """A scenario: a system, what happens to it, and what is expected of it."""
+
+    noun = "a scenario"
+
+    scenario: Maybe[Text] = UNSET
+    """A scenario to go on from, in place of `system`. Events are added to its own, and `expect`
+    replaces its own."""
+    parameters: Values = {}
+    """Named values. `$name` stands for one in `set`, `events`, `expect`, `step` and `stop`."""
+    stop: Maybe[Text] = UNSET
+    """The end of the run, which starts at 0. A run needs it, or `--stop`."""
+    inputs: Maybe[InputsKeys] = UNSET
+    """A table or capture that drives variables."""
+    events: list[EventKeys] = []
+    """Values that change during the run."""
+    record: Maybe[RecordKeys] = UNSET
+    """What goes into `signals.csv`."""
+    expect: Maybe[dict[str, LimitsKeys]] = UNSET
+    """Limits on metrics and signals, by their names."""
+
+    def __post_init__(self) -> None:
+        if self.scenario and self.system:
+            raise BadInputError("give either `scenario` or `system`", self.system.place)
