@@ -6,7 +6,10 @@ from typing import Any
 import msgspec
 from msgspec import inspect as types
 
-from .schema import BOOKKEEPING, OTHERS, SCALAR, Document, Section
+from .schema import BOOKKEEPING, OTHERS, Document, Section
+
+# An editor takes a single value for one of these, where chil takes it for text.
+_SCALAR = ["string", "number", "boolean"]
 
 
 def sections_in(kind: object) -> Iterator[type[Section]]:
@@ -21,8 +24,9 @@ def sections_in(kind: object) -> Iterator[type[Section]]:
 def json_schema(kind: type[Document]) -> dict[str, Any]:
     """Return the schema of the keys and their shapes. Only chil can check what a value means."""
     (root,), definitions = msgspec.json.schema_components([kind])
+    _widen(definitions)
     del definitions["Place"]
-    definitions["Text"] = {"type": SCALAR}
+    definitions["Text"] = {"type": _SCALAR}
     for section in dict.fromkeys(sections_in(types.type_info(kind))):
         _as_in_a_file(definitions[section.__name__], section)
     top = definitions.pop(root["$ref"].rpartition("/")[2])
@@ -35,6 +39,18 @@ def json_schema(kind: type[Document]) -> dict[str, Any]:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **top, "$defs": definitions}
 
 
+def _widen(schema: object) -> None:
+    """Let a value be of any single type, as `100 ms` is no JSON number, and a list be empty."""
+    if isinstance(schema, dict):
+        if schema.get("type") in ("string", "number", "integer"):
+            schema["type"] = _SCALAR
+        elif schema.get("type") in ("object", "array"):
+            schema["type"] = [schema["type"], "null", *_SCALAR * schema.pop("alone", False)]
+        schema = list(schema.values())
+    for part in schema if isinstance(schema, list) else ():
+        _widen(part)
+
+
 def _as_in_a_file(schema: dict[str, Any], section: type[Section]) -> None:
     """Change the schema of a section's class into that of the mapping that it is read from."""
     keys, descriptions = schema["properties"], section.descriptions()
@@ -43,10 +59,8 @@ def _as_in_a_file(schema: dict[str, Any], section: type[Section]) -> None:
         schema["required"].remove(name)
     for key, about in keys.items():
         about["description"] = descriptions[key]
-        if about.get("type") in ("object", "array"):
-            about["type"] = [about["type"], "null"]
     if others := keys.pop(OTHERS, None):
         schema["additionalProperties"] = others["additionalProperties"]
     may_be_empty = not (schema["required"] or section.usage or section.short)
-    schema["type"] = ["object", *SCALAR * bool(section.short), *["null"] * may_be_empty]
+    schema["type"] = ["object", *_SCALAR * bool(section.short), *["null"] * may_be_empty]
     schema["title"] = section.__name__.removesuffix("Keys")

@@ -25,8 +25,6 @@ T = TypeVar("T")
 S = TypeVar("S", bound="Section")
 D = TypeVar("D", bound="Document")
 
-# The JSON types that an editor may take a single value for.
-SCALAR = ["string", "number", "boolean"]
 # The fields of a section that are no keys.
 BOOKKEEPING = ("place", "places")
 # A section with a field of this name takes any further key, and keeps it there.
@@ -36,7 +34,7 @@ OTHERS = "others"
 Maybe: TypeAlias = T | UnsetType
 Values: TypeAlias = dict[str, Text]
 OneOrMore: TypeAlias = Annotated[
-    list[Text], Meta(extra={"alone": True}, extra_json_schema={"type": ["array", *SCALAR]})
+    list[Text], Meta(extra={"alone": True}, extra_json_schema={"alone": True})
 ]
 # Where `null` removes something, a value that was merely forgotten must not do the same.
 SPELLED_NULL = Meta(extra={"spelled_null": True})
@@ -49,7 +47,7 @@ def called(noun: str) -> Meta:
 
 def parsed_by(parse: Callable[[str], object]) -> Meta:
     """Marks a value whose meaning depends on no variable, so that it is converted at once."""
-    return Meta(extra={"parse": parse}, extra_json_schema={"type": SCALAR})
+    return Meta(extra={"parse": parse})
 
 
 def one_of(choices: Collection[str]) -> Meta:
@@ -194,7 +192,7 @@ def _value(node: Node, kind: types.Type, name: str) -> Any:
     text = node.text(name)
     if isinstance(kind, types.DataclassType):
         return text
-    with located(text.place, "" if "choices" in marks else name):
+    with located(text.place, name):
         if "choices" in marks:
             return choice(text.value, name, marks["choices"])
         return marks.get("parse", truth if isinstance(kind, types.BoolType) else str)(text.value)
