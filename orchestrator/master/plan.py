@@ -10,10 +10,10 @@ from contactor_hil.fmus.toolchain import package_folder
 from contactor_hil.fmus.variables import STORAGES
 
 from ..product.metrics import MEASURED_ROLES
+from ..scenario.components import Component
 from ..scenario.draft import SOCKET
 from ..scenario.events import COMPARISONS, OUTSIDE, Condition
 from ..scenario.experiment import Experiment
-from ..scenario.components import Component
 from ..scenario.keys import SOLVERS
 from ..scenario.system import Signal
 from .layout import NONE, PLAN_RECORDS

@@ -9,6 +9,8 @@ from contactor_hil.fmus.description import describe
 from contactor_hil.orchestrator.campaigns.knob_reader import Target
 from contactor_hil.orchestrator.campaigns.suite_file import read_suite
 from contactor_hil.orchestrator.files.document import read_document
+from contactor_hil.orchestrator.files.schema import decode
+from contactor_hil.orchestrator.product.contactor_keys import MagnetKeys
 from contactor_hil.orchestrator.product.magnet_section import read_magnet
 from contactor_hil.orchestrator.scenario.experiment import resolve
 from contactor_hil.orchestrator.scenario.reading import read_draft
@@ -32,7 +34,8 @@ def system():
 
 
 def magnet(text):
-    return read_magnet(read_document(saved("magnet.yaml", text)), Path())
+    keys = decode(read_document(saved("magnet.yaml", text)), MagnetKeys, "magnet")
+    return read_magnet(keys, Path())
 
 
 def described(text):
