@@ -65,7 +65,7 @@ def statements(block: ir.Block, printer: Printer, results: list[str]) -> Iterato
 
 
 def variables_in(block: ir.Block) -> list[ir.Var]:
-    """The locals that need declaring."""
+    """Lists the local variables that a block needs to have declared."""
     nodes = list(ir.walk(block))
     counters = {node.counter for node in nodes if isinstance(node, ir.For)}
     found = (n for n in nodes if isinstance(n, ir.Var) and n.scope in ("local", "temporary"))
@@ -82,7 +82,7 @@ class Library:
         self._written: dict[ir.Function, str] = {}
 
     def printer(self, names: ModelicaNames, spell: dict[ir.Var, str] | None = None) -> Printer:
-        """For statements, in which a call does not yet list the fields that its function reads."""
+        """Makes a printer for statements, which adds to each call the fields that it reads."""
 
         def variable(found: ir.Var) -> str:
             return (spell or {}).get(found) or names.of(found, found.name)

@@ -1,4 +1,4 @@
-"""A continuous model's derivatives, stops and events, as equations and `when` clauses."""
+"""Writes a continuous model's derivatives, stops and events as equations and `when` clauses."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -19,6 +19,8 @@ _ZERO = constant(0.0)
 
 
 class Jump(NamedTuple):
+    """The new values that some variables take when a condition becomes true."""
+
     condition: ir.Expr
     # Either states, or discrete variables.
     cells: list[Cell]
@@ -26,7 +28,7 @@ class Jump(NamedTuple):
 
 
 def dynamics(scope: Scope, execution: Execution) -> tuple[list[str], list[str]]:
-    """The equation and algorithm sections. `execution` has run the model's outputs."""
+    """Writes the equation and algorithm sections. `execution` must have run `outputs` already."""
     execution.call(scope.method("derivatives"))
     rates = {cell: v for cell, v in execution.fields().items() if cell[0] in scope.rates.values()}
     jumps = [_stop(scope, stop, rates, execution) for stop in _records(scope, execution, "stops")]
@@ -53,7 +55,10 @@ def dynamics(scope: Scope, execution: Execution) -> tuple[list[str], list[str]]:
 
 
 def _take_balances(scope: Scope, execution: Execution, rates: dict[Cell, ir.Expr]) -> list[ir.Expr]:
-    """What must be zero. A neglected body becomes one without mass, for the tool to solve."""
+    """Gives the expressions that must be zero, and takes those that are rates out of `rates`.
+
+    A neglected body so becomes one without mass, which the Modelica tool solves for.
+    """
     model = scope.model
     if not issubclass(model, BalancedModel):
         return []
@@ -85,7 +90,10 @@ def _static(value: Value) -> object:
 def _stop(
     scope: Scope, stop: dict[str, Value], rates: dict[Cell, ir.Expr], execution: Execution
 ) -> Jump:
-    """Also adds the resting mode, without which the body would fall through the stop."""
+    """Gives the rebound at a hard stop.
+
+    It also adds the resting mode, without which the body would fall through the stop.
+    """
     position, velocity, side = (str(_static(stop[key])) for key in ("position", "velocity", "side"))
     limit, restitution = scalar(stop["limit"]), scalar(stop["restitution"])
     cells: list[Cell] = [(scope.fields[position], None), (scope.fields[velocity], None)]
@@ -126,7 +134,10 @@ def _handlers(
 def _split(
     scope: Scope, condition: ir.Expr, handler: ir.Function, writers: Counter[ir.Var]
 ) -> tuple[list[Jump], list[ir.Statement]]:
-    """Equations where possible. Only algorithms may share a variable, or set part of an array."""
+    """Writes an event's handler as jumps where possible, and otherwise as statements.
+
+    In Modelica, only algorithms may share a variable or set a part of an array.
+    """
     states = {scope.fields[name] for name in scope.rates}
     needs_algorithm = any(writers[field] > 1 or field.size for field in handler.writes - states)
     scope.discrete |= handler.writes - states
@@ -154,7 +165,7 @@ def _split(
 
 
 def _when_equations(scope: Scope, jumps: list[Jump]) -> Iterator[str]:
-    """Modelica allows a variable only one `when`, so its jumps are chained."""
+    """Chains the jumps of each variable, since Modelica allows it only one `when`."""
     groups: dict[frozenset[Cell], list[Jump]] = {}
     for jump in jumps:
         linked = [cells for cells in groups if cells & set(jump.cells)]

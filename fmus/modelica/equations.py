@@ -24,7 +24,7 @@ Cell = tuple[ir.Var, int | None]
 
 @dataclass(frozen=True)
 class Definition:
-    """`targets = value`. Several targets take the results of one call."""
+    """The equation `targets = value`. Several targets take the results of one call."""
 
     targets: tuple[ir.Load, ...]
     value: ir.Expr | ir.Invoke
@@ -36,7 +36,10 @@ def load(cell: Cell) -> ir.Load:
 
 
 class Execution:
-    """With `named`, values get variables of their own. Otherwise they are written out in full."""
+    """Runs statements symbolically, and keeps an expression for each variable's value.
+
+    With `named`, values get variables of their own. Otherwise they are written out in full.
+    """
 
     def __init__(self, named: bool) -> None:
         self.values: dict[Cell, ir.Expr] = {}
@@ -124,7 +127,7 @@ class Execution:
         self.values.update(zip(((r, None) for r in results), self._known[call], strict=True))
 
     def _arguments(self, call: ir.Call | ir.Invoke) -> tuple[ir.Expr | ir.Var, ...]:
-        """Those written, then the fields that the function reads."""
+        """Gives the call's own arguments, and then the fields that its function reads."""
         given = (
             *call.arguments,
             *(load((v, None)) if v.size is None else v for v in fields_read(call.function)),

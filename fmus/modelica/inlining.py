@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 
 def rewritten(node: T, change: Callable[[Any], Any]) -> T:
-    """A copy, in which `change` has replaced each node after its parts."""
+    """Copies a tree, passing each node through `change` after its parts."""
     result: Any = node
     if isinstance(node, list | tuple):
         result = type(node)(rewritten(part, change) for part in node)
@@ -29,7 +29,10 @@ def has_loop(function: ir.Function) -> bool:
 
 
 def must_be_inlined(function: ir.Function) -> bool:
-    """Others become Modelica functions, which take the fields that they read as arguments."""
+    """Whether the function cannot become a Modelica function.
+
+    Those that can take the fields that they read as further arguments.
+    """
     reads_fields = any(variable.scope == "field" for variable in function.reads)
     return bool(function.writes) or (reads_fields and not has_loop(function))
 
@@ -37,7 +40,7 @@ def must_be_inlined(function: ir.Function) -> bool:
 def instantiated(
     function: ir.Function, arguments: tuple[ir.Expr | ir.Var, ...], results: tuple[ir.Var, ...]
 ) -> list[ir.Statement]:
-    """The body with variables of its own. It assigns the results in place of returning."""
+    """Copies a function's body with fresh variables. It assigns `results` and does not return."""
     own = {
         v: ir.Var(v.name, v.type, "local", v.size) for v in (*function.parameters, *function.locals)
     }

@@ -86,7 +86,10 @@ def _assigned(scope: Scope, method: str) -> dict[Cell, ir.Expr]:
 
 
 def _solved_cells(scope: Scope) -> list[Cell]:
-    """Those that take no start value. A body without mass keeps its position if it has a damper."""
+    """Lists the variables that the tool solves for, which take no start value.
+
+    A body without mass keeps its start position if it has a damper.
+    """
     model = scope.model
     if not issubclass(model, BalancedModel):
         return []
@@ -171,7 +174,7 @@ def _attributes(variable: Variable) -> Iterator[str]:
 
 
 def _placement(side: str, position: int, count: int) -> str:
-    """Without one, a port cannot be wired up in a diagram."""
+    """Writes a port's place on the icon, without which it cannot be wired up in a diagram."""
     x, y = -106 if side == "Input" else 106, round(100 - 200 * (position + 0.5) / count)
     corners = literal((x - 6, y - 6)) + "," + literal((x + 6, y + 6))
     return f" annotation(Placement(transformation(extent={{{corners}}})))"

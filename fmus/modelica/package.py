@@ -23,6 +23,8 @@ _SCOPES = (
 
 
 class Package:
+    """A Modelica package, to which models are added one by one."""
+
     def __init__(self) -> None:
         self._library = Library()
         self._names = ModelicaNames()
@@ -34,7 +36,7 @@ class Package:
             self._names.of(name, name)
 
     def add(self, model: type[Model]) -> str:
-        """Gives the name of its block."""
+        """Adds a model unless it is there already, and gives the name of its block."""
         if model not in self._models:
             name = self._names.of(model, model.__name__)
             with located(Place(str(file_of(model)))):
@@ -66,7 +68,7 @@ class Package:
             yield table, f"Tables.{name}"
 
     def text(self, name: str, description: str, first: list[str]) -> str:
-        """`first` holds the classes that a reader should see before the models."""
+        """Writes the package. `first` holds the classes that come before the models."""
         connectors = [
             f"connector {kind}{side} = {side.lower()} {kind} annotation(Icon(graphics="
             "{Polygon(points={{-100,100},{100,0},{-100,-100},{-100,100}})}));"

@@ -11,6 +11,8 @@ from .syntax import ModelicaNames, NotInModelica, Printer, literal
 
 
 class Scope:
+    """The translated methods and the Modelica names of the model that is being written."""
+
     def __init__(self, model: type[Model], library: Library, tables: dict[str, str]) -> None:
         """`tables` gives the Modelica name of each of the model's tables."""
         self.model, self.translator, self._library = model, Translator(model), library
@@ -39,8 +41,10 @@ class Scope:
         return self.translator.method(name).function
 
     def hold(self, field: ir.Var) -> None:
-        """OpenModelica cannot build a co-simulation FMU whose real output is set by a `when`
-        equation. So such an output keeps its name, and follows a protected variable."""
+        """Makes a real output follow a protected variable, which events then set in its place.
+
+        OpenModelica cannot build a co-simulation FMU whose real output is set by a `when` equation.
+        """
         if variables_of(self.model)[field.name].kind == "output" and field.type is float:
             self.held_outputs[field] = self._spelling[field]
             self._spelling[field] = self._names.of(field, f"held_{field.name}")
@@ -58,7 +62,10 @@ class Scope:
         return lines
 
     def before_event(self, variables: set[ir.Var]) -> Printer:
-        """Reads these as they were just before the event, which also avoids algebraic loops."""
+        """Makes a printer that reads these variables as they were just before the event.
+
+        That also avoids algebraic loops.
+        """
         changing = {v for v in variables if v.scope == "field" and v.name != "time"} - self.constant
         earlier = {variable: f"pre({self._spelling[variable]})" for variable in changing}
         return self._library.printer(self._names, {**self._spelling, **earlier})

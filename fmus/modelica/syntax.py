@@ -58,7 +58,7 @@ class NotInModelica(Exception):
 
 
 def identifier(name: str) -> str:
-    """Any other text becomes a quoted identifier."""
+    """Spells a name in Modelica, in quotes if it is not a plain identifier."""
     if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) and name not in _RESERVED:
         return name
     safe = (
@@ -103,7 +103,10 @@ def literal(value: Scalar | tuple[Scalar, ...]) -> str:
 
 
 class Printer:
-    """The three callbacks spell a variable, a table, and a call given its arguments' text."""
+    """Writes expressions as Modelica.
+
+    Its three callbacks spell a variable, a table, and a call given its arguments' text.
+    """
 
     def __init__(
         self,
@@ -127,7 +130,7 @@ class Printer:
         return text if level <= loosest else f"({text})"
 
     def _index(self, index: ir.Expr) -> str:
-        """Modelica counts from one."""
+        """Writes an index for Modelica, which counts from one."""
         match index:
             case ir.Const(value=number) if number >= 0:
                 return str(number + 1)

@@ -53,11 +53,13 @@ class Module:
         return self.fields.of(variable.name, variable.name)
 
     def definition(self, function: ir.Function) -> str:
-        """Call this for a function's callees first."""
+        """Writes a function as C. The functions that it calls must have been written before."""
         return _Writer(self, function).definition()
 
 
 class _Writer:
+    """Writes one function as C."""
+
     def __init__(self, module: Module, function: ir.Function) -> None:
         self._module = module
         self._function = function

@@ -60,7 +60,10 @@ def literal(value: Scalar) -> str:
 
 
 def string(text: str) -> str:
-    """Octal escapes cannot run on into the next character, nor form a trigraph."""
+    """Writes a C string literal.
+
+    Its escapes are octal, since those cannot run on into the next character or form a trigraph.
+    """
     data = text.encode(errors="replace")
     plain = (chr(b) if 32 <= b < 127 and chr(b) not in '"\\?' else f"\\{b:03o}" for b in data)
     return f'"{"".join(plain)}"'

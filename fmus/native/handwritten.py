@@ -22,7 +22,10 @@ from .assembly import binary_files, token_for, wrapper_sources
 
 
 def declared_interface(model: type[Model], name: str, options: BuildOptions) -> Interface:
-    """For a model with data outside its variables, whose outputs change only during a step."""
+    """Describes a model that keeps data outside its variables, so its state cannot be saved.
+
+    Its outputs change only during a step.
+    """
     elements = list(scalar_elements(model, options, set()))
     interface = opaque_interface(c_names.identifier(name), summary_of(model), elements)
     return replace(
@@ -42,7 +45,10 @@ def handwritten_files(
     behaviour: str,
     linked: Callable[[Platform], Sequence[str]] = lambda _: (),
 ) -> dict[str, bytes]:
-    """`behaviour` is the C text that follows the declarations, and includes the headers."""
+    """Compiles the FMU, and gives its files.
+
+    `behaviour` is the C text that follows the declarations. It includes the `headers`.
+    """
     identifier = interface.identifier
     data = c_model.data_code(declarations(model, options), interface.elements, 0, c_names.CNames())
     code = f"{data}\n\n{behaviour}\n"

@@ -92,7 +92,7 @@ def slave_files(
 
 
 def _calculated_states(model: type[Model]) -> set[str]:
-    """Found by watching `start`, as the class may be beyond the translator."""
+    """Finds the variables that `start` assigns by running it, as it may not be translatable."""
     assigned: set[str] = set()
 
     def watch(instance: Model, name: str, value: object) -> None:

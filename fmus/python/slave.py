@@ -37,11 +37,15 @@ def _model_class() -> Any:
 
 
 class _StoredTables:
+    """Makes a model take the tables that were stored at build time, and not compute them again."""
+
     def load_tables(self) -> None:
         vars(self).update(_ABOUT["tables"])
 
 
 class Slave(Fmi2Slave):  # type: ignore[misc]
+    """Passes the FMI calls on to an instance of the model class."""
+
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         model = _model_class()

@@ -12,7 +12,7 @@ NEEDS_ITS_MASS = "it has a hard stop, and an impact needs a mass."
 
 
 def find_bodies(program: Program) -> dict[str, str]:
-    """The velocity of each position: a state whose derivative is always just a copy of that."""
+    """Maps each position state to its velocity: the state that its derivative always copies."""
     if "derivatives" not in program.entries:
         return {}
     sources = _copied_from(program.entries["derivatives"])
@@ -27,7 +27,7 @@ def find_bodies(program: Program) -> dict[str, str]:
 
 
 def _copied_from(entry: ir.Function) -> dict[ir.Var, set[ir.Var | None]]:
-    """For each variable that is assigned. None stands for anything but a plain copy."""
+    """Finds what each assigned variable is a copy of. None stands for any other value."""
     sources: dict[ir.Var, set[ir.Var | None]] = defaultdict(set)
     captured: dict[ir.Var, ir.Expr] = {}
     for node in ir.walk([function.body for function in ir.callees_first(entry)]):

@@ -22,6 +22,8 @@ def dependencies(
 
 
 class _Flow:
+    """Follows statements, and collects the known variables that each variable depends on."""
+
     def __init__(self, knowns: Iterable[ir.Var]) -> None:
         self.sources: dict[ir.Var, Sources] = defaultdict(frozenset)
         self.sources.update({known: frozenset([known]) for known in knowns})

@@ -40,19 +40,26 @@ OPERATORS: dict[type[ast.AST], str] = {
 
 
 class Specialised(NamedTuple):
-    """A function for one kind of arguments. Each `Expr` in `result` but a `Const` is returned."""
+    """A function translated for one kind of arguments.
+
+    It returns each `Expr` in `result` that is not a `Const`.
+    """
 
     function: ir.Function
     result: Value
 
 
 class Specialiser(Protocol):
+    """The part of the translator that expressions need: it translates the functions they call."""
+
     members: Members
 
     def specialise(self, function: FunctionType, arguments: dict[str, Value]) -> Specialised: ...
 
 
 class Expressions:
+    """Translates the expressions of one function."""
+
     def __init__(self, translator: Specialiser, function: FunctionType, frame: Frame) -> None:
         self._translator = translator
         self._function = function
@@ -60,7 +67,7 @@ class Expressions:
         self._whole: ast.expr | None = None
 
     def whole(self, node: ast.expr) -> Value:
-        """An expression that stands alone, and so may be a call that changes something."""
+        """Translates an expression that stands alone, and so may be a call with side effects."""
         self._whole = node
         return self.value(node)
 

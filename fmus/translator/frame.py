@@ -28,6 +28,8 @@ class Widened(Exception):
 
 
 class Frame:
+    """Holds the names in scope and the statements so far, while one function is translated."""
+
     def __init__(self, definition: ast.FunctionDef, types: dict[str, ir.Type]) -> None:
         # Only names that hold a value on every path to the current statement.
         self.names: dict[str, Value] = {}
@@ -63,7 +65,7 @@ class Frame:
         return known
 
     def captured(self, value: Value, label: str) -> Value:
-        """The value as it is now, safe from later assignments."""
+        """Keeps the value as it is now, so that later assignments cannot change it."""
 
         def capture(leaf: Leaf, label: str) -> Leaf:
             if isinstance(leaf, ir.Var | ir.Const):
@@ -75,7 +77,7 @@ class Frame:
         return map_leaves(value, capture, label)
 
     def discard(self, value: Value) -> None:
-        """Python works out what is not used as well, so its errors must still show."""
+        """Evaluates an unused value if it may fail, because Python would raise its error."""
         for leaf in leaves(value):
             if isinstance(leaf, ir.Expr) and ir.may_fail(leaf):
                 self.captured(leaf, "unused")
@@ -143,7 +145,7 @@ def _is_result(variable: ir.Var, counters: dict[ir.Var, range]) -> bool:
 
 
 def _count_assignments(definition: ast.FunctionDef) -> Counter[str]:
-    """How often each name is assigned, as a parameter too, but not as a loop variable."""
+    """Counts the assignments to each name. A parameter counts, and a loop variable does not."""
     nodes = list(ast.walk(definition))
     loop_targets = {
         name

@@ -24,12 +24,16 @@ class Var:
 
 @dataclass(eq=False)
 class Table:
+    """A `Vector` or `Matrix` of the model. Its size is known only when the FMU is loaded."""
+
     name: str
     dimensions: int
 
 
 @dataclass(frozen=True)
 class Expr:
+    """A scalar value without side effects."""
+
     type: Type
 
 
@@ -49,12 +53,16 @@ class Load(Expr):
 
 @dataclass(frozen=True)
 class Lookup(Expr):
+    """One element of a table."""
+
     table: Table
     indices: tuple[Expr, ...]
 
 
 @dataclass(frozen=True)
 class Length(Expr):
+    """The size of a table along one axis."""
+
     table: Table
     axis: int
 
@@ -74,6 +82,8 @@ class Operation(Expr):
 
 @dataclass(frozen=True)
 class Select(Expr):
+    """A conditional expression."""
+
     condition: Expr
     if_true: Expr
     if_false: Expr
@@ -81,7 +91,7 @@ class Select(Expr):
 
 @dataclass(frozen=True)
 class Call(Expr):
-    """A function with one result and no effects. An array argument is its `Var`."""
+    """A call of a function with one result and no effects. An array argument is its `Var`."""
 
     function: "Function"
     arguments: tuple[Expr | Var, ...]
@@ -89,7 +99,7 @@ class Call(Expr):
 
 @dataclass(frozen=True)
 class Statement:
-    pass
+    """One action in the body of a function."""
 
 
 Block = Sequence[Statement]
@@ -103,12 +113,16 @@ class Assign(Statement):
 
 @dataclass(frozen=True)
 class Fill(Statement):
+    """Gives every element of an array the same value."""
+
     array: Var
     value: Expr
 
 
 @dataclass(frozen=True)
 class Invoke(Statement):
+    """A call as a statement, for a function that has side effects or several results."""
+
     function: "Function"
     arguments: tuple[Expr | Var, ...]
     results: tuple[Var, ...]
@@ -123,7 +137,7 @@ class If(Statement):
 
 @dataclass(frozen=True)
 class For(Statement):
-    """`stop` cannot change while the loop runs."""
+    """A loop over a range, whose `stop` cannot change while the loop runs."""
 
     counter: Var
     start: Expr
@@ -150,11 +164,15 @@ class Return(Statement):
 
 @dataclass(frozen=True)
 class Fail(Statement):
+    """Reports an error, where the Python code raises an exception."""
+
     message: str
 
 
 @dataclass(eq=False)
 class Function:
+    """A translated function, with the variables that it reads and writes."""
+
     name: str
     origin: str
     parameters: list[Var]

@@ -1,4 +1,4 @@
-"""Calls of Python's built-in functions and of `math`."""
+"""Translates calls of Python's built-in functions and of `math`."""
 
 import builtins
 import functools

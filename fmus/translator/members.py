@@ -1,4 +1,4 @@
-"""What `a.b`, `a[i]` and `len(a)` stand for."""
+"""Works out what `a.b`, `a[i]` and `len(a)` stand for."""
 
 import inspect
 from types import FunctionType, ModuleType

@@ -79,7 +79,7 @@ def apply(name: str, *operands: ir.Expr) -> ir.Expr:
 
 
 def _comparison(name: str, common: ir.Type, left: ir.Expr, right: ir.Expr) -> ir.Expr:
-    """Python compares an integer with a real exactly, without rounding it first."""
+    """Compares as Python does, which does not round an integer to compare it with a real."""
     if isinstance(left, ir.Const) and isinstance(right, ir.Const):
         return constant(COMPARISONS[name](left.value, right.value))
     if common is float and _may_round(left):
@@ -90,7 +90,7 @@ def _comparison(name: str, common: ir.Type, left: ir.Expr, right: ir.Expr) -> ir
 
 
 def _integer_power(base: ir.Expr, exponent: ir.Expr) -> ir.Expr:
-    """As in Python a negative power is real."""
+    """Raises to an integer power. As in Python, a negative power gives a real."""
     if getattr(exponent, "name", "") == "negate":
         return ir.Operation(float, "**", (convert(base, int), exponent), checked=True)
     kind: ir.Type = int
@@ -126,7 +126,7 @@ def _build(
 
 
 def convert(value: ir.Expr, to: ir.Type) -> ir.Expr:
-    """Widen a value that Python would leave as it is, so it must not be rounded."""
+    """Widens a value that Python would leave as it is. It is an error if that rounds the value."""
     if to is float and _may_round(value):
         return ir.Operation(to, "widen", (value,), checked=True)
     return cast(value, to)

@@ -23,7 +23,10 @@ _SIGN_READERS = ("copysign", "atan2")
 
 
 def optimised(program: Program, prepared: Model) -> Program:
-    """`prepared` is an instance with the build's start values, after its `prepare`."""
+    """Folds in the frozen parameters.
+
+    `prepared` is an instance with the build's start values, on which `prepare` has run.
+    """
     variables = variables_of(program.model)
     frozen = {program.fields[name] for name, variable in variables.items() if variable.is_frozen}
     given = {field: getattr(prepared, field.name) for field in frozen}
@@ -59,7 +62,7 @@ def statement_count(program: Program) -> int:
 
 
 def _derived(program: Program, frozen: set[ir.Var]) -> set[ir.Var]:
-    """The scalars that `prepare` alone assigns, from frozen parameters alone."""
+    """Finds the scalars that only `prepare` assigns, and only from frozen parameters."""
     prepare = program.entries["prepare"]
     bodies = [function.body for function in ir.callees_first(prepare)]
     # Tables can be exchanged without a new build.
@@ -93,6 +96,8 @@ def _mentioned(bodies: list[ir.Block]) -> set[ir.Var]:
 
 
 class _Rewriter:
+    """Rewrites statements, folding in constants and dropping assignments that nothing reads."""
+
     def __init__(
         self,
         constants: Constants,

@@ -32,6 +32,8 @@ from .values import (
 
 @dataclass(frozen=True)
 class Program:
+    """A translated model: its data, and the functions that an FMU calls."""
+
     model: type[Model]
     fields: dict[str, ir.Var]
     derivatives: dict[str, ir.Var]
@@ -64,6 +66,8 @@ def place_of(function: object) -> Place | None:
 
 
 class Translator:
+    """Translates the methods of one model class, each once for each kind of arguments."""
+
     def __init__(self, model: type[Model]) -> None:
         self.members = Members(model)
         self._done: dict[object, Specialised] = {}

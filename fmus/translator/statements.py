@@ -32,6 +32,8 @@ from .values import (
 
 
 class Statements:
+    """Translates the statements of one function into its frame."""
+
     def __init__(self, translator: Specialiser, function: FunctionType, frame: Frame) -> None:
         self.result: Value | None = None
         self._members = translator.members

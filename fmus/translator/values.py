@@ -21,13 +21,15 @@ class Unsupported(Exception):
 
 
 class Owner(Enum):
+    """The two objects whose attributes are the model's fields."""
+
     MODEL = "self"
     DERIVATIVES = "self.der"
 
 
 @dataclass(frozen=True)
 class Static:
-    """Known while translating: a string, None, module, class, function, table or `Owner`."""
+    """A value known while translating: text, None, module, class, function, table or `Owner`."""
 
     object: Hashable
 
@@ -51,6 +53,8 @@ class Group:
 
 @dataclass(frozen=True)
 class Row:
+    """One row of a `Matrix`, whose column has not been chosen yet."""
+
     table: ir.Table
     index: ir.Expr
 
@@ -73,7 +77,7 @@ def constant(value: bool | int | float) -> ir.Const:
 
 
 def from_python(value: object) -> Value:
-    """A module-level or class-level constant."""
+    """Turns a constant of a module or a class into a value."""
     if isinstance(value, bool):
         return constant(value)
     if isinstance(value, numbers.Integral):
@@ -90,7 +94,7 @@ def from_python(value: object) -> Value:
 
 
 def map_leaves(value: Value, change: Callable[[Leaf, str], Leaf], label: str) -> Value:
-    """The same structure with each scalar and array changed. Each gets a label of its own."""
+    """Applies `change` to each scalar and array in a value, with a label for each."""
     if isinstance(value, ir.Expr | ir.Var):
         return change(value, label)
     if isinstance(value, Row):
@@ -115,12 +119,15 @@ def leaves(value: Value) -> list[Leaf]:
 
 
 def outline(value: Value) -> Value:
-    """The structure alone. Two values can share a variable if their outlines are equal."""
+    """Gives a value's structure without its contents.
+
+    Two values can share a variable if their outlines are equal.
+    """
     return map_leaves(value, lambda leaf, _: leaf if isinstance(leaf, ir.Var) else _ANY_SCALAR, "")
 
 
 def sealed(value: Value) -> Value:
-    """The lists inside a tuple become tuples, since a change would only reach a copy of them."""
+    """Turns the lists inside a tuple into tuples, since a change would only reach a copy."""
     if not isinstance(value, Group):
         return value
     items = (replace(v, is_list=False) if isinstance(v, Group) else v for v in value.items)

@@ -14,6 +14,8 @@ _REFERENCE_TEMPERATURE = 300.15
 
 
 class Coil(ContinuousModel):
+    """The winding's resistance and flux linkage, as a base for the model that integrates them."""
+
     flux_linkage = State(0.0, "Wb", "flux linkage of the coil", output=True)
 
     coil_resistance = Parameter(13.2, "Ohm", "resistance of the coil at 27 °C", min=1e-3)
@@ -25,7 +27,7 @@ class Coil(ContinuousModel):
     )
 
     def live_share(self) -> float:
-        """Of the turns, those that carry the current."""
+        """The share of the turns that carry the current."""
         return 1.0
 
     def loop_resistance(self, series_resistance: float) -> float:
@@ -41,7 +43,10 @@ class Coil(ContinuousModel):
     def flux_after(
         self, dt: float, voltage: float, series_resistance: float, current: float, inductance: float
     ) -> float:
-        """Exact for a constant incremental inductance, and so stable at any step."""
+        """The flux linkage after `dt`.
+
+        It is exact for a constant incremental inductance, and so stable at any step.
+        """
         resistance = self.loop_resistance(series_resistance)
         settled = (voltage * (1.0 / resistance) - current) * inductance
         change = settled * -math.expm1(-dt * resistance / inductance)

@@ -27,6 +27,8 @@ class ControllerPorts(Model):
 
 
 class Mode(IntEnum):
+    """The states of the reference controller."""
+
     OFF = 0
     PULL_IN = 1
     HOLD = 2

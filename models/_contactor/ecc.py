@@ -79,7 +79,7 @@ class CoilDriver(ContinuousModel):
         return clip(self.duty, 0.0, 1.0)
 
     def mean_on_share(self, dt: float) -> float:
-        """The same, averaged over the coming step."""
+        """The share of the coming step for which the PWM transistor conducts."""
         return self.on_share()
 
     def prepare(self) -> None:
@@ -116,7 +116,10 @@ class CoilDriver(ContinuousModel):
         self.power = on_share * rectified * current
 
     def wave(self, sine: float) -> float:
-        """Each odd harmonic follows from the two before it, which spares three sines a step."""
+        """The supply's waveform with its harmonics, given the sine of the fundamental.
+
+        Each odd harmonic follows from the two before it, which spares three sines a step.
+        """
         twice_cosine = 2.0 - 4.0 * sine * sine
         third = (twice_cosine + 1.0) * sine
         fifth = twice_cosine * third - sine
@@ -170,7 +173,7 @@ class CoilDriver(ContinuousModel):
         self.monitor(self.time + dt)
 
     def advance_coil(self, dt: float) -> None:
-        """Nothing to do where the electromagnet owns the flux."""
+        """Advance the coil's flux. This does nothing where the electromagnet owns the flux."""
 
 
 def _relaxed(value: float, target: float, dt: float, time_constant: float) -> float:
@@ -211,7 +214,7 @@ class EccSwitched(Ecc):
         return clip(on_time / periods, 0.0, 1.0)
 
     def on_time(self, carrier: float) -> float:
-        """Time on since the carrier was zero, in periods."""
+        """For how many periods the transistor has conducted since the carrier was zero."""
         duty, whole = clip(self.duty, 0.0, 1.0), math.floor(carrier)
         return whole * duty + min(carrier - whole, duty)
 

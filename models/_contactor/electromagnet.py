@@ -21,6 +21,8 @@ class OperatingPoint(NamedTuple):
 
 
 class Magnet(Model):
+    """The ports and the number of turns, which every electromagnet has."""
+
     anchor_position = Input(0.012, "m", "anchor's height above the core")
     force = Output(0.0, "N", "force on the anchor, towards closed")
     inductance = Output(0.1, "H", "secant inductance: flux linkage over current")
@@ -58,7 +60,7 @@ class FluxMagnet(Magnet, Coil):
         raise NotImplementedError("a magnet needs a characteristic")
 
     def first_point(self, position: float, flux: float) -> OperatingPoint:
-        """The first of a step. It may note where the others should start to look."""
+        """The first operating point of a step. A table notes here where later look-ups start."""
         return self.operating_point(position, flux)
 
     def turn_flux(self, flux_linkage: float) -> float:

@@ -13,6 +13,8 @@ from .magnet_table import MagnetTable, refined, tabulate
 
 
 class TabulatedMagnet(Magnet):
+    """The tables of flux and force, as a base for the magnets that look them up."""
+
     table_positions = Vector("m", "anchor position of each row")
     table_ampere_turns = Vector("A", "ampere-turns of each column")
     table_flux = Matrix("Wb", "flux through one turn")

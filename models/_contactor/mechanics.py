@@ -37,6 +37,8 @@ def elastogap(clearance: float, rate: float, stiffness: float, damping: float) -
 
 
 class Mechanics(ContinuousModel):
+    """The ports, springs, friction and impact times that all mechanics models share."""
+
     force = Input(0.0, "N", "magnet force on the anchor, towards closed")
 
     anchor_position = State(0.0, "m", "anchor's height above the core", output=True, nominal=1e-4)
@@ -134,7 +136,7 @@ class Mechanics(ContinuousModel):
         return self.connection_preload() + self.connection_stiffness * z - seat
 
     def friction(self, speed: float) -> float:
-        """Dry friction ramps up over `slip_speed`, which keeps the equations continuous."""
+        """The friction force. Its dry part ramps up over `slip_speed`, to stay continuous."""
         dry = self.dry_friction * clip(speed * (1.0 / self.slip_speed), -1.0, 1.0)
         return dry + self.viscous_friction * speed
 

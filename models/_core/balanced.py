@@ -134,7 +134,7 @@ class BalancedModel(ContinuousModel):
         self.outputs()
 
     def _jacobian_nudge(self) -> float:
-        """Its effect must stand out from the solver's slack."""
+        """Nudges by enough that the effect stands out from what Newton's method leaves unsolved."""
         return max(NUDGE, 0.1 * math.sqrt(self.newton_tolerance))
 
     def _work_out_rates(self) -> None:
@@ -189,7 +189,7 @@ class BalancedModel(ContinuousModel):
             self._imbalance(residuals)
 
     def _newton_step(self, step: list[float], residuals: list[float], scales: list[float]) -> float:
-        """Its size, which is infinite if a residual is not a number."""
+        """Fills in `step`, and gives its size, which is infinite if a residual is not a number."""
         multiply(step, self._inverse, residuals, self._width)
         largest = 0.0
         for k in range(len(step)):
@@ -198,7 +198,7 @@ class BalancedModel(ContinuousModel):
         return largest
 
     def _linearize(self, residuals: list[float]) -> None:
-        """One evaluation gives a column of every group."""
+        """Works out and inverts each group's Jacobian. One evaluation gives a column of each."""
         size, width = len(self._scales), self._width
         values, nudges, nudged, swaps = [0.0] * size, [0.0] * size, [0.0] * size, [0] * width
         self._read_slots(values, self, "_unknowns")

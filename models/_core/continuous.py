@@ -203,7 +203,7 @@ class ContinuousModel(Model):
         self.outputs()
 
     def _first_slopes(self, slopes: list[float], before: list[float], start: float) -> int:
-        """Also tells which bodies rest, which then holds for the whole step."""
+        """Fills in the slopes at a step's start, and gives the bodies that rest during the step."""
         self._move(before, start, slopes, 0.0)
         resting = self._find_resting()
         self._slopes(slopes, resting)
@@ -227,7 +227,7 @@ class ContinuousModel(Model):
                 setattr(self.der, stop.velocity, 0.0)
 
     def _keep_resting(self, resting: int) -> None:
-        """Rounding in an implicit step must not lift a body off its stop."""
+        """Puts resting bodies back on their stops, where an implicit step's rounding moved them."""
         for k, stop in enumerate(self.stops()):
             if resting & (1 << k) and abs(getattr(self, stop.velocity)) < _HYSTERESIS:
                 setattr(self, stop.position, stop.limit)
@@ -235,7 +235,10 @@ class ContinuousModel(Model):
                 self.outputs()
 
     def _read_slots(self, vector: list[float], owner: object, places: str) -> None:
-        """The places are given by their attribute's name, so that the loop can be unrolled."""
+        """Copies values from `owner` into `vector`.
+
+        `places` is the name of the attribute with the slots, so that the loop can be unrolled.
+        """
         for k, name, index in getattr(self, places):
             vector[k] = getattr(owner, name) if index is None else getattr(owner, name)[index]
 

@@ -24,13 +24,13 @@ def numbered(elements: Iterable[Element]) -> tuple[Slot, ...]:
 
 
 def label_of(element: Element) -> str:
-    """As the FMU names it."""
+    """Gives an element's name in the FMU, where indices count from one."""
     name, index = element
     return name if index is None else f"{name}[{index + 1}]"
 
 
 def states_named(variables: Mapping[str, Variable], label: str) -> list[Element]:
-    """A whole variable, or one element such as `x[1]`."""
+    """Finds the states that a label means: a whole variable, or one element such as `x[1]`."""
     name = re.sub(r"\[\d+\]$", "", label)
     if name in variables and variables[name].kind == "state":
         found = [e for e in elements_of({name: variables[name]}) if label in (name, label_of(e))]

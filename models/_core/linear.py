@@ -2,7 +2,10 @@
 
 
 def invert(matrix: list[float], offset: int, size: int, swaps: list[int]) -> bool:
-    """In place, by Gauss-Jordan elimination. False if it is singular. `swaps` is working room."""
+    """Inverts in place by Gauss-Jordan elimination, and gives False if the matrix is singular.
+
+    `swaps` is working room.
+    """
     for column in range(size):
         top = best = offset + column * size
         swaps[column] = column
@@ -33,7 +36,7 @@ def invert(matrix: list[float], offset: int, size: int, swaps: list[int]) -> boo
 
 
 def multiply(product: list[float], blocks: list[float], vector: list[float], size: int) -> None:
-    """By a matrix that has blocks of this size on its diagonal, and nothing else."""
+    """Multiplies a vector by a matrix that has only blocks of this size on its diagonal."""
     first = 0
     entry = 0
     for row in range(len(vector)):

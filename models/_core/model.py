@@ -107,7 +107,7 @@ class Model:
         return 0
 
     def _fill_indicators(self, indicators: list[float]) -> None:
-        """Each changes its sign where `_handle_event` must be called."""
+        """Fill in the event indicators, which change sign where `_handle_event` must be called."""
 
     def _handle_event(self) -> None:
         """Make the changes that are due at this instant."""

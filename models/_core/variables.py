@@ -18,6 +18,8 @@ _INTEGER_LIMIT = 2**31
 
 @dataclass(frozen=True)
 class Variable:
+    """The declaration of one variable, which is a scalar or an array of fixed size."""
+
     kind: Kind
     start: Scalar | tuple[Scalar, ...]
     type: type[Scalar]
@@ -59,6 +61,8 @@ class Variable:
 
 @dataclass(frozen=True)
 class TableDeclaration:
+    """The declaration of a `Vector` or a `Matrix`."""
+
     dimensions: int
     unit: str
     description: str
