@@ -48,7 +48,7 @@ class Slave(Fmi2Slave):  # type: ignore[misc]
         self._reservation: Any = None
         self._step = math.nan
         # A package that is missing should show now, and not in the first step.
-        _runtime("makers").driver_opener(_runtime("bench").Bench.from_plain(self._about["bench"]))
+        _runtime("makers").driver_module(_runtime("bench").Bench.from_plain(self._about["bench"]))
 
     def _open(self, step: float) -> None:
         """Reserves the device. This waits for the first step, which gives the clock's rate."""

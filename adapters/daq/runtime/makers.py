@@ -6,16 +6,13 @@ A maker's subpackage has `TITLE` and `NEEDS` in its `__init__.py`, which must be
 
 import importlib
 import pkgutil
-from collections.abc import Callable
 from contextlib import AbstractContextManager
-from pathlib import Path
 from types import ModuleType
 
 from .bench import Bench
 from .device import Driver
 
 _DEFAULT, _VIRTUAL = "ni", "virtual"
-_FOLDER = Path(__file__).parent.parent
 # Inside an exported FMU the package has another name.
 _PACKAGE = __name__.rsplit(".", 2)[0]
 
@@ -25,7 +22,8 @@ def maker_of(bench: Bench | None) -> str:
     if bench is None or bench.virtual:
         return _DEFAULT
     prefix, hyphen, _ = bench.device.lower().partition("-")
-    packages = {found.name for found in pkgutil.iter_modules([str(_FOLDER)]) if found.ispkg}
+    modules = pkgutil.iter_modules(importlib.import_module(_PACKAGE).__path__)
+    packages = {module.name for module in modules if module.ispkg}
     return prefix if hyphen and prefix in packages - {"runtime", _VIRTUAL} else _DEFAULT
 
 
@@ -34,12 +32,13 @@ def package_of(bench: Bench) -> ModuleType:
     return importlib.import_module(f"{_PACKAGE}.{maker_of(bench)}")
 
 
-def driver_opener(bench: Bench | None) -> Callable[[Bench | None], AbstractContextManager[Driver]]:
-    """Imports the driver's module, and gives its `open_driver`."""
+def driver_module(bench: Bench | None) -> ModuleType:
+    """Imports the maker's `driver` module, and with it the maker's own Python package."""
     name = _VIRTUAL if bench and bench.virtual else maker_of(bench)
-    return importlib.import_module(f"{_PACKAGE}.{name}.driver").open_driver  # type: ignore[no-any-return]
+    return importlib.import_module(f"{_PACKAGE}.{name}.driver")
 
 
 def driver_for(bench: Bench | None) -> AbstractContextManager[Driver]:
     """Loads the bench's driver for the length of a `with` block."""
-    return driver_opener(bench)(bench)
+    opened: AbstractContextManager[Driver] = driver_module(bench).open_driver(bench)
+    return opened
