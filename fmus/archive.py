@@ -24,7 +24,7 @@ DAMAGE = (
 
 
 def packed(files: Mapping[str, bytes]) -> bytes:
-    """The same files always give the same bytes."""
+    """Returns a zip archive of the files. The same files always give the same bytes."""
     stream = io.BytesIO()
     with zipfile.ZipFile(stream, "w") as archive:
         for name in sorted(files):
@@ -35,7 +35,7 @@ def packed(files: Mapping[str, bytes]) -> bytes:
 
 
 def unpacked(file: Path) -> Path:
-    """The archive's contents, in the cache."""
+    """Returns the folder in the cache that holds the archive's contents."""
     try:
         with file.open("rb") as stream:
             content = hashlib.file_digest(stream, "sha256").hexdigest()

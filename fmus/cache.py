@@ -52,7 +52,7 @@ def _users_folder() -> Path | None:
 
 @functools.cache
 def _writable(folder: Path | None) -> Path:
-    """The folder, or one that lasts for this process where it cannot be written."""
+    """Returns the folder, or a temporary one for this process if it cannot be written."""
     with suppress(OSError):
         if folder is not None:
             folder.mkdir(parents=True, exist_ok=True)
@@ -70,7 +70,7 @@ def _writable(folder: Path | None) -> Path:
 
 
 def entry(kind: str, key: str, fill: Callable[[Path], None]) -> Path:
-    """The folder for this key. `fill` writes it if it is absent or damaged.
+    """Returns the folder for this key. `fill` writes it if it is absent or damaged.
 
     An entry appears by one rename, so no reader ever sees half of one.
     """
@@ -115,7 +115,7 @@ def entry_of(kind: str, files: Mapping[str, bytes]) -> Path:
 
 
 def copy_of(folder: Path, number: int) -> Path:
-    """Another entry with the same files."""
+    """Returns another entry with the same files. Each number gives a different one."""
     key = digest(folder.name, str(number))
     return entry("copies", key, lambda to: _copy(folder, to))
 

@@ -1,4 +1,4 @@
-"""What an importer needs to know about an unpacked FMU, whoever made it.
+"""Reads what an importer needs to know about an unpacked FMU, whoever made it.
 
 The description is read leniently, since working FMUs from vendors fail strict validation.
 """
@@ -32,6 +32,8 @@ class Kind:
 
 @dataclass(frozen=True)
 class Fmu:
+    """An unpacked FMU, as its model description presents it."""
+
     folder: Path
     version: int
     model_name: str
@@ -119,7 +121,7 @@ def _kind(node: Node | None, version: int) -> Kind | None:
 
 
 def metadata_warning(fmu: Fmu) -> str | None:
-    """What FMPy's validation finds, which is kept because it is slow."""
+    """Returns what FMPy's validation finds. The answer is cached, since validation is slow."""
 
     def fill(to: Path) -> None:
         from fmpy.validation import validate_fmu

@@ -1,4 +1,4 @@
-"""The one error that bad input raises, and the words it is told in."""
+"""Defines the one error that bad input raises, and helpers that word its messages."""
 
 import difflib
 from collections.abc import Iterable, Iterator
@@ -71,7 +71,7 @@ class Problems:
 
 
 def shown(value: object) -> str:
-    """A value as a message quotes it: escaped, and short."""
+    """Quotes a value for a message, escaped and shortened."""
     text = repr(value)
     return text if len(text) <= 100 else text[:97] + "..."
 

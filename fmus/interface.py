@@ -39,7 +39,7 @@ class Element:
 
     @property
     def access(self) -> str:
-        """When an importer may set it, as `ChilAccess` names that."""
+        """Says when an importer may set the variable, as a name from `ChilAccess`."""
         if self.start is None or self.variability == "constant":
             return "read_only"
         if self.causality == "input":
@@ -49,6 +49,8 @@ class Element:
 
 @dataclass(frozen=True)
 class Interface:
+    """Everything that goes into the model description of an FMU that is being built."""
+
     identifier: str
     description: str
     elements: list[Element]
@@ -77,12 +79,12 @@ def summary_of(model: type[Model]) -> str:
 
 
 def details_of(model: type[Model]) -> str:
-    """The model's docstring after its summary, which is where the equations are."""
+    """Returns the model's docstring after its summary, which is where the equations are."""
     return inspect.cleandoc(model.__doc__ or "").partition("\n\n")[2]
 
 
 def declarations(model: type[Model], options: BuildOptions) -> dict[str, Variable]:
-    """The model's variables, with the start values that the options change."""
+    """Returns the model's variables, with the start values that the options change."""
     variables = dict(variables_of(model))
     for label, value in options.starts:
         name, _, index = label.rstrip("]").partition("[")
@@ -96,7 +98,7 @@ def declarations(model: type[Model], options: BuildOptions) -> dict[str, Variabl
 
 
 def opaque_interface(identifier: str, description: str, elements: list[Element]) -> Interface:
-    """For a model whose equations are unknown, so that an output may depend on any input."""
+    """Describes a model with unknown equations, where any output may depend on any input."""
     outputs = [k for k, element in enumerate(elements) if element.causality == "output"]
     calculated = [k for k in outputs if elements[k].start is None]
     return Interface(
@@ -159,7 +161,7 @@ def interface_of(identifier: str, program: Program, options: BuildOptions) -> In
 def scalar_elements(
     model: type[Model], options: BuildOptions, calculated: set[str]
 ) -> Iterator[Element]:
-    """`calculated` names the states whose start the model works out itself."""
+    """Yields the scalar variables. `calculated` names states whose start the model works out."""
     yield TIME
     for name, declared in declarations(model, options).items():
         given = declared.kind in ("parameter", "input")

@@ -48,7 +48,7 @@ def load_class(file: Path, name: str) -> type[Model]:
 
 
 def _refuse_misspelt_overrides(model: type[Model], file: Path) -> None:
-    """`hold_curent = 0.1` would leave the real parameter as it was, and the test would pass."""
+    """Refuses a slip such as `hold_curent = 0.1`, which would leave the parameter as it was."""
     for base in (base for base in model.__mro__ if base.__module__ == model.__module__):
         for name, value in vars(base).items():
             if isinstance(value, int | float) and name not in variables_of(model):
@@ -83,7 +83,7 @@ def _importing_beside(file: Path) -> Iterator[None]:
 
 
 def neighbours_of(file: Path) -> list[Path]:
-    """The files beside this one that it imported when it was last loaded."""
+    """Returns the files beside this one that it imported when it was last loaded."""
     return _neighbours[file]
 
 

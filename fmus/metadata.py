@@ -19,7 +19,7 @@ _STRUCTURED_NAME = re.compile(rf"{_PART}(\.{_PART})*|der\({_PART}\)", re.ASCII)
 
 
 def metadata_files(interface: Interface, fmi: int, token: str, details: str) -> dict[str, bytes]:
-    """`details` is text for the documentation page."""
+    """Returns the files' contents by name. `details` is text for the documentation page."""
     files = {
         "modelDescription.xml": _model_description(interface, fmi, token),
         "documentation/index.html": _documentation(interface, fmi, details),
@@ -119,7 +119,7 @@ def _add_variable(parent: Node, fmi: int, reference: int, element: Element) -> N
 
 
 def _label(reference: int, fmi: int) -> str:
-    """FMI 2 refers to a variable by its position, counted from one."""
+    """Returns the number that refers to a variable. In FMI 2 that is its position, from one."""
     return str(reference + 1 if fmi == 2 else reference)
 
 

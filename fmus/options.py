@@ -12,6 +12,8 @@ from .platforms import Platform, find_platforms
 
 @dataclass(frozen=True)
 class BuildOptions:
+    """The choices for one build: FMI version, platforms, start values and what is hidden."""
+
     fmi: int = 2
     # Without any, this machine, with its own compiler.
     platforms: tuple[Platform, ...] = ()
@@ -22,17 +24,20 @@ class BuildOptions:
     exposed: tuple[str, ...] = ()
 
     def target(self, platform: Platform) -> Platform | None:
-        """What to cross-compile for. None is this machine's own compiler."""
+        """Returns the platform to cross-compile for, or None for this machine's own compiler."""
         return platform if self.platforms else None
 
 
 def names(given: Iterable[str]) -> tuple[str, ...]:
-    """One name alone stands for a list of one, not for its letters."""
+    """Returns the names as a tuple. A single string is one name, not a list of letters."""
     return (given,) if isinstance(given, str) else tuple(given)
 
 
 def matching(patterns: Iterable[str], known: Iterable[str], what: str, option: str) -> list[str]:
-    """In a pattern `*` stands for any text. An array's name stands for all of its elements."""
+    """Returns the known names that the patterns select.
+
+    In a pattern `*` stands for any text. An array's name stands for all of its elements.
+    """
     found: set[str] = set()
     known = list(known)
     for pattern in patterns:

@@ -9,6 +9,8 @@ from .errors import BadInputError, unknown
 
 
 class Platform(NamedTuple):
+    """An operating system and processor, with the names that FMI and the compiler give it."""
+
     # As FMI 3 names it.
     name: str
     # FMI 2 does not tell processors apart.
@@ -17,7 +19,10 @@ class Platform(NamedTuple):
     zig_target: str
 
     def folders(self, fmi: int, built: Collection["Platform"]) -> list[str]:
-        """Where its binary goes. In FMI 2, ARM gets the usual folder only if x86 leaves it free."""
+        """Returns the folders that its binary goes into.
+
+        In FMI 2, ARM gets the usual folder only if x86 leaves it free.
+        """
         if fmi == 3:
             return [self.name]
         if self.name.startswith("x86_64"):

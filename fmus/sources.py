@@ -1,4 +1,4 @@
-"""From what the user names (a built-in model, `file.fmu` or `file.py:Class`) to an FMU."""
+"""Makes an FMU of what the user names: a built-in model, `file.fmu` or `file.py:Class`."""
 
 import functools
 from collections.abc import Callable, Iterable
@@ -19,13 +19,15 @@ _PLAIN = BuildOptions()
 
 
 class Recipe(Protocol):
-    """Builds an FMU that is no translated model class."""
+    """Builds an FMU from something other than a model class, such as firmware."""
 
     def unpacked(self, name: str, options: BuildOptions) -> Path: ...
 
 
 @dataclass(frozen=True)
 class Source:
+    """Where a component's FMU comes from, and which variant of it to build."""
+
     text: str
     name: str
     file: Path | None = None
@@ -58,7 +60,7 @@ class Source:
         return replace(self, backend=backend)
 
     def named_in_full(self, path: str | None = None) -> str:
-        """As a file in another folder must name it: by this path, or else by the absolute one."""
+        """Names the source for a file in another folder: by `path`, or by the absolute path."""
         if self.file is None or self.text == self.file.stem:
             return self.text
         suffix = f":{self.name}" if self.file.suffix.lower() == ".py" else ""
@@ -70,7 +72,10 @@ class Source:
 
 
 def find_model(text: str, folder: Path, other_names: Iterable[str] = ()) -> Source:
-    """Relative paths start from `folder`. `other_names` are offered if the text is unknown."""
+    """Finds the model that the text names.
+
+    Relative paths start from `folder`. `other_names` are offered if the text is unknown.
+    """
     if text in BUILT_IN:
         return Source(text, text)
     path, _, class_name = text.rpartition(":")
@@ -114,7 +119,7 @@ def takes_a_table(source: Source) -> bool:
 
 
 def unpacked_fmu(source: Source, options: BuildOptions = _PLAIN) -> Path:
-    """The FMU's folder in the cache, built if need be."""
+    """Returns the FMU's folder in the cache, and builds the FMU if need be."""
     if source.recipe:
         return source.recipe.unpacked(source.name, options)
     if source.file is not None and source.is_archive:
@@ -131,7 +136,10 @@ def cached_fmu(
     files: Callable[[], dict[str, bytes]],
     compiles: bool = True,
 ) -> Path:
-    """Keyed by the package's own text, so that a warm run need not generate anything."""
+    """Returns the folder of a generated FMU, and calls `files` only if it is not in the cache.
+
+    The key covers the package's own text, so that a warm run need not generate anything.
+    """
     compilers = map(toolchain.fingerprint, (options.platforms or (None,)) if compiles else ())
     package = folder_digest(Path(models.__file__).parent), folder_digest(Path(__file__).parent)
     key = cache.digest(*package, *identity, repr(options), *compilers)

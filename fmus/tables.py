@@ -34,13 +34,16 @@ def table_values(instance: Model) -> Iterator[tuple[str, "NDArray[np.float64]"]]
 
 
 def instance_of(model: type[Model]) -> Model:
-    """Creating it loads the tables, which may be slow."""
+    """Returns an instance of the model. Creating one loads its tables, which may be slow."""
     with user_code(file_of(model)):
         return model()
 
 
 def plain_instance_of(model: type[Model]) -> Model:
-    """The C starts from the declarations, so it would miss what else an instance is given."""
+    """Returns an instance, and refuses a model that gives it more than its declarations do.
+
+    The C starts from the declarations, so it would miss anything else.
+    """
     instance = instance_of(model)
     for name, value in vars(instance).items():
         declared = variables_of(model).get(name)

@@ -26,13 +26,15 @@ _ZIG = [sys.executable, "-m", "ziglang", "cc"]
 
 
 class CompilerError(BadInputError):
+    """The compiler failed. `output` holds the start of what it printed."""
+
     def __init__(self, done: "subprocess.CompletedProcess[bytes]") -> None:
         self.output = (done.stdout + done.stderr).decode(errors="replace")[:4000].rstrip()
         super().__init__(f"the C compiler failed: {shlex.join(done.args)}\n{self.output}".rstrip())
 
 
 def compiler() -> list[str]:
-    """`CC`, else the system compiler, else the ziglang package."""
+    """Returns the command in `CC`, else the system compiler, else the ziglang package."""
     if chosen := _words("CC"):
         path = shutil.which(chosen[0])
         if path is None:
@@ -49,7 +51,7 @@ def compiler() -> list[str]:
 
 
 def package_folder(name: str) -> Path:
-    """Found without importing the package, which may be slow to start."""
+    """Finds a package's folder without importing it, since it may be slow to start."""
     spec = importlib.util.find_spec(name)
     assert spec is not None and spec.origin is not None
     return Path(spec.origin).parent
@@ -85,12 +87,12 @@ def _own_flags(target: Platform | None) -> list[str]:
 def run_compiler(
     defaults: Sequence[str], arguments: Sequence[str], folder: Path, target: Platform | None
 ) -> "subprocess.CompletedProcess[bytes]":
-    """For code that is not ours. `CFLAGS` override the defaults, and the arguments both."""
+    """Compiles a user's code. `CFLAGS` override the defaults, and the arguments override both."""
     return _run([*_compiler_for(target), *defaults, *_chosen_flags(target), *arguments], folder)
 
 
 def fingerprint(target: Platform | None = None) -> str:
-    """Changes whenever the same sources could give another binary."""
+    """Returns text that changes whenever the same sources could give another binary."""
     command = _command(target)
     zig = importlib.util.find_spec("ziglang") if command[:4] == _ZIG else None
     program = Path(zig.origin if zig and zig.origin else command[0]).stat()
@@ -103,7 +105,7 @@ def read_sources(folder: Path) -> dict[str, str]:
 
 
 def common_headers() -> dict[str, str]:
-    """What the loop and the models that are written in C share."""
+    """Returns the headers that the loop shares with the models that are written in C."""
     return read_sources(Path(__file__).parent / "c")
 
 
@@ -130,7 +132,7 @@ def shared_library(
 
 
 def foreign_library(label: str, arguments: list[str]) -> Path:
-    """The library of another tool's sources, which lie in a content-addressed folder."""
+    """Compiles another tool's sources, which must lie in a content-addressed folder."""
     return _library(label, cache.digest(*arguments), None, lambda _: ["-w", *arguments])
 
 

@@ -28,6 +28,8 @@ _NO_TYPE = Node("")
 
 @dataclass(frozen=True)
 class FmuVariable:
+    """One scalar variable of an FMU, or one element of an array."""
+
     name: str
     reference: int
     # A binary value is a string of hexadecimal digits.
@@ -56,12 +58,12 @@ class FmuVariable:
 
     @property
     def key(self) -> tuple[str, int]:
-        """Aliases share it, as do the elements of an array."""
+        """Identifies the variable's storage. Aliases share a key, as do an array's elements."""
         return self.storage, self.reference
 
     @property
     def is_given(self) -> bool:
-        """Whether its value comes from outside, and so never needs reading back."""
+        """Tells whether the value comes from outside, and so never needs reading back."""
         return self.causality in ("input", "parameter", "structuralParameter")
 
     @property
@@ -70,7 +72,7 @@ class FmuVariable:
         return tunable or self.causality == "input"
 
     def whole_range(self) -> tuple[int, int]:
-        """What an integer's storage holds. The master's doubles are exact up to 2**53."""
+        """Returns an integer's limits, within the 2**53 up to which doubles are exact."""
         if "Int" not in self.storage:
             return -(2**53), 2**53
         bits = int(self.storage.partition("Int")[2])
@@ -80,13 +82,13 @@ class FmuVariable:
         return max(low, -(2**53)), min(high - 1, 2**53)
 
     def typed(self, value: float | str | None) -> bool | int | float | str | None:
-        """The master keeps every number as a float; this gives it the variable's own type."""
+        """Gives a value the variable's own type, since the master keeps every number as a float."""
         if isinstance(value, float) and self.type != "real":
             return bool(value) if self.type == "boolean" else int(value)
         return value
 
     def measure(self) -> units.Unit | None:
-        """Its unit, or None if it has none or one that nobody defines."""
+        """Returns the variable's unit, or None if it has none or one that nobody defines."""
         unit = self.defined_unit
         if unit is None and self.unit:
             try:
@@ -101,7 +103,7 @@ def is_set(node: Node, flag: str) -> bool:
 
 
 def unit_from(base: Node) -> units.Unit | None:
-    """None if nothing can be converted by it."""
+    """Reads a `BaseUnit` element. The result is None if nothing can be converted by it."""
     exponents = tuple(int(base.get(name, 0)) for name in units.BASE_UNITS)
     factor, offset = float(base.get("factor", 1)) or 1.0, float(base.get("offset", 0))
     is_finite = math.isfinite(factor) and math.isfinite(offset)
@@ -122,6 +124,8 @@ def _items(declared: Node) -> dict[str, int]:
 
 
 class VariableReader:
+    """Reads the variables of one model description, with their declared types and units."""
+
     def __init__(self, root: Node, version: int) -> None:
         self._version = version
         self._nodes = [node for node in root.findall("ModelVariables/*") if "name" in node.attrib]
@@ -149,12 +153,12 @@ class VariableReader:
         return any(node.tag == "Clock" for node in self._nodes)
 
     def count(self, unknowns: list[Node]) -> int:
-        """The number of scalars behind these entries of the model structure."""
+        """Counts the scalars behind these entries of the model structure."""
         nodes = map(self._referred, unknowns)
         return sum(1 if node is None else math.prod(self._shape(node)) for node in nodes)
 
     def variables(self) -> dict[str, FmuVariable]:
-        """Clocks, and variables that only have a value when a clock ticks, are left out."""
+        """Returns the variables by name, without clocks and the variables that depend on one."""
         nodes = [node for node in self._nodes if node.tag != "Clock" and not node.get("clocks")]
         count = length = 0
         for node in nodes:

@@ -1,4 +1,4 @@
-"""A model class as one build has it: with its table, its integrator and its frozen parameters."""
+"""Derives the model class for one build, with its table, integrator and frozen parameters."""
 
 from typing import Any
 

@@ -18,7 +18,7 @@ def add(parent: Node, tag: str, /, **attributes: object) -> Node:
 
 
 def set_attributes(node: Node, /, **attributes: object) -> None:
-    """Leaves out None and empty text."""
+    """Sets the attributes, leaving out those that are None or empty."""
     for name, value in attributes.items():
         if value is not None and value != "":
             text = str(value).lower() if isinstance(value, bool) else str(value)
