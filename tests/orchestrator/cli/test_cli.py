@@ -10,7 +10,7 @@ import pytest
 from processes import has_ended, wait_for, workers_of
 
 import contactor_hil
-from contactor_hil import load_result, run
+from contactor_hil import load_result, run, sweep
 
 
 def test_the_main_job(chil):
@@ -190,11 +190,10 @@ def test_parallel_first_runs_and_a_damaged_cache(chil_command, chil, tmp_path):
     assert len({Path(name, "electromagnet_inductance.fmu").read_bytes() for name in "abc"}) == 1
 
 
-def test_results_of_another_kind_are_not_overwritten(chil):
-    assert (
-        chil("sweep", "drop-out", "--out", "swept", "--no-report", "--workers", 1).returncode == 0
-    )
-    assert chil("run", "dip", "--out", "ran", "--no-report").returncode == 0
+def test_results_of_another_kind_are_not_overwritten(chil, write):
+    file = write("s.yaml", "format: 1\nscenario: dip\ngrid: {voltage: [230 V]}")
+    assert sweep(file, out="swept", workers=1, report=False).passed
+    assert run("dip", out="ran", report=False).passed
     before = [Path(folder, "summary.json").read_text() for folder in ("swept", "ran")]
     for *command, folder in (
         ("run", "dip", "swept"),

@@ -22,6 +22,11 @@ def model():
     return run("close-hold-open", use=CIRCUIT)
 
 
+@pytest.fixture(scope="module")
+def capture(tmp_path_factory):
+    return save_capture(tmp_path_factory.mktemp("capture") / "a.csv")
+
+
 def test_captures_of_the_same_contactor_align_and_pass(model):
     triggers = {"a.csv": 0.11737, "b.csv": 0.64, "c.csv": -3.2}
     files = [
@@ -143,15 +148,13 @@ def test_a_fit_saves_the_given_values_and_overwrites_only_its_own(write):
 
 
 def test_two_runs():
-    for model in ("mechanics2", "mechanics4"):
-        run("close-hold-open", use={"mechanics": model}, out=model, report=False)
+    times = [
+        run("close-hold-open", use={"mechanics": m}, out=m, report=False).metrics["closing_time"]
+        for m in ("mechanics2", "mechanics4")
+    ]
     assert max(r["rms"] for r in compare("mechanics2", "mechanics2")["errors"]) == 0
     found = compare("mechanics2", "mechanics4")
     touch = row(found["metrics"], name="closing_time")
-    times = [
-        run("close-hold-open", use={"mechanics": m}).metrics["closing_time"]
-        for m in ("mechanics2", "mechanics4")
-    ]
     assert [touch["run"], touch["value"]] == times
     assert found["verdict"] == "failed"
 
@@ -173,9 +176,9 @@ def test_two_runs():
         ({"map": MAP, "tolerance": {"ecc.power": 1}}, "unknown compared signal"),
     ],
 )
-def test_a_bad_comparison_is_refused(model, options, message):
+def test_a_bad_comparison_is_refused(model, capture, options, message):
     with pytest.raises(BadInputError, match=message):
-        compare(model, save_capture("a.csv"), **options)
+        compare(model, capture, **options)
 
 
 def test_a_fit_finds_the_truth_and_predicts_another_voltage(write):

@@ -20,6 +20,8 @@ from contactor_hil.orchestrator.controllers.bench_file import read_bench
 from contactor_hil.orchestrator.panel.history import History, peaks
 
 expect.set_options(timeout=30_000)
+# At 50 us the paced loop would take most of a core away from the browser.
+LONG_STEP = "500 us"
 
 
 @pytest.fixture
@@ -55,7 +57,8 @@ def enter(page, label, text):
 
 
 def test_a_session_is_switched_triggered_saved_and_replayed(visit, chil):
-    with Panel(use={"controller": "example_firmware"}, set={"ecc.supply_voltage": 230}) as panel:
+    use = {"controller": "example_firmware"}
+    with Panel(use=use, set={"ecc.supply_voltage": 230}, step=LONG_STEP) as panel:
         page = visit(panel)
         enter(page, "mechanics.mounting_angle", "25")
         page.get_by_label("Mode").select_option("single")
@@ -116,7 +119,7 @@ def test_a_foreign_fmu_gets_controls_and_a_layout_is_kept(visit, write):
         f"{markup}.yaml",
         f"format: 1\ncomponents: {{m: {file}, g: '{(SUPPORT / 'blocks.py')}:Gain'}}",
     )
-    with Panel(name) as panel:
+    with Panel(name, step=LONG_STEP) as panel:
         page = visit(panel)
         expect(page.locator("h1")).to_have_text(markup)
         slider = page.get_by_label("m.k slider")
@@ -131,7 +134,7 @@ def test_a_foreign_fmu_gets_controls_and_a_layout_is_kept(visit, write):
         page.get_by_label("Window").select_option("5")
         page.get_by_text("Save layout").click()
         expect(page.locator("#message")).to_contain_text("panel.json")
-    with Panel(name) as panel:
+    with Panel(name, step=LONG_STEP) as panel:
         page = visit(panel)
         expect(page.get_by_label("Window")).to_have_value("5")
         assert (
@@ -151,7 +154,7 @@ def test_the_page_hides_nothing_and_asks_before_discarding(visit):
     fields = {"mode": "single", "trigger-signal": "mechanics.anchor_position", "trigger-level": "6"}
     layout = {"format": 1, "controls": ["a.b"], "lanes": [["c.d"]], "e": 1}
     Path("panel.json").write_text(json.dumps({**layout, "fields": {**fields, "window": "7"}}))
-    with Panel(set={"controller.v_mon.gain": 1.01}) as panel:
+    with Panel(set={"controller.v_mon.gain": 1.01}, step=LONG_STEP) as panel:
         page = visit(panel)
         expect(page.locator("#message")).to_contain_text(
             "key e, control a.b, signal c.d, window = 7"
