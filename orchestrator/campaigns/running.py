@@ -18,7 +18,7 @@ from ..testing.contactor import CheckFailedError, Contactor
 from .cases import Cases, Group, Values
 from .procedures import PROCEDURES
 
-# One line of cases.jsonl: see docs/guide/campaigns.md.
+# One line of cases.jsonl: see docs/reference/campaigns.md.
 Record = dict[str, Any]
 _SHOWN_AFTER_A_FAILURE = 0.05
 

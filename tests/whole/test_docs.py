@@ -17,13 +17,15 @@ from contactor_hil import models
 from contactor_hil.models._contactor.built_in import BUILT_IN
 from contactor_hil.orchestrator.product.metrics import METRICS, ROLES
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+# names.md lists every name by itself, and extending/ shows parts of the product's own code.
+MANUAL = [page for page in PAGES if page.parent.name != "extending" and page.stem != "names"]
 
 
 def examples(language):
     return [
-        pytest.param(text, id=f"{page.stem}-{number}")
-        for page in PAGES
+        pytest.param(text, id=f"{page.parent.name}-{page.stem}-{number}")
+        for page in MANUAL
         if page.stem != "tutorial"
         for number, text in enumerate(
             re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)
@@ -122,18 +124,37 @@ def test_the_reference_is_up_to_date():
 
 
 def test_every_public_name_is_documented():
-    text = "".join(page.read_text() for page in PAGES if page.stem != "names")
+    text = "".join(page.read_text() for page in MANUAL)
     classes = {model.__name__ for model in BUILT_IN.values()}
     names = {*contactor_hil.__all__, *models.__all__, *BUILT_IN, *METRICS, *ROLES}
     assert {n for n in names - classes if not re.search(rf"[`.]{n}\b", text)} == set()
 
 
+def prose(page):
+    return re.sub(r"^ *```.*?^ *```", "", page.read_text("utf-8"), flags=re.S | re.M)
+
+
+def links(page):
+    """The file and the anchor of each relative link."""
+    found = re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", prose(page))
+    return [((page.parent / (target or page.name)).resolve(), anchor) for target, anchor in found]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page).lower(), re.M)
+    return [re.sub(r"[^\w-]", "", heading.replace(" ", "-")) for heading in headings]
+
+
 def test_links_lead_somewhere():
-    for page in PAGES:
-        for target, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text()):
-            file = page.parent / (target or page.name)
-            assert file.exists(), f"{page.name}: {target}"
-            if anchor:
-                headings = re.findall(r"^#+ (.*)", file.read_text().lower(), re.M)
-                anchors = [re.sub(r"[^\w-]", "", heading.replace(" ", "-")) for heading in headings]
-                assert anchor in anchors, f"{page.name}: {target}#{anchor}"
+    broken = [
+        f"{page.relative_to(ROOT)}: {file}#{anchor}"
+        for page in PAGES
+        for file, anchor in links(page)
+        if not file.exists() or (anchor and anchor not in anchors(file))
+    ]
+    assert not broken, "\n".join(broken)
+
+
+def test_the_readme_lists_every_page():
+    readme, *others = PAGES
+    assert {page.resolve() for page in others} - {file for file, _ in links(readme)} == set()
