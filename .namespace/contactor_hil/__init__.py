@@ -28,14 +28,15 @@ if TYPE_CHECKING:
     from .orchestrator.simulation.simulation import Simulation
     from .orchestrator.api.campaigns import run_suites, sweep
     from .orchestrator.campaigns.comparison import compare_campaigns
-    from .orchestrator.testing.contactor import CheckFailedError, Contactor
+    from .orchestrator.testing.checking import CheckFailedError
+    from .orchestrator.testing.contactor import Contactor
     from .orchestrator.campaigns.stored import Campaign, load_campaign
 else:
     # Each name is imported on first use, because start-up is most of a short run.
     _HOMES = {
         "BadInputError": "fmus.errors",
         "Campaign": "orchestrator.campaigns.stored",
-        "CheckFailedError": "orchestrator.testing.contactor",
+        "CheckFailedError": "orchestrator.testing.checking",
         "Contactor": "orchestrator.testing.contactor",
         "InvalidRunError": "orchestrator.master.failures",
         "Panel": "orchestrator.panel.panel",

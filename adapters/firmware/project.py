@@ -26,7 +26,7 @@ _MOST_OUTPUT = 4000
 
 @dataclass(frozen=True)
 class Firmware:
-    """The compiler runs in `folder`, so relative paths start there."""
+    """The recipe for one firmware. The compiler runs in `folder`, so relative paths start there."""
 
     folder: Path
     sources: tuple[str, ...]
@@ -90,7 +90,8 @@ def _linked(
         return [*objects[platform], *["-Wl,--no-undefined"] * (platform.suffix == ".so")]
 
     interface = declared_interface(FirmwareCard, name, options)
-    headers, behaviour = toolchain.read_sources(_HEADERS), '#include "chil_card.h"'
+    headers = {n: t for n, t in toolchain.read_sources(_HEADERS).items() if n.endswith(".h")}
+    behaviour = '#include "chil_card.h"'
     try:
         return handwritten_files(FirmwareCard, interface, options, headers, behaviour, linked)
     except toolchain.CompilerError as error:

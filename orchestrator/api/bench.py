@@ -1,5 +1,6 @@
 """Setting a bench up: its devices, whether a bench file fits, the loopback test, safe values."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import replace
 from os import fspath
@@ -8,12 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from contactor_hil.adapters.daq.runtime import control
 from contactor_hil.adapters.daq.runtime.bench import (
     ANALOG_IN,
     GROUPS,
     PWM_LEVEL,
     SUPPLY,
     Bench,
+    BenchError,
     Channel,
 )
 from contactor_hil.fmus.binaries import library_of
@@ -29,7 +32,8 @@ from ..results.signal_files import Signals
 from ..scenario.benches import adapter_source, with_virtual_parts
 from ..scenario.draft import SOCKET, ComponentDraft, Draft, EventDraft
 from ..scenario.experiment import DEFAULT_STEP
-from ..simulation.simulation import File, Simulation, prepare
+from ..simulation.options import File
+from ..simulation.runner import prepare, run_through
 
 _TRIAL_STEPS = (5e-3, 2e-3, 1e-3, 500e-6, 200e-6, 100e-6, 50e-6, 20e-6, 10e-6)
 # The outputs change after this many steps, so no longer latency can be told.
@@ -38,13 +42,17 @@ _LONGEST_TRIAL = 10
 _ECHO = "echo"
 
 
+def _errand(function: Callable[..., Any], *arguments: object) -> Any:
+    return errand(functools.partial(function, *arguments), BenchError)
+
+
 def _without_card(bench: File) -> Bench:
     return with_virtual_parts(read_bench(fspath(bench)).bench, None)
 
 
 def list_devices(bench: File | None = None) -> list[dict[str, Any]]:
     """The devices that the driver finds. With a virtual bench, the virtual device."""
-    return list(errand("control:list_devices", None if bench is None else _without_card(bench)))
+    return list(_errand(control.list_devices, None if bench is None else _without_card(bench)))
 
 
 def check_bench(bench: File, *, step: float | str = DEFAULT_STEP) -> dict[str, Any]:
@@ -57,7 +65,7 @@ def check_bench(bench: File, *, step: float | str = DEFAULT_STEP) -> dict[str, A
         seconds = float(base_step(str(step)))
     fmu = describe(unpacked_fmu(adapter_source(found)))
     assert fmu.co_simulation is not None
-    report = errand("control:rehearse", found, seconds, str(library_of(fmu, fmu.co_simulation)))
+    report = _errand(control.rehearse, found, seconds, str(library_of(fmu, fmu.co_simulation)))
     kept = ("device", "product", "serial_number", "timing", "duty_method")
     about = {"virtual": found.virtual is not None, "step": seconds, "watchdog": found.watchdog}
     return {**{key: report[key] for key in kept}, **about}
@@ -65,7 +73,7 @@ def check_bench(bench: File, *, step: float | str = DEFAULT_STEP) -> dict[str, A
 
 def make_safe(bench: File) -> None:
     """Write the bench's safe values, as is needed after chil has been killed."""
-    errand("control:rescue", _without_card(bench))
+    _errand(control.rescue, _without_card(bench))
 
 
 def loopback_test(
@@ -131,27 +139,22 @@ def _trial(bench: Bench, step: float, seconds: float) -> dict[str, Any]:
     v_mon = bench.channel("v_mon")
     assert v_mon is not None
     low, high = (v_mon.min + share * (v_mon.max - v_mon.min) for share in (0.25, 0.75))
-    draft = _square_wave(bench, step, seconds, low, high)
-    with Simulation._of(prepare(draft), None, False) as simulation:
-        result, interrupted = simulation._run_to_stop(None)
-    if interrupted:
-        raise KeyboardInterrupt
+    outcome = run_through(prepare(_square_wave(bench, step, seconds, low, high)))
     paths = {"duty": ("plc_on", "duty", 0.0, 1.0), "digital": ("plc_on", "release", 0.0, 1.0)}
     if bench.loopback_input:
         paths["analog"] = ("v_mon", _ECHO, low, high)
-    latency = {name: _latency(result.signals, step, *path) for name, path in paths.items()}
-    fault = result.summary["reason"]
+    latency = {name: _latency(outcome.signals, step, *path) for name, path in paths.items()}
+    fault = outcome.findings.reason
     if not fault and (dead := [name for name, found in latency.items() if found is None]):
         wires = ", ".join(f"{source} to {target}" for source, target in bench.loops)
         fault = f"no {' or '.join(dead)} signal came back. Unplug the card, and wire {wires}"
-    timing = result.summary["realtime"] or {"overruns": 0, "steps": 0}
-    driver = timing.get("driver")
+    pacing = outcome.findings.pacing
     return {
         "step": step,
         "latency": latency,
-        "overruns": timing["overruns"],
-        "steps": timing["steps"],
-        "driver_time": driver and driver["p99"],
+        "overruns": pacing.overruns if pacing else 0,
+        "steps": pacing.steps if pacing else 0,
+        "driver_time": pacing and pacing.driver and pacing.driver.percentiles["p99"],
         "fault": fault,
     }
 

@@ -8,7 +8,7 @@ from ..campaigns.campaign import command_line, read_cases, run_campaign
 from ..campaigns.knob_reader import Target
 from ..campaigns.stored import Campaign
 from ..files.quantities import Value
-from ..simulation.simulation import File
+from ..simulation.options import File, Options
 
 
 def run_suites(
@@ -27,7 +27,8 @@ def run_suites(
     report: bool = True,
 ) -> Campaign:
     """Run every case of these shipped suites or suite files, as `chil test` does."""
-    target = target_of(set, use, system, rated, step, realtime, bench, contactor)
+    options = Options.given(set, use, step, None, realtime, bench, contactor)
+    target = Target(options, None if system is None else fspath(system), rated)
     return _finished(suites, False, target, out, workers, cluster, report)
 
 
@@ -48,30 +49,9 @@ def sweep(
     report: bool = True,
 ) -> Campaign:
     """Run every case of a shipped sweep or a sweep file, as `chil sweep` does."""
-    target = target_of(set, use, system, rated, step, realtime, bench, contactor)
+    options = Options.given(set, use, step, None, realtime, bench, contactor)
+    target = Target(options, None if system is None else fspath(system), rated)
     return _finished([file], True, target, out, workers, cluster, report)
-
-
-def target_of(
-    set: Mapping[str, Value] | None,
-    use: Mapping[str, File] | None,
-    system: File | None,
-    rated: str | None,
-    step: float | str | None,
-    realtime: bool,
-    bench: File | None,
-    contactor: File | None,
-) -> Target:
-    return Target(
-        set={name: str(value) for name, value in (set or {}).items()},
-        use={name: fspath(source) for name, source in (use or {}).items()},
-        system=None if system is None else fspath(system),
-        rated=rated,
-        step=None if step is None else str(step),
-        realtime=realtime,
-        bench=None if bench is None else fspath(bench),
-        contactor=None if contactor is None else fspath(contactor),
-    )
 
 
 def _finished(

@@ -10,7 +10,7 @@ from contactor_hil.fmus.errors import BadInputError
 from ..captures.capture import Capture, Channel, on_one_time
 from ..captures.writing import format_of, write_channels
 from ..results.as_capture import capture_in
-from ..simulation.simulation import File
+from ..simulation.options import File
 
 
 def convert(capture: File, out: File, *, sheet: str | None = None) -> dict[str, Any]:

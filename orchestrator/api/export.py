@@ -9,7 +9,7 @@ from contactor_hil.fmus.writing import write_whole
 
 from ..files.quantities import Value
 from ..scenario.experiment import resolve
-from ..simulation.simulation import File, drafted
+from ..simulation.options import File, Options
 
 _SUFFIXES = (".ssp", ".fmu", ".mo")
 
@@ -41,7 +41,7 @@ def export(
         raise BadInputError("--ssp and --no-system-inputs go with an .ssp file")
     if suffix == ".mo" and (options.platforms or fmi != 2):
         raise BadInputError("--fmi and --platform do not apply to Modelica text")
-    draft = drafted(scenario, set, use, contactor=contactor)
+    draft = Options.given(set, use, contactor=contactor).read(scenario)
     left_out = []
     for name in names(without):
         if name not in draft.components:

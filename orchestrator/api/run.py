@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from ..files.quantities import Value
 from ..results.result import Result
 from ..scenario.experiment import require_stop
-from ..simulation.simulation import File, Simulation, drafted, prepare
+from ..simulation.options import File, Options
+from ..simulation.runner import Keeping, prepare, run_through
 
 
 def run(
@@ -26,10 +27,6 @@ def run(
     Without `out` nothing is written, and the signals stay in memory. Bad input raises
     `BadInputError`; a run that fails on the way gives a result whose verdict is `invalid`.
     """
-    experiment = prepare(drafted(scenario, set, use, step, stop, realtime, bench, contactor))
-    require_stop(experiment)
-    with Simulation._of(experiment, out, report and out is not None) as simulation:
-        result, interrupted = simulation._run_to_stop(None)
-    if interrupted:
-        raise KeyboardInterrupt
-    return result
+    options = Options.given(set, use, step, stop, realtime, bench, contactor)
+    require_stop(experiment := prepare(options.read(scenario)))
+    return run_through(experiment, Keeping.for_user(out, report)).as_result()

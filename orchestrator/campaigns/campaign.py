@@ -13,10 +13,10 @@ from filelock import FileLock, Timeout
 from contactor_hil.fmus import cache
 from contactor_hil.fmus.errors import BadInputError, Place, Problems
 from contactor_hil.fmus.sources import folder_digest
+from contactor_hil.fmus.writing import whole_file
 
 from ..controllers.turns import is_exclusive, turn_at
-from ..results.recording import refuse_other_results, whole_file, write_summary
-from ..results.result import REPORT, SUMMARY
+from ..results.folders import REPORT, SUMMARY, refuse_other_results, write_summary
 from ..simulation.pool import worker_count
 from .axes import MOST_CASES
 from .cases import Cases
@@ -39,7 +39,7 @@ def read_cases(files: Sequence[str], target: Target, is_sweep: bool) -> Cases:
     names = [suite.name for suite in suites]
     if not names or len(set(names)) < len(names):
         raise BadInputError("name one suite or more, whose files have different names")
-    for name in target.set.keys() - target.taken.keys():
+    for name in target.options.set.keys() - target.taken.keys():
         raise BadInputError(f"no case has a setting or parameter {name!r}", Place(f"--set {name}"))
     if (cases := Cases(suites)).count > MOST_CASES:
         raise BadInputError(f"{cases.count:,} cases are more than the limit of {MOST_CASES:,}")
@@ -47,16 +47,14 @@ def read_cases(files: Sequence[str], target: Target, is_sweep: bool) -> Cases:
 
 
 def command_line(files: Sequence[str], target: Target, is_sweep: bool) -> str:
-    words = ["chil", "sweep" if is_sweep else "test", *files]
-    for option, pairs in (("--use", target.use), ("--set", target.set)):
-        words += (word for name, value in pairs.items() for word in (option, f"{name}={value}"))
-    for option in ("system", "contactor", "rated", "step", "bench"):
-        words += (f"--{option}", value) if (value := getattr(target, option)) else ()
-    return shlex.join(words + ["--realtime"] * target.realtime)
+    words = ["chil", "sweep" if is_sweep else "test", *files, *target.options.words()]
+    for option, value in (("--system", target.system), ("--rated", target.rated)):
+        words += (option, value) if value else ()
+    return shlex.join(words)
 
 
 def _fingerprint(cases: Cases) -> str:
-    """Of the contents, so that it does not matter how a path was spelled."""
+    """A digest of all that decides the results. It reads files, so their paths do not matter."""
     choices = [
         (
             g.suite,

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from contactor_hil.fmus.errors import BadInputError
+from contactor_hil.fmus.writing import whole_file
 
-from ..results.recording import refuse_other_results, whole_file, write_summary
-from ..results.result import REPORT
+from ..results.folders import REPORT, refuse_other_results, write_summary
 from ..results.summary import FORMAT
 from .running import Record
 from .stored import Campaign, load_campaign, replay_command

@@ -1,6 +1,5 @@
 """Reads what a group of cases sets and varies, with what the command line adds."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from contactor_hil.fmus.description import Fmu
@@ -10,7 +9,7 @@ from contactor_hil.fmus.sources import Source
 from ..files.document import Text
 from ..scenario.draft import Draft
 from ..scenario.experiment import Experiment
-from ..simulation.simulation import drafted
+from ..simulation.options import Options
 from .axes import read_axis, read_search, read_spread
 from .cases import Group
 from .knobs import SHORT_NAMES, Knob, Rated, find_knob
@@ -22,30 +21,16 @@ from .suite_keys import GroupKeys
 class Target:
     """What the command line chooses, for all files alike."""
 
-    set: Mapping[str, str]
-    use: Mapping[str, str]
+    options: Options
     system: str | None = None
     rated: str | None = None
-    step: str | None = None
-    realtime: bool = False
-    bench: str | None = None
-    contactor: str | None = None
     built: dict[Source, Fmu] = field(default_factory=dict)
     # The names in `set` that some case has taken.
     taken: dict[str, None] = field(default_factory=dict)
 
     def draft(self, scenario: str) -> Draft:
-        variables = {n: v for n, v in self.set.items() if "." in n}
-        draft = drafted(
-            scenario,
-            variables,
-            self.use,
-            self.step,
-            None,
-            self.realtime,
-            self.bench,
-            self.contactor,
-        )
+        variables = {n: v for n, v in self.options.set.items() if "." in n}
+        draft = replace(self.options, set=variables).read(scenario)
         draft.built = self.built
         return draft
 
@@ -74,11 +59,11 @@ class KnobReader:
             n for p in PROCEDURES.values() for n in p.settings
         } - self._settings.keys()
         for name, text in (common | own).items():
-            if name not in target.use and (name in own or name not in of_other_tests):
+            if name not in target.options.use and (name in own or name not in of_other_tests):
                 with self._problems.collect(text.place):
                     self._fix(name, text)
         known = (*self._settings, *self._base.draft.parameters, *SHORT_NAMES)
-        for name, value in target.set.items():
+        for name, value in target.options.set.items():
             if "." in name or name in known:
                 with self._problems.collect(place := Place(f"--set {name}={value}")):
                     self._fix(name, Text(value, place))
@@ -96,8 +81,8 @@ class KnobReader:
 
     def read_varied(self, keys: GroupKeys, target: Target) -> None:
         group = self._group
-        taken = {SHORT_NAMES.get(name, name): f"--set {name}" for name in target.set}
-        taken.update({name: f"--use {name}" for name in target.use})
+        taken = {SHORT_NAMES.get(name, name): f"--set {name}" for name in target.options.set}
+        taken.update({name: f"--use {name}" for name in target.options.use})
         for name, axis in keys.grid.items():
             with self._problems.collect(name.place):
                 group.axes.append(read_axis(self._claim(name, "grid", taken), name.place, axis))

@@ -9,9 +9,9 @@ from contactor_hil.fmus.errors import BadInputError, Place, located, shown, unkn
 from contactor_hil.fmus.variables import FmuVariable
 
 from ..files.document import Text
+from ..files.formatting import formatted
 from ..files.quantities import check_value, plain_variable, quantity, reading, unit_of
 from ..files.text_files import plain
-from ..results.display import formatted
 from ..scenario.experiment import Experiment
 
 SHORT_NAMES = {

@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from ..product.metrics import METRICS
-from ..results.display import limits_of
-from ..results.summary import FORMAT, provenance_of
+from ..checks.check import limits_text
+from ..product.metrics import METRIC_UNITS
+from ..results.provenance import provenance_of
+from ..results.summary import FORMAT
 from .cases import Cases, Group
 from .procedures import CRITERIA, PROCEDURES
-from .running import Outcome, Record, run_case
+from .running import CaseRun, Record, run_case
 
 VERDICTS = ("passed", "failed", "invalid")
 _MOST_PLOTTED_CASES = 4
@@ -42,7 +43,7 @@ def summarise_campaign(cases: Cases, records: Iterable[Record]) -> dict[str, Any
         ],
         "groups": groups,
         "units": {
-            **{name: metric.unit for name, metric in METRICS.items()},
+            **METRIC_UNITS,
             **{name: unit for group in cases.groups for name, unit in group.measures().items()},
         },
         "bench": bench and {"name": bench.name, "virtual": bench.virtual is not None},
@@ -102,23 +103,26 @@ def _criterion(group: Group) -> str:
     if group.search:
         text = f"the limit of {group.search.knob.name} within which {text}"
     for expected in group.expectations:
-        limits_line = limits_of({"min": expected.min, "max": expected.max, "unit": expected.unit})
+        limits_line = limits_text(expected.min, expected.max, expected.unit)
         text += f"; {expected.name} {limits_line}"
     return text
 
 
 class Worst:
-    """Failures first, then the least margins. Each group gives one before any gives two."""
+    """Keeps the few cases that a report plots: failures first, and then the least margins.
+
+    Each group of cases gives one before any gives two.
+    """
 
     def __init__(self) -> None:
-        self.kept: list[tuple[Record, Outcome | None]] = []
+        self.kept: list[tuple[Record, CaseRun | None]] = []
 
-    def consider(self, record: Record, outcome: Outcome | None) -> None:
+    def consider(self, record: Record, outcome: CaseRun | None) -> None:
         if outcome and outcome.envelope:
             outcome.envelope.thin(_POINTS_PER_PLOT)
         seen: Counter[tuple[str, str]] = Counter()
 
-        def rank(entry: tuple[Record, Outcome | None]) -> tuple[bool, int]:
+        def rank(entry: tuple[Record, CaseRun | None]) -> tuple[bool, int]:
             group = entry[0]["suite"], entry[0]["group"]
             seen[group] += 1
             return entry[0]["verdict"] == "passed", seen[group]
@@ -127,7 +131,7 @@ class Worst:
         self.kept = sorted(by_badness, key=rank)[:_MOST_PLOTTED_CASES]
 
     def run_again(self, cases: Cases) -> None:
-        """For their plots."""
+        """Runs the kept cases once more, to get their plots."""
         records, self.kept = [record for record, _ in self.kept], []
         for record in records:
             self.consider(record, run_case(cases, record["number"], plots=True)[1])

@@ -8,9 +8,12 @@ from typing import Any
 from contactor_hil.fmus.variables import FmuVariable
 
 from ..master.run import Change
+from ..product.metrics import HOLDING
 from ..scenario.observation import Expectation
-from ..scenario.system import HOLDING
+from ..simulation.runner import Runner
+from ..testing.checking import expect_until
 from ..testing.contactor import Contactor
+from ..testing.dips import start_dip
 
 Measures = dict[str, float]
 
@@ -33,29 +36,27 @@ _MOST_REPEATS = 1000
 
 @dataclass(frozen=True)
 class Procedure:
+    """A test that a case can name. `run` gets a contactor, its runner and the settings."""
+
     run: Callable[..., Measures | None]
     settings: dict[str, FmuVariable]
     # What it measures besides the metrics, with units.
     measures: dict[str, str]
 
 
-def _command(contactor: Contactor) -> str:
-    """Under PLC control the supply is switched on first."""
-    name = contactor._role("command").name
+def _command(contactor: Contactor, runner: Runner) -> str:
+    """Gives the name of the command. Under PLC control it switches the supply on first."""
+    name = runner.experiment.role("command").name
     if name != "ecc.supply_on":
         contactor.power_on()
-        _contacts_stay(contactor, False, _after(contactor, _AFTERMATH), "it must wait for the PLC")
+        _contacts_stay(runner, False, runner.tick_after(_AFTERMATH), "it must wait for the PLC")
     return name
 
 
-def _contacts_stay(contactor: Contactor, closed: bool, end: int, note: str) -> None:
-    contacts = contactor._role("contacts")
+def _contacts_stay(runner: Runner, closed: bool, end: int, note: str) -> None:
+    contacts = runner.experiment.role("contacts")
     expected = Expectation(contacts.name, contacts, "", float(closed), float(closed))
-    contactor._expect_until(expected, end, note)
-
-
-def _after(contactor: Contactor, seconds: float) -> int:
-    return contactor._live().tick + contactor._ticks(seconds, "a time")
+    expect_until(runner, expected, end, note)
 
 
 def _opens_for_good(contactor: Contactor, within: float) -> None:
@@ -63,11 +64,13 @@ def _opens_for_good(contactor: Contactor, within: float) -> None:
     contactor.expect("reclosings", max=0, during=_AFTERMATH, note="it must stay open")
 
 
-def operate(contactor: Contactor, criterion: str, hold: float, within: float) -> None:
-    command = _command(contactor)
+def operate(
+    contactor: Contactor, runner: Runner, criterion: str, hold: float, within: float
+) -> None:
+    command = _command(contactor, runner)
     contactor.set(command, True)
     if criterion == "stays-open":
-        _contacts_stay(contactor, False, _after(contactor, within), "it must not close")
+        _contacts_stay(runner, False, runner.tick_after(within), "it must not close")
         return
     contactor.wait_until_holding(within)
     contactor.expect(HOLDING, min=True, during=hold, note="it must stay in its hold phase")
@@ -78,6 +81,7 @@ def operate(contactor: Contactor, criterion: str, hold: float, within: float) ->
 
 def dip(
     contactor: Contactor,
+    runner: Runner,
     criterion: str,
     level: float,
     duration: float,
@@ -86,24 +90,22 @@ def dip(
     pause: float,
     within: float,
 ) -> Measures:
-    command = _command(contactor)
+    command = _command(contactor, runner)
     contactor.set(command, True)
     contactor.advance(within, until=HOLDING)
     first = contactor.metrics["unintended_openings"] or 0
     openings = first
     for number in range(count):
-        end = contactor._start_dip(level, duration, angle)
-        settled = end + contactor._ticks(_AFTERMATH, "")
+        end = start_dip(runner, level, duration, angle)
+        settled = end + runner.ticks(_AFTERMATH)
         if criterion == "rides-through":
-            _contacts_stay(contactor, True, settled, "it must ride through")
+            _contacts_stay(runner, True, settled, "it must ride through")
         elif criterion == "drops-out":
-            contactor.wait_until_open(
-                contactor._experiment.time(max(end - contactor._live().tick, 0))
-            )
-            _contacts_stay(contactor, False, end, "it must stay open while the supply is low")
-        contactor._advance_to(settled)
+            contactor.wait_until_open(runner.experiment.time(max(end - runner.run.tick, 0)))
+            _contacts_stay(runner, False, end, "it must stay open while the supply is low")
+        runner.advance_to(settled)
         contactor.wait_until(HOLDING, within, note="it must be holding again")
-        rest = contactor._experiment.time(end) + pause - contactor.time
+        rest = runner.experiment.time(end) + pause - contactor.time
         stays = max(rest if number + 1 < count else 0, _AFTERMATH / 2)
         contactor.expect(HOLDING, min=True, during=stays, note="it must keep holding")
         allowed = openings + (criterion != "rides-through")
@@ -114,24 +116,26 @@ def dip(
     return {"drop_outs": openings - first}
 
 
-def ramp(contactor: Contactor, criterion: str, duration: float, within: float) -> Measures:
-    top, run = contactor.get("ecc.supply_voltage"), contactor._live()
+def ramp(
+    contactor: Contactor, runner: Runner, criterion: str, duration: float, within: float
+) -> Measures:
+    top, run = contactor.get("ecc.supply_voltage"), runner.run
     contactor.set("ecc.supply_level", 0)
-    contactor.set(_command(contactor), True)
-    length = contactor._ticks(duration, "duration", 1)
+    contactor.set(_command(contactor, runner), True)
+    length = runner.ticks(duration, "duration", 1)
 
     def share_done(start: int, time: float) -> float:
-        return min((time / float(contactor._experiment.step) - start) / length, 1.0)
+        return min((time / float(runner.experiment.step) - start) / length, 1.0)
 
-    start = run.schedule(contactor._changes("ecc.supply_level", 1, over=duration))
+    start = run.schedule(runner.changes("ecc.supply_level", 1, over=duration))
     pick_up = top * share_done(start, contactor.wait_until_closed(duration + within))
-    contactor._advance_to(start + length)
+    runner.advance_to(start + length)
     contactor.wait_until_holding(within)
     contactor.expect("unintended_openings", max=0, note="it must not chatter on the way up")
-    start = run.schedule(contactor._changes("ecc.supply_level", 0, over=duration))
+    start = run.schedule(runner.changes("ecc.supply_level", 0, over=duration))
     drop_out = top * (1 - share_done(start, contactor.wait_until_open(duration + within)))
-    end = max(start + length, _after(contactor, _AFTERMATH))
-    _contacts_stay(contactor, False, end, "it must not chatter on the way down")
+    end = max(start + length, runner.tick_after(_AFTERMATH))
+    _contacts_stay(runner, False, end, "it must not chatter on the way down")
     return {
         "pick_up_voltage": pick_up,
         "drop_out_voltage": drop_out,
@@ -139,34 +143,47 @@ def ramp(contactor: Contactor, criterion: str, duration: float, within: float) -
     }
 
 
-def _switch(contactor: Contactor, on_time: float, off_time: float, count: int) -> int:
-    """Gives the tick at which the last time off ends."""
-    command = contactor._experiment.system.signal(_command(contactor))
-    on, off = (contactor._ticks(time, "on_time and off_time", 1) for time in (on_time, off_time))
+def _switch(
+    contactor: Contactor, runner: Runner, on_time: float, off_time: float, count: int
+) -> int:
+    """Schedules the command's cycles, and gives the tick at which the last one ends."""
+    command = runner.experiment.system.signal(_command(contactor, runner))
+    on, off = (runner.ticks(time, "on_time and off_time", 1) for time in (on_time, off_time))
     edges = ((k * (on + off) + delay, not delay) for k in range(count) for delay in (0, on))
     changes = [Change(delay, command, float(level)) for delay, level in edges]
-    return contactor._live().schedule(changes) + count * (on + off)
+    return runner.run.schedule(changes) + count * (on + off)
 
 
 def chatter(
-    contactor: Contactor, criterion: str, on_time: float, off_time: float, count: int, within: float
+    contactor: Contactor,
+    runner: Runner,
+    criterion: str,
+    on_time: float,
+    off_time: float,
+    count: int,
+    within: float,
 ) -> None:
-    contactor._advance_to(_switch(contactor, on_time, off_time, count))
+    runner.advance_to(_switch(contactor, runner, on_time, off_time, count))
     if criterion == "ends-closed":
-        contactor.set(contactor._role("command").name, True)
+        contactor.set(runner.experiment.role("command").name, True)
         contactor.advance(_AFTERMATH)
         contactor.wait_until_holding(within)
         contactor.expect(HOLDING, min=True, during=_AFTERMATH, note="it must keep holding")
     else:
         contactor.advance(_AFTERMATH)
         contactor.wait_until_open(within)
-        _contacts_stay(contactor, False, _after(contactor, _AFTERMATH), "it must stay open")
+        _contacts_stay(runner, False, runner.tick_after(_AFTERMATH), "it must stay open")
 
 
 def cycle(
-    contactor: Contactor, criterion: str, on_time: float, off_time: float, count: int
+    contactor: Contactor,
+    runner: Runner,
+    criterion: str,
+    on_time: float,
+    off_time: float,
+    count: int,
 ) -> None:
-    contactor._advance_to(_switch(contactor, on_time, off_time, count))
+    runner.advance_to(_switch(contactor, runner, on_time, off_time, count))
     contactor.expect("closing_time", max=on_time, note="it must close in every cycle")
     contactor.expect("opening_time", max=off_time, note="it must open in every cycle")
     contactor.expect("unintended_openings", max=0)

@@ -1,6 +1,6 @@
 """The HTML report of a campaign."""
 
-from ..product.metrics import METRICS
+from ..product.metrics import METRIC_UNITS
 from ..results.page import render_page
 from ..results.report import signal_figures
 from .cases import Cases
@@ -15,7 +15,7 @@ _MOST_DISTRIBUTIONS = 36
 
 
 def render_campaign(campaign: Campaign, cases: Cases, worst: Worst) -> str:
-    summary, units = campaign.summary, {name: metric.unit for name, metric in METRICS.items()}
+    summary, units = campaign.summary, METRIC_UNITS
     pictures = [
         Picture(group, first, units, max(_MOST_POINTS * group.count // cases.count, _LEAST_POINTS))
         for group, first in zip(cases.groups, cases.firsts, strict=True)
@@ -43,11 +43,11 @@ def render_campaign(campaign: Campaign, cases: Cases, worst: Worst) -> str:
     plotted = []
     for record, outcome in worst.kept:
         if outcome and outcome.envelope:
-            plots = signal_figures(outcome.summary, outcome.experiment, outcome.envelope)
+            plots = signal_figures(outcome.findings, outcome.envelope)
             for plot in plots:
                 plot.height = 150
             figures += plots
-            plotted.append((record, outcome.summary["scenario"], plots))
+            plotted.append((record, outcome.findings.name, plots))
     return render_page(
         "campaigns/report.html.jinja",
         f"{summary['name']}: {summary['verdict']}",

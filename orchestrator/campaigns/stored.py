@@ -11,10 +11,10 @@ from xml.sax.saxutils import escape, quoteattr
 import orjson
 
 from contactor_hil.fmus.errors import BadInputError, Place
+from contactor_hil.fmus.writing import whole_file
 
 from ..captures.writing import as_text
-from ..results.recording import whole_file
-from ..results.result import read_summary
+from ..results.folders import read_summary
 from .running import Record
 
 RECORDS, TABLE, JUNIT = "cases.jsonl", "cases.csv", "junit.xml"

@@ -20,7 +20,7 @@ from ..scenario.draft import DEFAULT_SYSTEM, SOCKET, Draft
 from ..scenario.experiment import Experiment
 from ..scenario.keys import LimitsKeys
 from ..scenario.observation import Expectation
-from ..simulation.simulation import prepare
+from ..simulation.runner import prepare
 from .axes import MOST_CASES
 from .cases import Group, Suite, Values
 from .knob_reader import KnobReader, Target

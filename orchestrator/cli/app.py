@@ -31,6 +31,7 @@ from .options import (
     STEP,
     STOP,
     USE,
+    options_from,
     pairs,
     results_folder,
 )
@@ -78,17 +79,7 @@ for _command in (bench, compare, fit, panel, reduce, sweep, test):
     help="Write the signals so too.",
 )
 def run(
-    scenario: str,
-    out: Path | None,
-    settings: tuple[str, ...],
-    use: tuple[str, ...],
-    step: str | None,
-    stop: str | None,
-    no_report: bool,
-    realtime: bool,
-    bench_file: str | None,
-    contactor: str | None,
-    also: tuple[str, ...],
+    scenario: str, out: Path | None, no_report: bool, also: tuple[str, ...], **given: Any
 ) -> None:
     """Run a scenario, print its verdict, and write its results.
 
@@ -98,25 +89,24 @@ def run(
     """
     from ..captures.writing import format_of
     from ..scenario.experiment import require_stop
-    from ..simulation.simulation import Simulation, drafted, prepare
+    from ..simulation.runner import Keeping, Runner, prepare
     from .printing import print_result, progress
 
-    changes = (pairs("--set", settings), pairs("--use", use))
-    experiment = prepare(drafted(scenario, *changes, step, stop, realtime, bench_file, contactor))
+    experiment = prepare(options_from(given).read(scenario))
     further = [f"signals.{format_of(Path(f'signals.{kind}'))}" for kind in also]
     end = require_stop(experiment)
     with results_folder(out, experiment.draft.name) as folder:
-        simulation = Simulation._of(experiment, folder, not no_report)
+        runner = Runner(experiment, Keeping.for_user(folder, not no_report))
 
     def label(tick: int) -> str:
         return f"{experiment.time(tick):.1f} s of {experiment.time(end):g} s simulated"
 
-    with simulation, progress(end, label) as on_progress:
-        result, _ = simulation._run_to_stop(on_progress)
-    print_result(result.summary, folder)
+    with runner, progress(end, label) as on_progress:
+        outcome = runner.run_to_stop(on_progress)
+    print_result(outcome.findings, folder)
     for name in further:
-        result.save(folder / name)
-    sys.exit(EXIT_STATUS[result.verdict])
+        outcome.as_result().save(folder / name)
+    sys.exit(EXIT_STATUS[outcome.findings.verdict])
 
 
 @chil.command()

@@ -43,7 +43,7 @@ def list_devices(file: str | None) -> None:
 def check(file: str, step: str) -> None:
     """Check a bench file against its device. Only safe values are written."""
     from ..api.bench import check_bench
-    from ..results.display import formatted
+    from ..files.formatting import formatted
 
     found = check_bench(file, step=step)
     print(
@@ -72,7 +72,7 @@ def test(file: str, duration: str, realtime: bool) -> None:
     v_mon to the bench file's loopback_input. The supply stays off.
     """
     from ..api.bench import loopback_test
-    from ..results.display import formatted
+    from ..files.formatting import formatted
 
     def show(trial: dict[str, Any]) -> None:
         paths = (f"{name} {formatted(time, 's')}" for name, time in trial["latency"].items())

@@ -21,7 +21,7 @@ from .options import (
     STEP,
     USE,
     WORKERS,
-    pairs,
+    options_from,
     results_folder,
 )
 
@@ -72,15 +72,12 @@ def sweep(file: str, **options: Any) -> None:
 
 
 def _run(files: Sequence[str], is_sweep: bool, **options: Any) -> None:
-    from ..api.campaigns import target_of
     from ..campaigns.campaign import command_line, read_cases, run_campaign
+    from ..campaigns.knob_reader import Target
     from .printing import progress
 
-    changes = (pairs("--set", options["settings"]), pairs("--use", options["use"]))
-    chosen = (
-        options[name] for name in ("system", "rated", "step", "realtime", "bench_file", "contactor")
-    )
-    target, report = target_of(*changes, *chosen), not options["no_report"]
+    target = Target(options_from(options), options["system"], options["rated"])
+    report = not options["no_report"]
     cases, command = read_cases(files, target, is_sweep), command_line(files, target, is_sweep)
     name = "+".join(suite.name for suite in cases.suites)
     if options["case"] is not None:
@@ -102,7 +99,7 @@ def _replay(cases: "Cases", number: int, name: str, out: Path | None, report: bo
     from ..campaigns.running import run_case
     from ..campaigns.stored import RECORDS
     from ..controllers.turns import turn_at
-    from ..results.display import formatted
+    from ..files.formatting import formatted
     from .printing import print_result, print_text
 
     if not 1 <= number <= cases.count:
@@ -118,7 +115,7 @@ def _replay(cases: "Cases", number: int, name: str, out: Path | None, report: bo
         record, outcome = run_case(cases, number, report, folder)
         if outcome is None:
             raise BadInputError(record["reason"])
-    print_result(outcome.summary, folder)
+    print_result(outcome.findings, folder)
     if unit := cases.groups[cases.locate(number)[0]].measures().get("threshold"):
         threshold = formatted(record["metrics"].get("threshold"), unit)
         print_text(f"That is the search's closest run. Threshold: {threshold}, {record['verdict']}")
@@ -128,7 +125,7 @@ def _replay(cases: "Cases", number: int, name: str, out: Path | None, report: bo
 def _print_campaign(campaign: "Campaign", folder: Path) -> None:
     from ..campaigns.overview import counts_line
     from ..campaigns.stored import replay_command
-    from ..results.display import formatted
+    from ..files.formatting import formatted
     from .printing import print_table, print_text, print_verdict, styled
 
     summary, rows = campaign.summary, []

@@ -118,7 +118,7 @@ def _print_comparison(summary: dict[str, Any], folder: Path) -> None:
 
 def _compare_campaigns(before: str, after: str, folder: Path) -> str:
     from ..campaigns.comparison import compare_campaigns
-    from ..results.display import formatted
+    from ..files.formatting import formatted
     from .printing import print_table, print_text, print_verdict
 
     found = compare_campaigns(before, after, out=folder)

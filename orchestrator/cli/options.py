@@ -3,10 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from contactor_hil.fmus.errors import BadInputError
+
+if TYPE_CHECKING:
+    from ..simulation.options import Options
 
 BAD_INPUT, INVALID_RUN = 2, 3
 EXIT_STATUS = {"passed": 0, "failed": 1, "invalid": INVALID_RUN}
@@ -15,9 +19,7 @@ SET = click.option(
     "--set", "settings", multiple=True, metavar="C.VAR=VALUE", help="Set a start value."
 )
 USE = click.option("--use", multiple=True, metavar="C=SOURCE", help="Swap a component's model.")
-BENCH = click.option(
-    "--bench", "bench_file", metavar="FILE|virtual", help="A bench in the controller's place."
-)
+BENCH = click.option("--bench", metavar="FILE|virtual", help="A bench in the controller's place.")
 CONTACTOR = click.option("--contactor", metavar="FILE", help="A contactor's parameters and tables.")
 OUT = click.option("--out", type=PATH, metavar="DIR", help="Default: a new folder in results/.")
 WORKERS = click.option("--workers", type=int, metavar="N", help="Default: one for each core.")
@@ -45,7 +47,7 @@ def pairs(option: str, given: tuple[str, ...]) -> dict[str, str]:
 @contextmanager
 def results_folder(out: Path | None, name: str) -> Iterator[Path]:
     """Bad input leaves no empty folder behind."""
-    from ..results.recording import new_folder
+    from ..results.folders import new_folder
 
     folder = out or new_folder(Path("results"), name)
     try:
@@ -54,3 +56,18 @@ def results_folder(out: Path | None, name: str) -> Iterator[Path]:
         if out is None and not any(folder.iterdir()):
             folder.rmdir()
         raise
+
+
+def options_from(given: dict[str, Any]) -> "Options":
+    """Takes the options that shape a run out of a command's arguments."""
+    from ..simulation.options import Options
+
+    return Options(
+        set=pairs("--set", given.pop("settings")),
+        use=pairs("--use", given.pop("use")),
+        **{
+            n: given.pop(n)
+            for n in ("step", "stop", "realtime", "bench", "contactor")
+            if n in given
+        },
+    )

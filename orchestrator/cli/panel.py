@@ -44,8 +44,8 @@ def panel(
             threading.Thread(target=webbrowser.open, args=(live.url,), daemon=True).start()
         while True:
             time.sleep(1)
-    if live._session.is_made_safe:
+    if live.made_safe:
         print("The bench's safe values were written.")
-    if reason := live._session.reason:
+    if reason := live.failure:
         print(f"The run had failed: {reason}", file=sys.stderr)
         sys.exit(INVALID_RUN)

@@ -11,9 +11,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from ..checks.findings import Findings
+from ..files.formatting import formatted
 from ..results.display import (
     TIMING_HEADINGS,
-    formatted,
     metric_rows,
     pacing_line,
     timing_rows,
@@ -62,23 +63,22 @@ def _print_line(*parts: Text) -> None:
     _console().print(Text.assemble(*parts), soft_wrap=True)
 
 
-def print_result(summary: dict[str, Any], folder: Path) -> None:
-    timing, verdict = summary["timing"], summary["verdict"]
+def print_result(findings: Findings, folder: Path) -> None:
     heading = (
-        f": {formatted(timing['simulated_time'], 's')} in {timing['steps']} steps, "
-        f"{timing['real_time_factor'] or 0:.3g} times real time\n"
+        f": {formatted(findings.simulated_time, 's')} in {findings.steps} steps, "
+        f"{findings.real_time_factor or 0:.3g} times real time\n"
     )
-    _print_line(_text(summary["scenario"], "bold"), Text(heading))
-    if rows := metric_rows(summary):
+    _print_line(_text(findings.name, "bold"), Text(heading))
+    if rows := metric_rows(findings):
         cells = [(*row[:4], styled(row.status), row.note) for row in rows]
         print_table(("Metric", "Value", "Limits", "Margin", "Check", ""), cells, (1, 2, 3))
         print()
-    if realtime := summary["realtime"]:
-        if realtime["clock"] != "virtual":
-            print_table(TIMING_HEADINGS, timing_rows(realtime), range(1, len(TIMING_HEADINGS)))
+    if pacing := findings.pacing:
+        if findings.experiment.is_realtime:
+            print_table(TIMING_HEADINGS, timing_rows(pacing), range(1, len(TIMING_HEADINGS)))
             print()
-        _print_line(_text(pacing_line(realtime)))
-    print_verdict(verdict, verdict_line(summary), summary["notes"], folder)
+        _print_line(_text(pacing_line(pacing, findings.experiment)))
+    print_verdict(findings.verdict, verdict_line(findings), findings.notes, folder)
 
 
 def print_text(text: str) -> None:

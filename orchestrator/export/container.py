@@ -15,6 +15,7 @@ from contactor_hil.fmus.options import BuildOptions
 from contactor_hil.fmus.platforms import HOST, Platform
 from contactor_hil.models._core.variables import Variable
 
+from ..master.hooks import Hooks
 from ..master.plan import make_plan
 from ..master.process import loop_sources
 from ..scenario.components import Component
@@ -145,7 +146,7 @@ def _plan_for(
             return path, folder / "resources"
         return folder / library.relative_to(component.fmu.folder).as_posix(), folder / "resources"
 
-    return make_plan(experiment, [], locate), extra
+    return make_plan(experiment, [], Hooks(), locate), extra
 
 
 def _metadata(

@@ -6,11 +6,12 @@ import numpy as np
 
 from contactor_hil.fmus.errors import BadInputError
 
-from ..master.failures import InvalidRunError
-from ..master.run import Rows, Run, Stream
+from ..files.quantities import MOST_TICKS
+from ..master.streams import Rows, Stream
 from ..scenario.events import Event
 from ..scenario.experiment import Experiment
 from ..scenario.system import Signal
+from ..simulation.runner import Keeping, run_through
 
 MOST_PIECES = 2000
 
@@ -34,18 +35,17 @@ def timeline(
         for column, (signal, pieces) in enumerate(zip(inputs, courses, strict=True), start=1):
             _extend(pieces, rows[:, 0], rows[:, column], step, signal)
 
-    quiet = replace(experiment, events=events, expectations=[])
-    run = Run(quiet, [Stream(inputs, 1, consume)])
-    try:
-        run.start()
-        run.advance(experiment.stop or 0, None)
-        run.finish()
-    except InvalidRunError as error:
-        raise BadInputError(
-            f"the scenario must run for its inputs to be exported: {error}"
-        ) from None
-    finally:
-        run.close()
+    quiet = replace(
+        experiment,
+        events=[replace(e, is_required=False) for e in events],
+        expectations=[],
+        recorded=[],
+        record_every=MOST_TICKS,
+        stop=experiment.stop or 0,
+    )
+    outcome = run_through(quiet, Keeping(streams=[Stream(inputs, 1, consume)]))
+    if reason := outcome.findings.reason:
+        raise BadInputError(f"the scenario must run for its inputs to be exported: {reason}")
     return courses
 
 

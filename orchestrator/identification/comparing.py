@@ -10,10 +10,12 @@ from contactor_hil.fmus.errors import BadInputError, Place, located, unknown
 from ..files.document import Text
 from ..files.quantities import Value, quantity, seconds, signed_seconds
 from ..results.as_capture import capture_in
-from ..results.result import REPORT, SIGNALS, Result, load_result
+from ..results.folders import REPORT, SIGNALS
+from ..results.result import Result, load_result
 from ..results.summary import FORMAT
 from ..scenario.draft import Draft
-from ..simulation.simulation import File, Simulation, drafted, prepare
+from ..simulation.options import File, Options
+from ..simulation.runner import Keeping, prepare, run_through
 from .band import Band
 from .output import refuse_overwriting, write_files
 from .validation import Overlay, over_all, overlaid, traces_in, validate, variables_of
@@ -56,7 +58,7 @@ def compare(
             raise BadInputError("--set, --use and --contactor go with a scenario, not with results")
         result = run if isinstance(run, Result) else load_result(run)
     else:
-        result = simulated(drafted(run, set, use, contactor=contactor), formulas)
+        result = simulated(Options.given(set, use, contactor=contactor).read(run), formulas)
     if result.verdict == "invalid":
         raise BadInputError(f"the run is invalid: {result.summary['reason']}")
     overlays = []
@@ -124,7 +126,7 @@ def band_of(heights: Mapping[str, Text], options: Mapping[str, Text]) -> Band:
 
 
 def simulated(draft: Draft, formulas: Mapping[str, Text]) -> Result:
-    """With these signals at every step, or else with those that the scenario records."""
+    """Runs a scenario, and records at every step the formulas' signals, or else its own."""
     draft = draft.copy()
     draft.options.pop("every", None)
     if formulas:
@@ -135,11 +137,7 @@ def simulated(draft: Draft, formulas: Mapping[str, Text]) -> Result:
         )
     if (experiment := prepare(draft)).stop is None:
         raise BadInputError("the scenario has no `stop`", draft.place)
-    with Simulation._of(experiment, None, False) as simulation:
-        result, interrupted = simulation._run_to_stop(None)
-    if interrupted:
-        raise KeyboardInterrupt
-    return result
+    return run_through(experiment, Keeping(provenance=True)).as_result()
 
 
 def judged(

@@ -14,7 +14,7 @@ from ..results.as_capture import capture_in
 from ..scenario.contactor_file import find_contactor
 from ..scenario.experiment import Experiment
 from ..scenario.reading import read_draft
-from ..simulation.simulation import prepare
+from ..simulation.runner import prepare
 from .band import Band
 from .comparing import band_of
 from .contactor_writing import belongs_to_product

@@ -13,8 +13,8 @@ from contactor_hil.fmus.errors import BadInputError
 from contactor_hil.fmus.sources import existing_file
 
 from ..files.cells import Numbers
+from ..simulation.options import File
 from ..simulation.pool import process_pool, worker_count
-from ..simulation.simulation import File
 from .comparing import View, judged, rendered, simulated
 from .contactor_writing import contactor_text
 from .fit_file import FitFile, read_fit

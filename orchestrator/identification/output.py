@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from contactor_hil.fmus.errors import BadInputError
+from contactor_hil.fmus.writing import whole_file
 
-from ..results.recording import refuse_other_results, whole_file, write_summary
-from ..results.result import REPORT, SUMMARY
+from ..results.folders import REPORT, SUMMARY, refuse_other_results, write_summary
 
 CONTACTOR = "contactor.yaml"
 

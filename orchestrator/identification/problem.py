@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -11,10 +10,9 @@ from contactor_hil.fmus.errors import Place
 
 from ..files.cells import Numbers
 from ..files.document import Text
-from ..master.failures import InvalidRunError
 from ..scenario.draft import Draft
 from ..scenario.experiment import resolve
-from ..simulation.simulation import Simulation
+from ..simulation.runner import run_through
 from .traces import Trace, noise_of
 
 # No model is expected to follow a signal more closely than this share of its range.
@@ -80,13 +78,10 @@ class Measurement:
         experiment = resolve(self.with_values(values))
         recorded = [experiment.system.signal(name) for name in self.traces]
         lean = replace(experiment, recorded=recorded, record_every=1, expectations=[])
-        with Simulation._of(lean, None, False, {}) as simulation:
-            with suppress(InvalidRunError):
-                simulation.advance()
-            result = simulation.finish()
-        if result.verdict == "invalid":
+        outcome = run_through(lean)
+        if outcome.findings.reason:
             return None
-        return {name: Trace(result.signals["time"], result.signals[name]) for name in self.traces}
+        return {name: Trace(outcome.signals["time"], outcome.signals[name]) for name in self.traces}
 
 
 @dataclass

@@ -6,12 +6,12 @@ import numpy as np
 from bokeh.palettes import viridis
 
 from contactor_hil.fmus.errors import BadInputError
+from contactor_hil.fmus.writing import whole_file
 from contactor_hil.models import Electromagnet, MagnetTable
 from contactor_hil.models._contactor.magnet_table import refined
 
 from ..product.field_checks import work_and_coenergy
 from ..results.page import COLOURS, chart, render_page
-from ..results.recording import whole_file
 
 _MOST_CURVES = 16
 

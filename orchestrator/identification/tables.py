@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..results.display import formatted
+from ..files.formatting import formatted
 
 
 class Rows(NamedTuple):

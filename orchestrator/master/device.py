@@ -1,33 +1,38 @@
-"""The supervisor's side of a bench: it sees to it that the outputs end up safe."""
+"""The supervisor's side of a device: it sees to it that the outputs end up safe."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
-from contactor_hil.adapters.daq.runtime.bench import Bench, BenchError
 from contactor_hil.fmus.errors import BadInputError, Problems
 
 from .failures import manner_of_death
+from .hooks import Device
 from .process import Worker, loop_library
+
+T = TypeVar("T")
 
 ERRAND_SECONDS = 60.0
 _RELEASE_SECONDS = 5.0
 
 
-def errand(function: str, *arguments: object) -> Any:
-    """Calls `module:function` of the DAQ runtime in a worker of its own."""
+def errand(function: Callable[[], T], refusal: type[Exception]) -> T:
+    """Calls a driver in a worker of its own. A `refusal` that it raises becomes bad input."""
     worker = Worker(loop_library())
     try:
-        worker.send("errand", function, *arguments)
+        worker.send("errand", function, refusal)
         if (returned := worker.reply(ERRAND_SECONDS)) is None:
             raise BadInputError(f"the driver gave no answer for {ERRAND_SECONDS:g} s")
         if not returned:
             raise BadInputError(f"the driver {manner_of_death(worker.stop())}")
-        return accepted(worker.answer)
+        answer: T = accepted(worker.answer)
+        return answer
     finally:
         worker.stop()
 
 
 def accepted(answer: Any) -> Any:
-    if isinstance(answer, BenchError):
+    """A worker's answer to an errand, unless that is a refusal."""
+    if isinstance(answer, Exception):
         problems = Problems()
         for reason in answer.args:
             with problems.collect():
@@ -36,8 +41,8 @@ def accepted(answer: Any) -> Any:
     return answer
 
 
-def released(bench: Bench, worker: Worker | None) -> dict[str, Any]:
-    """What to add to the bench's report. `worker` is None if it can take no request."""
+def released(device: Device, worker: Worker | None) -> dict[str, Any]:
+    """Makes the device safe, and gives its last report. `worker` is None if that is lost."""
     report = {}
     if worker is not None:
         worker.send("detach")
@@ -47,7 +52,7 @@ def released(bench: Bench, worker: Worker | None) -> dict[str, Any]:
                 return {**report, "made_safe_by": "worker"}
         worker.stop()
     try:
-        errand("control:rescue", bench)
+        errand(device.rescue, device.refusal)
     except BadInputError as error:
         return {**report, "made_safe_by": None, "safety_fault": "; ".join(error.problems)}
     return {**report, "made_safe_by": "supervisor", "safety_fault": None}

@@ -4,8 +4,9 @@ import math
 import re
 import signal
 
+from ..files.text_files import shown_path
 from ..scenario.experiment import Experiment
-from .crash_site import crash_site
+from .hooks import Hooks
 from .layout import CALLS, LOG_LINES, Failure, Shared
 
 _STATUSES = ("OK", "a warning", "discard", "an error", "a fatal error", "pending")
@@ -15,7 +16,7 @@ class InvalidRunError(Exception):
     """The run cannot go on, so it can give no verdict: a NaN, or an FMU that failed."""
 
 
-def describe_failure(shared: Shared, experiment: Experiment) -> str:
+def describe_failure(shared: Shared, experiment: Experiment, hooks: Hooks) -> str:
     name, now = _component(shared, experiment), experiment.time(shared.tick)
     match shared.failure:
         case Failure.LOAD_FAILED:
@@ -23,9 +24,9 @@ def describe_failure(shared: Shared, experiment: Experiment) -> str:
             if "cannot open shared object" in message or "could not be found" in message:
                 message += " (a library that it needs is missing on this machine)"
             return f"the library of {name} cannot be used: {message}"
-        case Failure.CALL_FAILED if subject := _subject(shared, experiment):
+        case Failure.CALL_FAILED if wrapper := hooks.wrappers.get(shared.site.component):
             said = re.sub(r"^: fmi\w+: ", ": ", _last_words(shared, experiment))
-            return f"{subject} failed at {now:.9g} s{said}"
+            return f"{wrapper.subject} failed at {now:.9g} s{said}"
         case Failure.CALL_FAILED:
             known = 0 <= shared.failed_status < len(_STATUSES)
             status = _STATUSES[shared.failed_status] if known else f"status {shared.failed_status}"
@@ -48,40 +49,38 @@ def describe_failure(shared: Shared, experiment: Experiment) -> str:
     return f"the stepping loop failed: {Failure(shared.failure).name.lower().replace('_', ' ')}"
 
 
-def describe_loss(shared: Shared, experiment: Experiment, what: str) -> str:
-    """For a worker that crashed or had to be stopped. `what` is a verb."""
-    now = experiment.time(shared.tick)
-    sites = [(shared.component, shared.call), *(site[:2] for site in shared.thread_sites)]
-    busy = {component: call for component, call in sites if 0 < call < len(CALLS)}
-    if len(busy) > 1:
-        names = " or ".join(experiment.system.components[k].name for k in sorted(busy))
-        return f"{names}, which were stepping in parallel, {what} at {now:.9g} s"
-    if busy:
-        shared.component, shared.call = busy.popitem()
-    if not 0 < shared.call < len(CALLS):
-        return f"the worker process {what} at {now:.9g} s"
-    firmware = experiment.firmware_library()
-    site = crash_site(firmware, shared.crash_offsets) if firmware else ""
-    if (subject := _subject(shared, experiment)) and not what.startswith("was "):
-        if site and experiment.bench:
-            subject = "the virtual card's firmware"
-        return f"{subject} {what} at {now:.9g} s{site}"
-    return f"{_component(shared, experiment)} {what} in {_call(shared, experiment)} at {now:.9g} s"
+def describe_loss(shared: Shared, experiment: Experiment, hooks: Hooks, what: str) -> str:
+    """Says where a worker was when it crashed or had to be stopped. `what` is the verb."""
+    return _loss(shared, experiment, hooks, what)[0]
 
 
-def describe_hang(shared: Shared, experiment: Experiment) -> str:
-    where = describe_loss(shared, experiment, "hung")
-    cause = ", as in an endless loop" if "firmware" in where.partition(" hung")[0] else ""
+def describe_hang(shared: Shared, experiment: Experiment, hooks: Hooks) -> str:
+    where, is_program = _loss(shared, experiment, hooks, "hung")
+    cause = ", as in an endless loop" * is_program
     return f"{where}: no answer for {experiment.timeout:g} s{cause} (see `timeout`)"
 
 
-def _subject(shared: Shared, experiment: Experiment) -> str | None:
-    """For an FMU that only wraps something of the user's, whose FMI calls are of no interest."""
-    component = experiment.system.components[shared.component]
-    if component.is_firmware:
-        return f"the firmware {component.source.text}"
-    is_adapter = experiment.bench and shared.component == experiment.adapter_index()
-    return "the bench" if is_adapter else None
+def _loss(shared: Shared, experiment: Experiment, hooks: Hooks, what: str) -> tuple[str, bool]:
+    """The sentence, and whether it blames a program of the user's."""
+    now = experiment.time(shared.tick)
+    sites = [shared.site, *(own[0] for own in shared.thread_sites)]
+    busy = {site.component: site.call for site in sites if 0 < site.call < len(CALLS)}
+    if len(busy) > 1:
+        names = " or ".join(experiment.system.components[k].name for k in sorted(busy))
+        return f"{names}, which were stepping in parallel, {what} at {now:.9g} s", False
+    if busy:
+        shared.site.component, shared.site.call = busy.popitem()
+    if not 0 < shared.site.call < len(CALLS):
+        return f"the worker process {what} at {now:.9g} s", False
+    wrapper = hooks.wrappers.get(shared.site.component)
+    if wrapper is None or what.startswith("was "):
+        call = _call(shared, experiment)
+        return f"{_component(shared, experiment)} {what} in {call} at {now:.9g} s", False
+    if place := hooks.tracer and hooks.tracer.place(shared.crash_offsets):
+        function, file, line = place
+        site = f"in {function}() at {shown_path(file)}:{line}"
+        return f"{wrapper.traced_subject} {what} at {now:.9g} s, {site}", True
+    return f"{wrapper.subject} {what} at {now:.9g} s", wrapper.is_program
 
 
 def manner_of_death(status: int) -> str:
@@ -108,12 +107,14 @@ def _last_words(shared: Shared, experiment: Experiment) -> str:
 
 def _call(shared: Shared, experiment: Experiment) -> str:
     return str(
-        CALLS[shared.call].format(experiment.system.components[shared.component].fmu.version)
+        CALLS[shared.site.call].format(
+            experiment.system.components[shared.site.component].fmu.version
+        )
     )
 
 
 def _component(shared: Shared, experiment: Experiment) -> str:
-    return str(experiment.system.components[shared.component].name)
+    return str(experiment.system.components[shared.site.component].name)
 
 
 def _signal(shared: Shared, experiment: Experiment) -> str:

@@ -1,4 +1,4 @@
-"""The memory layouts of plan.h and shared.h. The C side refuses sizes that differ from its own."""
+"""The memory layouts of plan.h and shared.h. A test compares them field by field."""
 
 import ctypes
 from ctypes import c_char, c_double, c_int64
@@ -11,33 +11,43 @@ LOG_LINES = 32
 BUCKET_BITS = 5
 _LINE_SIZE = 1024
 
-# The record of each section of a plan, for `struct`, in order.
+
+def _record(**kinds: str) -> dict[str, str]:
+    """The `struct` code of each field. An argument's name starts with the code of its fields."""
+    return {name: kind[0] for kind, names in kinds.items() for name in names.split()}
+
+
+_ACTION = _record(q="slot", d="value")
+# The record of each section of a plan, in order.
 PLAN_RECORDS = {
-    "settings": "ddqq",
-    "components": "15qdd",
-    "variables": "7qddd",
-    "connections": "qqddqq",
-    "starts": "qqqq",
-    "events": "qqddqqqqqqq",
-    "actions": "qd",
-    "profiles": "qqqqq",
-    "numbers": "d",
-    "streams": "qqq",
-    "columns": "q",
-    "roles": "qdd",
-    "bounded": "q",
-    "inputs": "qq",
-    "faults": "qd",
-    "pacing": "qqqqq",
-    "text": "c",
+    "settings": _record(d="step_numerator step_denominator", q="jacobi observed_slots sundials"),
+    "components": _record(
+        q="name library resources token identifier period version solver has_event_mode "
+        "has_variable_step needs_completed_step logs state_count indicator_count has_own_thread",
+        d="solver_step tolerance",
+    ),
+    "variables": _record(
+        q="component reference type element width is_discrete polled", d="gain offset start"
+    ),
+    "connections": _record(q="source target", d="gain offset", q2="first_mapping mapping_count"),
+    "starts": _record(q="slot stage text text_size"),
+    "events": _record(
+        q="when.slot when.comparison",
+        d="when.threshold when.upper",
+        q2="delay period repeats duration ramp first_action action_count",
+    ),
+    "actions": _ACTION,
+    "profiles": _record(q="slot interpolated first_tick first_value count"),
+    "numbers": {"": "d"},
+    "streams": _record(q="every first_column column_count"),
+    "columns": {"": "q"},
+    "observers": _record(q="library settings"),
+    "bounded": {"": "q"},
+    "inputs": _record(q="slot salt"),
+    "faults": _ACTION,
+    "pacing": _record(q="component lateness overrun driver_time wait_time"),
+    "text": {"": "c"},
 }
-OPERATION_KINDS = ("idle", "close", "open")
-OPERATION_FIELDS = (
-    *("kind", "command_time", "closing_time", "opening_time", "bounce_count", "bounce_duration"),
-    *("impact_speed", "peak_current", "pull_in_energy", "hold_duration", "hold_charge"),
-    *("hold_energy", "hold_force", "hold_force_margin", "unintended_openings", "reclosings"),
-    "lateness",
-)
 # {} is the FMI version.
 CALLS = (
     *("", "loading its library", "fmi{}Instantiate", "fmi2SetupExperiment"),
@@ -68,6 +78,10 @@ class Ring(ctypes.Structure):
         ("apart_from_read", c_int64 * 7),
         ("data", c_double * RING_SIZE),
     )
+
+
+class ObserverRoom(ctypes.Structure):
+    _fields_ = (("state", c_double * (1 << 14)), ("rows", Ring))
 
 
 class LogLine(ctypes.Structure):
@@ -115,12 +129,21 @@ class Mailbox(ctypes.Structure):
     )
 
 
+class Site(ctypes.Structure):
+    _fields_ = (("component", c_int64), ("call", c_int64))
+
+
+class Extremes(ctypes.Structure):
+    _fields_ = tuple(
+        (name, c_double) for name in ("lowest", "lowest_time", "highest", "highest_time")
+    )
+
+
 class Shared(ctypes.Structure):
     _fields_ = (
         ("interrupt", c_int64),
         ("tick", c_int64),
-        ("component", c_int64),
-        ("call", c_int64),
+        ("site", Site),
         ("stepping", c_int64),
         ("failure", c_int64),
         ("failed_slot", c_int64),
@@ -130,15 +153,14 @@ class Shared(ctypes.Structure):
         ("crash_offsets", c_int64 * 8),
         ("changes", Mailbox),
         ("waits", Mailbox),
-        ("thread_sites", c_int64 * 16 * 32),
+        ("thread_sites", Site * 8 * 32),
         ("log_count", c_int64),
         ("log", LogLine * LOG_LINES),
-        ("operation", c_double * len(OPERATION_FIELDS)),
         ("schedule", Schedule),
         ("timing", Timing),
-        ("extremes", c_double * 4 * 2000),
+        ("extremes", Extremes * 2000),
         ("firings", c_int64 * 10_000),
         ("streams", Ring * 2),
-        ("operations", Ring),
+        ("observers", ObserverRoom * 2),
         ("values", c_double * (9 << 17)),
     )

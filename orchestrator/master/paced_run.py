@@ -1,5 +1,6 @@
 """A run in real time. Its loop keeps going between calls, which reach it through mailboxes."""
 
+import functools
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -11,9 +12,12 @@ from ..files.quantities import MOST_TICKS
 from ..scenario.events import Condition
 from ..scenario.experiment import Experiment
 from .failures import InvalidRunError
+from .hooks import Hooks
 from .layout import RING_SIZE, Mailbox, Request
 from .plan import condition_fields
-from .run import Arrival, Run, Stream
+from .privileges import claim
+from .run import Arrival, Run
+from .streams import Stream
 
 # As in chil_clock.h.
 _SHORTEST_SLEEPING_STEP = 40e-6
@@ -21,28 +25,28 @@ _SHORTEST_PAUSE, _LONGEST_PAUSE = 100e-6, 0.02
 
 
 class PacedRun(Run):
+    """A thread of its own supervises the loop, from `go` until the stop time or `finish`."""
+
     # The rings hold far more than this, and the loop is best left alone.
     _shortest_pause = 0.02
     _backlog_values = RING_SIZE // 2
 
-    def __init__(self, experiment: Experiment, streams: Sequence[Stream]) -> None:
-        super().__init__(experiment, streams)
+    def __init__(self, experiment: Experiment, streams: Sequence[Stream], hooks: Hooks) -> None:
+        super().__init__(experiment, streams, hooks)
         self._supervisor = threading.Thread(target=self._supervise, daemon=True)
         self._waiting = threading.Lock()
 
     def go(self) -> None:
-        bench = self._experiment.bench
-        polls = bench is not None and bench.wait == "poll"
-        self._granted = self._call(
-            "claim", polls or self._experiment.step < _SHORTEST_SLEEPING_STEP
-        )
+        polls = self._hooks.device is not None and self._hooks.device.polls
+        spins = polls or self._experiment.step < _SHORTEST_SLEEPING_STEP
+        self._granted = self._call("call", functools.partial(claim, spins))
         self._supervisor.start()
 
     def _supervise(self) -> None:
         # A failure is kept, and the caller's next call raises it.
         with suppress(InvalidRunError, KeyboardInterrupt), self._timed():
             self._call("run", self._experiment.stop or MOST_TICKS, *condition_fields(None))
-        self._release_bench()
+        self._release_device()
 
     def advance(
         self, tick: int, until: Condition | None, on_progress: Callable[[int], None] | None = None
@@ -85,7 +89,7 @@ class PacedRun(Run):
                 if on_progress:
                     on_progress(self.tick)
         except KeyboardInterrupt:
-            # In a notebook nothing else would stop the loop, and the bench would stay live.
+            # In a notebook nothing else would stop the loop, and a device would stay live.
             self._halt()
             self.invalidate(f"interrupted at {self._experiment.time(self.tick):.9g} s")
             raise

@@ -9,29 +9,30 @@ from contactor_hil.fmus.platforms import HOST
 from contactor_hil.fmus.toolchain import package_folder
 from contactor_hil.fmus.variables import STORAGES
 
-from ..product.metrics import MEASURED_ROLES
 from ..scenario.components import Component
-from ..scenario.draft import SOCKET
 from ..scenario.events import COMPARISONS, OUTSIDE, Condition
 from ..scenario.experiment import Experiment
 from ..scenario.keys import SOLVERS
 from ..scenario.system import Signal
+from .hooks import Hooks
 from .layout import NONE, PLAN_RECORDS
 
 # As `Stage` in plan.h numbers them; all else is set before initialisation.
 _STAGES = {"structuralParameter": 0, "input": 2}
+_RECORDS = {name: struct.Struct("=" + "".join(r.values())) for name, r in PLAN_RECORDS.items()}
 
 
 class _Sections:
+    """A plan while it is being written."""
+
     def __init__(self) -> None:
         self._data = {name: bytearray() for name in PLAN_RECORDS}
-        self._records = {name: struct.Struct("=" + code) for name, code in PLAN_RECORDS.items()}
 
     def count(self, section: str) -> int:
-        return len(self._data[section]) // self._records[section].size
+        return len(self._data[section]) // _RECORDS[section].size
 
     def add(self, section: str, *fields: float) -> None:
-        self._data[section] += self._records[section].pack(*fields)
+        self._data[section] += _RECORDS[section].pack(*fields)
 
     def extend(self, section: str, records: bytes) -> int:
         first = self.count(section)
@@ -44,7 +45,7 @@ class _Sections:
     def __bytes__(self) -> bytes:
         header, offset = b"", 24 * len(self._data)
         for name, data in self._data.items():
-            header += struct.pack("=qqq", offset, self.count(name), self._records[name].size)
+            header += struct.pack("=qqq", offset, self.count(name), _RECORDS[name].size)
             offset += len(data)
         return header + b"".join(self._data.values())
 
@@ -63,6 +64,7 @@ def _sundials_libraries() -> list[str]:
 def make_plan(
     experiment: Experiment,
     streams: Sequence[tuple[Sequence[Signal], int]],
+    hooks: Hooks,
     locate: Callable[[Component], tuple[PurePath, PurePath]] = _in_place,
 ) -> bytes:
     """Each stream is the signals to record, and the ticks between its rows.
@@ -73,9 +75,8 @@ def make_plan(
     plan, step = _Sections(), experiment.step
     uses_cvode = any(component.solver == "cvode" for component in experiment.system.components)
     sundials = plan.text("\0".join(_sundials_libraries()) if uses_cvode else "")
-    plan.add(
-        "settings", step.numerator, step.denominator, experiment.algorithm == "jacobi", sundials
-    )
+    jacobi, observed = experiment.algorithm == "jacobi", len(experiment.system.observed)
+    plan.add("settings", step.numerator, step.denominator, jacobi, observed, sundials)
     for component in experiment.system.components:
         fmu, kind = component.fmu, component.kind
         texts = (component.name, *map(str, locate(component)), fmu.token, kind.identifier)
@@ -97,7 +98,9 @@ def make_plan(
         plan.add("streams", every, plan.count("columns"), len(signals))
         for signal in signals:
             plan.add("columns", signal.slot)
-    _add_variables(plan, experiment, [signal for signals, _ in streams for signal in signals])
+    clock = hooks.device.clock if hooks.device else ()
+    groups = (*(signals for signals, _ in streams), *(o.reads for o in hooks.observers), clock)
+    _add_variables(plan, experiment, [signal for signals in groups for signal in signals])
     for wire in experiment.connections:
         change = wire.transformation
         pairs = b"".join(struct.pack("=dd", *pair) for pair in change.mapping)
@@ -106,23 +109,16 @@ def make_plan(
             "connections", wire.source.slot, wire.target.slot, change.gain, change.offset, *mapping
         )
     _add_stimuli(plan, experiment)
-    if "command" in experiment.roles:
-        for name in MEASURED_ROLES:
-            role = experiment.roles.get(name)
-            plan.add(
-                "roles", *((role.signal.slot, role.gain, role.offset) if role else (NONE, 0, 0))
-            )
+    for observer in hooks.observers:
+        settings = plan.extend("numbers", observer.settings)
+        plan.add("observers", plan.text(str(observer.library)), settings)
     for signal in experiment.bounded():
         plan.add("bounded", signal.slot)
-    if experiment.is_paced:
-        slots = [signal.slot for signal in _pacing_signals(experiment)] or [NONE] * 4
-        plan.add("pacing", experiment.adapter_index() if experiment.bench else NONE, *slots)
+    if hooks.device:
+        plan.add("pacing", hooks.device.component, *(signal.slot for signal in clock))
+    elif experiment.is_realtime:
+        plan.add("pacing", *[NONE] * 5)
     return bytes(plan)
-
-
-def _pacing_signals(experiment: Experiment) -> list[Signal]:
-    names = ("lateness", "overrun", "driver_time", "wait_time") if experiment.bench else ()
-    return [experiment.system.signal(f"{SOCKET}.{name}") for name in names]
 
 
 def condition_fields(condition: Condition | None) -> tuple[int, int, float, float]:
@@ -132,16 +128,14 @@ def condition_fields(condition: Condition | None) -> tuple[int, int, float, floa
     return condition.signal.slot, comparison, condition.threshold, condition.upper
 
 
-def _add_variables(plan: _Sections, experiment: Experiment, recorded: list[Signal]) -> None:
+def _add_variables(plan: _Sections, experiment: Experiment, watched: list[Signal]) -> None:
     signals = experiment.system.signals.values()
     # Every output is read, so that a NaN ends the run whether or not it is recorded.
     wanted = [
         *(signal for signal in signals if signal.variable.causality == "output"),
-        *recorded,
-        *(role.signal for role in experiment.roles.values()),
+        *watched,
         *(event.when.signal for event in experiment.events if event.when),
         *experiment.bounded(),
-        *_pacing_signals(experiment),
     ]
     polled = {signal.slot for signal in wanted if signal.variable.type != "string"}
     starts = {signal.slot: value for signal, value in experiment.starts}

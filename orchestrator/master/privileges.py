@@ -5,7 +5,7 @@ import os
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 # Above threaded interrupt handlers, at 50, would starve the driver's own.
 _PRIORITY = 49
@@ -14,22 +14,30 @@ _SET_TIMER_SLACK = 29
 _HIGH_PRIORITY_CLASS, _TIME_CRITICAL = 0x80, 15
 
 
-def claim(spins: bool) -> dict[str, Any]:
-    """What was granted. A loop that `spins` never sleeps."""
-    granted: dict[str, Any] = {"priority": "normal", "locked_memory": False, "core": None}
+class Granted(NamedTuple):
+    """What the operating system gave the loop."""
+
+    priority: str = "normal"
+    locked_memory: bool = False
+    core: int | None = None
+
+
+def claim(spins: bool) -> Granted:
+    """Takes what it can get for this thread. A loop that `spins` never sleeps."""
+    granted = Granted()
     if sys.platform == "win32":
         kernel = ctypes.windll.kernel32
         this_process, this_thread = ctypes.c_void_p(-1), ctypes.c_void_p(-2)
         kernel.SetPriorityClass(this_process, _HIGH_PRIORITY_CLASS)
         if kernel.SetThreadPriority(this_thread, _TIME_CRITICAL):
-            granted["priority"] = "raised"
+            granted = Granted("raised")
     elif sys.platform == "linux":
         libc = ctypes.CDLL(None)
         # The default lets a sleep last 50 µs longer than asked.
         libc.prctl(_SET_TIMER_SLACK, ctypes.c_ulong(1), 0, 0, 0)
-        granted["locked_memory"] = libc.mlockall(_LOCK_CURRENT_PAGES) == 0
-        granted["core"] = _take_core(libc.sched_getcpu())
-        granted["priority"] = _raise_priority(spins)
+        is_locked = libc.mlockall(_LOCK_CURRENT_PAGES) == 0
+        core = _take_core(libc.sched_getcpu())
+        granted = Granted(_raise_priority(spins), is_locked, core)
     return granted
 
 

@@ -27,9 +27,7 @@ _SIZE = ctypes.sizeof(Shared)
 
 
 def loop_sources() -> dict[str, str]:
-    sources = {**toolchain.common_headers(), **toolchain.read_sources(_HERE / "c")}
-    del sources["crash_trace.c"]
-    return sources
+    return {**toolchain.common_headers(), **toolchain.read_sources(_HERE / "c")}
 
 
 def loop_library() -> Path:
@@ -37,6 +35,8 @@ def loop_library() -> Path:
 
 
 class Worker:
+    """A process that runs the loop, with its pipe for requests and its shared memory."""
+
     def __init__(self, library: Path) -> None:
         self._conditions = _conditions()
         with ExitStack() as cleanup:
@@ -147,7 +147,7 @@ def take_worker() -> Worker:
 
 
 def keep_worker(worker: Worker) -> None:
-    """Each thread that runs cases finds one."""
+    """Keeps the worker for a later run. One is kept for each thread that may start a run."""
     _idle.append(worker)
     with suppress(IndexError):
         while len(_idle) > min(threading.active_count(), os.cpu_count() or 1):

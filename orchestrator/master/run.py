@@ -4,14 +4,10 @@ import ctypes
 import signal
 import threading
 import time
-from array import array
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
 
 from contactor_hil.fmus.errors import BadInputError
 
@@ -19,48 +15,38 @@ from ..scenario.events import Condition
 from ..scenario.experiment import Experiment
 from ..scenario.system import Signal
 from . import device, failures
-from .crash_site import tracer_library
 from .failures import InvalidRunError
-from .layout import LOADING, MOST_CHANGES, NONE, OPERATION_FIELDS, RING_SIZE, Failure, Ring, Shared
+from .hooks import Hooks, Observer
+from .layout import LOADING, MOST_CHANGES, NONE, RING_SIZE, Extremes, Failure, Shared
 from .plan import condition_fields, make_plan
+from .privileges import Granted
 from .process import keep_worker, take_worker
-from .timing import read_timing
+from .streams import ObserverLog, Rows, Stream, drain
+from .timing import Pacing, read_pacing
 
-Rows = NDArray[np.float64]
-
-MOST_OPERATIONS = 100_000
 # How long an FMU gets to return after an interrupt, or to free itself.
 _PATIENCE_SECONDS = 3.0
 _LONGEST_PAUSE = 0.02
 
 
 @dataclass(frozen=True)
-class Stream:
-    """`consume` gets rows of time and these signals. They are valid only during the call."""
-
-    signals: Sequence[Signal]
-    every: int
-    consume: Callable[[Rows], None]
-
-
-@dataclass(frozen=True)
 class Observations:
-    """What the loop has measured so far."""
+    """What the loop itself has measured so far."""
 
     tick: int
-    operations: list[dict[str, float]]
-    # Lowest, its time, highest, its time: for each bounded signal.
-    extremes: list[tuple[float, ...]]
+    # For each of the experiment's bounded signals, and for each of its events.
+    extremes: list[Extremes]
     firings: list[int]
+    # The components' latest messages, each with the component's name.
     log: list[tuple[str, str]]
     wall_seconds: float = 0.0
-    # As summary.json has them, for a paced run and for one on a bench.
-    realtime: dict[str, Any] | None = None
-    bench: dict[str, Any] | None = None
+    pacing: Pacing | None = None
+    # The device's own report.
+    device: dict[str, Any] | None = None
 
 
 class Change(NamedTuple):
-    """In ticks from the start of its schedule."""
+    """A new value for a signal. `delay` counts ticks from the start of its schedule."""
 
     delay: int
     signal: Signal
@@ -76,29 +62,32 @@ class Arrival(NamedTuple):
 
 
 class Run:
+    """The loop steps only during a call, and rests at a tick between calls."""
+
     _shortest_pause = 0.001
     # With more values than this in one round, the next follows without a pause.
     _backlog_values = RING_SIZE // 16
 
-    def __init__(self, experiment: Experiment, streams: Sequence[Stream]) -> None:
+    def __init__(self, experiment: Experiment, streams: Sequence[Stream], hooks: Hooks) -> None:
+        # Why the run cannot go on, and why it cannot count although it could go on.
         self.failure: str | None = None
         self.objection: str | None = None
-        self._experiment, self._streams = experiment, streams
-        # Row after row. As lists of floats, a long run's would take four times the memory.
-        self._operations = array("d")
+        self._experiment, self._streams, self._hooks = experiment, streams, hooks
         self._last_changes: dict[int, tuple[int, float]] = {}
         self._watched: set[int] = set()
-        self._has_started = self._holds_bench = False
+        self._has_started = self._holds_device = False
         self._wall_seconds = 0.0
-        self._bench: dict[str, Any] | None = None
-        self._granted: dict[str, Any] | None = None
-        self._draining, self._changing = threading.Lock(), threading.RLock()
+        self._device_report: dict[str, Any] | None = None
+        self._granted: Granted | None = None
+        self._changing = threading.RLock()
         self._worker = take_worker()
         self._is_alive = True
         self._shared = self._worker.shared
         ctypes.memset(ctypes.addressof(self._shared), 0, Shared.log.offset)
-        for ring in (*self._shared.streams, self._shared.operations):
+        for ring in self._shared.streams:
             ring.written = ring.read = 0
+        rooms = zip(hooks.observers, self._shared.observers, strict=False)
+        self._logs = {observer: ObserverLog(observer, room) for observer, room in rooms}
 
     @property
     def tick(self) -> int:
@@ -109,45 +98,43 @@ class Run:
         return int(self._shared.schedule.received)
 
     def start(self) -> None:
-        plan = make_plan(self._experiment, [(s.signals, s.every) for s in self._streams])
+        streams = [(stream.signals, stream.every) for stream in self._streams]
+        plan = make_plan(self._experiment, streams, self._hooks)
         try:
-            self._trace_firmware()
-            self._attach_bench()
+            if tracer := self._hooks.tracer:
+                self._call("trace", tracer.install, Shared.crash_offsets.offset)
+            self._attach_device()
             self._call("open", plan)
         except InvalidRunError as error:
             # A truncated library crashes the loader.
-            if self._shared.failure != Failure.LOAD_FAILED and self._shared.call != LOADING:
+            if self._shared.failure != Failure.LOAD_FAILED and self._shared.site.call != LOADING:
                 raise
-            name = self._experiment.system.components[self._shared.component].name
+            name = self._experiment.system.components[self._shared.site.component].name
             raise BadInputError(str(error), self._experiment.draft.components[name].place) from None
         self._has_started = True
 
-    def _trace_firmware(self) -> None:
-        if (firmware := self._experiment.firmware_library()) and (tracer := tracer_library()):
-            self._call("trace", str(tracer), str(firmware), Shared.crash_offsets.offset)
+    def _attach_device(self) -> None:
+        if wanted := self._hooks.device:
+            self._holds_device, self._device_report = True, {}
+            answer = self._call("attach", wanted.reserve, wanted.refusal)
+            self._holds_device = not isinstance(answer, Exception)
+            self._device_report = device.accepted(answer)
 
-    def _attach_bench(self) -> None:
-        experiment = self._experiment
-        if experiment.bench:
-            adapter = experiment.system.components[experiment.adapter_index()].library
-            self._holds_bench, self._bench = True, {}
-            answer = self._call("attach", experiment.bench, float(experiment.step), str(adapter))
-            self._holds_bench = not isinstance(answer, Exception)
-            self._bench = device.accepted(answer)
-
-    def _release_bench(self) -> None:
-        if self._holds_bench:
-            assert self._experiment.bench is not None and self._bench is not None
-            self._holds_bench = False
-            with self._deferring_interrupts():
-                worker = self._worker if self._is_alive else None
-                self._bench.update(device.released(self._experiment.bench, worker))
-            self._shared.interrupt = 0
-            if self._is_alive and self._bench["made_safe_by"] != "worker":
-                self._abandon("the driver failed while the bench was being released")
-            if fault := self._bench["safety_fault"]:
-                warning = f"THE BENCH MAY NOT BE SAFE, so switch it off by hand: {fault}"
-                self.failure = f"{self.failure}. {warning}" if self.failure else warning
+    def _release_device(self) -> None:
+        if not self._holds_device:
+            return
+        held, report = self._hooks.device, self._device_report
+        assert held is not None and report is not None
+        self._holds_device = False
+        with self._deferring_interrupts():
+            report.update(device.released(held, self._worker if self._is_alive else None))
+        self._shared.interrupt = 0
+        name = self._hooks.wrappers[held.component].subject
+        if self._is_alive and report["made_safe_by"] != "worker":
+            self._abandon(f"the driver failed while {name} was being released")
+        if fault := report["safety_fault"]:
+            warning = f"{name.upper()} MAY NOT BE SAFE, so switch it off by hand: {fault}"
+            self.failure = f"{self.failure}. {warning}" if self.failure else warning
 
     def go(self) -> None:
         """Called once the streams can take rows."""
@@ -177,7 +164,10 @@ class Run:
         self._call("watch", slot)
 
     def schedule(self, changes: Sequence[Change], first: float = 0.0, period: float = 0.0) -> int:
-        """Gives the start: now, or else the next tick that is whole periods from `first`."""
+        """Hands changes to the loop, and gives the tick that their delays count from.
+
+        That is now or, with a `period`, the next tick that is whole periods from `first`.
+        """
         schedule = self._shared.schedule
         with self._changing:
             schedule.first, schedule.period, schedule.count = first, period, len(changes)
@@ -194,7 +184,7 @@ class Run:
             return int(schedule.start)
 
     def resting_value(self, signal: Signal) -> float:
-        """What it will have once its scheduled changes are over."""
+        """The value that the signal will have once its scheduled changes are over."""
         tick, value = self._last_changes.get(signal.slot, (NONE, 0.0))
         return value if tick >= self.tick else self.read(signal)
 
@@ -202,49 +192,40 @@ class Run:
         self._call("schedule")
 
     def invalidate(self, reason: str) -> InvalidRunError:
-        """For a run that could go on, but can no longer count."""
+        """Marks a run that could go on as one that no longer counts. Raise what it gives."""
         self.objection = self.objection or reason
         return InvalidRunError(reason)
 
     def finish(self) -> None:
-        self._release_bench()
+        self._release_device()
         self._call("finish")
 
-    def observations(self, latest: int = MOST_OPERATIONS + 1) -> Observations:
-        """With this many of the latest operations."""
+    def observations(self) -> Observations:
         shared, experiment = self._shared, self._experiment
         log = failures.log_lines(shared, experiment)
         if not self._has_started:
-            return Observations(0, [], [], [], log, bench=self._bench)
-        rows = self._latest_operations(latest) if "command" in experiment.roles else []
-        bounded, realtime = len(experiment.bounded()), None
-        if experiment.is_paced:
-            realtime = {**read_timing(shared.timing, experiment), "granted": self._granted}
+            return Observations(0, [], [], log, device=self._device_report)
+        is_paced = experiment.is_realtime or self._hooks.device
         return Observations(
             tick=self.tick,
-            operations=[dict(zip(OPERATION_FIELDS, row, strict=True)) for row in rows],
-            extremes=[tuple(shared.extremes[k]) for k in range(bounded)],
+            extremes=[
+                Extremes.from_buffer_copy(shared.extremes[k])
+                for k in range(len(experiment.bounded()))
+            ],
             firings=list(shared.firings[: len(experiment.events)]),
             log=log,
             wall_seconds=self._wall_seconds,
-            realtime=realtime,
-            bench=self._bench,
+            pacing=read_pacing(shared.timing, experiment, self._granted) if is_paced else None,
+            device=self._device_report,
         )
 
-    def _latest_operations(self, count: int) -> list[list[float]]:
-        """A loop that is running may finish an operation while they are being read."""
-        ring, width = self._shared.operations, len(OPERATION_FIELDS)
-        while True:
-            with self._draining:
-                _drain_ring(ring, width, self._keep_operations)
-                finished = np.reshape(self._operations[-count * width :], (-1, width))
-                rows = [*finished.tolist(), list(self._shared.operation)]
-                if ring.read == ring.written:
-                    return rows
+    def seen_by(self, observer: Observer, latest: int | None = None) -> Rows | None:
+        """The observer's rows and then its state, or None if the run never started."""
+        return self._logs[observer].rows(latest) if self._has_started else None
 
     def close(self) -> None:
         """After this the shared memory may belong to another run."""
-        self._release_bench()
+        self._release_device()
         if not self._is_alive:
             return
         self._is_alive = False
@@ -272,13 +253,13 @@ class Run:
                 self._await_reply(on_progress)
             except BaseException as error:
                 self._abandon(str(error) or type(error).__name__)
-                self._release_bench()
+                self._release_device()
                 raise
         if shared.failure and not self.failure:
-            self.failure = failures.describe_failure(shared, self._experiment)
+            self.failure = failures.describe_failure(shared, self._experiment, self._hooks)
         was_interrupted, shared.interrupt = shared.interrupt > 0, 0
         if self.failure:
-            self._release_bench()
+            self._release_device()
         if was_interrupted:
             raise KeyboardInterrupt
         if self.failure:
@@ -301,30 +282,31 @@ class Run:
                 on_progress(self.tick)
             now = time.monotonic()
             # The call is left out, since a solver may go back and forth between two for ever.
-            if position != (position := (shared.tick, shared.component)):
+            if position != (position := (shared.tick, shared.site.component)):
                 since = now
             deadline = deadline or (now + _PATIENCE_SECONDS if shared.interrupt else None)
             if deadline and now > deadline:
-                self._abandon(failures.describe_loss(shared, experiment, "was interrupted"))
+                self._lose("was interrupted")
                 break
             if now - since > self._patience():
-                if experiment.firmware_library() and tracer_library():
+                if self._hooks.tracer:
                     worker.abort()
                 worker.stop()
-                self._abandon(failures.describe_hang(shared, experiment))
+                self._abandon(failures.describe_hang(shared, experiment, self._hooks))
                 break
         if returned is False:
-            self._abandon(
-                failures.describe_loss(shared, experiment, failures.manner_of_death(worker.stop()))
-            )
+            self._lose(failures.manner_of_death(worker.stop()))
         self._drain()
 
     def _patience(self) -> float:
-        """Starting a worker and opening a device are no FMU's time."""
+        """How long a call may make no progress. Starting a worker or a device gets longer."""
         experiment = self._experiment
-        if not (self._has_started or self._shared.call):
+        if not (self._has_started or self._shared.site.call):
             return max(experiment.timeout, device.ERRAND_SECONDS)
         return experiment.timeout + experiment.is_realtime * float(experiment.step)
+
+    def _lose(self, what: str) -> None:
+        self._abandon(failures.describe_loss(self._shared, self._experiment, self._hooks, what))
 
     def _abandon(self, reason: str) -> None:
         self.failure, self._is_alive = self.failure or reason, False
@@ -358,27 +340,11 @@ class Run:
             self._wall_seconds += time.perf_counter() - start
 
     def _drain(self) -> int:
-        with self._draining:
-            ring = self._shared.operations
-            moved = _drain_ring(ring, len(OPERATION_FIELDS), self._keep_operations)
+        moved = sum(log.drain() for log in self._logs.values())
         for stream, ring in zip(self._streams, self._shared.streams, strict=False):
-            moved += _drain_ring(ring, 1 + len(stream.signals), stream.consume)
+            moved += drain(ring, 1 + len(stream.signals), stream.consume)
+        for observer, log in self._logs.items():
+            if log.is_over_its_limit:
+                limit = f"{observer.most_rows} {observer.rows_are}"
+                raise InvalidRunError(f"the run passed the limit of {limit}")
         return moved
-
-    def _keep_operations(self, rows: Rows) -> None:
-        self._operations.frombytes(rows.tobytes())
-        if len(self._operations) > MOST_OPERATIONS * len(OPERATION_FIELDS):
-            raise InvalidRunError(f"the run passed the limit of {MOST_OPERATIONS} operations")
-
-
-def _drain_ring(ring: Ring, width: int, consume: Callable[[Rows], None]) -> int:
-    """Gives the number of values that were waiting."""
-    written, capacity = ring.written, RING_SIZE // width
-    waiting = int(written - ring.read) * width
-    while ring.read < written:
-        first = ring.read % capacity
-        count = min(written - ring.read, capacity - first, max(capacity // 8, 1))
-        rows = np.frombuffer(ring.data, np.float64, count * width, 8 * first * width)
-        consume(rows.reshape(count, width))
-        ring.read += count
-    return waiting

@@ -1,11 +1,10 @@
 """The process that the C loop and the FMUs run in, so that a crash takes nothing else with it.
 
 It reads `(function, arguments)` requests and answers each when the call returns. Everything
-else crosses through shared memory. Only a worker ever loads a DAQ driver.
+else crosses through shared memory. Only a worker ever loads a device's driver.
 """
 
 import ctypes
-import importlib
 import mmap
 import os
 import pickle
@@ -30,11 +29,6 @@ _LAST_SECONDS = 3.0
 _BY_THE_WORKER = -1
 
 
-def _imported(name: str) -> Any:
-    module, _, member = name.partition(":")
-    return getattr(importlib.import_module(f"contactor_hil.{module}"), member)
-
-
 class _Server:
     """Its public methods, and the loop's functions, can be requested."""
 
@@ -48,11 +42,11 @@ class _Server:
         for name, function in self._functions.items():
             function.argtypes, function.restype = (c_void_p, *_PARAMETERS[name]), None
         self._master = None
-        self._session: Any = None
+        self._reservation: Any = None
         self._uses_device = False
         self._busy = threading.Lock()
 
-    def _serve(self, name: str, arguments: tuple[Any, ...]) -> Any:
+    def answer(self, name: str, arguments: tuple[Any, ...]) -> Any:
         with self._busy:
             if name in self._functions:
                 return self._functions[name](self._master, *arguments)
@@ -61,42 +55,40 @@ class _Server:
     def open(self, plan: bytes) -> None:
         self._master = self._library.chil_open(plan, len(plan), self._shared, self._size, b"")
 
-    def trace(self, tracer: str, traced: str, offset: int) -> None:
-        symbol = ctypes.CDLL(traced).fmi2DoStep
-        ctypes.CDLL(tracer).trace_crashes(symbol, c_void_p(self._shared + offset))
+    def call(self, function: Callable[[], object]) -> object:
+        return function()
 
-    def claim(self, spins: bool) -> dict[str, Any]:
-        claim: Callable[[bool], dict[str, Any]] = _imported("orchestrator.master.privileges:claim")
-        return claim(spins)
+    def trace(self, install: Callable[[int], None], offset: int) -> None:
+        install(self._shared + offset)
 
-    def errand(self, function: str, *arguments: object) -> Any:
-        """Calls a function of the DAQ runtime. Its refusal is the answer."""
+    def errand(self, function: Callable[[], object], refusal: type[Exception]) -> Any:
+        """Calls a function that uses a device. If it refuses, the answer is that exception."""
         self._uses_device = True
         # A signal to the whole process tree must leave time to write the safe values.
         for number in (signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
             signal.signal(number, signal.SIG_IGN)
         try:
-            return _imported(f"adapters.daq.runtime.{function}")(*arguments)
-        except _imported("adapters.daq.runtime.bench:BenchError") as refusal:
-            return refusal
+            return function()
+        except refusal as error:
+            return error
 
-    def attach(self, *arguments: object) -> Any:
-        session = self.errand("control:Reservation", *arguments)
-        if isinstance(session, Exception):
-            return session
-        self._session = session
-        return session.report()
+    def attach(self, reserve: Callable[[], object], refusal: type[Exception]) -> Any:
+        reservation = self.errand(reserve, refusal)
+        if isinstance(reservation, Exception):
+            return reservation
+        self._reservation = reservation
+        return reservation.report()
 
     def detach(self) -> Any:
-        return self._session and self._session.close()
+        return self._reservation and self._reservation.close()
 
     def run(self, *arguments: object) -> None:
-        """A real-time run has one stretch, after which its bench cannot wait for a request."""
+        """A real-time run has one stretch, after which its device cannot wait for a request."""
         self._functions["advance"](self._master, *arguments)
         self.detach()
 
-    def _end(self) -> None:
-        """Never outlive the supervisor, even in the middle of a step, but leave a bench safe."""
+    def end(self) -> None:
+        """Never outlive the supervisor, even in the middle of a step, but leave a device safe."""
         if self._uses_device:
             self._interrupt.value = _BY_THE_WORKER
             threading.Timer(2 * _LAST_SECONDS, _leave).start()
@@ -116,7 +108,7 @@ def _listen(source: BinaryIO, requests: "queue.SimpleQueue[Any]", server: _Serve
         while True:
             requests.put(pickle.load(source))
     except (EOFError, pickle.UnpicklingError):
-        server._end()
+        server.end()
     finally:
         _leave()
 
@@ -136,7 +128,7 @@ def serve(library_path: str, memory_name: str, size: int) -> None:
     listener.start()
     try:
         while True:
-            pickle.dump(server._serve(*requests.get()), replies)
+            pickle.dump(server.answer(*requests.get()), replies)
             replies.flush()
     except BrokenPipeError:
         listener.join()

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from contactor_hil.fmus.errors import BadInputError, unknown
 
-from ..master.run import Rows
+from ..master.streams import Rows
 
 Samples = NDArray[np.float32]
 

@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 
 from contactor_hil.fmus.errors import BadInputError, Place, located, shown
+from contactor_hil.fmus.writing import whole_file
 
 from ..files.text_files import read_text
-from ..results.recording import whole_file
 from .requests import MOST_CONTROLS, MOST_TRACES, Json, member, names_in
 
 FORMAT = 1

@@ -18,12 +18,13 @@ from ..files.quantities import Value
 from ..files.shipped import find_file, shipped_benches
 from ..master.failures import InvalidRunError
 from ..scenario.draft import DEFAULT_SYSTEM
-from ..simulation.simulation import File, drafted, prepare
+from ..simulation.options import File, Options
+from ..simulation.runner import prepare
 from .layout import read_layout, write_layout
+from .live_run import LiveRun
 from .replay import FILE_NAME, Origin, scenario_text
 from .requests import Json, Requests
 from .server import Service, application
-from .session import Session
 
 DEFAULT_LAYOUT = "panel.json"
 _REFRESH_SECONDS = 0.1
@@ -54,7 +55,8 @@ class Panel:
     ) -> None:
         self._layout = Path(layout).absolute()
         read_layout(Path(layout))
-        experiment = prepare(drafted(scenario, set, use, step, None, True, bench, contactor))
+        options = Options.given(set, use, step, None, True, bench, contactor)
+        experiment = prepare(options.read(scenario))
         settings = {name: str(value) for name, value in (set or {}).items()}
         self._origin = Origin(
             settings,
@@ -70,7 +72,7 @@ class Panel:
                     f"cannot listen there: {error}", Place(f"--port {port}")
                 ) from None
             stack.callback(self._socket.close)
-            self._session = Session(experiment)
+            self._live = LiveRun(experiment)
             stack.pop_all()
         service = self._service(self._socket.getsockname()[1])
         # After the #, the token never leaves the browser as part of an address.
@@ -87,13 +89,23 @@ class Panel:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def failure(self) -> str | None:
+        """Why the latest run ended early, if it did."""
+        return self._live.reason
+
+    @property
+    def made_safe(self) -> bool:
+        """Whether the run has ended on a bench, and the safe values were written."""
+        return self._live.is_made_safe
+
     def close(self) -> None:
         """End the server and the run. A bench gets its safe values."""
         self._ending.set()
         self._thread.join()
 
     def _service(self, port: int) -> Service:
-        requests = Requests(self._session)
+        requests = Requests(self._live)
         names = ("about", "frame", "set", "dip", "repeat", "stop", "unsaved", "start", "closing")
         answers = {name: getattr(requests, name) for name in (*names, "overlay")}
         answers["replay"] = lambda _: {"file": FILE_NAME, "command": self._origin.command}
@@ -108,7 +120,7 @@ class Panel:
         return {"file": str(self._layout)}
 
     def _scenario(self) -> Iterator[bytes]:
-        return iter([scenario_text(self._session, self._origin).encode(errors="replace")])
+        return iter([scenario_text(self._live, self._origin).encode(errors="replace")])
 
     async def _serve(self, service: Service) -> None:
         server = HTTPServer(application(service), idle_connection_timeout=60, body_timeout=60)
@@ -117,9 +129,9 @@ class Panel:
             while not self._ending.is_set():
                 # The next round finds the failure, and shows it.
                 with suppress(InvalidRunError):
-                    self._session.refresh()
+                    self._live.refresh()
                 await asyncio.sleep(_REFRESH_SECONDS)
         finally:
-            self._session.stop()
+            self._live.stop()
             server.stop()
             await server.close_all_connections()

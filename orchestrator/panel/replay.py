@@ -10,7 +10,7 @@ from contactor_hil.fmus.errors import BadInputError
 
 from ..files.shipped import FOLDER
 from ..scenario.keys import MOST_EVENTS, ScenarioKeys
-from .session import Session
+from .live_run import LiveRun
 
 FILE_NAME = "recorded.yaml"
 
@@ -41,12 +41,12 @@ def _time(seconds: Fraction) -> str:
     return f"{(Decimal(seconds.numerator) / seconds.denominator).normalize():f} s"
 
 
-def scenario_text(session: Session, origin: Origin) -> str:
+def scenario_text(live: LiveRun, origin: Origin) -> str:
     """Files of the user's are named in full, since a browser may save this anywhere."""
-    experiment, end = session.experiment, session.tick
+    experiment, end = live.experiment, live.tick
     draft, step = experiment.draft, experiment.step
-    done = session.changes_done(end)
-    if not session.changes_are_whole or len(done) + len(draft.events) > MOST_EVENTS:
+    done = live.changes_done(end)
+    if not live.changes_are_whole or len(done) + len(draft.events) > MOST_EVENTS:
         raise BadInputError(
             f"more than {MOST_EVENTS} changes cannot be saved; stop and start again"
         )
@@ -80,5 +80,5 @@ def scenario_text(session: Session, origin: Origin) -> str:
         lines.append(
             f"  - {{at: {_time(tick * step)}, set: {{{_quoted(change.signal.name)}: {value}}}}}"
         )
-    session.mark_saved(len(done))
+    live.mark_saved(len(done))
     return "\n".join([*lines, "expect: {}", ""])

@@ -17,11 +17,11 @@ from ..captures.reading import read_capture
 from ..captures.writing import csv_header, csv_rows
 from ..files.document import Text
 from ..files.quantities import reading, signed_seconds, unit_of
-from ..product.metrics import METRICS
+from ..product.metrics import METRIC_UNITS
 from ..scenario.faults import MODEL_FAULTS, fault_variable, faults_for
 from ..scenario.system import Signal
 from .history import peaks
-from .session import BODIES, Session
+from .live_run import BODIES, LiveRun
 
 Json = dict[str, Any]
 T = TypeVar("T")
@@ -63,12 +63,12 @@ def _described(signal: Signal) -> Json:
 class Requests:
     """Each public method takes a request's JSON, and gives the answer's."""
 
-    def __init__(self, session: Session) -> None:
-        self.session = session
+    def __init__(self, live: LiveRun) -> None:
+        self.live = live
         self._capture: Capture | None = None
 
     def about(self, _: Json) -> Json:
-        experiment = self.session.experiment
+        experiment = self.live.experiment
         system, bench = experiment.system, experiment.bench
         settable = [
             s
@@ -85,17 +85,15 @@ class Requests:
         roles = {role: found.signal.name for role, found in experiment.roles.items()}
         owner = roles.get("position", "").partition(".")[0]
         bodies = {
-            body: name
-            for body in BODIES
-            if (name := f"{owner}.{body}") in self.session.history.names
+            body: name for body in BODIES if (name := f"{owner}.{body}") in self.live.history.names
         }
         return {
             "name": experiment.draft.name,
             "target": [f"{c.name}: {c.source.text}" for c in system.components],
             "bench": bench and {"name": bench.name, "virtual": bench.virtual is not None},
             "step": float(experiment.step),
-            "history": self.session.history.length * float(experiment.step),
-            "signals": [_described(signal) for signal in self.session.shown],
+            "history": self.live.history.length * float(experiment.step),
+            "signals": [_described(signal) for signal in self.live.shown],
             "controls": [_described(s) for s in settable if s.name not in MODEL_FAULTS],
             "faults": [
                 _described(s) for s in (*(s for s in settable if s.name in MODEL_FAULTS), *faults)
@@ -107,66 +105,64 @@ class Requests:
             "ignores_plc": experiment.start_of("controller.plc_control") == 0,
             "bodies": bodies,
             "stroke": experiment.start_of(f"{owner}.roof_position"),
-            "units": {name: metric.unit for name, metric in METRICS.items()},
+            "units": METRIC_UNITS,
         }
 
     def set(self, request: Json) -> Json:
-        self.session.set(member(request, "name", str), member(request, "value", str))
-        return {"tick": self.session.tick}
+        self.live.set(member(request, "name", str), member(request, "value", str))
+        return {"tick": self.live.tick}
 
     def dip(self, request: Json) -> Json:
         level = _amount(request, "level", "%")
-        variable = self.session.experiment.system.numeric_signal(_SUPPLY_LEVEL).variable
+        variable = self.live.experiment.system.numeric_signal(_SUPPLY_LEVEL).variable
         if not 0 <= reading(level, variable) <= 1:
             raise BadInputError(f"a dip goes to between 0 and 100 %, not to {shown(level)}")
-        self.session.set(_SUPPLY_LEVEL, level, _amount(request, "duration", "ms"))
+        self.live.set(_SUPPLY_LEVEL, level, _amount(request, "duration", "ms"))
         return {}
 
     def repeat(self, request: Json) -> Json:
-        self.session.repeat(_amount(request, "on", "ms"), _amount(request, "off", "ms"))
+        self.live.repeat(_amount(request, "on", "ms"), _amount(request, "off", "ms"))
         return {}
 
     def stop(self, _: Json) -> Json:
-        self.session.stop()
-        return {"reason": self.session.reason, "made_safe": self.session.is_made_safe}
+        self.live.stop()
+        return {"reason": self.live.reason, "made_safe": self.live.is_made_safe}
 
     def unsaved(self, _: Json) -> Json:
-        return {"unsaved": self.session.has_unsaved}
+        return {"unsaved": self.live.has_unsaved}
 
     def start(self, _: Json) -> Json:
-        if self.session.is_running:
+        if self.live.is_running:
             raise BadInputError("it is running already")
-        self.session.start()
+        self.live.start()
         return {}
 
     def closing(self, _: Json) -> Json:
-        if self.session.closing is None:
+        if self.live.closing is None:
             raise BadInputError("the contactor has not closed yet")
-        return self.session.closing
+        return self.live.closing
 
     def frame(self, request: Json) -> Json:
-        session = self.session
-        controls = {
-            name: session.read(name) for name in names_in(request, "controls", MOST_CONTROLS)
-        }
+        live = self.live
+        controls = {name: live.read(name) for name in names_in(request, "controls", MOST_CONTROLS)}
         return {
-            **session.status,
-            "generation": session.generation,
-            "running": session.is_running,
-            "reason": session.reason,
-            "made_safe": session.is_made_safe,
-            "faults": [{**_described(s), "value": value} for s, value in session.active_faults()],
-            "tick": session.history.end,
-            "repeats": session.sequence is not None,
-            "has_closed": session.closing is not None,
+            **live.status,
+            "generation": live.generation,
+            "running": live.is_running,
+            "reason": live.reason,
+            "made_safe": live.is_made_safe,
+            "faults": [{**_described(s), "value": value} for s, value in live.active_faults()],
+            "tick": live.history.end,
+            "repeats": live.sequence is not None,
+            "has_closed": live.closing is not None,
             "controls": controls,
-            "now": session.history.newest(),
+            "now": live.history.newest(),
             "scope": self._scope(member(request, "scope", dict)) if "scope" in request else None,
         }
 
     def _span(self, request: Json) -> tuple[int, int]:
         """The window's length, and that of one of its columns, in ticks."""
-        history = self.session.history
+        history = self.live.history
         length = min(
             max(round(min(member(request, "window", float), 1e6) / history.step), 2), history.length
         )
@@ -175,7 +171,7 @@ class Requests:
 
     def _scope(self, request: Json) -> Json | None:
         """The newest window, one from a given tick, or one around a trigger once that has come."""
-        history, (length, bucket) = self.session.history, self._span(request)
+        history, (length, bucket) = self.live.history, self._span(request)
         trigger = None
         if "first" in request:
             first = min(max(member(request, "first", int), -length), history.end)
@@ -201,12 +197,10 @@ class Requests:
 
     def _trigger(self, about: Json, end: int) -> int | None:
         name = member(about, "signal", str)
-        variable = self.session.experiment.system.numeric_signal(name).variable
+        variable = self.live.experiment.system.numeric_signal(name).variable
         level = reading(member(about, "level", str), replace(variable, type="real"))
         after = min(max(member(about, "after", int), 0), 2**62)
-        found = self.session.history.crossings(
-            name, level, member(about, "rising", bool), after, end
-        )
+        found = self.live.history.crossings(name, level, member(about, "rising", bool), after, end)
         return int(found[0]) if found.size else None
 
     def take_capture(self, content: bytes) -> Json:
@@ -217,7 +211,7 @@ class Requests:
             except BadInputError as error:
                 raise BadInputError(str(error).replace(str(file), "the capture")) from None
         channels = [channel.name for channel in self._capture.channels]
-        named = named_channels(self._capture, self.session.experiment.system.signals)
+        named = named_channels(self._capture, self.live.experiment.system.signals)
         return {
             "layout": self._capture.layout,
             "channels": channels,
@@ -231,11 +225,11 @@ class Requests:
         if self._capture is None:
             raise BadInputError("choose a capture file first")
         history, name, (length, bucket) = (
-            self.session.history,
+            self.live.history,
             member(request, "signal", str),
             self._span(request),
         )
-        variable = self.session.experiment.system.numeric_signal(name).variable
+        variable = self.live.experiment.system.numeric_signal(name).variable
         formula = Text(member(request, "formula", str), Place("overlay"))
         (mapped,) = map_channels(self._capture, {name: formula}, {name: variable})
         first, origin = (
@@ -262,7 +256,7 @@ class Requests:
 
     def signals_csv(self) -> Iterator[bytes]:
         """In small pieces, between which the loop's samples are taken."""
-        history = self.session.history
+        history = self.live.history
         first, end = history.start, history.end
         # A running ring overwrites its oldest ticks, so those are copied before anything is sent.
         blocks = [

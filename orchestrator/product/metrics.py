@@ -2,7 +2,17 @@
 
 from typing import Literal, NamedTuple
 
-# With their units, in the order of `Role` in operations.h. None is a flag or a count.
+from contactor_hil.fmus.variables import FmuVariable
+
+HOLDING = "holding"
+# The signals that operations.c computes, beside those of the components.
+OBSERVED = (
+    FmuVariable(
+        HOLDING, 0, "boolean", "Boolean", "output", "discrete", "the contactor is in its hold phase"
+    ),
+)
+
+# With their units. None is a flag or a count.
 MEASURED_ROLES: dict[str, str | None] = {
     "command": None,
     "contacts": None,
@@ -26,6 +36,8 @@ IMPACT_LATCHES = ("impact_time", "impact_speed")
 
 
 class Metric(NamedTuple):
+    """A number that each close operation, or each open operation, has."""
+
     unit: str
     operation: Literal["close", "open"]
     roles: tuple[str, ...]
@@ -55,3 +67,4 @@ METRICS = {
     "unintended_openings": Metric("1", "close", ("contacts",), "the contacts never closed"),
     "reclosings": Metric("1", "open", ("contacts",), ""),
 }
+METRIC_UNITS = {name: metric.unit for name, metric in METRICS.items()}

@@ -9,10 +9,10 @@ from pathlib import Path
 from contactor_hil.fmus.errors import BadInputError
 from contactor_hil.fmus.loading import neighbours_of
 from contactor_hil.fmus.sources import Source
+from contactor_hil.fmus.writing import whole_file
 from contactor_hil.models import BalancedModel
 from contactor_hil.models._core.inspection import variables_of
 
-from ..results.recording import whole_file
 from .subject import Subject
 
 FILE = "reduced_model.py"

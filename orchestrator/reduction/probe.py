@@ -17,7 +17,7 @@ from contactor_hil.fmus.errors import BadInputError
 from contactor_hil.models._core.inspection import state_nominals_of
 from contactor_hil.models._core.integrators import NUDGE
 
-from ..results.result import Result
+from ..results.outcome import Outcome
 from .subject import Subject
 
 Array = NDArray[np.float64]
@@ -64,7 +64,7 @@ def _set(instance: Any, fmu: Fmu, values: Mapping[str, float]) -> None:
             write([variable.reference], [variable.typed(value)])
 
 
-def _driven_at(subject: Subject, run: Result) -> Any:
+def _driven_at(subject: Subject, run: Outcome) -> Any:
     columns = {name: run.signals[subject.signal(name)] for name in subject.driven}
     return lambda row: {name: float(column[row]) for name, column in columns.items()}
 
@@ -72,7 +72,7 @@ def _driven_at(subject: Subject, run: Result) -> Any:
 class Probe:
     """The model in Model Exchange, put into the states that a run has recorded."""
 
-    def __init__(self, subject: Subject, run: Result, instance: Any) -> None:
+    def __init__(self, subject: Subject, run: Outcome, instance: Any) -> None:
         self._instance, self._fmu = instance, subject.component.fmu
         self._times, self._driven = run.signals["time"], _driven_at(subject, run)
         self._states = np.column_stack([run.signals[subject.signal(n)] for n in subject.states])
@@ -128,7 +128,7 @@ class Probe:
 
 
 @contextmanager
-def probing(subject: Subject, run: Result) -> Iterator[Probe]:
+def probing(subject: Subject, run: Outcome) -> Iterator[Probe]:
     fmu = subject.component.fmu
     # A solver's slack would pass for a slope.
     exact = {"newton_tolerance": 1e-13} if "unsolved_count" in fmu.variables else {}
@@ -138,7 +138,7 @@ def probing(subject: Subject, run: Result) -> Iterator[Probe]:
 
 
 def seconds_per_step(
-    subject: Subject, run: Result, fmu: Fmu, settings: Mapping[str, float]
+    subject: Subject, run: Outcome, fmu: Fmu, settings: Mapping[str, float]
 ) -> float:
     """Of the model alone, on the inputs of that run: the best of a few timings."""
     times, driven = run.signals["time"], _driven_at(subject, run)

@@ -11,7 +11,7 @@ import scipy.linalg
 from contactor_hil.fmus.translator.bodies import NEEDS_ITS_MASS
 from contactor_hil.models._core.inspection import state_slots_of
 
-from ..results.result import Result
+from ..results.outcome import Outcome
 from .probe import Array, Probe
 from .quasi_static import Balance, own_frequencies
 from .stability import Spectrum, damping_of
@@ -34,7 +34,7 @@ def finite(value: float) -> float | None:
 
 
 class Readiness:
-    def __init__(self, subject: Subject, run: Result, probe: Probe) -> None:
+    def __init__(self, subject: Subject, run: Outcome, probe: Probe) -> None:
         self._subject, self._probe, times = subject, probe, run.signals["time"]
         count = min(max(_SAMPLE_WORK / len(subject.states) ** 3, _LEAST_SAMPLES), _MOST_SAMPLES)
         self._rows = np.unique(np.linspace(0, len(times) - 1, int(count)).astype(int))

@@ -7,11 +7,11 @@ from typing import Any
 
 from contactor_hil.fmus.errors import BadInputError
 from contactor_hil.fmus.options import names
+from contactor_hil.fmus.writing import whole_file
 
 from ..files.quantities import Value
-from ..results.recording import refuse_other_results, whole_file, write_summary
-from ..results.result import REPORT, SUMMARY
-from ..simulation.simulation import File, drafted
+from ..results.folders import REPORT, SUMMARY, refuse_other_results, write_summary
+from ..simulation.options import File, Options
 from .model_file import FILE, check_folder
 from .request import read_request
 from .study import Study
@@ -44,7 +44,7 @@ def reduce(
     With `neglect`, `cutoff` or `freeze` it writes the reduced model if that meets the tolerance.
     The summary's `model` then names it, for `use` and `build`.
     """
-    draft = drafted(scenario, set, use, step, stop, contactor=contactor)
+    draft = Options.given(set, use, step, stop, contactor=contactor).read(scenario)
     subject, folder = find_subject(fspath(model), draft), Path(out)
     request = read_request(
         subject, names(neglect), cutoff, names(freeze), integrator, tolerance, names(compare)

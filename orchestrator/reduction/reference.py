@@ -10,8 +10,8 @@ from contactor_hil.fmus.errors import BadInputError
 from contactor_hil.fmus.options import matching
 from contactor_hil.models import ContinuousModel
 
-from ..results.display import formatted
-from ..results.result import Result
+from ..files.formatting import formatted
+from ..results.outcome import Outcome
 from .subject import Subject
 
 # Of the allowed error, what the reference and the Newton solver may each use up.
@@ -22,7 +22,7 @@ _JUMP = 0.2
 
 @dataclass(frozen=True)
 class Reference:
-    run: Result
+    run: Outcome
     compared: list[str]
     # The real outputs that are left out because they jump.
     jumping: list[str]
@@ -32,10 +32,10 @@ class Reference:
 
 
 def errors_of(
-    subject: Subject, run: Result, right: Result, outputs: Sequence[str]
+    subject: Subject, run: Outcome, right: Outcome, outputs: Sequence[str]
 ) -> dict[str, float]:
     """The largest of each output, as a share of its peak."""
-    if "invalid" in (run.verdict, right.verdict):
+    if "invalid" in (run.findings.verdict, right.findings.verdict):
         return dict.fromkeys(outputs, math.inf)
     pairs = ([r.signals[subject.signal(name)] for r in (run, right)] for name in outputs)
     return {
@@ -50,7 +50,7 @@ def find_reference(subject: Subject, patterns: Sequence[str], tolerance: float) 
     own = count = math.ceil(subject.step / given - 1e-6)
     recorded = [*subject.states, *subject.driven, *subject.outputs]
 
-    def run_with(count: int) -> Result:
+    def run_with(count: int) -> Outcome:
         return subject.run(
             subject.component.source, {"internal_step": subject.step / count}, recorded
         )
@@ -58,18 +58,16 @@ def find_reference(subject: Subject, patterns: Sequence[str], tolerance: float) 
     coarse, doubt = run_with(count), math.inf
     while True:
         fine = run_with(count := 2 * count)
-        if fine.verdict != "invalid":
+        if fine.findings.verdict != "invalid":
             compared, jumping = _outputs(subject, fine, patterns)
             doubt = max(errors_of(subject, coarse, fine, compared).values())
         if doubt <= SIDE_SHARE * tolerance or 2 * count > subject.most_internal_steps:
             break
         coarse = fine
     step = formatted(subject.step / count, "s")
-    if fine.verdict == "invalid":
-        raise BadInputError(
-            f"the full model does not run, even at {step}: {fine.summary['reason']}"
-        )
-    notes = [note for note in fine.summary["notes"] if note.startswith(f"{subject.name}: ")]
+    if fine.findings.verdict == "invalid":
+        raise BadInputError(f"the full model does not run, even at {step}: {fine.findings.reason}")
+    notes = [note for note in fine.findings.notes if note.startswith(f"{subject.name}: ")]
     if count > 2 * own:
         notes.append(
             f"The model is not accurate at its own step of {formatted(subject.step / own, 's')}. "
@@ -82,7 +80,9 @@ def find_reference(subject: Subject, patterns: Sequence[str], tolerance: float) 
     return Reference(fine, compared, jumping, doubt, notes)
 
 
-def _outputs(subject: Subject, run: Result, patterns: Sequence[str]) -> tuple[list[str], list[str]]:
+def _outputs(
+    subject: Subject, run: Outcome, patterns: Sequence[str]
+) -> tuple[list[str], list[str]]:
     """Beside a jump, the least shift in time would count as an error of the jump's whole size."""
     if patterns:
         return matching(patterns, subject.outputs, "output", "--compare"), []

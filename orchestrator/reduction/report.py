@@ -48,7 +48,8 @@ def _spectra(times: Any, spectra: dict[str, Spectrum]) -> list[Any]:
 
 
 def _overlay(study: Study, signal: str) -> Any:
-    plot = chart("time (s)", f"{signal} ({study.runs['full'].summary['units'][signal] or 1})")
+    unit = study.runs["full"].findings.experiment.system.signal(signal).variable.unit
+    plot = chart("time (s)", f"{signal} ({unit or 1})")
     for (name, run), colour, dash in zip(
         study.runs.items(), COLOURS, ("solid", "dashed"), strict=False
     ):

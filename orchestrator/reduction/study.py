@@ -12,7 +12,7 @@ from contactor_hil.models import BalancedModel
 from contactor_hil.models._core.inspection import state_slots_of
 from contactor_hil.models._core.integrators import INTEGRATORS, MOST_IMPLICIT_STATES
 
-from ..results.result import Result
+from ..results.outcome import Outcome
 from ..results.summary import FORMAT
 from .model_file import Reduction, write_model
 from .probe import probing
@@ -34,7 +34,7 @@ class Study:
         self._subject, self._request = subject, request
         self.readiness: Readiness | None = None
         self.reduced_spectrum: Spectrum | None = None
-        self.runs: dict[str, Result] = {}
+        self.runs: dict[str, Outcome] = {}
         self.summary: Json = {
             "format": FORMAT,
             "kind": "reduction",
@@ -60,7 +60,7 @@ class Study:
         summary.update(
             compared=reference.compared,
             notes=reference.notes,
-            metrics=run.metrics if run.operations else {},
+            metrics=run.findings.metrics if run.findings.operations else {},
             ranges=_ranges(subject, run, reference.compared),
         )
         with probing(subject, run) as probe:
@@ -205,24 +205,26 @@ def _figures(trials: Trials, trial: Trial) -> Json:
         "ranges": _ranges(subject, trial.run, reference.compared),
         "cost": cost,
         "load": cost and cost / trial.step,
-        "metrics": trial.run.metrics if trial.run.operations else {},
+        "metrics": trial.run.findings.metrics if trial.run.findings.operations else {},
     }
 
 
-def _ranges(subject: Subject, run: Result, outputs: list[str]) -> Json:
+def _ranges(subject: Subject, run: Outcome, outputs: list[str]) -> Json:
     """The lowest and highest value of each, and its unit."""
     columns = (
-        {} if run.verdict == "invalid" else {n: run.signals[subject.signal(n)] for n in outputs}
+        {}
+        if run.findings.verdict == "invalid"
+        else {n: run.signals[subject.signal(n)] for n in outputs}
     )
     variables = subject.component.fmu.variables
     return {n: [float(v.min()), float(v.max()), variables[n].unit] for n, v in columns.items()}
 
 
 def _refusal(trials: Trials, trial: Trial) -> str:
-    if trial.run.verdict == "invalid":
-        return f"the reduced model fails: {trial.run.summary['reason']}"
+    if trial.run.findings.verdict == "invalid":
+        return f"the reduced model fails: {trial.run.findings.reason}"
     if trial.error <= trials.tolerance:
-        failed = dict.fromkeys(check["name"] for check in trial.run.checks if not check["passed"])
+        failed = dict.fromkeys(c.name for c in trial.run.findings.checks if not c.passed)
         return f"the reduced model fails the scenario's expectation of {', '.join(failed)}"
     worst = max(trial.errors, key=lambda name: trial.errors[name])
     return f"{worst} is off by {trial.error:.2%} of its peak, and {trials.tolerance:.2%} is allowed"

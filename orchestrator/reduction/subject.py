@@ -14,11 +14,11 @@ from contactor_hil.models._core.inspection import has_continuous_form, state_slo
 
 from ..controllers.sources import find_source
 from ..files.document import Text
-from ..results.result import Result
+from ..results.outcome import Outcome
 from ..scenario.components import Component, fmu_of
 from ..scenario.draft import Draft
 from ..scenario.experiment import Experiment, require_stop, resolve
-from ..simulation.simulation import Simulation, prepare
+from ..simulation.runner import prepare, run_through
 
 MOST_STATES = 1000
 _MOST_VALUES = 4_000_000
@@ -28,8 +28,10 @@ _MOST_WORK = 3e8
 
 @dataclass(frozen=True)
 class Subject:
+    """A model in its place in a scenario."""
+
     experiment: Experiment
-    # Of its component.
+    # The name of the model's component.
     name: str
     model: type[ContinuousModel]
     # The velocity of each position, by variable.
@@ -47,7 +49,7 @@ class Subject:
 
     @property
     def most_internal_steps(self) -> float:
-        """In one communication step, for a run that ends within seconds."""
+        """The most internal steps in a communication step that let a run end in seconds."""
         steps = require_stop(self.experiment) / self.component.period
         return _MOST_WORK / (steps * (len(self.states) + 10))
 
@@ -70,7 +72,7 @@ class Subject:
 
     @property
     def driven(self) -> list[str]:
-        """Its inputs, and the parameters that the scenario changes on the way."""
+        """The model's inputs, and the parameters that the scenario changes on the way."""
         experiment, variables = self.experiment, self.component.fmu.variables
         changed = {signal.name for event in experiment.events for signal, _ in event.actions}
         changed |= {profile.signal.name for profile in experiment.profiles}
@@ -90,7 +92,7 @@ class Subject:
     def owns(self, signal: str) -> bool:
         return signal.partition(".")[0] == self.name
 
-    def run(self, source: Source, settings: Mapping[str, float], recorded: list[str]) -> Result:
+    def run(self, source: Source, settings: Mapping[str, float], recorded: list[str]) -> Outcome:
         """The scenario with this model in the component's place. All runs have the same rows."""
         draft = self.experiment.draft.copy()
         draft.components[self.name] = replace(draft.components[self.name], source=source)
@@ -106,11 +108,7 @@ class Subject:
             recorded=[experiment.system.signal(self.signal(n)) for n in dict.fromkeys(recorded)],
             record_every=every * self.component.period,
         )
-        with Simulation._of(experiment, None, False, {}) as simulation:
-            result, interrupted = simulation._run_to_stop(None)
-        if interrupted:
-            raise KeyboardInterrupt
-        return result
+        return run_through(experiment)
 
 
 def find_subject(text: str, draft: Draft) -> Subject:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from ..files.formatting import formatted
 from ..identification.tables import Rows
 from ..product.metrics import METRICS
-from ..results.display import formatted
 
 Json = dict[str, Any]
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from contactor_hil.fmus.sources import Source
 
-from ..results.display import formatted
-from ..results.result import Result
+from ..files.formatting import formatted
+from ..results.outcome import Outcome
 from ..scenario.components import fmu_of
 from .probe import seconds_per_step
 from .reference import SIDE_SHARE, Reference, errors_of
@@ -24,7 +24,7 @@ _NEWTON_TOLERANCES = (1e-2, 1e-3, 1e-4)
 class Trial(NamedTuple):
     source: Source
     settings: dict[str, float]
-    run: Result
+    run: Outcome
     # For each compared output, the largest as a share of its peak.
     errors: dict[str, float]
 
@@ -51,11 +51,12 @@ class Trials:
         run = self.subject.run(source, settings, self.subject.outputs)
         return Trial(source, settings, run, self._errors(run, self.reference.run))
 
-    def _errors(self, run: Result, right: Result) -> dict[str, float]:
+    def _errors(self, run: Outcome, right: Outcome) -> dict[str, float]:
         return errors_of(self.subject, run, right, self.reference.compared)
 
     def passes(self, trial: Trial) -> bool:
-        return trial.error <= self.tolerance and (trial.run.passed or not self.reference.run.passed)
+        own, full = (run.findings.verdict for run in (trial.run, self.reference.run))
+        return trial.error <= self.tolerance and (own == "passed" or full != "passed")
 
     def longest_step(self, source: Source, stable_step: float | None) -> Trial | None:
         """The best that was found, which may not pass. None if any would take too long."""
@@ -100,7 +101,7 @@ class Trials:
 
     def cost(self, trial: Trial) -> float | None:
         """Seconds for one internal step."""
-        if trial.run.verdict == "invalid":
+        if trial.run.findings.verdict == "invalid":
             return None
         fmu = fmu_of(trial.source, self.subject.experiment.draft)
         return seconds_per_step(self.subject, self.reference.run, fmu, trial.settings)

@@ -7,7 +7,7 @@ from contactor_hil.fmus.sources import existing_file
 
 from ..captures.capture import Capture
 from ..captures.reading import read_capture
-from .result import load_result
+from .result import channels_of, load_result
 
 
 def capture_in(
@@ -15,5 +15,5 @@ def capture_in(
 ) -> Capture:
     """`source` is a capture, or the folder of a run's results."""
     if os.path.isdir(folder / source):  # noqa: PTH112
-        return Capture(str(source), "results of a run", load_result(folder / source)._channels())
+        return Capture(str(source), "results of a run", channels_of(load_result(folder / source)))
     return read_capture(existing_file(str(source), folder), sheet)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..master.run import Rows
+from ..master.streams import Rows
 
 MOST_POINTS = 40_000
 

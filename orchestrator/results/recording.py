@@ -1,23 +1,21 @@
 """Takes a run's streams while it lasts, and writes its result files when it ends."""
 
-import itertools
-import json
-import re
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from datetime import datetime
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, TextIO
 
 from contactor_hil.fmus.errors import BadInputError
+from contactor_hil.fmus.writing import whole_file
 
+from ..checks.findings import Findings
 from ..master.failures import InvalidRunError
-from ..master.run import Rows, Stream
+from ..master.streams import Rows, Stream
 from ..scenario.experiment import Experiment
 from .envelope import Envelope
-from .result import REPORT, SIGNALS, SUMMARY, Result
+from .folders import REPORT, SIGNALS, SUMMARY, refuse_other_results, write_summary
+from .outcome import Outcome
 from .signal_files import CsvRecorder, MemoryRecorder, signals_when_asked
+from .summary import Json, summary_of
 
 MOST_BYTES_IN_MEMORY = 2 << 30
 # No number takes less room in a CSV file than a digit and a comma.
@@ -35,11 +33,11 @@ class Recording:
         self._check_room()
         every = experiment.record_every
         self.streams = [Stream(experiment.recorded, every, self._consume)]
-        self.envelope = None
+        self._envelope = None
         if report:
             plotted = [signal for signals in experiment.plots.values() for signal in signals]
-            self.envelope = Envelope(1 + len(plotted))
-            self.streams.append(Stream(plotted, 1, self.envelope.consume))
+            self._envelope = Envelope(1 + len(plotted))
+            self.streams.append(Stream(plotted, 1, self._envelope.consume))
 
     def _check_room(self) -> None:
         experiment, folder = self._experiment, self._folder
@@ -88,71 +86,21 @@ class Recording:
     def close(self) -> None:
         self._recorder.close()
 
-    def conclude(self, summary: dict[str, Any], report_if_passed: bool) -> Result:
-        folder = self._folder
+    def conclude(self, findings: Findings, provenance: Json, report_if_passed: bool) -> Outcome:
+        folder, envelope = self._folder, self._envelope
         if isinstance(self._recorder, MemoryRecorder) or folder is None:
             assert isinstance(self._recorder, MemoryRecorder)
-            return Result(summary, None, self._recorder.signals)
+            return Outcome(findings, provenance, None, self._recorder.signals, envelope)
         try:
-            write_summary(folder, summary)
-            if self.envelope and (report_if_passed or summary["verdict"] != "passed"):
+            write_summary(folder, summary_of(findings, provenance))
+            if envelope and (report_if_passed or findings.verdict != "passed"):
                 from .report import render_report
 
                 with whole_file(folder / REPORT) as stream:
-                    stream.write(render_report(summary, self._experiment, self.envelope))
+                    stream.write(render_report(findings, provenance, envelope))
         except OSError as error:
-            reason = summary["reason"] or f"cannot write to {folder}: {error.strerror}"
-            if not (folder / SUMMARY).exists():
-                summary.update(verdict="invalid", reason=reason)
-            summary["notes"].append(f"Not all result files were written: {error.strerror}.")
-        return Result(summary, folder, signals_when_asked(folder / SIGNALS))
-
-
-@contextmanager
-def whole_file(file: Path) -> Iterator[TextIO]:
-    """The file appears only once all of it has been written."""
-    draft = file.with_name(f".{file.name}.partial")
-    try:
-        with draft.open("w", encoding="utf-8", errors="replace", newline="") as stream:
-            yield stream
-        draft.replace(file)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def refuse_other_results(folder: Path, kind: str) -> None:
-    """A command replaces results of its own kind. Of any other it would leave a misleading half."""
-    with suppress(OSError, ValueError, RecursionError, KeyError, TypeError, AttributeError):
-        summary = json.loads((folder / SUMMARY).read_bytes())
-        if (
-            summary["format"]
-            and summary["verdict"]
-            and (found := summary.get("kind", "run")) != kind
-        ):
-            raise BadInputError(
-                f"{folder} holds the results of a {found}, which would be overwritten; "
-                "choose another --out"
-            )
-
-
-def write_summary(folder: Path, summary: dict[str, Any]) -> None:
-    with whole_file(folder / SUMMARY) as stream:
-        stream.write(json.dumps(summary, indent=2, allow_nan=False) + "\n")
-
-
-def new_folder(parent: Path, name: str) -> Path:
-    """Creates a folder that no other run has, even one that starts in the same second."""
-    stem = f"{re.sub(r'[^0-9A-Za-z_.-]+', '_', name)[:100]}-{datetime.now():%Y%m%d-%H%M%S}"
-    for number in itertools.count(1):
-        folder = parent / (stem if number == 1 else f"{stem}-{number}")
-        try:
-            parent.mkdir(parents=True, exist_ok=True)
-            if not folder.exists():
-                folder.mkdir()
-                return folder
-        except OSError as error:
-            if not folder.exists():
-                raise BadInputError(
-                    f"cannot create {folder}: {error.strerror}; use --out"
-                ) from None
-    raise AssertionError
+            note = f"Not all result files were written: {error.strerror}."
+            findings = replace(findings, notes=[*findings.notes, note])
+            if not (findings.reason or (folder / SUMMARY).exists()):
+                findings = replace(findings, reason=f"cannot write to {folder}: {error.strerror}")
+        return Outcome(findings, provenance, folder, signals_when_asked(folder / SIGNALS), envelope)

@@ -12,51 +12,56 @@ from bokeh.models import (
 from bokeh.models.annotations.geometry import Span
 from bokeh.models.annotations.legends import Legend
 
-from ..product.metrics import METRICS
-from ..scenario.experiment import Experiment
+from ..checks.findings import Findings
+from ..master.timing import Pacing
+from ..product.metrics import METRIC_UNITS
 from .display import TIMING_HEADINGS, metric_rows, pacing_line, timing_rows, verdict_line
 from .envelope import Envelope
 from .page import COLOURS, chart, render_page
+from .summary import Json
 
 _MOST_LISTED_OPERATIONS = 200
 _MOST_MARKED_OPERATIONS = 40
 
 
-def render_report(summary: dict[str, Any], experiment: Experiment, envelope: Envelope) -> str:
-    figures = signal_figures(summary, experiment, envelope)
-    realtime, operations = summary["realtime"], summary["operations"]
-    histograms = _timing_histograms(realtime) if realtime and realtime.get("compute") else []
+def render_report(findings: Findings, provenance: Json, envelope: Envelope) -> str:
+    experiment, pacing, operations = findings.experiment, findings.pacing, findings.operations
+    figures = signal_figures(findings, envelope)
+    histograms = [_timing_histogram(pacing)] if pacing and pacing.compute else []
     return render_page(
         "results/report.html.jinja",
-        f"{summary['scenario']}: {summary['verdict']}",
+        f"{findings.name}: {findings.verdict}",
         figures + histograms,
-        summary=summary,
-        verdict_line=verdict_line(summary),
-        rows=metric_rows(summary),
+        findings=findings,
+        description=experiment.draft.description,
+        step=float(experiment.step),
+        run=provenance,
+        verdict_line=verdict_line(findings),
+        rows=metric_rows(findings),
         operations=operations[:_MOST_LISTED_OPERATIONS],
-        metrics={n: m.unit for n, m in METRICS.items() if any(n in o for o in operations)},
+        metrics={n: u for n, u in METRIC_UNITS.items() if any(n in o.metrics for o in operations)},
         unit_of=lambda owner, name: experiment.system.signals[f"{owner}.{name}"].variable.unit,
         plots=list(zip(experiment.plots, figures, strict=False)),
-        pacing=realtime and pacing_line(realtime),
-        timing=(TIMING_HEADINGS, timing_rows(realtime) if realtime else []),
+        pacing=pacing and pacing_line(pacing, experiment),
+        timing=(TIMING_HEADINGS, timing_rows(pacing) if pacing else []),
         histograms=histograms,
         bucket=experiment.time(envelope.rows_per_bucket) if envelope.rows_per_bucket > 1 else None,
     )
 
 
-def _timing_histograms(realtime: dict[str, Any]) -> list[Any]:
+def _timing_histogram(pacing: Pacing) -> Any:
     plot = chart("µs", "steps", x_axis_type="log", y_axis_type="log")
-    for name, colour in zip(("lateness", "compute", "driver"), COLOURS, strict=False):
-        if realtime[name]:
-            low, high, counts = np.array(realtime[name]["histogram"]).T
+    spreads = {"lateness": pacing.lateness, "compute": pacing.compute, "driver": pacing.driver}
+    for (name, spread), colour in zip(spreads.items(), COLOURS, strict=False):
+        if spread:
+            low, high, counts = np.array(spread.histogram).T
             edges = {"left": 1e6 * np.maximum(low, 5e-10), "right": 1e6 * high}
             plot.quad(**edges, bottom=0.5, top=counts, color=colour, alpha=0.6, legend_label=name)
-    return [plot]
+    return plot
 
 
-def signal_figures(
-    summary: dict[str, Any], experiment: Experiment, envelope: Envelope
-) -> list[Any]:
+def signal_figures(findings: Findings, envelope: Envelope) -> list[Any]:
+    experiment = findings.experiment
     points = envelope.points()
     if not len(points):
         return []
@@ -94,9 +99,9 @@ def signal_figures(
         plot.add_layout(legend, "above")
         hover = HoverTool(tooltips=tips, mode="vline", renderers=entries[0][1], visible=False)
         plot.add_tools(hover, CrosshairTool(overlay=cursor, visible=False))
-        if len(summary["operations"]) <= _MOST_MARKED_OPERATIONS:
-            for operation in summary["operations"]:
-                time = operation["command_time"]
+        if len(findings.operations) <= _MOST_MARKED_OPERATIONS:
+            for operation in findings.operations:
+                time = operation.command_time
                 plot.add_layout(
                     Span(location=time, dimension="height", line_dash="dashed", line_alpha=0.4)
                 )

@@ -1,7 +1,6 @@
 """The outcome of a run, fresh or read back from its folder."""
 
 import functools
-import json
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
@@ -9,14 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from contactor_hil.fmus.errors import BadInputError, Place, shown
+from contactor_hil.fmus.errors import BadInputError
 
 from ..captures.capture import Channel
 from ..captures.writing import write_channels
+from .folders import SIGNALS, read_summary
 from .signal_files import Signals, signals_when_asked
-from .summary import FORMAT
-
-SIGNALS, SUMMARY, REPORT = "signals.csv", "summary.json", "report.html"
 
 
 class Result:
@@ -58,17 +55,7 @@ class Result:
 
     def save(self, file: str | PathLike[str]) -> None:
         """Write the signals as .csv, .parquet, .mf4 or a Dymola-style .mat file."""
-        write_channels(Path(file), self._channels())
-
-    def _channels(self) -> list[Channel]:
-        signals, units = dict(self.signals), self.summary["units"]
-        time = np.ascontiguousarray(signals.pop("time"))
-        if not signals or not len(time):
-            raise BadInputError("the run has recorded no signals")
-        return [
-            Channel(name, units.get(name, ""), time, np.ascontiguousarray(values))
-            for name, values in signals.items()
-        ]
+        write_channels(Path(file), channels_of(self))
 
     def __repr__(self) -> str:
         failed = [check["name"] for check in self.checks if not check["passed"]]
@@ -76,29 +63,19 @@ class Result:
         return f"<Result of {self.summary['scenario']}: {self.verdict}{detail and ': ' + detail}>"
 
 
+def channels_of(result: Result) -> list[Channel]:
+    signals, units = dict(result.signals), result.summary["units"]
+    time = np.ascontiguousarray(signals.pop("time"))
+    if not signals or not len(time):
+        raise BadInputError("the run has recorded no signals")
+    return [
+        Channel(name, units.get(name, ""), time, np.ascontiguousarray(values))
+        for name, values in signals.items()
+    ]
+
+
 def load_result(folder: str | PathLike[str]) -> Result:
     """Open the results that a run wrote to this folder."""
     needed = {"scenario", "verdict", "reason", "metrics", "checks", "operations"}
     path = Path(folder).absolute()
     return Result(read_summary(folder, "run", needed), path, signals_when_asked(path / SIGNALS))
-
-
-def read_summary(folder: str | PathLike[str], kind: str, needed: set[str]) -> dict[str, Any]:
-    path = Path(folder).absolute()
-    place = Place(str(Path(folder, SUMMARY)))
-    try:
-        summary = json.loads((path / SUMMARY).read_bytes())
-    except OSError as error:
-        raise BadInputError(f"cannot be read: {error.strerror}", place) from None
-    except (ValueError, RecursionError) as error:
-        raise BadInputError(f"is not valid JSON: {error}", place) from None
-    version = summary.get("format") if isinstance(summary, dict) else None
-    if version != FORMAT:
-        raise BadInputError(
-            f"format {shown(version)} is unknown; this version of chil reads format {FORMAT}", place
-        )
-    if (found := summary.get("kind", "run")) != kind:
-        raise BadInputError(f"holds the results of a {found}, not of a {kind}", place)
-    if missing := needed - summary.keys():
-        raise BadInputError(f"is incomplete: it lacks {', '.join(sorted(missing))}", place)
-    return dict(summary)

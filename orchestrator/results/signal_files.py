@@ -12,7 +12,7 @@ from contactor_hil.fmus.errors import BadInputError, Place
 
 from ..captures.writing import csv_header, csv_rows
 from ..master.failures import InvalidRunError
-from ..master.run import Rows
+from ..master.streams import Rows
 
 Signals = dict[str, NDArray[np.float64]]
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from contactor_hil.adapters.daq.runtime.bench import Bench
@@ -16,7 +15,7 @@ from ..files.quantities import base_step, choice, start_value, ticks
 from .benches import resolve_bench
 from .budget import Budget, resolve_budget
 from .components import load_fmus, resolve_components
-from .draft import DEFAULT_SYSTEM, SOCKET, Draft
+from .draft import DEFAULT_SYSTEM, Draft
 from .events import Event, resolve_event
 from .keys import ALGORITHMS
 from .observation import (
@@ -70,19 +69,10 @@ class Experiment:
     def is_realtime(self) -> bool:
         return self.draft.is_realtime
 
-    @property
-    def is_paced(self) -> bool:
-        """By the host's clock, or by a bench's, which may be a virtual one."""
-        return self.is_realtime or self.bench is not None
-
-    def adapter_index(self) -> int:
-        return [component.name for component in self.system.components].index(SOCKET)
-
-    def firmware_library(self) -> Path | None:
-        virtual, card = self.bench and self.bench.virtual, self.draft.card
-        if virtual and virtual.card and card and is_firmware(card.source):
-            return Path(virtual.card.library)
-        return next((c.library for c in self.system.components if c.is_firmware), None)
+    def role(self, name: str) -> Signal:
+        if name not in self.roles:
+            raise BadInputError(f"this needs a signal with the role `{name}`")
+        return self.roles[name].signal
 
     def bounded(self) -> list[Signal]:
         """The signals whose extremes are kept: those with an expectation, then with bounds."""

@@ -8,9 +8,9 @@ from contactor_hil.fmus.errors import BadInputError, Place, Problems, located, s
 
 from ..files.document import Text
 from ..files.quantities import quantity, reading
-from ..product.metrics import CONTACT_LATCHES, IMPACT_LATCHES, METRICS, ROLES
+from ..product.metrics import CONTACT_LATCHES, HOLDING, IMPACT_LATCHES, METRICS, ROLES
 from .draft import Draft
-from .system import HOLDING, Signal, System
+from .system import Signal, System
 from .wiring import Drivers
 
 MOST_RECORDED = 10_000
@@ -116,7 +116,7 @@ def resolve_roles(
         roles.pop("command", None)
         if plc_command:
             roles["command"] = plc_command
-    for group in (CONTACT_LATCHES, IMPACT_LATCHES):
+    for group in (CONTACT_LATCHES, HOLDING, IMPACT_LATCHES):
         if not all(role in roles for role in group):
             roles = {role: found for role, found in roles.items() if role not in group}
     return roles

@@ -5,16 +5,18 @@ from dataclasses import dataclass
 from contactor_hil.fmus.errors import BadInputError, shown, unknown
 from contactor_hil.fmus.variables import MOST_VARIABLES, FmuVariable
 
+from ..product.metrics import OBSERVED
 from .components import Component
 from .faults import INPUT_FAULTS, MOST_DELAYS, MOST_INPUTS, fault_variable, faults_for
 
-HOLDING = "holding"
 # In place of a component's index, for a signal that the loop keeps itself.
 THE_LOOP = -1
 
 
 @dataclass(frozen=True)
 class Signal:
+    """A variable of one component, under its name in the system."""
+
     name: str
     component: int
     variable: FmuVariable
@@ -23,7 +25,7 @@ class Signal:
 
 
 def check_variable_count(count: int, most: int = 4 * MOST_VARIABLES) -> None:
-    """By default for names, which aliases make more than the variables behind them."""
+    """Refuses a system that is too big. Aliases add names, so names have the higher limit."""
     if count > most:
         raise BadInputError(
             f"a system has at most {MOST_VARIABLES} variables, under {4 * MOST_VARIABLES} names"
@@ -31,6 +33,8 @@ def check_variable_count(count: int, most: int = 4 * MOST_VARIABLES) -> None:
 
 
 class System:
+    """Finds signals by name. `hint` is added to the message about an unknown component."""
+
     def __init__(self, components: list[Component], step: float, hint: str = "") -> None:
         self.components, self._step = components, step
         self.signals: dict[str, Signal] = {}
@@ -43,9 +47,12 @@ class System:
                 name = f"{component.name}.{variable.name}"
                 self.signals[name] = Signal(name, index, variable, slot)
         check_variable_count(len(slots), MOST_VARIABLES)
-        about = "the contactor is in its hold phase"
-        flag = FmuVariable(HOLDING, 0, "boolean", "Boolean", "output", "discrete", about)
-        self.holding = Signal(HOLDING, THE_LOOP, flag, len(slots))
+        # Those that the loop's observers compute. Their slots follow the components'.
+        self.observed = {
+            variable.name: Signal(variable.name, THE_LOOP, variable, len(slots) + index)
+            for index, variable in enumerate(OBSERVED)
+        }
+        self._first_fault_slot = len(slots) + len(OBSERVED)
         inputs = {s.slot: s for s in reversed(self.signals.values()) if _takes_faults(s.variable)}
         # Those that can be given faults.
         self.inputs = sorted(inputs.values(), key=lambda signal: signal.slot)[:MOST_INPUTS]
@@ -54,8 +61,8 @@ class System:
     def signal(self, name: str) -> Signal:
         if name in self.signals:
             return self.signals[name]
-        if name == HOLDING:
-            return self.holding
+        if name in self.observed:
+            return self.observed[name]
         target, _, kind = name.rpartition(".")
         if target in self.signals:
             return self._fault(self.signals[target], kind)
@@ -88,7 +95,7 @@ class System:
         step = self._step * self.components[target.component].period
         place = len(INPUT_FAULTS) * slots.index(target.slot) + list(INPUT_FAULTS).index(kind)
         variable = fault_variable(target.variable, kind, step)
-        return Signal(f"{target.name}.{kind}", THE_LOOP, variable, self.holding.slot + 1 + place)
+        return Signal(f"{target.name}.{kind}", THE_LOOP, variable, self._first_fault_slot + place)
 
     def numeric_signal(self, name: str) -> Signal:
         signal = self.signal(name)

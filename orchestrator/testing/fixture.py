@@ -5,6 +5,7 @@ import shutil
 import zlib
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ from contactor_hil.fmus.description import Fmu
 from contactor_hil.fmus.errors import BadInputError, Place
 from contactor_hil.fmus.sources import Source
 
+from ..checks.check import Check
+from ..checks.findings import Findings
 from ..controllers.turns import turn_at
 from ..files.document import Text
 from ..files.shipped import (
@@ -22,52 +25,47 @@ from ..files.shipped import (
     shipped_scenarios,
     shipped_systems,
 )
-from ..master.run import Run
-from ..results.display import check_line
-from ..results.result import REPORT, Result
+from ..results.folders import REPORT
 from ..scenario.draft import DEFAULT_SYSTEM, SOCKET, Draft
 from ..scenario.reading import assignments
-from ..simulation.simulation import drafted, prepare
-from .contactor import CheckFailedError, Contactor
+from ..simulation.options import Options
+from ..simulation.runner import Keeping, Runner, prepare
+from ..simulation.simulation import facade
+from .checking import CheckFailedError
+from .contactor import Contactor
 
 _BUILT: "pytest.StashKey[dict[Source, Fmu]]" = pytest.StashKey()
 _RECORD_EVERY = "1 ms"
 _MARKER_KEYS = ("scenario", "set", "use")
 
 
-class _TestContactor(Contactor):
-    is_judged = False
+class TestRun:
+    """The run behind one test's `contactor`, and the folder of its results."""
 
-    def _live(self) -> Run:
-        """The run ends with the test, so a fixture that then tidies up gets one that is at rest."""
-        if self.is_judged and not self._is_open:
-            self._folder, self._report = None, False
-            self.reset()
-        return super()._live()
-
-
-class Session:
     def __init__(self, item: pytest.Item, draft: Draft) -> None:
         config = item.config
         name = re.sub(r"[^\w.-]+", "_", item.nodeid, flags=re.ASCII)[-100:]
-        self._keeps_passed = bool(config.getoption("chil_keep"))
         self._folder = Path(_path_option(config, "out") or config.rootpath / "results" / "pytest")
         self._folder /= f"{name}-{zlib.crc32(item.nodeid.encode(errors='replace')):08x}"
-        self.contactor = _TestContactor._of(prepare(draft), self._folder, True)
+        keeps_passed = bool(config.getoption("chil_keep"))
+        keeping = replace(Keeping.for_user(self._folder, True), report_if_passed=keeps_passed)
+        self._runner = Runner(prepare(draft), keeping)
+        self.contactor = facade(Contactor, self._runner)
 
     def judge(self, report: pytest.TestReport, call: "pytest.CallInfo[Any]") -> None:
         """Ends the run, and lets its verdict count in the test's."""
-        contactor, error = self.contactor, call.excinfo
-        if contactor._is_open:
+        runner, error = self._runner, call.excinfo
+        if runner.is_open:
             if report.failed and error and not error.errisinstance(CheckFailedError):
-                contactor._checks.append(_as_check(error.exconly()))
+                runner.checks.append(Check("test", note=error.exconly()[:500]))
             elif not error:
                 # The test has caught these itself, as with pytest.raises.
-                contactor._checks[:] = [check for check in contactor._checks if check["passed"]]
-            contactor._conclude(None, report_if_passed=self._keeps_passed)
-        contactor.is_judged = True
-        if result := contactor._result:
-            _amend(report, result)
+                runner.checks[:] = [check for check in runner.checks if check.passed]
+            runner.finish()
+        # A fixture that tidies up after the test then gets a contactor that is at rest.
+        runner.restart_when_used()
+        if runner.outcome:
+            _amend(report, runner.outcome.findings)
         if (plot := self._folder / REPORT).exists():
             report.user_properties.append(("plot", plot.as_uri()))
             if report.failed:
@@ -76,22 +74,17 @@ class Session:
             shutil.rmtree(self._folder, ignore_errors=True)
 
 
-def _as_check(text: str) -> dict[str, Any]:
-    absent = dict.fromkeys(("value", "min", "max", "margin", "time"))
-    return {"name": "test", **absent, "unit": "", "passed": False, "note": text[:500]}
-
-
-def _amend(report: pytest.TestReport, result: Result) -> None:
-    if result.summary["bench"] and result.summary["bench"]["virtual"]:
+def _amend(report: pytest.TestReport, findings: Findings) -> None:
+    if findings.bench and findings.bench.is_virtual:
         report.user_properties.append(("bench", "virtual"))
-    if result.verdict == "invalid":
+    if findings.verdict == "invalid":
         # pytest and JUnit call it an error only if it did not come from the test's own call.
         report.when, report.outcome = "setup", "failed"
-        report.longrepr = f"The run is invalid: {result.summary['reason']}"
+        report.longrepr = f"The run is invalid: {findings.reason}"
         vars(report).pop("wasxfail", None)
-    elif result.verdict == "failed" and report.passed:
+    elif findings.verdict == "failed" and report.passed:
         report.outcome = "failed"
-        report.longrepr = "\n".join(check_line(c) for c in result.checks if not c["passed"])
+        report.longrepr = "\n".join(c.sentence() for c in findings.checks if not c.passed)
 
 
 def _add_line(report: pytest.TestReport, line: str) -> None:
@@ -102,14 +95,14 @@ def _add_line(report: pytest.TestReport, line: str) -> None:
 
 
 @contextmanager
-def session_for(item: pytest.Item) -> Iterator[Session]:
+def run_for(item: pytest.Item) -> Iterator[TestRun]:
     problem = None
     try:
         draft = _draft_for(item)
         with turn_at(draft.bench):
-            session = Session(item, draft)
-            with session.contactor:
-                yield session
+            run = TestRun(item, draft)
+            with run.contactor:
+                yield run
     except BadInputError as error:
         problem = str(error)
     if problem:
@@ -129,8 +122,7 @@ def _draft_for(item: pytest.Item) -> Draft:
         settings.update(given.get("set", {}))
     steps = config.getoption("chil_step") or [config.getini("chil_step") or None]
     with chdir(config.invocation_params.dir):
-        draft = drafted(
-            scenario or _path_option(config, "system") or DEFAULT_SYSTEM,
+        options = Options.given(
             settings,
             use,
             step=steps[-1],
@@ -138,6 +130,7 @@ def _draft_for(item: pytest.Item) -> Draft:
             bench=_path_option(config, "bench"),
             contactor=_path_option(config, "contactor"),
         )
+        draft = options.read(scenario or _path_option(config, "system") or DEFAULT_SYSTEM)
     draft.name, draft.description = item.name, item.nodeid
     draft.options.setdefault("every", Text(_RECORD_EVERY, Place("record")))
     draft.built = config.stash.setdefault(_BUILT, {})
@@ -175,5 +168,5 @@ def _path_option(config: pytest.Config, name: str) -> str | None:
 
 
 def _from(folder: Path, source: object) -> str:
-    """Only a file has a dot in its name."""
+    """Makes a path start from this folder. A name without a dot is a shipped one, and stays."""
     return str(folder / str(source)) if "." in str(source) else str(source)

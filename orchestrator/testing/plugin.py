@@ -8,7 +8,7 @@ import pytest
 if TYPE_CHECKING:
     from .contactor import Contactor
 
-_SESSION: pytest.StashKey[Any] = pytest.StashKey()
+_RUN: pytest.StashKey[Any] = pytest.StashKey()
 _OPTIONS = {
     "use": ("C=SOURCE", "Swap a component's model, as in controller=firmware.c."),
     "set": ("C.VAR=VALUE", "Set a start value."),
@@ -39,12 +39,12 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.fixture
 def contactor(request: pytest.FixtureRequest) -> "Iterator[Contactor]":
     """A contactor at rest with its supply off, under the controller that the options choose."""
-    from .fixture import session_for
+    from .fixture import run_for
 
-    with session_for(request.node) as session:
-        request.node.stash[_SESSION] = session
-        yield session.contactor
-        del request.node.stash[_SESSION]
+    with run_for(request.node) as run:
+        request.node.stash[_RUN] = run
+        yield run.contactor
+        del request.node.stash[_RUN]
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -52,6 +52,6 @@ def pytest_runtest_makereport(
     item: pytest.Item, call: "pytest.CallInfo[Any]"
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     report = yield
-    if _SESSION in item.stash and (call.when == "call" or (call.when == "setup" and call.excinfo)):
-        item.stash[_SESSION].judge(report, call)
+    if _RUN in item.stash and (call.when == "call" or (call.when == "setup" and call.excinfo)):
+        item.stash[_RUN].judge(report, call)
     return report

@@ -1,4 +1,4 @@
-/* The stepping loop. It calls nothing but the FMI API, and allocates nothing while it steps.
+/* The stepping loop. It calls nothing but the FMI API and its observers, and allocates nothing while it steps.
 
    A run rests at a tick with that tick's events applied. Its row is recorded on leaving, so a
    value set from outside during the pause shows in it just as an event's would. */
@@ -8,7 +8,7 @@
 
 #include "events.h"
 #include "initialization.h"
-#include "operations.h"
+#include "observers.h"
 #include "pacing.h"
 #include "profiles.h"
 #include "recording.h"
@@ -19,7 +19,7 @@ typedef struct {
     Events events;
     int64_t *profile_rows;
     Stream streams[STREAM_COUNT];
-    Observer observer;
+    Observers observers;
     Pacer pacer;
     Threads threads;
     int64_t tick;
@@ -28,7 +28,7 @@ typedef struct {
 
 static inline void react(Master *master) {
     events_settle(&master->events, &master->system, master->tick);
-    if (master->system.plan.roles_count) observe(&master->observer, master->time);
+    observers_react(&master->observers, master->time);
 }
 
 static inline void arrive(Master *master, int64_t tick) {
@@ -111,6 +111,7 @@ static void step_paced(Master *master, int64_t until, Condition goal) {
         serve_mailboxes(master);
         if (system->shared->failure || !step_freely(master, tick + 1, (Condition){.slot = NONE})) return;
         pacer_end_step(&master->pacer, system, tick);
+        observers_paced(&master->observers, (double)master->pacer.lateness / NANOSECONDS);
     }
     serve_mailboxes(master);
 }
@@ -132,8 +133,7 @@ static bool prepare(Master *master, const char *bytes, int64_t size) {
     if (!plan_read(plan, memcpy(copy, bytes, (size_t)size), size) ||
         fault_slot(plan, plan->inputs_count) > MOST_SLOTS || plan->events_count > MOST_EVENTS ||
         plan->components_count > MOST_COMPONENTS || plan->bounded_count > MOST_BOUNDED ||
-        plan->streams_count > STREAM_COUNT ||
-        (plan->roles_count && plan->roles_count != ROLE_COUNT))
+        plan->streams_count > STREAM_COUNT || plan->observers_count > MOST_OBSERVERS)
         return fail(shared, BAD_PLAN);
     if (plan->pacing_count) memset(&shared->timing, 0, sizeof shared->timing);
     for (int64_t k = 0; k < plan->bounded_count; k++)
@@ -155,9 +155,9 @@ EXPORT Master *chil_open(const char *plan, int64_t size, Shared *shared, int64_t
     System *system = &master->system;
     system->shared = shared;
     if (prepare(master, plan, size) && system_initialize(system, folder) &&
-        events_open(&master->events, system) && threads_open(&master->threads, system)) {
+        events_open(&master->events, system) && threads_open(&master->threads, system) &&
+        observers_open(&master->observers, system)) {
         find_plain_components(system);
-        if (system->plan.roles_count) observer_open(&master->observer, &system->plan, shared);
         for (int64_t k = 0; k < system->plan.faults_count; k++)
             system_write(system, system->plan.faults[k].slot, system->plan.faults[k].value);
         arrive(master, 0);
@@ -174,6 +174,7 @@ EXPORT void chil_finish(Master *master) {
 
 EXPORT void chil_close(Master *master) {
     if (!master) return;
+    observers_close(&master->observers);
     threads_close(&master->threads);
     system_close(&master->system);
     free(master);

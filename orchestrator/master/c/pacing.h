@@ -60,9 +60,6 @@ static inline void pacer_end_step(Pacer *pacer, System *system, int64_t tick) {
     histogram_add(&timing->compute, compute, tick);
     histogram_add(&timing->lateness, pacer->lateness, tick);
     if (overran && !timing->overruns++) timing->first_overrun_tick = tick;
-    Operation *operation = &system->shared->operation;
-    if (isnan(operation->closing_time) && isnan(operation->opening_time))
-        operation->lateness = fmax(operation->lateness, (double)pacer->lateness / NANOSECONDS);
     timing->last_lateness = pacer->lateness;
     timing->steps++;
 }

@@ -2,8 +2,8 @@
 
    It starts with one PlanSection for each SECTION below, in this order. Every field is eight
    bytes wide. A slot is an index into the variables; text is an offset into the last section.
-   After the variables come the loop's own slots: `holding`, then the settings of each input's
-   faults. layout.py mirrors these records. */
+   After the variables come the loop's own slots: those that observers write, then the settings of
+   each input's faults. layout.py mirrors these records. */
 #ifndef PLAN_H
 #define PLAN_H
 
@@ -26,6 +26,7 @@ typedef enum { BELOW, AT_MOST, ABOVE, AT_LEAST, EQUAL, UNEQUAL, OUTSIDE } Compar
 typedef struct {
     double step_numerator, step_denominator; /* so that no time is a sum of rounded steps */
     int64_t jacobi;
+    int64_t observed_slots;
     int64_t sundials; /* text: the paths of CVode's libraries */
 } PlanSettings;
 
@@ -84,9 +85,9 @@ typedef struct {
 } PlanStream;
 
 typedef struct {
-    int64_t slot;
-    double gain, offset;
-} PlanRole;
+    int64_t library;  /* text */
+    int64_t settings; /* into the numbers */
+} PlanObserver;
 
 /* An input that can be given faults. */
 typedef struct {
@@ -115,7 +116,7 @@ typedef struct {
     SECTION(double, numbers)                                                                       \
     SECTION(PlanStream, streams)                                                                   \
     SECTION(int64_t, columns)                                                                      \
-    SECTION(PlanRole, roles)                                                                       \
+    SECTION(PlanObserver, observers)                                                               \
     SECTION(int64_t, bounded)                                                                      \
     SECTION(PlanInput, inputs)                                                                     \
     SECTION(PlanAction, faults)                                                                    \

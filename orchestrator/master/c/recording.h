@@ -2,37 +2,13 @@
 #ifndef RECORDING_H
 #define RECORDING_H
 
-#include "chil_host.h"
 #include "plan.h"
 #include "shared.h"
-
-typedef struct {
-    Ring *ring;
-    int64_t width, capacity, position, written, known_read;
-} Writer;
 
 typedef struct {
     Writer writer;
     int64_t next_tick, last_tick;
 } Stream;
-
-static Writer writer_open(Ring *ring, int64_t width) {
-    return (Writer){.ring = ring, .width = width, .capacity = RING_SIZE / width};
-}
-
-/* Waits while the ring is full: a row is never dropped. */
-static inline double *writer_row(Writer *writer) {
-    while (UNLIKELY(writer->written - writer->known_read >= writer->capacity)) {
-        writer->known_read = atomic_load_explicit(&writer->ring->read, memory_order_acquire);
-        if (writer->written - writer->known_read >= writer->capacity) pause_briefly();
-    }
-    return writer->ring->data + writer->position * writer->width;
-}
-
-static inline void writer_commit(Writer *writer) {
-    if (++writer->position == writer->capacity) writer->position = 0;
-    atomic_store_explicit(&writer->ring->written, ++writer->written, memory_order_release);
-}
 
 static inline void streams_record(Stream *streams, const Plan *plan, const double *values,
                                   int64_t tick, double time, bool is_last) {

@@ -1,12 +1,11 @@
-/* The memory that the worker shares with its supervisor. layout.py mirrors it.
+/* The memory that the worker shares with its supervisor. layout.py mirrors it, and a test compares the two.
 
-   Whatever the supervisor needs after a crash is here: the samples, the operation under way, and
+   Whatever the supervisor needs after a crash is here: the samples, what the observers have seen, and
    which call the loop was in. Pages that a run does not touch cost nothing. */
 #ifndef SHARED_H
 #define SHARED_H
 
-#include <stdatomic.h>
-#include <stdint.h>
+#include "observer.h"
 
 #define MOST_SLOTS (9 << 17)
 #define MOST_EVENTS 10000
@@ -14,7 +13,7 @@
 #define MOST_BOUNDED 2000
 #define MOST_COMPONENTS 1000
 #define MOST_THREADS 32
-#define RING_SIZE (1 << 19)
+#define MOST_OBSERVERS 2
 #define STREAM_COUNT 2
 #define LOG_LINES 32
 #define LINE_SIZE 1024
@@ -47,25 +46,6 @@ typedef enum {
     CALL_EVENT,
     CALL_INTEGRATE,
 } Call;
-
-/* Rows of doubles from one writer to one reader. Both counts only grow. */
-typedef struct {
-    _Atomic int64_t written;
-    int64_t apart_from_written[7];
-    _Atomic int64_t read;
-    int64_t apart_from_read[7];
-    double data[RING_SIZE];
-} Ring;
-
-/* What happened between one edge of the command and the next. NaN is "did not happen". */
-typedef struct {
-    double kind, command_time;
-    double closing_time, opening_time, bounce_count, bounce_duration, impact_speed;
-    double peak_current, pull_in_energy;
-    double hold_duration, hold_charge, hold_energy, hold_force, hold_force_margin;
-    double unintended_openings, reclosings;
-    double lateness; /* the worst of a paced loop, from the command until the contacts moved */
-} Operation;
 
 typedef struct {
     double lowest, lowest_time, highest, highest_time;
@@ -133,18 +113,17 @@ typedef struct {
     int64_t failure, failed_slot, failed_status;
     double failed_value;
     char message[LINE_SIZE];
-    int64_t crash_offsets[8]; /* into the firmware's library, innermost first */
+    int64_t crash_offsets[8]; /* into the library that is traced, innermost first */
     Mailbox changes, waits;
     Site thread_sites[MOST_THREADS][8]; /* only the first of each, to keep them in separate cache lines */
     _Atomic int64_t log_count;
     LogLine log[LOG_LINES];
-    Operation operation;
     Schedule schedule;
     Timing timing;
     Extremes extremes[MOST_BOUNDED];
     int64_t firings[MOST_EVENTS];
     Ring streams[STREAM_COUNT];
-    Ring operations;
+    ObserverRoom observers[MOST_OBSERVERS];
     double values[MOST_SLOTS];
 } Shared;
 

@@ -104,8 +104,9 @@ static void system_poll(System *system, int64_t slot) {
     system->slots[head].is_polled = true;
 }
 
-static inline int64_t holding_slot(const Plan *plan) { return plan->variables_count; }
-static inline int64_t fault_slot(const Plan *plan, int64_t input) { return holding_slot(plan) + 1 + FAULT_SLOTS * input; }
+static inline int64_t fault_slot(const Plan *plan, int64_t input) {
+    return plan->variables_count + plan->settings->observed_slots + FAULT_SLOTS * input;
+}
 
 /* An input costs nothing until one of its fault settings is written. */
 COLD static void activate_fault(System *system, int64_t written_slot) {
@@ -178,7 +179,7 @@ static void lay_wire(System *system, const PlanConnection *wire) {
 static bool lay_out_own_slots(System *system) {
     const Plan *plan = &system->plan;
     double *values = system->shared->values;
-    values[holding_slot(plan)] = 0.0;
+    for (int64_t slot = plan->variables_count; slot < fault_slot(plan, 0); slot++) values[slot] = 0.0;
     for (int64_t k = 0; k < plan->inputs_count; k++)
         *(FaultSettings *)&values[fault_slot(plan, k)] = (FaultSettings){.gain = 1.0};
     return !plan->inputs_count || (ALLOCATE(system, system->faults, plan->inputs_count) &&

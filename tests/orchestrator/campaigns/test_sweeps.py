@@ -186,10 +186,11 @@ def test_a_cluster_needs_none_of_the_clients_files(write, tmp_path_factory):
 
         from contactor_hil.orchestrator.campaigns import campaign, pools
         from contactor_hil.orchestrator.campaigns.knob_reader import Target
+        from contactor_hil.orchestrator.simulation.options import Options
 
         with Client(address, timeout=60) as client:
             client.wait_for_workers(2)
-        cases = campaign.read_cases([file], Target({}, use), True)
+        cases = campaign.read_cases([file], Target(Options(use=use)), True)
         pool = pools.ClusterPool(cases, address)
         # The workers are on this machine, so the files are taken away from them.
         for name in ("firmware.c", "worn_mechanics.py", "sag.csv", "scenario.yaml"):

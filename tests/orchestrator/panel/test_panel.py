@@ -94,7 +94,7 @@ def test_a_session_is_switched_triggered_saved_and_replayed(visit, chil):
         )
         expect(page.locator("#message")).to_contain_text("with: chil run recorded.yaml")
         assert post(panel, "unsaved")[1] == {"unsaved": False}
-        metrics = panel._session.metrics
+        metrics = panel._live.metrics
         operations = post(panel, "frame", {"controls": []})[1]["operations"]
 
     assert chil("run", file, "--out", "out", "--no-report").returncode == 0
@@ -177,7 +177,7 @@ def test_the_page_hides_nothing_and_asks_before_discarding(visit):
                 page.evaluate("setTimeout(() => document.getElementById('start').click())")
             getattr(asked.value, answer)()
             expect(page.locator("#state")).to_contain_text(state)
-        assert panel._session.generation == 2
+        assert panel._live.generation == 2
     expect(page.locator("#state")).to_have_text("no connection")
     expect(page.locator("#sketch")).to_have_css("filter", "grayscale(1)")
 
@@ -216,7 +216,7 @@ def test_only_its_own_page_controls_it():
         ):
             status, answer = post(panel, "set", request)
             assert status == 400 and words in answer["error"]
-        assert panel._session.changes == []
+        assert panel._live.changes == []
         assert post(panel, "set", SWITCH_ON, Origin=f"http://{own}")[0] == 200
         first = panel.url
     with Panel(port=urlsplit(first).port) as panel:
@@ -229,10 +229,10 @@ def test_a_dip_is_in_percent_and_milliseconds_and_never_a_surge():
             assert post(panel, "dip", {"level": level, "duration": "20"})[0] == 400
         for duration in ("20", "0.02 s"):
             assert post(panel, "dip", {"level": "5", "duration": duration})[0] == 200
-            (start, low), (end, back) = panel._session.changes[-2:]
+            (start, low), (end, back) = panel._live.changes[-2:]
             assert (low.value, end - start, back.value) == (0.05, 400, 1)
         post(panel, "repeat", {"on": "500", "off": "0.3 s"})
-        assert panel._session.sequence == (10_000, 6000)
+        assert panel._live.sequence == (10_000, 6000)
 
 
 def test_ctrl_c_confirms_the_safe_values(chil_command):
@@ -256,7 +256,7 @@ def test_stop_makes_a_bench_safe_even_beside_a_stuck_browser(bench):
                 f"{address.fragment}\r\nContent-Length: 0"
             )
             stuck.sendall(f"POST /api/signals HTTP/1.1\r\n{head}\r\n\r\n".encode() * 20)
-            later = panel._session.tick + 2000
+            later = panel._live.tick + 2000
             wait_for(lambda: post(panel, "frame", {"controls": []})[1]["tick"] > later)
             assert post(panel, "stop") == (200, {"reason": None, "made_safe": True})
         assert (

@@ -7,15 +7,20 @@ from typing import Any
 
 from contactor_hil.fmus.errors import BadInputError
 
-from ..checks.operations import list_operations
+from ..checks.findings import bench_use
+from ..checks.pacing import overspent
 from ..files.quantities import MOST_TICKS, Value
-from ..master.run import Change, Stream
-from ..results.pacing import bench_notes, bench_section, overspent, realtime_section
+from ..master.run import Change
+from ..master.streams import Stream
+from ..master.timing import Pacing
+from ..product.metrics import HOLDING
+from ..product.operations import Operation
+from ..results.summary import operation_entry
 from ..scenario.experiment import Experiment
 from ..scenario.faults import MODEL_FAULTS
 from ..scenario.keys import MOST_EVENTS
 from ..scenario.system import THE_LOOP, Signal
-from ..simulation.simulation import Simulation
+from ..simulation.runner import Keeping, Runner
 from .history import History
 
 MOST_SIGNALS = 200
@@ -25,16 +30,8 @@ _CYCLES_AHEAD = 200
 _AFTER_TOUCH = 0.03
 
 
-class _Live(Simulation):
-    history: History
-    shown: list[Signal]
-
-    def _streams(self) -> list[Stream]:
-        return [*super()._streams(), Stream(self.shown, 1, lambda rows: self.history.consume(rows))]
-
-
 def _shown(experiment: Experiment) -> list[Signal]:
-    """What is plotted or recorded, then all else but parameters."""
+    """The signals that the scope offers: those plotted or recorded, then all but parameters."""
     signals = [s for s in experiment.system.signals.values() if s.variable.type != "string"]
     ports = (s for s in signals if s.variable.causality in ("input", "output"))
     inner = (
@@ -44,13 +41,13 @@ def _shown(experiment: Experiment) -> list[Signal]:
     )
     level = filter(None, [experiment.system.signals.get("ecc.supply_level")])
     plotted = (signal for listed in experiment.plots.values() for signal in listed)
-    holding = [experiment.system.holding] * ("command" in experiment.roles)
+    holding = [experiment.system.signal(HOLDING)] * ("command" in experiment.roles)
     every = {s.name: s for s in (*plotted, *holding, *level, *experiment.recorded, *ports, *inner)}
     return list(every.values())[:MOST_SIGNALS]
 
 
 def _scenario_faults(experiment: Experiment) -> dict[str, Signal]:
-    """Those that may become active with nothing done at the panel."""
+    """The faults that the scenario itself may switch on."""
     signals = (
         *filter(None, map(experiment.system.signals.get, MODEL_FAULTS)),
         *(signal for signal, _ in experiment.faults),
@@ -66,28 +63,26 @@ def _is_fault(signal: Signal) -> bool:
     )
 
 
-def _latest(operations: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    return [operation for operation in operations if operation["kind"] != "idle"][-2:]
+def _latest(operations: list[Operation]) -> list[Operation]:
+    return [operation for operation in operations if operation.kind != "idle"][-2:]
 
 
-class Session:
+class LiveRun:
+    """A run in real time without a stop, which can be stopped and started again."""
+
     def __init__(self, experiment: Experiment) -> None:
         self.experiment = replace(
             experiment, stop=None, recorded=[], record_every=MOST_TICKS, expectations=[]
         )
         self.shown = _shown(experiment)
-        self._live: _Live | None = None
+        self._live: Runner | None = None
         self.generation = 0
         self.start()
 
     def start(self) -> None:
-        """From time zero, with nothing done."""
+        """Starts from time zero, and forgets all that was done."""
         self.stop()
-        live = _Live.__new__(_Live)
-        live.shown = self.shown
-        self.history = live.history = History(
-            [s.name for s in self.shown], float(self.experiment.step)
-        )
+        self.history = History([s.name for s in self.shown], float(self.experiment.step))
         # Each with the tick at which it comes into force.
         self.changes: list[tuple[int, Change]] = []
         self.changes_are_whole = True
@@ -103,8 +98,8 @@ class Session:
         self.reason: str | None = None
         self.metrics: dict[str, float | None] = {}
         self.generation += 1
-        live._begin(self.experiment, None, False, {})
-        self._live = live
+        shown = Stream(self.shown, 1, self.history.consume)
+        self._live = Runner(self.experiment, Keeping(streams=[shown]))
         self.refresh()
 
     @property
@@ -113,20 +108,21 @@ class Session:
 
     @property
     def tick(self) -> int:
-        return self._live._run.tick if self._live else max(self.history.end - 1, 0)
+        return self._live.run.tick if self._live else max(self.history.end - 1, 0)
 
     def stop(self) -> None:
         """A bench is safe when this returns, or else `reason` says that it is not."""
         if live := self._live:
             self.active_faults()
             self._live, self.sequence = None, None
-            result = live.finish()
-            self.reason, self.metrics = live._run.failure, result.metrics
-            self.status["operations"] = _latest(result.operations)
-            self.is_made_safe = bool((result.summary["bench"] or {}).get("made_safe_by"))
+            found = live.finish().findings
+            self.reason, self.metrics = live.failure, found.metrics
+            latest = _latest(found.operations)
+            self.status["operations"] = [operation_entry(o, self.experiment) for o in latest]
+            self.is_made_safe = found.bench is not None and found.bench.was_made_safe
 
     def changes_done(self, end: int) -> list[tuple[int, Change]]:
-        """Those in force by this tick, in order."""
+        """The changes that are in force by this tick, in order."""
         return sorted((entry for entry in self.changes if entry[0] <= end), key=lambda e: e[0])
 
     def mark_saved(self, count: int) -> None:
@@ -137,26 +133,26 @@ class Session:
         return not self.changes_are_whole or len(self.changes_done(self.tick)) > self._saved_changes
 
     def active_faults(self) -> list[tuple[Signal, float]]:
-        """With their values, now or as the run ended."""
+        """The faults that are on, with their values, now or as the run ended."""
         if self._live:
-            values = ((signal, self._live._run.read(signal)) for signal in self._faults.values())
+            values = ((signal, self._live.run.read(signal)) for signal in self._faults.values())
             self._active_faults = [(s, value) for s, value in values if value != s.variable.start]
         return self._active_faults
 
-    def _running(self) -> _Live:
+    def _running(self) -> Runner:
         if self._live is None:
             raise BadInputError("the run has stopped; start it again")
         return self._live
 
     def read(self, name: str) -> float:
-        """Of a variable that can be set."""
+        """The latest value of a variable that can be set, or NaN."""
         signal = self.experiment.system.numeric_signal(name)
         if self._live and signal.variable.is_tunable:
             self.values[name] = float(self._live.get(name))
         return self.values.get(name, math.nan)
 
     def set(self, name: str, value: Value, duration: str | None = None) -> None:
-        changes = self._running()._changes(name, value, duration=duration)
+        changes = self._running().changes(name, value, duration=duration)
         if changes[0].signal == self._command():
             self.sequence = None
         self._schedule(changes)
@@ -167,7 +163,7 @@ class Session:
         live = self._running()
         if self._command() is None:
             raise BadInputError("a sequence needs a signal with the role `command`")
-        self.sequence = live._ticks(on_time, "on time", 1), live._ticks(off_time, "off time", 1)
+        self.sequence = live.ticks(on_time, "on time", 1), live.ticks(off_time, "off time", 1)
         self._extend_sequence(None)
 
     def _command(self) -> Signal | None:
@@ -190,7 +186,7 @@ class Session:
         self._next_cycle = start + _CYCLES_AHEAD * period
 
     def _schedule(self, changes: Sequence[Change], *phase: float) -> int:
-        run = self._running()._live()
+        run = self._running().run
         start, slot = run.schedule(changes, *phase), changes[0].signal.slot
         # As in the loop, these take over from what was still to come.
         kept = [
@@ -207,18 +203,13 @@ class Session:
         """Called a few times a second, whether or not a browser looks."""
         if self._live is None:
             return
-        run, experiment = self._live._run, self.experiment
-        observed = run.observations(latest=2)
-        timing = realtime_section(experiment, observed.realtime)
-        operations = _latest(list_operations(observed.operations, experiment))
-        notes = [
-            *bench_notes(experiment, bench_section(experiment, observed.bench)),
-            *filter(None, [overspent(timing)]),
-        ]
+        run, experiment = self._live.run, self.experiment
+        observed, operations = run.observations(), _latest(self._live.operations(latest=2))
+        bench, late = bench_use(experiment, observed), overspent(observed.pacing, experiment.budget)
         self.status = {
-            "operations": operations,
-            "timing": timing and _brief(timing),
-            "notes": notes,
+            "operations": [operation_entry(operation, experiment) for operation in operations],
+            "timing": observed.pacing and _brief(observed.pacing),
+            "notes": [*(bench.notes() if bench else ()), *filter(None, [late])],
         }
         if run.failure:
             self.stop()
@@ -227,14 +218,16 @@ class Session:
         if self.sequence and run.tick >= self._next_cycle - self.sequence[1]:
             self._extend_sequence(self._next_cycle)
 
-    def _keep_closing(self, operations: list[dict[str, Any]]) -> None:
+    def _keep_closing(self, operations: list[Operation]) -> None:
         roles = [role.signal.name for role in self.experiment.roles.values()]
         names = [name for name in self.history.names if name.endswith(BODIES) or name in roles]
-        for operation in (o for o in operations if o.get("closing_time") is not None):
-            start, step = operation["command_time"], self.history.step
+        for operation in operations:
+            if (closing_time := operation.metrics.get("closing_time")) is None:
+                continue
+            start, step = operation.command_time, self.history.step
             first, end = (
                 round(start / step),
-                round((start + operation["closing_time"] + _AFTER_TOUCH) / step),
+                round((start + closing_time + _AFTER_TOUCH) / step),
             )
             first = max(first, end - round(0.1 / step) - 1)
             if end <= self.history.end and start > (self.closing or {"time": -1.0})["time"]:
@@ -247,10 +240,11 @@ class Session:
                 }
 
 
-def _brief(timing: dict[str, Any]) -> dict[str, Any]:
-    compute = timing.get("compute") or {}
+def _brief(pacing: Pacing) -> dict[str, float | None]:
+    compute = pacing.compute
     return {
-        "steps": timing["steps"],
-        "overruns": timing["overruns"],
-        **{k: compute.get(k) for k in ("mean", "p99")},
+        "steps": pacing.steps,
+        "overruns": pacing.overruns,
+        "mean": compute.mean if compute else None,
+        "p99": compute.percentiles["p99"] if compute else None,
     }

@@ -1,14 +1,16 @@
-/* Measures each close and open operation from the signals that the plan gives a role.
+/* An observer of the loop that measures each close and open operation, from the signals that have a role.
 
-   docs/reference/results.md defines the metrics. A role without a signal reads as zero; the supervisor
-   discards the metrics that needed it. */
-#ifndef OPERATIONS_H
-#define OPERATIONS_H
+   The docs define the metrics. A role without a signal reads as zero, and operations.py discards
+   the metrics that needed it. That module also writes declarations.h, with `Role` and `Operation`. */
+#define _POSIX_C_SOURCE 200809L
 
 #include <math.h>
+#include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "recording.h"
+#include "declarations.h"
+#include "observer.h"
 
 /* Contacts that stay open or closed for this long are no longer bouncing. */
 #define SETTLING_TIME 10e-3
@@ -17,16 +19,19 @@
 #define HOLD_DELAY 100e-3
 #define MOST_TOUCHES_PER_STEP 1000
 
-typedef enum {
-    COMMAND, CONTACTS, POSITION, CURRENT, FORCE, POWER, LOAD,
-    TOUCH_COUNT, FIRST_TOUCH_TIME, LAST_TOUCH_TIME, SEPARATION_TIME, IMPACT_TIME, IMPACT_SPEED,
-    ROLE_COUNT,
-} Role;
-
-enum { IDLE, CLOSE, OPEN };
+/* The value in SI units is gain * signal + offset. The slot is negative if no signal has the role. */
+typedef struct {
+    int64_t slot;
+    double gain, offset;
+} RoleSource;
 
 typedef struct {
-    const PlanRole *roles;
+    int64_t holding_slot;
+    RoleSource roles[ROLE_COUNT];
+} Settings;
+
+typedef struct {
+    const RoleSource *roles;
     const double *values;
     double *holding;
     Operation *now;
@@ -39,10 +44,10 @@ typedef struct {
     double energy, pull_in_peak, pull_in_end, energy_at_pull_in_end, least_force, least_margin;
 } Observer;
 
-static inline bool has(const Observer *o, Role role) { return o->roles[role].slot != NONE; }
+static inline bool has(const Observer *o, Role role) { return o->roles[role].slot >= 0; }
 
 static inline double signal_of(const Observer *o, Role role) {
-    const PlanRole *source = &o->roles[role];
+    const RoleSource *source = &o->roles[role];
     return has(o, role) ? source->gain * o->values[source->slot] + source->offset : 0.0;
 }
 
@@ -63,11 +68,13 @@ static void begin_operation(Observer *o, int kind) {
     if (!o->closed) o->pull_in_peak = 0.0;
 }
 
-static void observer_open(Observer *o, const Plan *plan, Shared *shared) {
+EXPORT void *observer_open(const Settings *settings, double *values, ObserverRoom *room) {
+    Observer *o = malloc(sizeof *o);
+    if (!o) return NULL;
     *o = (Observer){
-        .roles = plan->roles, .values = shared->values, .now = &shared->operation,
-        .holding = &shared->values[plan->variables_count],
-        .finished = writer_open(&shared->operations, sizeof(Operation) / sizeof(double)),
+        .roles = settings->roles, .values = values, .now = (Operation *)room->state,
+        .holding = &values[settings->holding_slot],
+        .finished = writer_open(&room->rows, sizeof(Operation) / sizeof(double)),
         .last_touch = -INFINITY, .last_separation = -INFINITY,
     };
     o->closed = signal_of(o, CONTACTS) != 0.0;
@@ -75,7 +82,10 @@ static void observer_open(Observer *o, const Plan *plan, Shared *shared) {
     o->seen_impact_time = signal_of(o, IMPACT_TIME);
     o->seen_position = signal_of(o, POSITION);
     begin_operation(o, IDLE);
+    return o;
 }
+
+EXPORT void observer_close(Observer *o) { free(o); }
 
 static void drop_out(Observer *o) {
     if (o->made && o->now->kind == CLOSE) o->now->unintended_openings++;
@@ -184,15 +194,14 @@ static inline bool follow_coil(Observer *o, double time, double dt) {
     if (time - o->pull_in_end < HOLD_DELAY) return false;
     if (isnan(now->pull_in_energy)) now->pull_in_energy = o->energy_at_pull_in_end;
     now->hold_duration += dt;
-    now->hold_charge += current * dt;
-    now->hold_energy += energy;
+    now->hold_current += current * dt;
+    now->hold_power += energy;
     lower(&now->hold_force, o->least_force);
     lower(&now->hold_force_margin, o->least_margin);
     return true;
 }
 
-/* May be called again at the same time, after a value was set. */
-static inline void observe(Observer *o, double time) {
+EXPORT void observer_react(Observer *o, double time) {
     double dt = time - o->time;
     o->time = time;
     follow_contacts(o, time);
@@ -207,4 +216,7 @@ static inline void observe(Observer *o, double time) {
     }
 }
 
-#endif
+/* A card runs on while the loop stalls, so a closing or opening time is only as sure as this. */
+EXPORT void observer_paced(Observer *o, double lateness) {
+    if (isnan(o->now->closing_time) && isnan(o->now->opening_time)) o->now->lateness = fmax(o->now->lateness, lateness);
+}

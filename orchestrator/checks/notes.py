@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from contactor_hil.fmus.description import metadata_warning
 
+from ..files.formatting import formatted
+from ..master.layout import Extremes
 from ..master.run import Observations
 from ..scenario.experiment import Experiment
 from ..scenario.wiring import algebraic_loop
-from .display import formatted
 
 _MOST_NAMED = 5
-Extremes = dict[str, tuple[float, ...]]
 
 
 def notes_on(experiment: Experiment, observed: Observations, failure: str | None) -> Iterator[str]:
@@ -21,11 +21,11 @@ def notes_on(experiment: Experiment, observed: Observations, failure: str | None
     yield from _on_bounds(experiment, extremes)
     yield from _on_the_table(experiment, extremes)
     for name in (signal.name for signal in experiment.unsolved_counts()):
-        if name in extremes and (count := extremes[name][2]) > 0:
+        if name in extremes and (count := extremes[name].highest) > 0:
             yield (
                 f"{name.partition('.')[0]}: its balance was left unsolved {count:.0f} times, last "
-                f"at {extremes[name][3]:.9g} s, so its results may be wrong. It has no solution "
-                "there, or needs more `newton_steps` or a shorter `internal_step`."
+                f"at {extremes[name].highest_time:.9g} s, so its results may be wrong. It has "
+                "no solution there, or needs more `newton_steps` or a shorter `internal_step`."
             )
     if not failure:
         yield from _on_what_went_untested(experiment, observed)
@@ -66,7 +66,7 @@ def _on_components(experiment: Experiment) -> Iterator[str]:
             )
 
 
-def _on_the_table(experiment: Experiment, extremes: Extremes) -> Iterator[str]:
+def _on_the_table(experiment: Experiment, extremes: dict[str, Extremes]) -> Iterator[str]:
     if not (table := experiment.table):
         return
     owner = next(c.name for c in experiment.system.components if c.source.table)
@@ -77,7 +77,8 @@ def _on_the_table(experiment: Experiment, extremes: Extremes) -> Iterator[str]:
     }
     for name, (edge, unit, beyond) in edges.items():
         if (role := experiment.roles.get(name)) and role.signal.name in extremes:
-            *_, highest, time = extremes[role.signal.name]
+            found = extremes[role.signal.name]
+            highest, time = found.highest, found.highest_time
             if (reached := role.gain * highest + role.offset) > edge * (1 + 1e-6):
                 yield (
                     f"The run left the magnet's table, which ends at {formatted(edge, unit)}: the "
@@ -85,10 +86,12 @@ def _on_the_table(experiment: Experiment, extremes: Extremes) -> Iterator[str]:
                 )
 
 
-def _on_bounds(experiment: Experiment, extremes: Extremes) -> Iterator[str]:
+def _on_bounds(experiment: Experiment, extremes: dict[str, Extremes]) -> Iterator[str]:
     for wire in experiment.connections:
         if wire.target.name in extremes:
-            lowest, lowest_time, highest, highest_time = extremes[wire.target.name]
+            found = extremes[wire.target.name]
+            lowest, lowest_time = found.lowest, found.lowest_time
+            highest, highest_time = found.highest, found.highest_time
             low, high = wire.target.variable.min, wire.target.variable.max
             gave = f"{wire.source.name} gave {wire.target.name}"
             if low is not None and lowest < low:

@@ -1,0 +1,50 @@
+"""What a run can tell about the bench that it used."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from contactor_hil.adapters.daq.runtime.bench import Bench
+
+
+@dataclass(frozen=True)
+class BenchUse:
+    """A bench, with what its device reported after a run."""
+
+    bench: Bench
+    # The source of what stood in for the card behind a virtual device.
+    card: str | None
+    # Its keys are the device's own, and go into summary.json as they are.
+    report: dict[str, Any]
+
+    @property
+    def is_virtual(self) -> bool:
+        return self.bench.virtual is not None
+
+    @property
+    def was_made_safe(self) -> bool:
+        return bool(self.report.get("made_safe_by"))
+
+    def notes(self) -> Iterator[str]:
+        bench, report = self.bench, self.report
+        if self.is_virtual:
+            card = f", with {self.card} as its card" if self.card else ""
+            yield f"VIRTUAL: these results come from a simulated device{card}, not from hardware."
+        if bench.timing == "auto" and report.get("timing") == "software":
+            yield (
+                "The device has no hardware-timed single point mode, so the host's clock timed it."
+            )
+        if bench.duty.method == "auto" and report.get("duty_method") == "direction":
+            yield "The device cannot gate a clocked counter, so the duty was counted up and down."
+        if bench.watchdog is None:
+            yield "The watchdog is off: if chil is killed, the card's supply stays on."
+        if missed := report.get("missed_clocks"):
+            yield f"{missed} clock edges were missed. The duty over each gap is its mean."
+        for name, clip in report.get("clipped", {}).items():
+            yield (
+                f"{name} was clipped to {clip['min']:g} V to {clip['max']:g} V in {clip['steps']} "
+                f"steps, from {clip['first_time']:.9g} s on. It would have reached "
+                f"{clip['furthest']:.4g} V."
+            )
+        if report.get("made_safe_by") == "supervisor":
+            yield "The worker was lost, so the device was opened again to write the safe values."

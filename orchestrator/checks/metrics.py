@@ -1,0 +1,44 @@
+"""Plugs the contactor's metrics into the loop, and checks their values."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..master.hooks import Observer, observer_library
+from ..product import operations
+from ..product.metrics import HOLDING, METRICS
+from ..product.operations import Operation, missing_roles, values_of
+from ..scenario.experiment import Experiment
+from ..scenario.observation import Expectation
+from .check import Check, check_values
+
+
+def metrics_library() -> Path:
+    return observer_library(operations.observer_sources, operations.MAIN_SOURCE)
+
+
+def metrics_observer(experiment: Experiment) -> Observer | None:
+    """None for a system without a command, which has no operations."""
+    roles = experiment.roles
+    if "command" not in roles:
+        return None
+    sources = {name: (role.signal.slot, role.gain, role.offset) for name, role in roles.items()}
+    return Observer(
+        library=metrics_library(),
+        settings=operations.observer_settings(experiment.system.signal(HOLDING).slot, sources),
+        reads=[role.signal for role in roles.values()],
+        width=len(operations.SUMS),
+        most_rows=operations.MOST_OPERATIONS,
+        rows_are="operations",
+    )
+
+
+def check_metric(
+    expectation: Expectation, found: Sequence[Operation], experiment: Experiment
+) -> Check:
+    name, metric = expectation.name, METRICS[expectation.name]
+    seen = values_of(name, found, experiment.roles)
+    if missing := missing_roles(name, experiment.roles):
+        absence = f"no signal has the role {', '.join(missing)}"
+    else:
+        absence = metric.absence if seen else f"there was no {metric.operation} command"
+    return check_values(expectation, seen, absence)

@@ -1,0 +1,100 @@
+"""From the sums that operations.c keeps to each operation's metrics, and the worst of them."""
+
+import math
+import struct
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from contactor_hil.fmus import toolchain
+
+from .metrics import MEASURED_ROLES, METRICS
+
+MAIN_SOURCE = "operations.c"
+MOST_OPERATIONS = 100_000
+_KINDS = ("idle", "close", "open")
+# The numbers that operations.c keeps for an operation. NaN stands for "did not happen". A metric
+# with a mean's name holds the integral over the hold phase.
+SUMS = ("kind", "command_time", "lateness", "hold_duration", *METRICS)
+_MEANS = ("hold_current", "hold_power")
+
+
+@dataclass(frozen=True)
+class Operation:
+    """What happened between one edge of the command and the next."""
+
+    kind: str
+    command_time: float
+    # Only those that this kind of operation has. None means that there is no value.
+    metrics: dict[str, float | None]
+    # The most by which a paced loop was late, from the command until the contacts moved.
+    lateness: float = 0.0
+
+
+def observer_sources() -> dict[str, str]:
+    declarations = (
+        f"typedef enum {{ {', '.join(map(str.upper, MEASURED_ROLES))}, ROLE_COUNT }} Role;\n"
+        f"enum {{ {', '.join(map(str.upper, _KINDS))} }};\n"
+        f"typedef struct {{ double {', '.join(SUMS)}; }} Operation;\n"
+    )
+    return {**toolchain.read_sources(Path(__file__).parent / "c"), "declarations.h": declarations}
+
+
+def observer_settings(holding_slot: int, roles: Mapping[str, tuple[int, float, float]]) -> bytes:
+    """`Settings` of operations.c. Each role has its signal's slot, gain and offset."""
+    sources = (struct.pack("=qdd", *roles.get(name, (-1, 0, 0))) for name in MEASURED_ROLES)
+    return struct.pack("=q", holding_slot) + b"".join(sources)
+
+
+def missing_roles(metric: str, roles: Collection[str]) -> list[str]:
+    return [role for role in ("command", *METRICS[metric].roles) if role not in roles]
+
+
+def list_operations(rows: Iterable[Sequence[float]], roles: Collection[str]) -> list[Operation]:
+    measurable = {name for name in METRICS if not missing_roles(name, roles)}
+    operations = []
+    for row in rows:
+        sums = dict(zip(SUMS, row, strict=True))
+        kind = _KINDS[int(sums["kind"])]
+        sums.update({name: sums[name] / (sums["hold_duration"] or math.nan) for name in _MEANS})
+        names = [name for name, metric in METRICS.items() if metric.operation == kind]
+        if kind == "idle":
+            # The time before the first command matters only if the contacts closed in it.
+            if not sums["reclosings"]:
+                continue
+            names = ["reclosings"]
+        metrics = {name: _tidy(sums[name], name) if name in measurable else None for name in names}
+        operations.append(Operation(kind, sums["command_time"], metrics, sums["lateness"]))
+    return operations
+
+
+def _tidy(value: float, metric: str) -> float | None:
+    if math.isnan(value):
+        return None
+    unit = METRICS[metric].unit
+    # Rounding keeps a difference of two times from missing an exact limit by 1e-17 s.
+    return int(value) if unit == "1" else round(value, 12) if unit == "s" else value
+
+
+def values_of(
+    metric: str, operations: Iterable[Operation], roles: Collection[str]
+) -> Sequence[tuple[float | None, float | None]]:
+    """The metric's value and the command's time, for each operation that has this metric."""
+    found = [(o.metrics[metric], o.command_time) for o in operations if metric in o.metrics]
+    if not found and metric == "reclosings" and not missing_roles(metric, roles):
+        # Without an open operation, nothing has closed again.
+        return [(0, None)]
+    return found
+
+
+def worst_metrics(
+    operations: Sequence[Operation], roles: Collection[str]
+) -> dict[str, float | None]:
+    """The worst value of each metric. An operation without a value is the worst of all."""
+    worst: dict[str, float | None] = {}
+    for name, metric in METRICS.items():
+        values = [value for value, _ in values_of(name, operations, roles)]
+        known = [value for value in values if value is not None]
+        choose = min if metric.worst == "lowest" else max
+        worst[name] = choose(known) if known and len(known) == len(values) else None
+    return worst

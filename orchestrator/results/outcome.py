@@ -1,0 +1,34 @@
+"""A finished run, as the packages inside see it."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..checks.findings import Findings
+from .envelope import Envelope
+from .result import Result
+from .signal_files import Signals
+from .summary import Json, summary_of
+
+
+@dataclass
+class Outcome:
+    """What a run found, and what it recorded. `folder` is None for a run kept in memory."""
+
+    findings: Findings
+    provenance: Json
+    folder: Path | None
+    read_signals: Callable[[], Signals]
+    # The plotted signals, if a report was asked for.
+    envelope: Envelope | None
+    # The user pressed Ctrl-C.
+    was_interrupted: bool = False
+
+    @functools.cached_property
+    def signals(self) -> Signals:
+        return self.read_signals()
+
+    def as_result(self) -> Result:
+        """The public form, with the released dictionaries."""
+        return Result(summary_of(self.findings, self.provenance), self.folder, self.read_signals)

@@ -1,0 +1,217 @@
+"""The one engine under every command that runs an experiment."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from contactor_hil.fmus.errors import BadInputError, located
+
+from ..checks.check import Check
+from ..checks.findings import judge
+from ..checks.metrics import metrics_library, metrics_observer
+from ..files.quantities import Value, setting, ticks
+from ..master.failures import InvalidRunError
+from ..master.paced_run import PacedRun
+from ..master.process import loop_library
+from ..master.run import Arrival, Change, Run
+from ..master.streams import Stream
+from ..product.operations import Operation, list_operations
+from ..results.outcome import Outcome
+from ..results.provenance import provenance_of
+from ..results.recording import Recording
+from ..scenario.draft import Draft
+from ..scenario.events import Condition
+from ..scenario.experiment import Experiment, require_stop, resolve
+from .options import File
+from .plugging import hooks_for
+
+Time = float | str
+
+
+@dataclass(frozen=True)
+class Keeping:
+    """What is kept of a run, beside its findings and its recorded signals."""
+
+    # Without one, nothing is written.
+    folder: Path | None = None
+    # The plotted signals, and with a folder the report.
+    plots: bool = False
+    report_if_passed: bool = True
+    # Hashing what was run takes longer than a short run does, so it is asked for.
+    provenance: bool = False
+    # Further signals, for a client that takes them as they come.
+    streams: Sequence[Stream] = ()
+
+    @classmethod
+    def for_user(cls, out: File | None, report: bool) -> Self:
+        """For a run whose result a user gets."""
+        folder = None if out is None else Path(out).absolute()
+        return cls(folder, report and out is not None, provenance=True)
+
+
+_FINDINGS_ONLY = Keeping()
+
+
+def prepare(draft: Draft) -> Experiment:
+    """Resolves a scenario. On a first run the loop compiles meanwhile, beside the models."""
+    with ThreadPoolExecutor(1) as pool:
+        # A failure of these shows when the library is needed.
+        pool.submit(loop_library)
+        pool.submit(metrics_library)
+        return resolve(draft)
+
+
+def run_through(experiment: Experiment, keeping: Keeping = _FINDINGS_ONLY) -> Outcome:
+    """Runs to the stop time. Ctrl-C is passed on once the results so far have been written."""
+    with Runner(experiment, keeping) as runner:
+        outcome = runner.run_to_stop()
+    if outcome.was_interrupted:
+        raise KeyboardInterrupt
+    return outcome
+
+
+class Runner:
+    """Starts an experiment, drives it, and judges it. Use it in a `with` block.
+
+    A call raises `InvalidRunError` once the run has failed, and `finish` then still gives what was
+    found so far.
+    """
+
+    def __init__(self, experiment: Experiment, keeping: Keeping = _FINDINGS_ONLY) -> None:
+        self.experiment, self._keeping = experiment, keeping
+        self._provenance = provenance_of(experiment) if keeping.provenance else {}
+        self._metrics = metrics_observer(experiment)
+        self._hooks = hooks_for(experiment, [self._metrics] if self._metrics else [])
+        self.is_open = self._has_finished_once = self._restarts_when_used = False
+        self.restart()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def restart(self) -> None:
+        """Starts from time zero. The files of a finished run stay until a new row is recorded."""
+        self.close()
+        # Those that a client makes while the run lasts.
+        self.checks: list[Check] = []
+        self.outcome: Outcome | None = None
+        self._recording = Recording(self.experiment, self._keeping.folder, self._keeping.plots)
+        kind = PacedRun if self.experiment.is_realtime else Run
+        streams = [*self._recording.streams, *self._keeping.streams]
+        self._run, self.is_open = kind(self.experiment, streams, self._hooks), True
+        try:
+            # The next call raises it again, and `finish` reports it.
+            with suppress(InvalidRunError):
+                self._run.start()
+            if self._has_finished_once:
+                self._recording.open_when_needed()
+            else:
+                self._recording.open()
+            with suppress(InvalidRunError):
+                self._run.go()
+        except BaseException:
+            self.close()
+            raise
+
+    def restart_when_used(self) -> None:
+        """Lets a call after the end start a new run, of which nothing is kept."""
+        self._keeping, self._restarts_when_used = _FINDINGS_ONLY, True
+
+    @property
+    def run(self) -> Run:
+        """The master's run, for reading signals and scheduling changes."""
+        if self._restarts_when_used and not self.is_open:
+            self.restart()
+        if not self.is_open:
+            raise BadInputError("this simulation has ended; call reset() to start it again")
+        return self._run
+
+    @property
+    def failure(self) -> str | None:
+        """Why the latest run could not go on. It can still be asked after the end."""
+        return self._run.failure
+
+    @property
+    def time(self) -> float:
+        return self.experiment.time(self.run.tick)
+
+    def ticks(self, time: Time, name: str = "a time", least: int = 0) -> int:
+        """A duration in whole steps. A message about a bad one calls it `name`."""
+        with located(None, name):
+            return ticks(str(time), self.experiment.step, least)
+
+    def tick_after(self, time: Time, name: str = "a time") -> int:
+        return self.run.tick + self.ticks(time, name)
+
+    def advance_to(self, tick: int, until: Condition | None = None) -> Arrival:
+        if until:
+            self.run.read(until.signal)
+        return self.run.advance(tick, until)
+
+    def get(self, name: str) -> bool | int | float:
+        signal = self.experiment.system.numeric_signal(name)
+        value = signal.variable.typed(self.run.read(signal))
+        assert isinstance(value, int | float)
+        return value
+
+    def changes(
+        self, name: str, value: Value, over: Time = 0, duration: Time | None = None
+    ) -> list[Change]:
+        """What to schedule to ramp a variable `over` a time, and restore it after `duration`."""
+        signal = self.experiment.system.numeric_signal(name)
+        self.experiment.drivers.check_writable(signal, while_running=True)
+        with located(None, name):
+            change = Change(
+                0, signal, setting(str(value), signal.variable), self.ticks(over, "over")
+            )
+        if change.ramp and signal.variable.type != "real":
+            raise BadInputError(f"{name} is {signal.variable.type}, so it cannot ramp (`over`)")
+        if duration is None:
+            return [change]
+        delay = self.ticks(duration, "duration", 1)
+        return [change, Change(delay, signal, self.run.resting_value(signal))]
+
+    def operations(self, latest: int | None = None) -> list[Operation]:
+        """Those so far, or only this many of the latest, and then the one that is under way."""
+        rows = self.run.seen_by(self._metrics, latest) if self._metrics else None
+        return [] if rows is None else list_operations(rows.tolist(), self.experiment.roles)
+
+    def run_to_stop(self, on_progress: Callable[[int], None] | None = None) -> Outcome:
+        """Steps to the stop time and finishes. After Ctrl-C it finishes where it is."""
+        try:
+            with suppress(InvalidRunError):
+                self.run.advance(require_stop(self.experiment), None, on_progress)
+        except KeyboardInterrupt:
+            self.run.invalidate(f"interrupted at {self.time:.9g} s")
+            outcome = self.finish()
+            outcome.was_interrupted = True
+            return outcome
+        return self.finish()
+
+    def finish(self) -> Outcome:
+        """Ends the run here, judges it, and writes its files."""
+        run = self.run
+        with suppress(InvalidRunError):
+            run.finish()
+        observed, operations = run.observations(), self.operations()
+        self._recording.open_if_due()
+        self.close()
+        self._has_finished_once = True
+        failure = run.failure or run.objection
+        findings = judge(self.experiment, observed, operations, self.checks, failure)
+        self.outcome = self._recording.conclude(
+            findings, self._provenance, self._keeping.report_if_passed
+        )
+        return self.outcome
+
+    def close(self) -> None:
+        """Releases the worker, without a verdict."""
+        if self.is_open:
+            self.is_open = False
+            self._run.close()
+            self._recording.close()

@@ -1,0 +1,64 @@
+"""Checks that are made while a run lasts. One that fails ends the test."""
+
+import math
+from dataclasses import asdict, replace
+from typing import Any
+
+from ..checks.check import Check, check_values
+from ..checks.metrics import check_metric
+from ..files.formatting import formatted
+from ..master.run import Arrival
+from ..scenario.events import OUTSIDE, Condition
+from ..scenario.observation import Expectation
+from ..simulation.runner import Runner
+
+_MOST_PASSED_CHECKS = 1000
+# pytest then shows the line of the user's test, not ours.
+__tracebackhide__ = True
+
+
+class CheckFailedError(AssertionError):
+    """The contactor did not do what a test expects. `check` is as in summary.json."""
+
+    def __init__(self, check: dict[str, Any]) -> None:
+        super().__init__(Check(**check).sentence())
+        self.check = check
+
+
+def await_condition(runner: Runner, goal: Condition, span: int, wish: str) -> int:
+    """Steps until the goal holds, for `span` ticks at most. Gives the tick at which it did."""
+    signal, arrival = goal.signal, runner.advance_to(runner.run.tick + span, goal)
+    low = goal.threshold if goal.comparison in (">", ">=", "==") else None
+    high = goal.threshold if goal.comparison in ("<", "<=", "==") else None
+    if signal.variable.type == "boolean" and goal.comparison == "!=":
+        low = high = 1 - goal.threshold
+    expected = Expectation(signal.name, signal, signal.variable.unit, low, high)
+    note = f"{wish} within {formatted(runner.experiment.time(span), 's')}"
+    check = _check_at(runner, expected, arrival, note)
+    _keep(runner, replace(check, passed=goal.holds(arrival.value), margin=None))
+    return arrival.tick
+
+
+def expect_until(runner: Runner, expected: Expectation, end: int, note: str) -> None:
+    """Steps to the tick `end`. A signal is checked at every step, and a metric at the end."""
+    if expected.signal is None:
+        runner.advance_to(end)
+        check = check_metric(expected, runner.operations(), runner.experiment)
+        _keep(runner, replace(check, note="; ".join(filter(None, (note, check.note)))))
+        return
+    low = -math.inf if expected.min is None else expected.min
+    high = math.inf if expected.max is None else expected.max
+    arrival = runner.advance_to(end, Condition(expected.signal, OUTSIDE, low, high))
+    _keep(runner, _check_at(runner, expected, arrival, note))
+
+
+def _check_at(runner: Runner, expected: Expectation, arrival: Arrival, note: str) -> Check:
+    seen = [(arrival.value, runner.experiment.time(arrival.tick))]
+    return replace(check_values(expected, seen), note=note)
+
+
+def _keep(runner: Runner, check: Check) -> None:
+    if not check.passed or len(runner.checks) < _MOST_PASSED_CHECKS:
+        runner.checks.append(check)
+    if not check.passed:
+        raise CheckFailedError(asdict(check))
