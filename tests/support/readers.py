@@ -14,6 +14,7 @@ from contactor_hil.orchestrator.product.contactor_keys import MagnetKeys
 from contactor_hil.orchestrator.product.magnet_section import read_magnet
 from contactor_hil.orchestrator.scenario.experiment import resolve
 from contactor_hil.orchestrator.scenario.reading import read_draft
+from contactor_hil.orchestrator.simulation.options import Options
 
 _built = {}
 
@@ -44,6 +45,6 @@ def described(text):
 
 
 def swept(text, is_sweep=True):
-    suite = read_suite(str(saved("w.yaml", text)), Target({}, {}, built=_built), is_sweep)
+    suite = read_suite(str(saved("w.yaml", text)), Target(Options(), built=_built), is_sweep)
     for group in suite.groups:
         group.varied(group.count - 1)

@@ -30,6 +30,7 @@ CAPPED = """
 import json, resource, sys
 from contactor_hil import BadInputError, convert, run
 from contactor_hil.orchestrator.campaigns.knob_reader import Target
+from contactor_hil.orchestrator.simulation.options import Options
 from contactor_hil.orchestrator.campaigns.suite_file import read_suite
 
 resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
@@ -37,7 +38,7 @@ resource.setrlimit(resource.RLIMIT_CPU, (90, 90))
 for name, file in json.loads(sys.argv[1]).items():
     try:
         if file.endswith("sweep.yaml"):
-            read_suite(file, Target({}, {}), is_sweep=True)
+            read_suite(file, Target(Options()), is_sweep=True)
         elif file.endswith((".yaml", ".fmu", ".ssd", ".ssp")):
             run(file)
         else:
