@@ -192,7 +192,7 @@ def _value(node: Node, kind: types.Type, name: str) -> Any:
     text = node.text(name)
     if isinstance(kind, types.DataclassType):
         return text
-    with located(text.place, name):
+    with located(text.place, "" if "choices" in marks else name):
         if "choices" in marks:
             return choice(text.value, name, marks["choices"])
         return marks.get("parse", truth if isinstance(kind, types.BoolType) else str)(text.value)

@@ -20,7 +20,7 @@ from contactor_hil.orchestrator.scenario.benches import with_virtual_parts
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("timing: hard", r"bench.yaml:3: timing: unknown timing 'hard'.*hardware"),
+        ("timing: hard", r"bench.yaml:3: unknown timing 'hard'.*hardware"),
         ("watchdog: 1 min", "outside the range of 1 ms to 30 s"),
         ("to_card: {v_mon: Dev1/ao0}", "without the device's name"),
         ("to_card: {v_mon: ao1}", "i_mon and v_mon both use ao1"),
