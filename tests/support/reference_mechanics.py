@@ -20,7 +20,7 @@ def gap(kind, s, rate):
 
 def accelerations(model, t, xa, xb, y, va, vb, vy):
     roof = 12.5e-3 if model == 4 else 12e-3
-    force = np.interp(t, FORCE_TIMES, FORCE_VALUES)
+    force = float(np.interp(t, FORCE_TIMES, FORCE_VALUES))
     z = L2 + y - xb
     fc = KC * (PC + z) - gap(G2, z, vy - vb)
     springs = KR * (PR + roof - xb) + fc
@@ -48,11 +48,12 @@ def solve(model):
     stops = [*stops, ([2], roof - L2, -1, 0)] if model < 3 else []
 
     def rates(t, s):
+        s = s.tolist()  # Plain floats are faster than NumPy's.
         a = np.array(accelerations(model, t, *s))
         for bodies, limit, away, _ in stops:
             if s[bodies[0]] == limit and s[3 + bodies[0]] == 0 and away * a[bodies[0]] < 0:
                 a[bodies] = 0
-        return [*s[3:], *a]
+        return s[3:] + a.tolist()
 
     def crossing(bodies, limit, away, _):
         def event(t, s):

@@ -181,6 +181,7 @@ def test_a_bad_comparison_is_refused(model, capture, options, message):
         compare(model, capture, **options)
 
 
+@pytest.mark.thorough
 def test_a_fit_finds_the_truth_and_predicts_another_voltage(write):
     save_capture("a.csv", TRUTH)
     save_capture("b.csv", {**TRUTH, "ecc.supply_voltage": 110}, trigger=0.3, seed=1)
