@@ -24,14 +24,14 @@ from contactor_hil.fmus.description import describe
 from contactor_hil.fmus.errors import BadInputError, Place, located
 from contactor_hil.fmus.sources import unpacked_fmu
 
+from ..controllers.adapter import adapter_source, with_virtual_parts
 from ..controllers.bench_file import read_bench
 from ..files.document import Text
 from ..files.quantities import base_step
 from ..master.device import errand
 from ..results.signal_files import Signals
-from ..scenario.benches import adapter_source, with_virtual_parts
-from ..scenario.draft import SOCKET, ComponentDraft, Draft, EventDraft
 from ..scenario.experiment import DEFAULT_STEP
+from ..scenario.scenario import SOCKET, ComponentEntry, EventEntry, Scenario
 from ..simulation.options import File
 from ..simulation.runner import prepare, run_through
 
@@ -159,7 +159,7 @@ def _trial(bench: Bench, step: float, seconds: float) -> dict[str, Any]:
     }
 
 
-def _square_wave(bench: Bench, step: float, seconds: float, low: float, high: float) -> Draft:
+def _square_wave(bench: Bench, step: float, seconds: float, low: float, high: float) -> Scenario:
     place = Place(bench.name)
 
     def texts(**values: object) -> dict[str, Text]:
@@ -169,12 +169,17 @@ def _square_wave(bench: Bench, step: float, seconds: float, low: float, high: fl
     high_values = {
         f"{SOCKET}.{name}": text for name, text in texts(v_mon=high, plc_on=True).items()
     }
-    draft = Draft("loopback", Path(bench.name), place, is_realtime=bench.is_paced, bench=bench)
-    draft.components[SOCKET] = ComponentDraft(adapter_source(bench), place)
-    draft.options = texts(step=step, stop=seconds, overrun_budget="1 %")
-    draft.settings = {f"{SOCKET}.v_mon": Text(str(low), place)}
-    draft.events = [EventDraft(place, texts(at=half, every=2 * half, for_=half), high_values)]
-    return draft
+    return Scenario(
+        "loopback",
+        Path(bench.name),
+        place,
+        components={SOCKET: ComponentEntry(adapter_source(bench), place)},
+        options=texts(step=step, stop=seconds, overrun_budget="1 %"),
+        settings={f"{SOCKET}.v_mon": Text(str(low), place)},
+        events=[EventEntry(place, texts(at=half, every=2 * half, for_=half), high_values)],
+        is_realtime=bench.is_paced,
+        bench=bench,
+    )
 
 
 def _latency(

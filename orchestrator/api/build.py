@@ -22,9 +22,9 @@ from ..controllers.sources import ADAPTER, find_source
 from ..export.members import own_starts
 from ..files.quantities import Value, setting
 from ..files.shipped import USUAL_BENCH
-from ..scenario.draft import DEFAULT_SYSTEM
 from ..scenario.experiment import resolve
-from ..scenario.reading import read_draft
+from ..scenario.reading import read_scenario
+from ..scenario.scenario import DEFAULT_SYSTEM
 
 
 def build(
@@ -84,13 +84,13 @@ def _as_in_contactor(source: Source, contactor: str) -> tuple[Source, dict[str, 
     """The model is put in its place in a system, so that it gets what a run would give it."""
     owner = re.sub("[^a-z].*", "", source.name) if source.file is None else ""
     system = "contactor-inductance" if source.name.endswith("_inductance") else DEFAULT_SYSTEM
-    draft = read_draft(system, contactor)
-    if owner not in draft.components:
+    scenario = read_scenario(system, contactor)
+    if owner not in scenario.components:
         raise BadInputError(f"--contactor is for built-in models, not for {source.text}")
-    draft.use(owner, replace(source, backend="native"), Place(source.text))
-    experiment = resolve(draft)
+    scenario = scenario.with_model(owner, replace(source, backend="native"), Place(source.text))
+    experiment = resolve(scenario)
     index = [component.name for component in experiment.system.components].index(owner)
-    for note in experiment.draft.notes:
+    for note in experiment.scenario.notes:
         logging.getLogger(__name__).warning("%s: %s", source.name, note)
     table = experiment.system.components[index].source.table
     return replace(source, table=table), dict(own_starts(experiment, index))
@@ -99,8 +99,8 @@ def _as_in_contactor(source: Source, contactor: str) -> tuple[Source, dict[str, 
 def _portable_adapter(text: str) -> Source:
     from contactor_hil.adapters.daq.portable import PortableAdapter
 
+    from ..controllers.adapter import example_card, with_virtual_parts
     from ..controllers.bench_file import read_bench
-    from ..scenario.benches import example_card, with_virtual_parts
 
     bench = read_bench(text).bench
     card = describe(unpacked_fmu(example_card())) if bench.virtual else None

@@ -41,19 +41,20 @@ def export(
         raise BadInputError("--ssp and --no-system-inputs go with an .ssp file")
     if suffix == ".mo" and (options.platforms or fmi != 2):
         raise BadInputError("--fmi and --platform do not apply to Modelica text")
-    draft = Options.given(set, use, contactor=contactor).read(scenario)
+    chosen = Options.given(set, use, contactor=contactor).read(scenario)
     left_out = []
     for name in names(without):
-        if name not in draft.components:
+        if name not in chosen.components:
             raise BadInputError(
-                unknown("component", name, draft.components), Place(f"--without {name}")
+                unknown("component", name, chosen.components), Place(f"--without {name}")
             )
-        left_out += draft.leave_out(name)
-    sources = (component.source.file for component in draft.components.values())
-    if any(file and file.resolve() == target.resolve() for file in (*draft.files, *sources)):
+        left_out += chosen.events_about(name)
+        chosen = chosen.without_mention_of(name)
+    sources = (component.source.file for component in chosen.components.values())
+    if any(file and file.resolve() == target.resolve() for file in (*chosen.files, *sources)):
         raise BadInputError(f"{target} is one of the files that would be exported")
-    experiment = resolve(draft)
-    advice = list(experiment.draft.notes)
+    experiment = resolve(chosen)
+    advice = list(experiment.scenario.notes)
     kept = [
         c.name for c in experiment.system.components if c.source.is_archive and c.fmu.version != fmi
     ]

@@ -9,6 +9,7 @@ from contactor_hil.fmus.errors import BadInputError, located, unknown
 from contactor_hil.fmus.sources import Source, unpacked_fmu
 from contactor_hil.models._contactor.built_in import BUILT_IN
 
+from ..controllers.adapter import adapter_source
 from ..controllers.sources import ADAPTER, find_source
 from ..files.document import read_document
 from ..files.shipped import (
@@ -18,10 +19,9 @@ from ..files.shipped import (
     shipped_scenarios,
     shipped_systems,
 )
-from ..scenario.benches import adapter_source
-from ..scenario.draft import DEFAULT_SYSTEM
 from ..scenario.experiment import Experiment, resolve
-from ..scenario.reading import read_draft
+from ..scenario.reading import read_scenario
+from ..scenario.scenario import DEFAULT_SYSTEM
 
 
 def inspect(
@@ -33,7 +33,7 @@ def inspect(
     """
     text = os.fspath(target)
     if _is_contactor(text):
-        return _of_contactor(resolve(read_draft(DEFAULT_SYSTEM, text)), plot)
+        return _of_contactor(resolve(read_scenario(DEFAULT_SYSTEM, text)), plot)
     if plot is not None:
         raise BadInputError("--plot goes with a contactor file")
     named = [*BUILT_IN, *shipped_scenarios(), *shipped_systems()]
@@ -49,7 +49,7 @@ def inspect(
         )
     if text not in named and text.replace("-", "_").isidentifier() and not Path(text).exists():
         raise BadInputError(f"{unknown('model or scenario', text, named)}, or a file")
-    return _of_scenario(resolve(read_draft(text)))
+    return _of_scenario(resolve(read_scenario(text)))
 
 
 def _is_contactor(text: str) -> bool:
@@ -60,9 +60,9 @@ def _is_contactor(text: str) -> bool:
 
 
 def _of_contactor(experiment: Experiment, plot: str | os.PathLike[str] | None) -> dict[str, Any]:
-    product, table = experiment.draft.product, experiment.table
-    assert product is not None
-    notes = list(experiment.draft.notes)
+    contactor, table = experiment.scenario.contactor, experiment.table
+    assert contactor is not None
+    notes = list(experiment.scenario.notes)
     stroke = experiment.start_of("mechanics.roof_position")
     if table and isinstance(stroke, float) and table.positions[-1] < stroke * (1 - 1e-6):
         notes.append(
@@ -71,12 +71,12 @@ def _of_contactor(experiment: Experiment, plot: str | os.PathLike[str] | None) -
     if plot is not None:
         from ..identification.table_plots import plot_table
 
-        plot_table(product.name, table, notes, Path(plot))
+        plot_table(contactor.name, table, notes, Path(plot))
     about = _of_scenario(experiment)
     return {
         "kind": "contactor",
-        "name": product.name,
-        "description": str(product.file),
+        "name": contactor.name,
+        "description": str(contactor.file),
         "components": {name: part["source"] for name, part in about["components"].items()},
         "set": about["set"],
         "table": table and table._asdict(),
@@ -121,9 +121,9 @@ def _of_model(fmu: Fmu) -> dict[str, Any]:
 def _of_scenario(experiment: Experiment) -> dict[str, Any]:
     return {
         "kind": "scenario",
-        "name": experiment.draft.name,
-        "description": experiment.draft.description,
-        "file": str(experiment.draft.file),
+        "name": experiment.scenario.name,
+        "description": experiment.scenario.description,
+        "file": str(experiment.scenario.file),
         "algorithm": experiment.algorithm,
         "step": float(experiment.step),
         "stop": None if experiment.stop is None else experiment.time(experiment.stop),

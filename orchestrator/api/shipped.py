@@ -17,7 +17,7 @@ from ..files.shipped import (
     shipped_systems,
 )
 from ..scenario.faults import INPUT_FAULTS, MODEL_FAULTS
-from ..scenario.reading import read_draft
+from ..scenario.reading import read_scenario
 
 
 def shipped() -> dict[str, dict[str, str]]:
@@ -27,8 +27,8 @@ def shipped() -> dict[str, dict[str, str]]:
     from ..controllers.bench_file import read_bench
 
     return {
-        "scenarios": {name: read_draft(name).description for name in shipped_scenarios()},
-        "systems": {name: read_draft(name).description for name in shipped_systems()},
+        "scenarios": {name: read_scenario(name).description for name in shipped_scenarios()},
+        "systems": {name: read_scenario(name).description for name in shipped_systems()},
         "contactors": {name: _description(file) for name, file in shipped_contactors().items()},
         "suites": {name: _description(file) for name, file in shipped_suites().items()},
         "sweeps": {name: _description(file) for name, file in shipped_sweeps().items()},

@@ -59,22 +59,22 @@ def _fingerprint(cases: Cases) -> str:
         (
             g.suite,
             g.name,
-            g.draft.is_realtime,
+            g.scenario.is_realtime,
             [(k.target, c.text.value) for k, c in g.fixed],
-            {name: text.value for name, text in g.draft.options.items()},
-            {name: part.source.name for name, part in g.draft.components.items()},
+            {name: text.value for name, text in g.scenario.options.items()},
+            {name: part.source.name for name, part in g.scenario.components.items()},
         )
         for g in cases.groups
     ]
     command = repr((choices, [suite.rated for suite in cases.suites]))
     files = (file.read_bytes() for suite in cases.suites for file in suite.files)
-    fmus = sorted(fmu.folder.name for fmu in cases.groups[0].draft.built.values())
+    fmus = sorted(fmu.folder.name for fmu in cases.groups[0].built.values())
     return cache.digest(folder_digest(Path(__file__).parent.parent), command, *files, *fmus)
 
 
 def _runs_alone(cases: Cases) -> bool:
-    draft = cases.groups[0].draft
-    return draft.is_realtime or is_exclusive(draft.bench)
+    scenario = cases.groups[0].scenario
+    return scenario.is_realtime or is_exclusive(scenario.bench)
 
 
 def run_campaign(
@@ -163,7 +163,7 @@ def _records(
         return
     # A run in real time cannot be repeated for its plots, so they are kept as it goes.
     keeps_plots = worst is not None and _runs_alone(cases)
-    with turn_at(cases.groups[0].draft.bench):
+    with turn_at(cases.groups[0].scenario.bench):
         for number in journal.missing():
             record, outcome = run_case(cases, number, keeps_plots)
             if worst and keeps_plots:

@@ -8,9 +8,11 @@ from pathlib import Path
 from contactor_hil.fmus.errors import BadInputError
 from contactor_hil.fmus.sources import Source
 
-from ..scenario.draft import Draft
+from ..files.document import Text
+from ..scenario.components import BuiltFmus
 from ..scenario.experiment import Experiment, resolve
 from ..scenario.observation import Expectation
+from ..scenario.scenario import Scenario
 from .axes import Axis, Search, Spread
 from .knobs import Choice, Knob, Rated, cycles_in
 from .procedures import PROCEDURES
@@ -24,7 +26,9 @@ class Group:
 
     suite: str
     name: str
-    draft: Draft
+    scenario: Scenario
+    # All groups of a campaign share these.
+    built: BuiltFmus
     # Of PROCEDURES. None runs the scenario to its stop time.
     test: str | None
     source: str = ""
@@ -35,7 +39,7 @@ class Group:
     samples: int = 1
     seed: int = 0
     search: Search | None = None
-    # On what the test or the search measures. Those on metrics and signals are in the draft.
+    # On what the test or the search measures. Those on metrics and signals are in the scenario.
     expectations: list[Expectation] = field(default_factory=list)
     # The model for each text that a component is given.
     sources: dict[str, Source] = field(default_factory=dict)
@@ -45,7 +49,7 @@ class Group:
         return self.samples * math.prod(axis.count for axis in self.axes)
 
     def knobs(self) -> dict[str, str]:
-        """Those that vary from case to case, with their units."""
+        """Return the names that vary from case to case, with their units."""
         varied = (*(axis.knob for axis in self.axes), *(spread.knob for spread in self.spreads))
         return {knob.name: knob.variable.unit for knob in varied}
 
@@ -54,7 +58,7 @@ class Group:
         return {**found, **({"threshold": self.search.knob.variable.unit} if self.search else {})}
 
     def varied(self, index: int) -> Values:
-        """The last axis changes fastest, and the samples faster still."""
+        """Return a case's varied values. Its sample changes fastest, and then the last axis."""
         index, sample = divmod(index, self.samples)
         values = []
         for axis in reversed(self.axes):
@@ -70,16 +74,18 @@ class Group:
         return f"{self.name} [{', '.join(parts)}]" if parts else self.name
 
     def prepared(self, varied: Values) -> tuple[Experiment, dict[str, object]]:
-        """The experiment of one run, and the arguments of its test."""
-        draft, given = self.draft.copy(), {}
+        """Return the experiment of one run, and the arguments of its test."""
+        scenario, given = self.scenario, {}
+        values: dict[str, Text] = {}
         for knob, choice in (*self.fixed, *varied):
             if knob.kind == "setting":
                 given[knob.target] = choice
             elif knob.kind == "component":
-                draft.use(knob.target, self.sources[choice.text.value], choice.text.place)
+                source = self.sources[choice.text.value]
+                scenario = scenario.with_model(knob.target, source, choice.text.place)
             else:
-                draft.assign(knob.target, choice.text)
-        experiment = resolve(draft)
+                values[knob.target] = choice.text
+        experiment = resolve(scenario.with_values(values), self.built)
         arguments: dict[str, object] = {}
         for name, variable in PROCEDURES[self.test].settings.items() if self.test else ():
             number = _number(given[name], experiment) if name in given else variable.start
@@ -102,6 +108,8 @@ def _number(choice: Choice, experiment: Experiment) -> float:
 
 @dataclass
 class Suite:
+    """The groups of one suite or sweep file, and all files that they were read from."""
+
     name: str
     description: str
     rated: Rated | None
@@ -110,7 +118,7 @@ class Suite:
 
 
 class Cases:
-    """They are numbered from 1, through all suites."""
+    """All cases of a campaign, numbered from 1 through all of its suites."""
 
     def __init__(self, suites: list[Suite]) -> None:
         self.suites = suites
@@ -121,6 +129,6 @@ class Cases:
         self.count = self.firsts.pop() - 1
 
     def locate(self, number: int) -> tuple[int, int]:
-        """The index of its group, and its index in there."""
+        """Return the index of this case's group, and the case's index in that group."""
         position = bisect.bisect_right(self.firsts, number) - 1
         return position, number - self.firsts[position]

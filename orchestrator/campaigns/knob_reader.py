@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass, field, replace
 
-from contactor_hil.fmus.description import Fmu
 from contactor_hil.fmus.errors import BadInputError, Place, Problems
-from contactor_hil.fmus.sources import Source
 
 from ..files.document import Text
-from ..scenario.draft import Draft
+from ..scenario.components import BuiltFmus
 from ..scenario.experiment import Experiment
+from ..scenario.scenario import Scenario
 from ..simulation.options import Options
 from .axes import read_axis, read_search, read_spread
 from .cases import Group
@@ -24,15 +23,14 @@ class Target:
     options: Options
     system: str | None = None
     rated: str | None = None
-    built: dict[Source, Fmu] = field(default_factory=dict)
+    built: BuiltFmus = field(default_factory=BuiltFmus)
     # The names in `set` that some case has taken.
     taken: dict[str, None] = field(default_factory=dict)
 
-    def draft(self, scenario: str) -> Draft:
+    def read(self, file: str) -> Scenario:
+        """Read a scenario with these options. Short names in `--set` are left to each case."""
         variables = {n: v for n, v in self.options.set.items() if "." in n}
-        draft = replace(self.options, set=variables).read(scenario)
-        draft.built = self.built
-        return draft
+        return replace(self.options, set=variables).read(file)
 
 
 class KnobReader:
@@ -62,7 +60,7 @@ class KnobReader:
             if name not in target.options.use and (name in own or name not in of_other_tests):
                 with self._problems.collect(text.place):
                     self._fix(name, text)
-        known = (*self._settings, *self._base.draft.parameters, *SHORT_NAMES)
+        known = (*self._settings, *self._base.scenario.parameters, *SHORT_NAMES)
         for name, value in target.options.set.items():
             if "." in name or name in known:
                 with self._problems.collect(place := Place(f"--set {name}={value}")):

@@ -95,15 +95,17 @@ def find_knob(
     name: str, base: Experiment, settings: dict[str, FmuVariable], rated: Rated | None
 ) -> Knob:
     """`settings` are those of the case's test."""
-    draft, any_text = base.draft, replace(plain_variable(name, ""), type="string")
+    scenario, any_text = base.scenario, replace(plain_variable(name, ""), type="string")
     if name in settings:
         return Knob(name, name, "setting", settings[name], rated)
-    if name in draft.components:
+    if name in scenario.components:
         return Knob(name, name, "component", any_text, rated)
-    if name in draft.parameters:
-        return Knob(name, name, "parameter", _like(name, draft.parameters[name]) or any_text, rated)
+    if name in scenario.parameters:
+        return Knob(
+            name, name, "parameter", _like(name, scenario.parameters[name]) or any_text, rated
+        )
     if "." not in name and name not in SHORT_NAMES:
-        choices = (*settings, *draft.parameters, *SHORT_NAMES, *draft.components)
+        choices = (*settings, *scenario.parameters, *SHORT_NAMES, *scenario.components)
         raise BadInputError(f"{unknown('name', name, choices)}, or a component.variable")
     signal = base.system.signal(SHORT_NAMES.get(name, name))
     base.drivers.check_writable(signal, while_running=False)

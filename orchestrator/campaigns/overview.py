@@ -28,7 +28,7 @@ def summarise_campaign(cases: Cases, records: Iterable[Record]) -> dict[str, Any
     left = cases.count - sum(counts.values())
     worst = "invalid" if left else next((v for v in VERDICTS[1:] if counts[v]), "passed")
     first = cases.groups[0]
-    bench = first.draft.bench
+    bench = first.scenario.bench
     return {
         "format": FORMAT,
         "kind": "campaign",
@@ -52,7 +52,7 @@ def summarise_campaign(cases: Cases, records: Iterable[Record]) -> dict[str, Any
 
 
 def _notes(cases: Cases) -> Iterable[str]:
-    if (bench := cases.groups[0].draft.bench) and bench.virtual:
+    if (bench := cases.groups[0].scenario.bench) and bench.virtual:
         yield "VIRTUAL: these results come from a simulated device, not from hardware."
     if any(group.basis in ("verified", "unverified") for group in cases.groups):
         yield (
@@ -63,7 +63,7 @@ def _notes(cases: Cases) -> Iterable[str]:
     if changed := {f"{k.name}={c.label}": None for k, c in fixed if c.text.place.line is None}:
         yield f"Changed by --set: {', '.join(changed)}."
     for group in cases.groups:
-        if not (group.test or group.draft.expectations):
+        if not (group.test or group.scenario.expectations):
             yield f"{group.name} expects nothing, so nothing was checked."
 
 
@@ -92,7 +92,7 @@ def _criterion(group: Group) -> str:
         fixed = [choice.label for knob, choice in group.fixed if knob.name == "criterion"]
         names = list(PROCEDURES[group.test].settings["criterion"].items)
         parts += (CRITERIA.get(name, name) for name in listed or fixed[-1:] or names[:1])
-    for name, (_, limits) in group.draft.with_parameters_filled().expectations.items():
+    for name, (_, limits) in group.scenario.with_parameters_filled().expectations.items():
         parts.append(
             f"{name} "
             + " and ".join(

@@ -14,6 +14,7 @@ from contactor_hil.fmus.description import describe
 from contactor_hil.fmus.errors import BadInputError, Place
 from contactor_hil.fmus.version import TOOL
 
+from ..scenario.components import BuiltFmus
 from ..simulation.pool import process_pool
 from .cases import Cases
 from .running import Record, lost_case, run_case
@@ -48,18 +49,18 @@ def _run_batch(key: str, parcel: bytes, numbers: Sequence[int]) -> list[Record]:
 
 def _pack(cases: Cases) -> bytes:
     """With every FMU and table in it, so that a worker needs none of our files."""
-    built = cases.groups[0].draft.built
+    built = cases.groups[0].built
     fmus = {source: cache.read_files(fmu.folder) for source, fmu in built.items()}
-    groups = [replace(group, draft=replace(group.draft, built={})) for group in cases.groups]
+    groups = [replace(group, built=BuiltFmus()) for group in cases.groups]
     return pickle.dumps((Cases([replace(cases.suites[0], groups=groups)]), fmus))
 
 
 def _unpack(parcel: bytes) -> Cases:
     cases, fmus = pickle.loads(parcel)
     assert isinstance(cases, Cases)
-    built = {source: describe(cache.entry_of("fmus", files)) for source, files in fmus.items()}
+    built = BuiltFmus({s: describe(cache.entry_of("fmus", files)) for s, files in fmus.items()})
     for group in cases.groups:
-        group.draft.built = built
+        group.built = built
     return cases
 
 

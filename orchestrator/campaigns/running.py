@@ -97,7 +97,8 @@ def _judged(checks: list[Check], invalid: str | None, metrics: Measures) -> Reco
 
 def _run(group: Group, varied: Values, name: str, plots: bool, out: Path | None) -> CaseRun:
     experiment, arguments = group.prepared(varied)
-    experiment.draft.name, experiment.draft.description = name, group.source
+    named = replace(experiment.scenario, name=name, description=group.source)
+    experiment = replace(experiment, scenario=named)
     keeping = Keeping.for_user(out, plots)
     if out is None:
         experiment = replace(experiment, recorded=[], record_every=MOST_TICKS)

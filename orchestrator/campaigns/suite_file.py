@@ -1,6 +1,7 @@
 """Reads suite and sweep files, and checks every value that their cases will take."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from contactor_hil.fmus.errors import BadInputError, Place, Problems, located, shown
@@ -16,10 +17,10 @@ from ..files.shipped import (
     shipped_sweeps,
     shipped_systems,
 )
-from ..scenario.draft import DEFAULT_SYSTEM, SOCKET, Draft
 from ..scenario.experiment import Experiment
 from ..scenario.keys import LimitsKeys
 from ..scenario.observation import Expectation
+from ..scenario.scenario import DEFAULT_SYSTEM, SOCKET, Scenario
 from ..simulation.runner import prepare
 from .axes import MOST_CASES
 from .cases import Group, Suite, Values
@@ -71,16 +72,16 @@ class _GroupReader:
 
     def __init__(self, suite: Suite, folder: Path, system: Text | None, target: Target) -> None:
         self._suite, self._folder, self._system, self._target = suite, folder, system, target
-        self._bases: dict[str, tuple[Draft, Experiment]] = {}
+        self._bases: dict[str, tuple[Scenario, Experiment]] = {}
 
     def read(self, name: str, keys: GroupKeys, common: dict[str, Text]) -> Group:
         """Return the checked group. `common` is the `set` that a suite has for all of its cases."""
-        draft, base = self._base(keys.scenario or None)
-        group = Group(self._suite.name, name, draft.copy(), keys.test or None)
+        scenario, base = self._base(keys.scenario or None)
+        group = Group(self._suite.name, name, scenario, base.built, keys.test or None)
         if isinstance(keys, CaseKeys):
             group.basis, group.source = keys.basis or "", keys.source
         if keys.test:
-            group.draft.options.pop("stop", None)
+            group.scenario = scenario.without_option("stop")
         elif base.stop is None:
             raise BadInputError("this scenario has no `stop`", keys.places["scenario"])
         problems = Problems()
@@ -98,8 +99,8 @@ class _GroupReader:
         self._check(group)
         return group
 
-    def _start(self, scenario: Text | None) -> str:
-        start = scenario or (None if self._target.system else self._system)
+    def _start(self, named: Text | None) -> str:
+        start = named or (None if self._target.system else self._system)
         if start is None:
             return self._target.system or DEFAULT_SYSTEM
         shipped, text = {**shipped_scenarios(), **shipped_systems()}, start.value
@@ -108,12 +109,12 @@ class _GroupReader:
                 text if text in shipped else str(find_file(text, self._folder, "scenario", shipped))
             )
 
-    def _base(self, scenario: Text | None) -> tuple[Draft, Experiment]:
-        start = self._start(scenario)
+    def _base(self, named: Text | None) -> tuple[Scenario, Experiment]:
+        start = self._start(named)
         if start not in self._bases:
-            draft = self._target.draft(start)
-            self._bases[start] = draft, prepare(draft)
-            self._suite.files += draft.files
+            scenario = self._target.read(start)
+            self._bases[start] = scenario, prepare(scenario, self._target.built)
+            self._suite.files += scenario.files
         return self._bases[start]
 
     def _expect(self, group: Group, expect: dict[str, LimitsKeys]) -> None:
@@ -121,7 +122,8 @@ class _GroupReader:
         for name, entry in expect.items():
             limits = entry.texts()
             if name not in measures:
-                group.draft.expectations[name] = (entry.place, limits)
+                expectations = {**group.scenario.expectations, name: (entry.place, limits)}
+                group.scenario = replace(group.scenario, expectations=expectations)
                 continue
             variable = plain_variable(name, measures[name])
             with located(entry.place, name):
@@ -145,7 +147,7 @@ class _GroupReader:
                 )
             if knob.kind == "component":
                 with located(chosen.text.place):
-                    if knob.target == SOCKET and group.draft.bench:
+                    if knob.target == SOCKET and group.scenario.bench:
                         raise BadInputError("the bench has taken the controller's place")
                     group.sources[chosen.text.value] = find_source(chosen.text.value, self._folder)
         problems = Problems()

@@ -36,7 +36,7 @@ class Findings:
 
     @property
     def name(self) -> str:
-        return self.experiment.draft.name
+        return self.experiment.scenario.name
 
     @property
     def verdict(self) -> Verdict:
@@ -58,7 +58,7 @@ def verdict_of(checks: Sequence[Check], invalid_because: str | None) -> Verdict:
 
 
 def bench_use(experiment: Experiment, observed: Observations) -> BenchUse | None:
-    card = experiment.draft.card
+    card = experiment.scenario.card
     if experiment.bench is None:
         return None
     return BenchUse(experiment.bench, card.source.text if card else None, observed.device or {})

@@ -14,7 +14,7 @@ _MOST_NAMED = 5
 
 
 def notes_on(experiment: Experiment, observed: Observations, failure: str | None) -> Iterator[str]:
-    yield from experiment.draft.notes
+    yield from experiment.scenario.notes
     yield from _on_metrics(experiment)
     yield from _on_components(experiment)
     extremes = {s.name: e for s, e in zip(experiment.bounded(), observed.extremes, strict=False)}
@@ -58,7 +58,10 @@ def _on_components(experiment: Experiment) -> Iterator[str]:
             yield f"{name}: {warning}"
         if fmu.has_clocks:
             yield f"{name}: its input clocks never tick, and its clocked variables are left out."
-        if component.solver != "own" and "solver" not in experiment.draft.components[name].options:
+        if (
+            component.solver != "own"
+            and "solver" not in experiment.scenario.components[name].options
+        ):
             yield (
                 f"{name} is a Model Exchange FMU, integrated by RK4 in steps of "
                 f"{component.solver_step:g} s without error control. If it is stiff, give it "

@@ -95,7 +95,7 @@ def run(
     experiment = prepare(options_from(given).read(scenario))
     further = [f"signals.{format_of(Path(f'signals.{kind}'))}" for kind in also]
     end = require_stop(experiment)
-    with results_folder(out, experiment.draft.name) as folder:
+    with results_folder(out, experiment.scenario.name) as folder:
         runner = Runner(experiment, Keeping.for_user(folder, not no_report))
 
     def label(tick: int) -> str:

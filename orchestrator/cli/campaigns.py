@@ -110,7 +110,7 @@ def _replay(cases: "Cases", number: int, name: str, out: Path | None, report: bo
         out /= f"case-{number}"
     with (
         results_folder(out, f"{name}-case-{number}") as folder,
-        turn_at(cases.groups[0].draft.bench),
+        turn_at(cases.groups[0].scenario.bench),
     ):
         record, outcome = run_case(cases, number, report, folder)
         if outcome is None:

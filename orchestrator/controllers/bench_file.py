@@ -9,7 +9,7 @@ from contactor_hil.fmus.errors import BadInputError, located, shown
 
 from ..files.document import Text
 from ..files.schema import read_file
-from ..files.shipped import chained, find_file, shipped_benches
+from ..files.shipped import check_chain, find_file, shipped_benches
 from ..files.text_files import shown_path
 from .bench_channels import read_channels
 from .bench_keys import BenchKeys, VirtualKeys
@@ -60,12 +60,12 @@ def read_bench(text: str) -> BenchFile:
 def _chain(text: str, folder: Path, including: tuple[Path, ...]) -> list[tuple[Path, BenchKeys]]:
     """Return the files that this bench starts from, the earliest first, and then its own."""
     file = find_file(text, folder, "bench", shipped_benches())
-    including = chained(including, file, f"the bench {shown(text)}")
+    check_chain(including, file, f"the bench {shown(text)}")
     keys = read_file(file, BenchKeys)
     if not keys.bench:
         return [(file, keys)]
     with located(keys.bench.place):
-        return [*_chain(keys.bench.value, file.parent, including), (file, keys)]
+        return [*_chain(keys.bench.value, file.parent, (*including, file.resolve())), (file, keys)]
 
 
 def _without_nulls(entries: dict[str, Any]) -> dict[str, Any]:

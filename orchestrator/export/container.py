@@ -159,7 +159,7 @@ def _metadata(
 ) -> dict[str, bytes]:
     step = float(experiment.step)
     interface = replace(
-        opaque_interface(identifier, experiment.draft.description, elements),
+        opaque_interface(identifier, experiment.scenario.description, elements),
         can_save=False,
         can_serialise=False,
         needs_tool=any(component.kind.needs_tool for component in components),

@@ -12,8 +12,8 @@ from contactor_hil.fmus.options import BuildOptions
 from contactor_hil.fmus.sources import unpacked_fmu
 
 from ..scenario.components import Component
-from ..scenario.draft import Transformation
 from ..scenario.experiment import Experiment
+from ..scenario.scenario import Transformation
 from ..scenario.system import Signal
 from ..scenario.wiring import Connection
 
@@ -106,5 +106,5 @@ def stimuli_left_out(experiment: Experiment, target: str) -> Iterator[str]:
 def judging_left_out(experiment: Experiment) -> Iterator[str]:
     if experiment.faults:
         yield f"Faults on inputs: {', '.join(signal.name for signal, _ in experiment.faults)}."
-    if experiment.expectations or experiment.draft.recorded is not None:
+    if experiment.expectations or experiment.scenario.recorded is not None:
         yield "`expect` and `record`, which only `chil run` acts on."

@@ -11,9 +11,9 @@ from contactor_hil.fmus.modelica.package import Package
 from contactor_hil.fmus.modelica.syntax import TYPES, described, identifier, literal, unit_string
 from contactor_hil.fmus.sources import Source, model_class
 
-from ..scenario.draft import Transformation
 from ..scenario.events import Event
 from ..scenario.experiment import Experiment
+from ..scenario.scenario import Transformation
 from ..scenario.system import Signal
 from .members import between_own, into_own, judging_left_out, own_name, own_value, ports
 from .timeline import Piece, timeline
@@ -39,7 +39,7 @@ def export_modelica(experiment: Experiment, name: str) -> tuple[bytes, list[str]
     first = [*_system(experiment, blocks, inputs), "", *_scenario(experiment, carried, inputs)]
     # Tools expect a file to hold the class that it is named after.
     package_name = identifier(re.sub(r"\W", "_", name))
-    text = package.text(package_name, experiment.draft.description, first)
+    text = package.text(package_name, experiment.scenario.description, first)
     return text.encode(errors="replace"), list(_left_out(experiment, inputs))
 
 

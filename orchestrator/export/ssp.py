@@ -13,8 +13,8 @@ from contactor_hil.fmus.version import TOOL
 from contactor_hil.fmus.xml_writing import Node, add, add_base_unit, serialised, set_attributes
 
 from ..scenario.components import Component
-from ..scenario.draft import Transformation
 from ..scenario.experiment import Experiment
+from ..scenario.scenario import Transformation
 from ..scenario.ssp import annotation
 from ..scenario.ssp.package import STRUCTURE_FILE
 from ..scenario.system import Signal
@@ -93,12 +93,12 @@ class _Writer:
         self._units = Node("ssd:Units")
 
     def structure(self, inputs: list[Signal]) -> bytes:
-        experiment, draft = self._experiment, self._experiment.draft
+        experiment, scenario = self._experiment, self._experiment.scenario
         root = Node("ssd:SystemStructureDescription", _NAMESPACES)
         # Some tools take a dot or hyphen in these names for hierarchy.
-        name = re.sub(r"\W", "_", draft.name)
+        name = re.sub(r"\W", "_", scenario.name)
         set_attributes(root, version=f"{self._version}.0", name=name, generationTool=TOOL)
-        set_attributes(root, description=draft.description)
+        set_attributes(root, description=scenario.description)
         system = add(root, "ssd:System", name="system")
         connectors, elements, connections = (
             Node(f"ssd:{t}") for t in ("Connectors", "Elements", "Connections")
@@ -163,7 +163,7 @@ class _Writer:
             for signal, value in starts:
                 parameter = add(parameters, "ssv:Parameter", name=own_name(signal))
                 add(parameter, f"ssv:{self._type_of(signal)}", value=own_value(signal, value))
-        if options := experiment.draft.components[component.name].options:
+        if options := experiment.scenario.components[component.name].options:
             _our_settings(
                 add(node, "ssd:Annotations"), **{k: text.value for k, text in options.items()}
             )
@@ -214,10 +214,10 @@ class _Writer:
         def unchanged(name: str) -> bool:
             return name in signals and not signals[name].variable.mapped_from
 
-        for role, signal in experiment.draft.roles.items():
+        for role, signal in experiment.scenario.roles.items():
             if unchanged(signal.value):
                 add(ours, "chil:Role", name=role, signal=signal.value)
-        for title, lines in experiment.draft.plots.items():
+        for title, lines in experiment.scenario.plots.items():
             for line in (line for line in lines if unchanged(line.value)):
                 add(ours, "chil:Line", plot=title, signal=line.value)
 

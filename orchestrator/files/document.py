@@ -171,6 +171,8 @@ def _explained(error: MarkedYAMLError, text: str, line: int | None) -> str:
         message += f", {error.context} from line {error.context_mark.line + 1}"
     if line and "\t" in text.split("\n")[line - 1]:
         return f"{message}. Use spaces, not tabs."
+    if line and text.split("\n")[line - 1].startswith("```"):
+        return f"{message}. Remove the lines with ```, which belong to Markdown."
     if "alias" in message:
         return f'{message}. Put a pattern that starts with * in quotes: "*.current".'
     return message

@@ -41,13 +41,12 @@ def _by_name(folder: Path) -> dict[str, Path]:
     return {file.stem: file for file in sorted(folder.glob("*.yaml"), key=lambda file: file.stem)}
 
 
-def chained(including: tuple[Path, ...], file: Path, what: str) -> tuple[Path, ...]:
-    """Add a file to the chain of those that start from one another, unless that makes a loop."""
+def check_chain(including: tuple[Path, ...], file: Path, what: str) -> None:
+    """Refuse a base file that makes a loop of the files that start from it, or too many."""
     if file.resolve() in including:
         raise BadInputError(f"{what} starts from itself")
     if len(including) > _LONGEST_CHAIN:
         raise BadInputError(f"more than {_LONGEST_CHAIN} files start from one another")
-    return (*including, file.resolve())
 
 
 def find_file(text: str, folder: Path, what: str, shipped: dict[str, Path]) -> Path:

@@ -1,6 +1,7 @@
 """`chil compare`, for a run and captures, or two runs."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from os import fspath
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,8 @@ from ..results.as_capture import capture_in
 from ..results.folders import REPORT, SIGNALS
 from ..results.result import Result, load_result
 from ..results.summary import FORMAT
-from ..scenario.draft import Draft
+from ..scenario.components import BuiltFmus
+from ..scenario.scenario import Scenario
 from ..simulation.options import File, Options
 from ..simulation.runner import Keeping, prepare, run_through
 from .band import Band
@@ -125,18 +127,19 @@ def band_of(heights: Mapping[str, Text], options: Mapping[str, Text]) -> Band:
     return band
 
 
-def simulated(draft: Draft, formulas: Mapping[str, Text]) -> Result:
+def simulated(
+    scenario: Scenario, formulas: Mapping[str, Text], built: BuiltFmus | None = None
+) -> Result:
     """Runs a scenario, and records at every step the formulas' signals, or else its own."""
-    draft = draft.copy()
-    draft.options.pop("every", None)
+    scenario = scenario.without_option("every")
     if formulas:
-        current = draft.roles.get("current")
-        draft.recorded = [Text(name, formula.place) for name, formula in formulas.items()]
-        draft.recorded += (
-            [current] if current and not draft.is_swapped(current.value.partition(".")[0]) else []
-        )
-    if (experiment := prepare(draft)).stop is None:
-        raise BadInputError("the scenario has no `stop`", draft.place)
+        recorded = [Text(name, formula.place) for name, formula in formulas.items()]
+        current = scenario.roles.get("current")
+        if current and not scenario.is_swapped(current.value.partition(".")[0]):
+            recorded.append(current)
+        scenario = replace(scenario, recorded=recorded)
+    if (experiment := prepare(scenario, built)).stop is None:
+        raise BadInputError("the scenario has no `stop`", scenario.place)
     return run_through(experiment, Keeping(provenance=True)).as_result()
 
 

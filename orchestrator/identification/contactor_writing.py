@@ -11,18 +11,19 @@ from ruamel.yaml import YAML
 from ..files.document import MOST_BYTES, Text
 from ..files.text_files import read_text
 from ..product.contactor_keys import LINKAGES, ContactorKeys
-from ..scenario.draft import SOCKET, Draft
 from ..scenario.experiment import Experiment
+from ..scenario.scenario import SOCKET, Scenario
 
 _PARTS = (SOCKET, "ecc", "electromagnet", "mechanics")
 # Parameters that describe the test: its supply, temperature and mounting.
 _CONDITIONS = re.compile(r"ecc\.(supply_.*|source_resistance)|.*\.(.*temperature|mounting_angle)")
 
 
-def belongs_to_product(name: str, text: Text, draft: Draft, experiment: Experiment) -> bool:
+def belongs_to_contactor(name: str, text: Text, scenario: Scenario, experiment: Experiment) -> bool:
+    """Tell whether a value describes the contactor, and not the test that it was measured in."""
     owner, signal = name.partition(".")[0], experiment.system.signals.get(name)
     # A contactor file names no firmware, and knows none of a scenario's `$name`.
-    if signal is None or "$" in text.value or (owner == SOCKET and draft.is_swapped(SOCKET)):
+    if signal is None or "$" in text.value or (owner == SOCKET and scenario.is_swapped(SOCKET)):
         return False
     return (
         owner in _PARTS
@@ -33,14 +34,18 @@ def belongs_to_product(name: str, text: Text, draft: Draft, experiment: Experime
 
 
 def contactor_text(
-    draft: Draft, given: dict[str, Text], parameters: list[dict[str, Any]], name: str, folder: Path
+    scenario: Scenario,
+    given: dict[str, Text],
+    parameters: list[dict[str, Any]],
+    name: str,
+    folder: Path,
 ) -> str:
-    """Its paths are relative to `folder`."""
-    yaml, product = YAML(), draft.product
+    """Return the text of the fitted contactor file, with its paths relative to `folder`."""
+    yaml, contactor = YAML(), scenario.contactor
     yaml.width = 200
     start = (
-        read_text(product.file, MOST_BYTES)
-        if product
+        read_text(contactor.file, MOST_BYTES)
+        if contactor
         else f"format: {ContactorKeys.version}\nproduct: fitted\n"
     )
     content = yaml.load(start.replace("\u00a0", " "))
@@ -58,13 +63,13 @@ def contactor_text(
         except ValueError:  # It is on another drive.
             return file.as_posix()
 
-    for component, part in draft.components.items():
+    for component, part in scenario.components.items():
         source = part.source
-        if draft.is_swapped(component) and component != SOCKET:
+        if scenario.is_swapped(component) and component != SOCKET:
             section("components")[component] = source.named_in_full(
                 relative(source.file) if source.file else None
             )
-    if product and product.magnet:
+    if contactor and contactor.magnet:
         keys = (
             ["file"]
             if "file" in content["magnet"]
@@ -73,7 +78,7 @@ def contactor_text(
                 *(k for k in LINKAGES if k in content["magnet"]),
             ]
         )
-        content["magnet"].update(zip(keys, map(relative, product.magnet.files), strict=True))
+        content["magnet"].update(zip(keys, map(relative, contactor.magnet.files), strict=True))
 
     def assign(key: str, value: object, comment: str) -> None:
         # A variant's value would win over it.

@@ -5,19 +5,18 @@ from pathlib import Path
 
 from contactor_hil.fmus.errors import BadInputError, Problems, located
 
-from ..controllers.sources import find_source
 from ..files.document import Text
-from ..files.quantities import choice, setting
+from ..files.quantities import setting
 from ..files.schema import read_file
 from ..files.shipped import find_file, shipped_scenarios
+from ..product.contactor_file import find_contactor
 from ..results.as_capture import capture_in
-from ..scenario.contactor_file import find_contactor
 from ..scenario.experiment import Experiment
-from ..scenario.reading import read_draft
+from ..scenario.reading import read_scenario, swapped
 from ..simulation.runner import prepare
 from .band import Band
 from .comparing import band_of
-from .contactor_writing import belongs_to_product
+from .contactor_writing import belongs_to_contactor
 from .fit_keys import CaptureKeys, FitKeys, UnknownKeys
 from .problem import Measurement, Unknown
 from .validation import traces_in
@@ -39,7 +38,7 @@ class FitFile:
     swaps: dict[str, Text]
     notes: list[str]
     # Those of the file's `set` that describe the contactor, not the test.
-    product_values: dict[str, Text] = field(default_factory=dict)
+    contactor_values: dict[str, Text] = field(default_factory=dict)
 
 
 def read_fit(file: Path) -> FitFile:
@@ -66,36 +65,32 @@ def read_fit(file: Path) -> FitFile:
     problems.raise_any()
     if len(found.unknowns) > MOST_UNKNOWNS:
         raise BadInputError(f"a fit has at most {MOST_UNKNOWNS} unknowns", keys.place)
-    found.product_values = {
+    found.contactor_values = {
         name: text
         for name, text in keys.set.items()
-        if belongs_to_product(name, text, found.measurements[0].draft, experiments[0])
+        if belongs_to_contactor(name, text, found.measurements[0].scenario, experiments[0])
         and all(unknown.name != name for unknown in found.unknowns)
     }
     return found
 
 
 def _add_measurement(found: FitFile, common: FitKeys, own: CaptureKeys, folder: Path) -> Experiment:
-    if not (scenario := own.scenario or common.scenario):
+    if not (named := own.scenario or common.scenario):
         raise BadInputError("a capture needs a `scenario`, here or for all")
     contactor = None
     if common.contactor:
         with located(common.contactor.place):
             contactor = str(find_contactor(common.contactor.value, folder))
-    with located(scenario.place):
-        file = find_file(scenario.value, folder, "scenario", shipped_scenarios())
-        draft = read_draft(str(file), contactor)
-    if found.measurements:
-        draft.built = found.measurements[0].draft.built
+    with located(named.place):
+        file = find_file(named.value, folder, "scenario", shipped_scenarios())
+        scenario = read_scenario(str(file), contactor)
     for name, source in found.swaps.items():
         with located(source.place):
-            choice(name, "component", draft.components)
-            draft.use(name, find_source(source.value, folder), source.place)
-    for name, text in (common.set | own.set).items():
-        draft.assign(name, text)
-    experiment = prepare(draft)
+            scenario = swapped(scenario, name, source, folder)
+    scenario = scenario.with_values(common.set | own.set)
+    experiment = prepare(scenario, found.measurements[0].built if found.measurements else None)
     if experiment.stop is None:
-        raise BadInputError("this scenario has no `stop`", scenario.place)
+        raise BadInputError("this scenario has no `stop`", named.place)
     capture = capture_in(own.file, own.sheet or None, folder)
     variables = {
         n: s.variable for n, s in experiment.system.signals.items() if s.variable.type != "string"
@@ -103,7 +98,9 @@ def _add_measurement(found: FitFile, common: FitKeys, own: CaptureKeys, folder: 
     formulas = own.map or common.map
     traces = traces_in(capture, formulas, variables)
     formulas = {name: formulas.get(name, Text(own.file, own.places["file"])) for name in traces}
-    found.measurements.append(Measurement(own.file, draft, formulas, traces, own.role == "check"))
+    found.measurements.append(
+        Measurement(own.file, scenario, experiment.built, formulas, traces, own.role == "check")
+    )
     found.notes += (f"{own.file}: {note}" for note in capture.notes)
     return experiment
 

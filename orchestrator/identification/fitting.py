@@ -60,7 +60,7 @@ def _solver_for(about: FitFile, captures: list[int], known: dict[str, float]) ->
         if u.name not in known and u.capture in (None, *captures)
     ]
     chosen = (about.measurements[index] for index in captures)
-    return Solver(unknowns, [replace(m, draft=m.with_values(known)) for m in chosen])
+    return Solver(unknowns, [replace(m, scenario=m.with_values(known)) for m in chosen])
 
 
 def _descents(solver: Solver, workers: int) -> Iterator[Solution]:
@@ -106,10 +106,10 @@ def run_fit(
     on_progress: Callable[[int], None] | None = None,
 ) -> tuple[dict[str, Any], bool]:
     """The summary, and whether the user interrupted the fit."""
-    size, draft = worker_count(workers), about.measurements[0].draft
-    if draft.product and (folder / CONTACTOR).resolve() == draft.product.file.resolve():
+    size, scenario = worker_count(workers), about.measurements[0].scenario
+    if scenario.contactor and (folder / CONTACTOR).resolve() == scenario.contactor.file.resolve():
         raise BadInputError(
-            f"the result would overwrite {draft.product.file}, which the fit starts from"
+            f"the result would overwrite {scenario.contactor.file}, which the fit starts from"
         )
     refuse_overwriting(folder, "fit")
     fitted = [index for index, m in enumerate(about.measurements) if not m.is_check]
@@ -145,7 +145,7 @@ def run_fit(
     shared = [p for p in parameters if not p["capture"]]
     texts = rendered(summary, views, about.band) if report else {}
     texts[CONTACTOR] = contactor_text(
-        draft, about.product_values, shared, about.name, folder.absolute()
+        scenario, about.contactor_values, shared, about.name, folder.absolute()
     )
     write_files(folder, summary, texts)
     return summary, interrupted
@@ -154,7 +154,9 @@ def run_fit(
 def _view(solver: Solver, solution: Solution, index: int) -> View:
     measurement = solver.measurements[index]
     run = simulated(
-        measurement.with_values(solver.values(solution.shares, index)), measurement.formulas
+        measurement.with_values(solver.values(solution.shares, index)),
+        measurement.formulas,
+        measurement.built,
     )
     if run.verdict == "invalid":
         raise BadInputError(f"the run for {measurement.name} is invalid: {run.summary['reason']}")
@@ -216,15 +218,15 @@ def _notes(about: FitFile, found: list[Solution], best: Solution) -> Iterator[st
     if left_out := dict.fromkeys(
         name
         for measurement in about.measurements
-        for name, text in measurement.draft.settings.items()
-        if name not in shared and about.product_values.get(name) != text
+        for name, text in measurement.scenario.settings.items()
+        if name not in shared and about.contactor_values.get(name) != text
     ):
         yield (
             f"{CONTACTOR} leaves out these values, which belong to the test or to one capture: "
             f"{', '.join(left_out)}."
         )
     for name in shared:
-        if text := about.measurements[0].draft.settings.get(name):
+        if text := about.measurements[0].scenario.settings.get(name):
             yield (
                 f"{name} is also set at {text.place}, which would override the fitted value in a "
                 "run."

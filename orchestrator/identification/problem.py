@@ -10,8 +10,9 @@ from contactor_hil.fmus.errors import Place
 
 from ..files.cells import Numbers
 from ..files.document import Text
-from ..scenario.draft import Draft
+from ..scenario.components import BuiltFmus
 from ..scenario.experiment import resolve
+from ..scenario.scenario import Scenario
 from ..simulation.runner import run_through
 from .traces import Trace, noise_of
 
@@ -55,7 +56,8 @@ class Measurement:
     """One capture, and the scenario that it was taken in."""
 
     name: str
-    draft: Draft
+    scenario: Scenario
+    built: BuiltFmus
     formulas: dict[str, Text]
     traces: dict[str, Trace]
     # It takes no part in the fit, and shows how well the result predicts.
@@ -67,15 +69,13 @@ class Measurement:
             signal: noise_of(trace.values, trace.values) for signal, trace in self.traces.items()
         }
 
-    def with_values(self, values: dict[str, float]) -> Draft:
-        draft = self.draft.copy()
-        for name, value in values.items():
-            draft.assign(name, Text(repr(value), Place("the fit")))
-        return draft
+    def with_values(self, values: dict[str, float]) -> Scenario:
+        texts = {name: Text(repr(value), Place("the fit")) for name, value in values.items()}
+        return self.scenario.with_values(texts)
 
     def simulate(self, values: dict[str, float]) -> dict[str, Trace] | None:
         """None if the run is invalid."""
-        experiment = resolve(self.with_values(values))
+        experiment = resolve(self.with_values(values), self.built)
         recorded = [experiment.system.signal(name) for name in self.traces]
         lean = replace(experiment, recorded=recorded, record_every=1, expectations=[])
         outcome = run_through(lean)

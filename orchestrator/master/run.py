@@ -110,7 +110,9 @@ class Run:
             if self._shared.failure != Failure.LOAD_FAILED and self._shared.site.call != LOADING:
                 raise
             name = self._experiment.system.components[self._shared.site.component].name
-            raise BadInputError(str(error), self._experiment.draft.components[name].place) from None
+            raise BadInputError(
+                str(error), self._experiment.scenario.components[name].place
+            ) from None
         self._has_started = True
 
     def _attach_device(self) -> None:

@@ -17,7 +17,7 @@ from contactor_hil.fmus.errors import BadInputError, Place
 from ..files.quantities import Value
 from ..files.shipped import find_file, shipped_benches
 from ..master.failures import InvalidRunError
-from ..scenario.draft import DEFAULT_SYSTEM
+from ..scenario.scenario import DEFAULT_SYSTEM
 from ..simulation.options import File, Options
 from ..simulation.runner import prepare
 from .layout import read_layout, write_layout

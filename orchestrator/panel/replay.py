@@ -5,6 +5,7 @@ import shlex
 from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
+from pathlib import Path
 
 from contactor_hil.fmus.errors import BadInputError
 
@@ -41,34 +42,33 @@ def _time(seconds: Fraction) -> str:
     return f"{(Decimal(seconds.numerator) / seconds.denominator).normalize():f} s"
 
 
+def _named(file: Path) -> str:
+    return _quoted(file.stem if file.is_relative_to(FOLDER) else file)
+
+
 def scenario_text(live: LiveRun, origin: Origin) -> str:
     """Files of the user's are named in full, since a browser may save this anywhere."""
     experiment, end = live.experiment, live.tick
-    draft, step = experiment.draft, experiment.step
+    scenario, step = experiment.scenario, experiment.step
     done = live.changes_done(end)
-    if not live.changes_are_whole or len(done) + len(draft.events) > MOST_EVENTS:
+    if not live.changes_are_whole or len(done) + len(scenario.events) > MOST_EVENTS:
         raise BadInputError(
             f"more than {MOST_EVENTS} changes cannot be saved; stop and start again"
         )
     where = "at the panel, on a bench" if origin.bench else "at the panel"
     description = f"Recorded {where}. Replay it with: {origin.command}"
     lines = [f"format: {ScenarioKeys.version}", f"description: {_quoted(description)}"]
-    lines.append(
-        f"scenario: {_quoted(draft.file.stem if draft.file.is_relative_to(FOLDER) else draft.file)}"
-    )
-    if origin.has_contactor and (product := draft.product):
-        lines.append(
-            "contactor: "
-            f"{_quoted(product.file.stem if product.file.is_relative_to(FOLDER) else product.file)}"
-        )
+    lines.append(f"scenario: {_named(scenario.file)}")
+    if origin.has_contactor and scenario.contactor:
+        lines.append(f"contactor: {_named(scenario.contactor.file)}")
     swapped = {
-        name: draft.card if draft.card and name == "controller" else draft.components[name]
+        name: scenario.card if scenario.card and name == "controller" else scenario.components[name]
         for name in origin.use
     }
     sections = {
         "components": {name: part.source.named_in_full() for name, part in swapped.items()},
-        "parameters": {n: value for n, value in origin.set.items() if n in draft.parameters},
-        "set": {n: value for n, value in origin.set.items() if n not in draft.parameters},
+        "parameters": {n: value for n, value in origin.set.items() if n in scenario.parameters},
+        "set": {n: value for n, value in origin.set.items() if n not in scenario.parameters},
     }
     for key, entries in sections.items():
         lines += [f"{key}:"] * bool(entries) + [

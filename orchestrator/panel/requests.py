@@ -88,7 +88,7 @@ class Requests:
             body: name for body in BODIES if (name := f"{owner}.{body}") in self.live.history.names
         }
         return {
-            "name": experiment.draft.name,
+            "name": experiment.scenario.name,
             "target": [f"{c.name}: {c.source.text}" for c in system.components],
             "bench": bench and {"name": bench.name, "virtual": bench.virtual is not None},
             "step": float(experiment.step),

@@ -44,8 +44,8 @@ def reduce(
     With `neglect`, `cutoff` or `freeze` it writes the reduced model if that meets the tolerance.
     The summary's `model` then names it, for `use` and `build`.
     """
-    draft = Options.given(set, use, step, stop, contactor=contactor).read(scenario)
-    subject, folder = find_subject(fspath(model), draft), Path(out)
+    chosen = Options.given(set, use, step, stop, contactor=contactor).read(scenario)
+    subject, folder = find_subject(fspath(model), chosen), Path(out)
     request = read_request(
         subject, names(neglect), cutoff, names(freeze), integrator, tolerance, names(compare)
     )

@@ -41,7 +41,7 @@ class Study:
             "tool": TOOL,
             "name": subject.component.source.name,
             "component": subject.name,
-            "scenario": subject.experiment.draft.name,
+            "scenario": subject.experiment.scenario.name,
             "step": subject.step,
             "tolerance": request.tolerance,
             "verdict": "invalid",

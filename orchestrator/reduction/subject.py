@@ -15,9 +15,9 @@ from contactor_hil.models._core.inspection import has_continuous_form, state_slo
 from ..controllers.sources import find_source
 from ..files.document import Text
 from ..results.outcome import Outcome
-from ..scenario.components import Component, fmu_of
-from ..scenario.draft import Draft
+from ..scenario.components import BuiltFmus, Component
 from ..scenario.experiment import Experiment, require_stop, resolve
+from ..scenario.scenario import Scenario
 from ..simulation.runner import prepare, run_through
 
 MOST_STATES = 1000
@@ -94,13 +94,13 @@ class Subject:
 
     def run(self, source: Source, settings: Mapping[str, float], recorded: list[str]) -> Outcome:
         """The scenario with this model in the component's place. All runs have the same rows."""
-        draft = self.experiment.draft.copy()
-        draft.components[self.name] = replace(draft.components[self.name], source=source)
-        # Its values are in the settings by now, where they also reach a derived model.
-        draft.product = None
-        for name, value in settings.items():
-            draft.settings[self.signal(name)] = Text(repr(value), draft.place)
-        experiment = resolve(draft)
+        scenario = self.experiment.scenario.with_component(self.name, source=source)
+        values = {
+            self.signal(n): Text(repr(value), scenario.place) for n, value in settings.items()
+        }
+        # The contactor's values are in the settings by now, where they also reach a derived model.
+        scenario = replace(scenario, contactor=None).with_values(values)
+        experiment = resolve(scenario, self.experiment.built)
         width = len(self.states) + len(self.driven) + len(self.outputs)
         every = require_stop(experiment) * width // (_MOST_VALUES * self.component.period) + 1
         experiment = replace(
@@ -111,23 +111,20 @@ class Subject:
         return run_through(experiment)
 
 
-def find_subject(text: str, draft: Draft) -> Subject:
+def find_subject(text: str, scenario: Scenario) -> Subject:
     """`text` names a component of the scenario, or a model to put in the place that it fits."""
-    name = text
+    name, built = text, BuiltFmus()
     with located(Place(text)):
-        if text not in draft.components:
+        if text not in scenario.components:
             source = find_source(text, Path())
             source.require_translation("chil reduce")
-            if draft.components[name := _place_for(source, draft)].source != source:
-                draft.use(name, source, Place(text))
-        draft.components[name].source.require_translation("chil reduce")
-    draft.components[name] = replace(
-        draft.components[name],
-        options={k: v for k, v in draft.components[name].options.items() if k == "step"},
-    )
-    experiment = prepare(draft)
+            if scenario.components[name := _place_for(source, scenario, built)].source != source:
+                scenario = scenario.with_model(name, source, Place(text))
+        scenario.components[name].source.require_translation("chil reduce")
+    options = {k: v for k, v in scenario.components[name].options.items() if k == "step"}
+    experiment = prepare(scenario.with_component(name, options=options), built)
     require_stop(experiment)
-    model = model_class(experiment.draft.components[name].source)
+    model = model_class(experiment.scenario.components[name].source)
     if not issubclass(model, ContinuousModel) or not state_slots_of(model):
         raise BadInputError(f"{text} has no states, so there is nothing to analyse")
     if not has_continuous_form(model):
@@ -138,17 +135,22 @@ def find_subject(text: str, draft: Draft) -> Subject:
     return Subject(experiment, name, model, find_bodies(program), program.stopped)
 
 
-def _place_for(source: Source, draft: Draft) -> str:
-    for name, component in draft.components.items():
+def _place_for(source: Source, scenario: Scenario, built: BuiltFmus) -> str:
+    for name, component in scenario.components.items():
         if (component.source.file, component.source.name) == (source.file, source.name):
             return name
-    variables = fmu_of(source, draft).variables.keys()
-    ends = [end.partition(".") for wire in draft.connections for end in (wire.source, wire.target)]
-    wired = {name: {port for owner, _, port in ends if owner == name} for name in draft.components}
+    variables = built[source].variables.keys()
+    ends = [
+        end.partition(".") for wire in scenario.connections for end in (wire.source, wire.target)
+    ]
+    wired = {
+        name: {port for owner, _, port in ends if owner == name} for name in scenario.components
+    }
     fitting = [n for n, ports in wired.items() if ports <= variables and (ports or len(wired) == 1)]
     if len(fitting) != 1:
         raise BadInputError(
-            f"its ports fit {'several components' if fitting else 'no component'} of {draft.name}. "
-            "Give --scenario with a scenario that holds the model, and name its component"
+            f"its ports fit {'several components' if fitting else 'no component'} of "
+            f"{scenario.name}. Give --scenario with a scenario that holds the model, and name its "
+            "component"
         )
     return fitting[0]

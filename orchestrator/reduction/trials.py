@@ -12,7 +12,6 @@ from contactor_hil.fmus.sources import Source
 
 from ..files.formatting import formatted
 from ..results.outcome import Outcome
-from ..scenario.components import fmu_of
 from .probe import seconds_per_step
 from .reference import SIDE_SHARE, Reference, errors_of
 from .subject import Subject
@@ -45,7 +44,7 @@ class Trials:
 
     def build(self, sources: Sequence[Source]) -> None:
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            list(pool.map(lambda source: fmu_of(source, self.subject.experiment.draft), sources))
+            list(pool.map(lambda source: self.subject.experiment.built[source], sources))
 
     def attempt(self, source: Source, settings: dict[str, float]) -> Trial:
         run = self.subject.run(source, settings, self.subject.outputs)
@@ -103,5 +102,5 @@ class Trials:
         """Seconds for one internal step."""
         if trial.run.findings.verdict == "invalid":
             return None
-        fmu = fmu_of(trial.source, self.subject.experiment.draft)
+        fmu = self.subject.experiment.built[trial.source]
         return seconds_per_step(self.subject, self.reference.run, fmu, trial.settings)

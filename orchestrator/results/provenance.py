@@ -43,9 +43,9 @@ def provenance_of(experiment: Experiment) -> dict[str, Any]:
         "python": platform.python_version(),
         "platform": f"{platform.system()} {platform.machine()}",
         "started": datetime.now(UTC).isoformat(timespec="seconds"),
-        "files": [{"name": f.name, "sha256": _sha256(f)} for f in experiment.draft.files],
+        "files": [{"name": f.name, "sha256": _sha256(f)} for f in experiment.scenario.files],
         "algorithm": experiment.algorithm,
-        "parameters": {name: text.value for name, text in experiment.draft.parameters.items()},
+        "parameters": {name: text.value for name, text in experiment.scenario.parameters.items()},
         "faults": {signal.name: value for signal, value in experiment.faults},
         "roles": {name: role.signal.name for name, role in experiment.roles.items()},
         "card": _card(experiment),
@@ -54,7 +54,7 @@ def provenance_of(experiment: Experiment) -> dict[str, Any]:
 
 
 def _card(experiment: Experiment) -> dict[str, str] | None:
-    virtual, card = experiment.bench and experiment.bench.virtual, experiment.draft.card
+    virtual, card = experiment.bench and experiment.bench.virtual, experiment.scenario.card
     if not (virtual and virtual.card and card):
         return None
     return {"source": card.source.text, "sha256": _sha256(Path(virtual.card.library))}

@@ -57,7 +57,9 @@ class Recording:
         if folder is None:
             return
         refuse_other_results(folder, "run")
-        if any((folder / SIGNALS).resolve() == f.resolve() for f in self._experiment.draft.files):
+        if any(
+            (folder / SIGNALS).resolve() == f.resolve() for f in self._experiment.scenario.files
+        ):
             raise BadInputError(f"the results would overwrite the input table {folder / SIGNALS}")
         try:
             folder.mkdir(parents=True, exist_ok=True)

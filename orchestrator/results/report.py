@@ -33,7 +33,7 @@ def render_report(findings: Findings, provenance: Json, envelope: Envelope) -> s
         f"{findings.name}: {findings.verdict}",
         figures + histograms,
         findings=findings,
-        description=experiment.draft.description,
+        description=experiment.scenario.description,
         step=float(experiment.step),
         run=provenance,
         verdict_line=verdict_line(findings),

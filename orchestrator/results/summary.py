@@ -20,7 +20,7 @@ def summary_of(findings: Findings, provenance: Json) -> Json:
     return {
         "format": FORMAT,
         "scenario": findings.name,
-        "description": experiment.draft.description,
+        "description": experiment.scenario.description,
         "verdict": findings.verdict,
         "reason": findings.reason,
         "metrics": findings.metrics,

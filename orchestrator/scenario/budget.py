@@ -15,6 +15,8 @@ DEFAULT_LATENESS_ON_A_BENCH = 10e-3
 
 @dataclass(frozen=True)
 class Budget:
+    """The overruns, and the lateness in seconds, that a real-time run is allowed."""
+
     # Of the steps, unless there is a count.
     share: float = DEFAULT_SHARE
     count: int | None = None

@@ -1,4 +1,4 @@
-"""Turns each component of a draft into an FMU with a library, a step and a solver."""
+"""Turns each component of a scenario into an FMU with a library, a step and a solver."""
 
 import os
 from collections import Counter
@@ -15,15 +15,17 @@ from contactor_hil.fmus.sources import Source, unpacked_fmu
 
 from ..controllers.sources import is_firmware
 from ..files.quantities import base_step, quantity, seconds, truth
-from .draft import SOCKET, ComponentDraft, Draft
 from .keys import SOLVERS
 from .ports import mapped
+from .scenario import SOCKET, ComponentEntry, Scenario
 
 MOST_THREADS = 32
 
 
 @dataclass(frozen=True)
 class Component:
+    """A component that is ready to step. `period` is its step, in base steps."""
+
     name: str
     source: Source
     fmu: Fmu
@@ -41,47 +43,51 @@ class Component:
         return is_firmware(self.source)
 
 
-def fmu_of(source: Source, draft: Draft) -> Fmu:
-    if source not in draft.built:
-        draft.built[source] = describe(unpacked_fmu(source))
-    return draft.built[source]
+class BuiltFmus(dict[Source, Fmu]):
+    """The FMU of each source, built when it is first asked for.
+
+    Runs that share one use the same FMUs, even if a source's files change meanwhile.
+    """
+
+    def __missing__(self, source: Source) -> Fmu:
+        return self.setdefault(source, describe(unpacked_fmu(source)))
 
 
-def load_fmus(draft: Draft) -> dict[str, Fmu]:
-    """Builds what is not yet in the cache, several at a time."""
-    if not draft.components:
-        raise BadInputError("the scenario has no components", draft.place)
+def load_fmus(scenario: Scenario, built: BuiltFmus) -> dict[str, Fmu]:
+    """Return each component's FMU. Those that are not yet built are built several at a time."""
+    if not scenario.components:
+        raise BadInputError("the scenario has no components", scenario.place)
     problems, fmus = Problems(), {}
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        sources = {component.source for component in draft.components.values()}
-        jobs = {s: pool.submit(fmu_of, s, draft) for s in sources - draft.built.keys()}
-        for name, component in draft.components.items():
+        sources = {component.source for component in scenario.components.values()}
+        jobs = {s: pool.submit(built.__getitem__, s) for s in sources - built.keys()}
+        for name, component in scenario.components.items():
             source = component.source
             with problems.collect(component.place, source.text if source.file else ""):
-                fmus[name] = jobs[source].result() if source in jobs else draft.built[source]
+                fmus[name] = jobs[source].result() if source in jobs else built[source]
                 if component.ports:
-                    replaced = fmu_of(component.replaced, draft) if component.replaced else None
+                    replaced = built[component.replaced] if component.replaced else None
                     fmus[name] = mapped(fmus[name], component.ports, replaced)
     problems.raise_any()
     return fmus
 
 
-def resolve_components(draft: Draft, fmus: dict[str, Fmu], step: Fraction) -> list[Component]:
+def resolve_components(scenario: Scenario, fmus: dict[str, Fmu], step: Fraction) -> list[Component]:
     problems = Problems()
     components: list[Component] = []
     instances: Counter[Path] = Counter()
-    for name in _stepping_order(draft):
-        about = draft.components[name]
+    for name in _stepping_order(scenario):
+        about = scenario.components[name]
         with problems.collect(about.place, about.source.text):
             instances[fmus[name].folder] += 1
             component = _component(name, about, fmus[name], step, instances[fmus[name].folder])
-            components.append(_threaded(component, draft, components))
+            components.append(_threaded(component, scenario, components))
     problems.raise_any()
     return components
 
 
 def _component(
-    name: str, about: ComponentDraft, fmu: Fmu, step: Fraction, instance: int
+    name: str, about: ComponentEntry, fmu: Fmu, step: Fraction, instance: int
 ) -> Component:
     options, period = about.options, 1
     if about.source.is_archive and (fmu.folder / "resources" / "adapter.json").exists():
@@ -117,14 +123,14 @@ def _component(
     )
 
 
-def _threaded(component: Component, draft: Draft, earlier: list[Component]) -> Component:
-    """A bench paces the loop, so it stays in the loop's thread."""
-    if (text := draft.components[component.name].options.get("own_thread")) is None:
+def _threaded(component: Component, scenario: Scenario, earlier: list[Component]) -> Component:
+    """Give a component the thread that it asks for, unless it is a bench, which paces the loop."""
+    if (text := scenario.components[component.name].options.get("own_thread")) is None:
         return component
     with located(text.place, "own_thread"):
-        if not truth(text.value) or (draft.bench and component.name == SOCKET):
+        if not truth(text.value) or (scenario.bench and component.name == SOCKET):
             return component
-        algorithm = draft.options.get("algorithm")
+        algorithm = scenario.options.get("algorithm")
         if algorithm is None or algorithm.value.lower() != "jacobi":
             raise BadInputError("needs `algorithm: jacobi`, in which no step waits for another")
         if sum(other.has_own_thread for other in earlier) == MOST_THREADS:
@@ -132,7 +138,7 @@ def _threaded(component: Component, draft: Draft, earlier: list[Component]) -> C
     return replace(component, has_own_thread=True)
 
 
-def _solver(about: ComponentDraft, fmu: Fmu) -> tuple[str, Kind]:
+def _solver(about: ComponentEntry, fmu: Fmu) -> tuple[str, Kind]:
     chosen = about.options.get("solver")
     solver = chosen.value.lower() if chosen else "own" if fmu.co_simulation else "rk4"
     kind = fmu.co_simulation if solver == "own" else fmu.model_exchange
@@ -147,7 +153,7 @@ def _solver(about: ComponentDraft, fmu: Fmu) -> tuple[str, Kind]:
     return solver, kind
 
 
-def _tolerance(about: ComponentDraft, fmu: Fmu) -> float:
+def _tolerance(about: ComponentEntry, fmu: Fmu) -> float:
     if "tolerance" not in about.options:
         try:
             return float(fmu.defaults.get("tolerance", 0))
@@ -162,7 +168,7 @@ def _tolerance(about: ComponentDraft, fmu: Fmu) -> float:
 
 
 def fingerprint(component: Component) -> str:
-    """A SHA-256 over the names and contents of all of the FMU's files."""
+    """Return a SHA-256 over the names and contents of all of the FMU's files."""
     folder = component.fmu.folder
     names = cache.files_in(folder)
     return cache.digest(*(cache.digest(name, (folder / name).read_bytes()) for name in names))
@@ -175,17 +181,17 @@ def _period(text: str, step: Fraction) -> int:
     return round(ratio)
 
 
-def _stepping_order(draft: Draft) -> list[str]:
+def _stepping_order(scenario: Scenario) -> list[str]:
     order: list[str] = []
-    for entry in draft.order:
+    for entry in scenario.order:
         with located(entry.place):
-            if entry.value not in draft.components:
-                raise BadInputError(unknown("component", entry.value, draft.components))
+            if entry.value not in scenario.components:
+                raise BadInputError(unknown("component", entry.value, scenario.components))
             if entry.value in order:
                 raise BadInputError(f"{entry.value!r} is listed twice in `order`")
         order.append(entry.value)
-    missing = [name for name in draft.components if name not in order]
+    missing = [name for name in scenario.components if name not in order]
     # An inherited order cannot know of later additions, which go last.
-    if missing and draft.order and draft.order[0].place.source == draft.place.source:
-        raise BadInputError(f"`order` leaves out {', '.join(missing)}", draft.order[0].place)
+    if missing and scenario.order and scenario.order[0].place.source == scenario.place.source:
+        raise BadInputError(f"`order` leaves out {', '.join(missing)}", scenario.order[0].place)
     return order + missing

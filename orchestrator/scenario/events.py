@@ -9,7 +9,7 @@ from contactor_hil.fmus.errors import BadInputError, Place, located, shown
 
 from ..files.quantities import reading, setting, ticks, truth
 from ..files.text_files import plain
-from .draft import EventDraft
+from .scenario import EventEntry
 from .system import Signal, System
 from .wiring import Drivers
 
@@ -22,6 +22,8 @@ _OPERATOR = re.compile(r"(<=|>=|==|!=|<|>)")
 
 @dataclass(frozen=True)
 class Condition:
+    """A comparison of a signal with a threshold. `upper` is only for `OUTSIDE`."""
+
     signal: Signal
     comparison: str
     threshold: float
@@ -35,6 +37,8 @@ class Condition:
 
 @dataclass(frozen=True)
 class Event:
+    """Values to set at a time, or after the rising edge of a condition."""
+
     place: Place
     when: Condition | None
     # In ticks. The delay counts from the start of the run, or from the condition's edge.
@@ -67,8 +71,8 @@ def resolve_condition(text: str, system: System) -> Condition:
     return Condition(signal, "!=" if name == text else "==", 0.0)
 
 
-def resolve_event(draft: EventDraft, system: System, drivers: Drivers, step: Fraction) -> Event:
-    options = draft.options
+def resolve_event(entry: EventEntry, system: System, drivers: Drivers, step: Fraction) -> Event:
+    options = entry.options
 
     def span(key: str, least: int) -> int:
         if key not in options:
@@ -92,7 +96,7 @@ def resolve_event(draft: EventDraft, system: System, drivers: Drivers, step: Fra
     if period and duration >= period:
         raise BadInputError("`for` must be shorter than `every`, or the value never returns")
     actions = []
-    for name, value in draft.settings.items():
+    for name, value in entry.settings.items():
         with located(value.place):
             signal = system.numeric_signal(name)
             drivers.check_writable(signal, while_running=True)
@@ -102,5 +106,5 @@ def resolve_event(draft: EventDraft, system: System, drivers: Drivers, step: Fra
             actions.append((signal, setting(value.value, signal.variable)))
     delay = span("after" if when else "at", 0)
     return Event(
-        draft.place, when, delay, period, duration, ramp, flag("repeat"), actions, flag("required")
+        entry.place, when, delay, period, duration, ramp, flag("repeat"), actions, flag("required")
     )

@@ -12,10 +12,10 @@ from contactor_hil.models import MagnetTable
 from ..controllers.sources import is_firmware
 from ..files.document import Text
 from ..files.quantities import base_step, choice, start_value, ticks
-from .benches import resolve_bench
 from .budget import Budget, resolve_budget
-from .components import load_fmus, resolve_components
-from .draft import DEFAULT_SYSTEM, Draft
+from .components import BuiltFmus, load_fmus, resolve_components
+from .contactor_values import with_contactor_values, with_field_tables
+from .controller_socket import resolve_bench
 from .events import Event, resolve_event
 from .keys import ALGORITHMS
 from .observation import (
@@ -27,7 +27,7 @@ from .observation import (
     resolve_recorded,
     resolve_roles,
 )
-from .product import with_tables, with_values
+from .scenario import DEFAULT_SYSTEM, Scenario
 from .system import THE_LOOP, Signal, System
 from .wiring import Connection, Drivers, resolve_connections
 
@@ -42,7 +42,10 @@ FIRMWARE_TIMEOUT = "5 s"
 
 @dataclass(frozen=True)
 class Experiment:
-    draft: Draft
+    """All that a run needs. It is made from a scenario by `resolve`."""
+
+    scenario: Scenario
+    built: BuiltFmus
     system: System
     algorithm: str
     step: Fraction
@@ -67,7 +70,7 @@ class Experiment:
 
     @property
     def is_realtime(self) -> bool:
-        return self.draft.is_realtime
+        return self.scenario.is_realtime
 
     def role(self, name: str) -> Signal:
         if name not in self.roles:
@@ -75,7 +78,7 @@ class Experiment:
         return self.roles[name].signal
 
     def bounded(self) -> list[Signal]:
-        """The signals whose extremes are kept: those with an expectation, then with bounds."""
+        """Return the signals whose extremes are kept: those with an expectation or with bounds."""
         expected = [expectation.signal for expectation in self.expectations if expectation.signal]
         targets = (connection.target for connection in self.connections)
         limited = [s for s in targets if s.variable.min is not None or s.variable.max is not None]
@@ -87,18 +90,18 @@ class Experiment:
         return expected + (looked_up + self.unsolved_counts() + limited)[:MOST_EXPECTATIONS]
 
     def unsolved_counts(self) -> list[Signal]:
-        """Of the components that have a Newton solver."""
+        """Return the signals in which components with a Newton solver count their failures."""
         names = (f"{component.name}.unsolved_count" for component in self.system.components)
         found = filter(None, map(self.system.signals.get, names))
         return [signal for signal in found if signal.variable.type == "integer"]
 
     @property
     def table(self) -> MagnetTable | None:
-        """The contactor file's, if a component reads it."""
+        """The contactor file's field table, if a component reads it."""
         return next(filter(None, (c.source.table for c in self.system.components)), None)
 
     def start_of(self, name: str) -> float | str | None:
-        """None if there is no such signal."""
+        """Return a signal's start value, or None if there is no such signal."""
         if (signal := self.system.signals.get(name)) is None:
             return None
         return next(
@@ -111,21 +114,25 @@ class Experiment:
 
 def require_stop(experiment: Experiment) -> int:
     if experiment.stop is None:
-        raise BadInputError("no stop time: add `stop: 1 s`, or give --stop", experiment.draft.place)
+        raise BadInputError(
+            "no stop time: add `stop: 1 s`, or give --stop", experiment.scenario.place
+        )
     return experiment.stop
 
 
-def resolve(draft: Draft) -> Experiment:
-    draft = with_tables(draft.with_parameters_filled())
-    fmus = load_fmus(draft)
-    draft = with_values(draft, fmus)
-    options = {**_defaults(draft, fmus), **draft.options}
+def resolve(scenario: Scenario, built: BuiltFmus | None = None) -> Experiment:
+    """Check a scenario against its FMUs. Those that `built` lacks are built, and added to it."""
+    built = BuiltFmus() if built is None else built
+    scenario = with_field_tables(scenario.with_parameters_filled())
+    fmus = load_fmus(scenario, built)
+    scenario = with_contactor_values(scenario, fmus)
+    options = {**_defaults(scenario, fmus), **scenario.options}
     with located(options["step"].place, "step"):
         step = base_step(options["step"].value)
     hint = f". To start from the whole contactor, add `system: {DEFAULT_SYSTEM}`."
-    from_nothing = not draft.has_base and draft.file.suffix.lower() in (".yaml", ".yml")
+    from_nothing = not scenario.has_base and scenario.file.suffix.lower() in (".yaml", ".yml")
     system = System(
-        resolve_components(draft, fmus, step), float(step), hint if from_nothing else ""
+        resolve_components(scenario, fmus, step), float(step), hint if from_nothing else ""
     )
 
     problems, drivers = Problems(), Drivers()
@@ -141,27 +148,28 @@ def resolve(draft: Draft) -> Experiment:
     with problems.collect(options["algorithm"].place):
         algorithm = choice(options["algorithm"].value, "algorithm", ALGORITHMS)
 
-    connections = resolve_connections(draft, system, drivers, problems)
+    connections = resolve_connections(scenario, system, drivers, problems)
     profiles = []
-    if draft.inputs:
+    if scenario.inputs:
         from .profiles import resolve_profiles
 
         with problems.collect():
-            profiles = resolve_profiles(draft.inputs, system, drivers, step)
-    starts = _resolve_starts(draft, system, drivers, problems)
+            profiles = resolve_profiles(scenario.inputs, system, drivers, step)
+    starts = _resolve_starts(scenario, system, drivers, problems)
     starts += [(profile.signal, profile.first_value()) for profile in profiles]
     events = []
-    for event in draft.events:
+    for event in scenario.events:
         with problems.collect(event.place):
             events.append(resolve_event(event, system, drivers, step))
 
-    recorded = resolve_recorded(draft, system, drivers, problems)
+    recorded = resolve_recorded(scenario, system, drivers, problems)
     by_slot = {signal.slot: value for signal, value in starts}
     bench = None
     with problems.collect():
-        bench = resolve_bench(draft, system, by_slot, step)
+        bench = resolve_bench(scenario, system, by_slot, step, built)
     experiment = Experiment(
-        draft=draft,
+        scenario=scenario,
+        built=built,
         system=system,
         algorithm=algorithm,
         step=step,
@@ -175,34 +183,34 @@ def resolve(draft: Draft) -> Experiment:
         events=events,
         recorded=recorded,
         record_every=spans.get("every", 1),
-        plots=resolve_plots(draft, system, recorded, problems),
-        roles=resolve_roles(draft, system, by_slot, problems),
-        expectations=resolve_expectations(draft, system, problems),
+        plots=resolve_plots(scenario, system, recorded, problems),
+        roles=resolve_roles(scenario, system, by_slot, problems),
+        expectations=resolve_expectations(scenario, system, problems),
         bench=bench,
-        budget=resolve_budget(options, float(step), draft.bench is not None, problems),
+        budget=resolve_budget(options, float(step), scenario.bench is not None, problems),
     )
     problems.raise_any()
     return experiment
 
 
-def _defaults(draft: Draft, fmus: dict[str, Fmu]) -> dict[str, Text]:
+def _defaults(scenario: Scenario, fmus: dict[str, Fmu]) -> dict[str, Text]:
     defaults: dict[str, str | None] = {"algorithm": ALGORITHMS[0], "step": DEFAULT_STEP}
-    sources = [part.source for part in (*draft.components.values(), draft.card) if part]
+    sources = [part.source for part in (*scenario.components.values(), scenario.card) if part]
     is_ours = not any(source.is_archive or source.backend == "python" for source in sources)
     has_firmware = any(map(is_firmware, sources))
     defaults["timeout"] = FIRMWARE_TIMEOUT if is_ours and has_firmware else DEFAULT_TIMEOUT
-    if not draft.files and not draft.bench:
+    if not scenario.files and not scenario.bench:
         (fmu,) = fmus.values()
         stop = fmu.defaults.get("stopTime")
         defaults.update(step=fmu.defaults.get("stepSize") or DEFAULT_STEP, stop=stop)
-    return {key: Text(value, draft.place) for key, value in defaults.items() if value}
+    return {key: Text(value, scenario.place) for key, value in defaults.items() if value}
 
 
 def _resolve_starts(
-    draft: Draft, system: System, drivers: Drivers, problems: Problems
+    scenario: Scenario, system: System, drivers: Drivers, problems: Problems
 ) -> list[tuple[Signal, float | str]]:
     starts: dict[int, tuple[Signal, float | str]] = {}
-    for name, text in draft.settings.items():
+    for name, text in scenario.settings.items():
         with problems.collect(text.place):
             signal = system.signal(name)
             # A frozen parameter may be given the value that it has.

@@ -35,7 +35,7 @@ def faults_for(target: FmuVariable) -> list[str]:
 
 
 def fault_variable(target: FmuVariable, kind: str, step: float) -> FmuVariable:
-    """`step` is that of the input's component."""
+    """Describe one fault of an input as a variable. `step` is that of the input's component."""
     unit, lowest, highest = {
         "offset": (target.unit, None, None),
         "gain": ("1", None, None),

@@ -1,6 +1,7 @@
 """What a run looks at: recorded and plotted signals, roles, and expectations."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from contactor_hil.fmus import units
@@ -9,7 +10,7 @@ from contactor_hil.fmus.errors import BadInputError, Place, Problems, located, s
 from ..files.document import Text
 from ..files.quantities import quantity, reading
 from ..product.metrics import CONTACT_LATCHES, HOLDING, IMPACT_LATCHES, METRICS, ROLES
-from .draft import Draft
+from .scenario import Scenario
 from .system import Signal, System
 from .wiring import Drivers
 
@@ -21,7 +22,7 @@ _DEFAULT_PLOTS, _DEFAULT_LINES = 8, 8
 
 @dataclass(frozen=True)
 class Role:
-    """value in SI = gain * signal + offset"""
+    """The signal that plays a role. `gain` times its value, plus `offset`, is in SI units."""
 
     signal: Signal
     gain: float = 1.0
@@ -30,6 +31,8 @@ class Role:
 
 @dataclass(frozen=True)
 class Expectation:
+    """The limits on one metric or signal, in its unit."""
+
     name: str
     # None for a metric.
     signal: Signal | None
@@ -39,21 +42,21 @@ class Expectation:
 
 
 def resolve_recorded(
-    draft: Draft, system: System, drivers: Drivers, problems: Problems
+    scenario: Scenario, system: System, drivers: Drivers, problems: Problems
 ) -> list[Signal]:
     ports = [
         signal
         for signal in system.signals.values()
         if signal.variable.causality in ("input", "output") and signal.variable.type != "string"
     ]
-    if draft.recorded is None:
+    if scenario.recorded is None:
         recorded = {s.name: s for s in ports if s.name not in drivers.connected}
     else:
         recorded = {}
-        for pattern in draft.recorded:
+        for pattern in scenario.recorded:
             with problems.collect(pattern.place):
                 recorded.update((s.name, s) for s in _matching(pattern.value, system, ports))
-    with problems.collect(draft.place):
+    with problems.collect(scenario.place):
         if len(recorded) > MOST_RECORDED:
             raise BadInputError(f"at most {MOST_RECORDED} signals can be recorded; see `record`")
     return list(recorded.values())
@@ -72,26 +75,26 @@ def _matching(pattern: str, system: System, ports: list[Signal]) -> list[Signal]
     return found
 
 
-def _left_behind(name: Text, draft: Draft, system: System) -> bool:
-    """Whether this was written for a model that has been swapped for one without it."""
+def _left_behind(name: Text, scenario: Scenario, system: System) -> bool:
+    """Tell whether this signal was named for a model that has been swapped for one without it."""
     owner = name.value.partition(".")[0]
     return (
-        draft.is_swapped(owner)
+        scenario.is_swapped(owner)
         and name.value not in system.signals
-        and name.place.source != draft.components[owner].place.source
+        and name.place.source != scenario.components[owner].place.source
     )
 
 
 def resolve_plots(
-    draft: Draft, system: System, recorded: list[Signal], problems: Problems
+    scenario: Scenario, system: System, recorded: list[Signal], problems: Problems
 ) -> dict[str, list[Signal]]:
     plots: dict[str, list[Signal]] = {}
-    for title, names in draft.plots.items():
+    for title, names in scenario.plots.items():
         for name in names:
             with problems.collect(name.place):
-                if not _left_behind(name, draft, system):
+                if not _left_behind(name, scenario, system):
                     plots.setdefault(title, []).append(system.numeric_signal(name.value))
-    with problems.collect(draft.place):
+    with problems.collect(scenario.place):
         if sum(map(len, plots.values())) > MOST_PLOTTED:
             raise BadInputError(f"`plots` holds at most {MOST_PLOTTED} signals")
     if plots:
@@ -104,12 +107,12 @@ def resolve_plots(
 
 
 def resolve_roles(
-    draft: Draft, system: System, starts: dict[int, float | str], problems: Problems
+    scenario: Scenario, system: System, starts: dict[int, float | str], problems: Problems
 ) -> dict[str, Role]:
     roles = {}
-    for role, name in draft.roles.items():
+    for role, name in scenario.roles.items():
         with problems.collect(name.place, f"role {role}"):
-            if not _left_behind(name, draft, system):
+            if not _left_behind(name, scenario, system):
                 roles[role] = _role(system.numeric_signal(name.value), ROLES[role])
     switch, plc_command = roles.pop("plc_control", None), roles.pop("plc_command", None)
     if switch and starts.get(switch.signal.slot, switch.signal.variable.start):
@@ -133,9 +136,11 @@ def _role(signal: Signal, unit_name: str | None) -> Role:
     return Role(signal, float(gain), float(offset))
 
 
-def resolve_expectations(draft: Draft, system: System, problems: Problems) -> list[Expectation]:
+def resolve_expectations(
+    scenario: Scenario, system: System, problems: Problems
+) -> list[Expectation]:
     expectations: list[Expectation] = []
-    for name, (place, limits) in draft.expectations.items():
+    for name, (place, limits) in scenario.expectations.items():
         with problems.collect(place):
             if len(expectations) == MOST_EXPECTATIONS:
                 raise BadInputError(f"a scenario has at most {MOST_EXPECTATIONS} expectations")
@@ -144,7 +149,7 @@ def resolve_expectations(draft: Draft, system: System, problems: Problems) -> li
 
 
 def resolve_expectation(
-    name: str, place: Place, limits: dict[str, Text], system: System
+    name: str, place: Place, limits: Mapping[str, Text], system: System
 ) -> Expectation:
     if name not in (*METRICS, HOLDING) and "." not in name:
         raise BadInputError(f"{unknown('metric', name, METRICS)}, or a component.variable")

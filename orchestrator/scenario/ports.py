@@ -1,6 +1,7 @@
 """Gives a foreign FMU's variables the names, units and signs of the component it stands in for."""
 
 import difflib
+from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
 
@@ -15,8 +16,8 @@ from ..files.quantities import quantity, truth
 _MOST_CANDIDATES = 3
 
 
-def mapped(fmu: Fmu, ports: dict[str, dict[str, Text]], replaced: Fmu | None) -> Fmu:
-    """Each mapped variable goes by our name alone, so that a name never has two scales."""
+def mapped(fmu: Fmu, ports: Mapping[str, Mapping[str, Text]], replaced: Fmu | None) -> Fmu:
+    """Rename the mapped variables. Their old names go, so that a name never has two scales."""
     problems, renamed = Problems(), {}
     taken: dict[tuple[tuple[str, int], int], FmuVariable] = {}
     for ours, options in ports.items():
@@ -44,7 +45,7 @@ def mapped(fmu: Fmu, ports: dict[str, dict[str, Text]], replaced: Fmu | None) ->
 
 
 def _port(
-    name: str, theirs: FmuVariable, like: FmuVariable | None, options: dict[str, Text]
+    name: str, theirs: FmuVariable, like: FmuVariable | None, options: Mapping[str, Text]
 ) -> FmuVariable:
     if like and like.causality in ("input", "output") and like.causality != theirs.causality:
         raise BadInputError(f"it is an {like.causality}, but {theirs.name} is {theirs.causality}")
@@ -76,7 +77,7 @@ def _port(
 
 
 def _with_user_scale(
-    port: FmuVariable, options: dict[str, Text], gain: Fraction, offset: Fraction
+    port: FmuVariable, options: Mapping[str, Text], gain: Fraction, offset: Fraction
 ) -> tuple[Fraction, Fraction]:
     for key, kind in (("gain", "real"), ("offset", "real"), ("invert", "boolean")):
         if key in options and port.type != kind:
@@ -96,7 +97,7 @@ def _with_user_scale(
 
 
 def candidates(fmu: Fmu, port: str, causality: str, other_end: FmuVariable | None) -> list[str]:
-    """The variables that a missing port most likely is, going by unit, name and description."""
+    """Return the variables most like a missing port, going by unit, name and description."""
     wanted = other_end.measure() if other_end else None
 
     def likeness(variable: FmuVariable) -> float:

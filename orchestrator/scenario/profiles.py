@@ -9,11 +9,10 @@ from contactor_hil.fmus.errors import BadInputError, Problems, located
 
 from ..captures.capture import Capture
 from ..captures.channel_map import Mapped, converted, map_channels, named_channels
-from ..captures.reading import read_capture
 from ..files.cells import Numbers
 from ..files.quantities import check_value, signed_seconds
 from ..files.table import refuse_text_columns
-from .draft import InputsDraft
+from .scenario import Inputs
 from .system import Signal, System
 from .wiring import Drivers
 
@@ -22,6 +21,8 @@ MOST_SAMPLES = 50_000_000
 
 @dataclass(frozen=True)
 class Profile:
+    """The samples that drive one signal. Their times are in steps, and need not be whole."""
+
     signal: Signal
     ticks: Numbers
     values: Numbers
@@ -38,9 +39,9 @@ class Profile:
 
 
 def resolve_profiles(
-    inputs: InputsDraft, system: System, drivers: Drivers, step: Fraction
+    inputs: Inputs, system: System, drivers: Drivers, step: Fraction
 ) -> list[Profile]:
-    capture = inputs.capture = inputs.capture or read_capture(inputs.file, inputs.sheet)
+    capture = inputs.capture
     problems, shift = Problems(), 0.0
     if inputs.shift:
         with located(inputs.shift.place, "shift"):
@@ -70,9 +71,7 @@ def resolve_profiles(
     return profiles
 
 
-def _mapped(
-    inputs: InputsDraft, capture: Capture, system: System, problems: Problems
-) -> list[Mapped]:
+def _mapped(inputs: Inputs, capture: Capture, system: System, problems: Problems) -> list[Mapped]:
     variables = {}
     for name, formula in inputs.formulas.items():
         with problems.collect(formula.place):

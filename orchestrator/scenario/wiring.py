@@ -5,8 +5,8 @@ from graphlib import CycleError, TopologicalSorter
 
 from contactor_hil.fmus.errors import BadInputError, Place, Problems
 
-from .draft import Draft, Transformation
 from .ports import candidates
+from .scenario import Scenario, Transformation
 from .system import Signal, System
 
 _WIDTH = {"boolean": 0, "integer": 1, "real": 2}
@@ -51,16 +51,16 @@ class Drivers:
 
 
 def resolve_connections(
-    draft: Draft, system: System, drivers: Drivers, problems: Problems
+    scenario: Scenario, system: System, drivers: Drivers, problems: Problems
 ) -> list[Connection]:
     connections = []
     missing: dict[str, dict[str, list[str]]] = {}
-    for wire in draft.connections:
+    for wire in scenario.connections:
         ends = ((wire.source, "output", wire.target), (wire.target, "input", wire.source))
         lacking = [
             e
             for e in ends
-            if draft.is_swapped(e[0].partition(".")[0]) and e[0] not in system.signals
+            if scenario.is_swapped(e[0].partition(".")[0]) and e[0] not in system.signals
         ]
         for end, causality, other_end in lacking:
             owner, _, port = end.partition(".")
@@ -79,8 +79,10 @@ def resolve_connections(
                 drivers.connected.add(target.name)
     for owner, ports in missing.items():
         # The fault lies with the swap, not with the system file.
-        with problems.collect(draft.components[owner].place):
-            raise BadInputError(_missing_ports(owner, draft.components[owner].source.text, ports))
+        with problems.collect(scenario.components[owner].place):
+            raise BadInputError(
+                _missing_ports(owner, scenario.components[owner].source.text, ports)
+            )
     return connections
 
 

@@ -1,14 +1,18 @@
 """What a user chooses for a run, beside its scenario."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike, fspath
+from pathlib import Path
 from typing import Self
 
+from contactor_hil.fmus.errors import Place, located
+
+from ..files.document import Text
 from ..files.quantities import Value
-from ..scenario.benches import use_bench
-from ..scenario.draft import Draft
-from ..scenario.reading import apply_overrides, read_draft
+from ..scenario.controller_socket import with_bench
+from ..scenario.reading import read_scenario, swapped
+from ..scenario.scenario import Scenario
 
 File = str | PathLike[str]
 
@@ -47,17 +51,18 @@ class Options:
             contactor=None if contactor is None else fspath(contactor),
         )
 
-    def read(self, scenario: File) -> Draft:
+    def read(self, file: File) -> Scenario:
         """Reads a scenario, and applies these options to it."""
-        draft = read_draft(fspath(scenario), self.contactor)
-        times = {"step": self.step, "stop": self.stop}
-        apply_overrides(
-            draft, self.use, self.set, {n: t for n, t in times.items() if t is not None}
-        )
-        draft.is_realtime = self.realtime
-        if self.bench is not None:
-            use_bench(draft, self.bench)
-        return draft
+        scenario = read_scenario(fspath(file), self.contactor)
+        for name, source in self.use.items():
+            with located(place := Place(f"--use {name}={source}")):
+                scenario = swapped(scenario, name, Text(source, place), Path())
+        values = {name: Text(v, Place(f"--set {name}={v}")) for name, v in self.set.items()}
+        given = {"step": self.step, "stop": self.stop}
+        times = {key: Text(t, Place(f"--{key} {t}")) for key, t in given.items() if t is not None}
+        scenario = scenario.with_values(values).with_options(times)
+        scenario = replace(scenario, is_realtime=self.realtime)
+        return scenario if self.bench is None else with_bench(scenario, self.bench)
 
     def words(self) -> list[str]:
         """These options as a command line has them."""

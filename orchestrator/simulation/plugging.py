@@ -9,8 +9,8 @@ from contactor_hil.adapters.daq.runtime.bench import Bench, BenchError
 
 from ..controllers.sources import is_firmware
 from ..master.hooks import Device, Hooks, Observer, Tracer, Wrapper
-from ..scenario.draft import SOCKET
 from ..scenario.experiment import Experiment
+from ..scenario.scenario import SOCKET
 
 _CLOCK = ("lateness", "overrun", "driver_time", "wait_time")
 
@@ -44,7 +44,7 @@ def _device(experiment: Experiment, bench: Bench) -> Device:
 
 def _tracer(experiment: Experiment) -> Tracer | None:
     libraries = [c.library for c in experiment.system.components if c.is_firmware]
-    virtual, card = experiment.bench and experiment.bench.virtual, experiment.draft.card
+    virtual, card = experiment.bench and experiment.bench.virtual, experiment.scenario.card
     if virtual and virtual.card and card and is_firmware(card.source):
         libraries = [Path(virtual.card.library)]
     if not libraries:

@@ -22,9 +22,10 @@ from ..product.operations import Operation, list_operations
 from ..results.outcome import Outcome
 from ..results.provenance import provenance_of
 from ..results.recording import Recording
-from ..scenario.draft import Draft
+from ..scenario.components import BuiltFmus
 from ..scenario.events import Condition
 from ..scenario.experiment import Experiment, require_stop, resolve
+from ..scenario.scenario import Scenario
 from .options import File
 from .plugging import hooks_for
 
@@ -55,13 +56,13 @@ class Keeping:
 _FINDINGS_ONLY = Keeping()
 
 
-def prepare(draft: Draft) -> Experiment:
+def prepare(scenario: Scenario, built: BuiltFmus | None = None) -> Experiment:
     """Resolves a scenario. On a first run the loop compiles meanwhile, beside the models."""
     with ThreadPoolExecutor(1) as pool:
         # A failure of these shows when the library is needed.
         pool.submit(loop_library)
         pool.submit(metrics_library)
-        return resolve(draft)
+        return resolve(scenario, built)
 
 
 def run_through(experiment: Experiment, keeping: Keeping = _FINDINGS_ONLY) -> Outcome:

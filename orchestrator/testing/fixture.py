@@ -11,9 +11,7 @@ from typing import Any
 
 import pytest
 
-from contactor_hil.fmus.description import Fmu
 from contactor_hil.fmus.errors import BadInputError, Place
-from contactor_hil.fmus.sources import Source
 
 from ..checks.check import Check
 from ..checks.findings import Findings
@@ -26,15 +24,16 @@ from ..files.shipped import (
     shipped_systems,
 )
 from ..results.folders import REPORT
-from ..scenario.draft import DEFAULT_SYSTEM, SOCKET, Draft
+from ..scenario.components import BuiltFmus
 from ..scenario.reading import assignments
+from ..scenario.scenario import DEFAULT_SYSTEM, SOCKET, Scenario
 from ..simulation.options import Options
 from ..simulation.runner import Keeping, Runner, prepare
 from ..simulation.simulation import facade
 from .checking import CheckFailedError
 from .contactor import Contactor
 
-_BUILT: "pytest.StashKey[dict[Source, Fmu]]" = pytest.StashKey()
+_BUILT: "pytest.StashKey[BuiltFmus]" = pytest.StashKey()
 _RECORD_EVERY = "1 ms"
 _MARKER_KEYS = ("scenario", "set", "use")
 
@@ -42,14 +41,16 @@ _MARKER_KEYS = ("scenario", "set", "use")
 class TestRun:
     """The run behind one test's `contactor`, and the folder of its results."""
 
-    def __init__(self, item: pytest.Item, draft: Draft) -> None:
+    def __init__(self, item: pytest.Item, scenario: Scenario) -> None:
         config = item.config
         name = re.sub(r"[^\w.-]+", "_", item.nodeid, flags=re.ASCII)[-100:]
         self._folder = Path(_path_option(config, "out") or config.rootpath / "results" / "pytest")
         self._folder /= f"{name}-{zlib.crc32(item.nodeid.encode(errors='replace')):08x}"
         keeps_passed = bool(config.getoption("chil_keep"))
         keeping = replace(Keeping.for_user(self._folder, True), report_if_passed=keeps_passed)
-        self._runner = Runner(prepare(draft), keeping)
+        self._runner = Runner(
+            prepare(scenario, config.stash.setdefault(_BUILT, BuiltFmus())), keeping
+        )
         self.contactor = facade(Contactor, self._runner)
 
     def judge(self, report: pytest.TestReport, call: "pytest.CallInfo[Any]") -> None:
@@ -98,9 +99,9 @@ def _add_line(report: pytest.TestReport, line: str) -> None:
 def run_for(item: pytest.Item) -> Iterator[TestRun]:
     problem = None
     try:
-        draft = _draft_for(item)
-        with turn_at(draft.bench):
-            run = TestRun(item, draft)
+        scenario = _scenario_for(item)
+        with turn_at(scenario.bench):
+            run = TestRun(item, scenario)
             with run.contactor:
                 yield run
     except BadInputError as error:
@@ -109,7 +110,7 @@ def run_for(item: pytest.Item) -> Iterator[TestRun]:
         pytest.fail(problem, pytrace=False)
 
 
-def _draft_for(item: pytest.Item) -> Draft:
+def _scenario_for(item: pytest.Item) -> Scenario:
     config = item.config
     scenario, use, settings = None, _pairs(config, "use"), _pairs(config, "set")
     for marker in reversed(list(item.iter_markers("contactor"))):
@@ -130,11 +131,9 @@ def _draft_for(item: pytest.Item) -> Draft:
             bench=_path_option(config, "bench"),
             contactor=_path_option(config, "contactor"),
         )
-        draft = options.read(scenario or _path_option(config, "system") or DEFAULT_SYSTEM)
-    draft.name, draft.description = item.name, item.nodeid
-    draft.options.setdefault("every", Text(_RECORD_EVERY, Place("record")))
-    draft.built = config.stash.setdefault(_BUILT, {})
-    return draft
+        found = options.read(scenario or _path_option(config, "system") or DEFAULT_SYSTEM)
+    found = found.with_options({"every": Text(_RECORD_EVERY, Place("record")), **found.options})
+    return replace(found, name=item.name, description=item.nodeid)
 
 
 def _pairs(config: pytest.Config, name: str) -> dict[str, Any]:

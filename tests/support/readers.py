@@ -12,17 +12,16 @@ from contactor_hil.orchestrator.files.document import read_document
 from contactor_hil.orchestrator.files.schema import decode
 from contactor_hil.orchestrator.product.contactor_keys import MagnetKeys
 from contactor_hil.orchestrator.product.magnet_section import read_magnet
+from contactor_hil.orchestrator.scenario.components import BuiltFmus
 from contactor_hil.orchestrator.scenario.experiment import resolve
-from contactor_hil.orchestrator.scenario.reading import read_draft
+from contactor_hil.orchestrator.scenario.reading import read_scenario
 from contactor_hil.orchestrator.simulation.options import Options
 
-_built = {}
+_built = BuiltFmus()
 
 
 def resolved(file):
-    draft = read_draft(str(file))
-    draft.built = _built
-    return resolve(draft)
+    return resolve(read_scenario(str(file)), _built)
 
 
 def scenario_of(text):

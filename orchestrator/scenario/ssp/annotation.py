@@ -1,10 +1,12 @@
 """Our annotation on an SSP's system: what SSP itself has no place for."""
 
+from dataclasses import replace
+
 from contactor_hil.fmus.errors import BadInputError, shown
 
 from ...files.document import Text
 from ...product.metrics import ROLES
-from ..draft import Draft
+from ..scenario import Scenario
 from .package import Document, Xml
 
 TYPE = "contactor-hil"
@@ -29,24 +31,26 @@ def options_of(document: Document, element: Xml, keys: tuple[str, ...]) -> dict[
     return {key: Text(node.get(key), document.place(node)) for key in keys if node.get(key)}
 
 
-def read_experiment(draft: Draft, document: Document, system: Xml) -> None:
+def with_experiment(scenario: Scenario, document: Document, system: Xml) -> Scenario:
+    """Add an SSP's stop time, step, algorithm, roles and plots to its scenario."""
+    options, roles, notes = {}, {}, list(scenario.notes)
+    plots: dict[str, list[Text]] = {}
     experiment = document.root.find("{*}DefaultExperiment")
     if experiment is not None and experiment.get("stopTime"):
-        draft.options["stop"] = Text(experiment.get("stopTime"), document.place(experiment))
+        options["stop"] = Text(experiment.get("stopTime"), document.place(experiment))
         if document.number(experiment, "startTime", 0):
-            draft.notes.append("The SSP's start time is not used: a run starts at 0.")
+            notes.append("The SSP's start time is not used: a run starts at 0.")
     # Other tools keep the step in annotations of their own.
     holders = [system, *([] if experiment is None else [experiment])]
     for node in (n for holder in holders for n in holder.iterfind("{*}Annotations//*")):
         if step := node.get("stepSize") or node.get("baseStepSize"):
-            draft.options["step"] = Text(step, document.place(node))
-    draft.options.update(options_of(document, system, ("step", "algorithm")))
+            options["step"] = Text(step, document.place(node))
+    options.update(options_of(document, system, ("step", "algorithm")))
     ours = _ours(document, system)
     for node in () if ours is None else ours.iterfind("{*}Role"):
         if node.get("name") in ROLES:
-            draft.roles[node.get("name")] = Text(
-                document.required(node, "signal"), document.place(node)
-            )
+            roles[node.get("name")] = Text(document.required(node, "signal"), document.place(node))
     for node in () if ours is None else ours.iterfind("{*}Line"):
         signal = Text(document.required(node, "signal"), document.place(node))
-        draft.plots.setdefault(node.get("plot", ""), []).append(signal)
+        plots.setdefault(node.get("plot", ""), []).append(signal)
+    return replace(scenario, options=options, roles=roles, plots=plots, notes=notes)

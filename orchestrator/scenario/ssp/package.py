@@ -13,7 +13,7 @@ from contactor_hil.fmus.errors import BadInputError, Place, located, shown
 from contactor_hil.fmus.variables import FmuVariable, unit_from
 
 from ...files.text_files import shown_path
-from ..draft import Transformation
+from ..scenario import Transformation
 
 MOST_BYTES = 64 << 20
 STRUCTURE_FILE = "SystemStructure.ssd"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from contactor_hil.fmus.errors import BadInputError, Place, shown
 
-from ..draft import Transformation
+from ..scenario import Transformation
 from .package import Document, Measure, Xml, converts_units, tag, typed_child
 
 _PARAMETER_SET = "application/x-ssp-parameter-set"

@@ -1,8 +1,8 @@
-"""Flattens an SSP's nested systems into a draft's components, connections and settings."""
+"""Flattens an SSP's nested systems into a scenario's components, connections and settings."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from contactor_hil.fmus import archive
@@ -12,11 +12,11 @@ from contactor_hil.fmus.sources import Source
 from contactor_hil.fmus.variables import FmuVariable
 
 from ...files.document import Text
-from ..draft import (
+from ..scenario import (
     MOST_COMPONENTS,
-    ComponentDraft,
-    ConnectionDraft,
-    Draft,
+    ComponentEntry,
+    ConnectionEntry,
+    Scenario,
     Transformation,
 )
 from ..system import check_variable_count
@@ -64,16 +64,22 @@ class _Element:
                 yield from child.find(name[dot.end() :])
 
 
-def read_ssp(draft: Draft, file: Path) -> None:
-    document = open_package(file)
+def read_ssp(empty: Scenario, file: Path) -> Scenario:
+    """Fill an empty scenario with what an SSP holds."""
+    document, reader = open_package(file), _Reader()
     system = _root_system(document)
-    draft.files.append(file)
-    draft.description = document.root.get("description") or system.get("description", "")
-    reader = _Reader(draft)
     top = reader.system(document, system, ())
     reader.finish()
     reader.note_what_flattening_loses(top)
-    annotation.read_experiment(draft, document, system)
+    scenario = replace(
+        empty.with_files(file),
+        description=document.root.get("description") or system.get("description", ""),
+        components=reader.components,
+        connections=reader.connections,
+        settings=reader.settings,
+        notes=reader.notes,
+    )
+    return annotation.with_experiment(scenario, document, system)
 
 
 def _root_system(document: Document) -> Xml:
@@ -87,8 +93,13 @@ def _root_system(document: Document) -> Xml:
 
 
 class _Reader:
-    def __init__(self, draft: Draft) -> None:
-        self._draft = draft
+    """Walks the nested systems, and gathers the parts of one flat system."""
+
+    def __init__(self) -> None:
+        self.components: dict[str, ComponentEntry] = {}
+        self.connections: list[ConnectionEntry] = []
+        self.settings: dict[str, Text] = {}
+        self.notes: list[str] = []
         self._senders: list[_Port] = []
         self._bindings: list[tuple[_Element, Parameter]] = []
         self._dictionaries: dict[tuple[str, str], _Port] = {}
@@ -137,9 +148,9 @@ class _Reader:
         return element
 
     def _component(self, document: Document, node: Xml, path: tuple[str, ...]) -> _Element:
-        draft, place, file = self._draft, document.place(node), document.locate(node)
+        place, file = document.place(node), document.locate(node)
         name = re.sub(r"[^\w-]|^-", "_", "_".join(path))
-        if name in draft.components or len(draft.components) == MOST_COMPONENTS:
+        if name in self.components or len(self.components) == MOST_COMPONENTS:
             raise BadInputError(
                 f"a second component would be named {name!r}, or there are too many"
             )
@@ -150,7 +161,7 @@ class _Reader:
         options = annotation.options_of(document, node, annotation.COMPONENT_OPTIONS)
         if node.get("implementation") == "ModelExchange":
             options.setdefault("solver", Text("cvode", place))
-        draft.components[name] = ComponentDraft(
+        self.components[name] = ComponentEntry(
             Source(node.get("source"), file.stem, file), place, options
         )
         element = _Element()
@@ -176,18 +187,18 @@ class _Reader:
                 reached = list(_reached(port, Transformation(), port.measure))
                 if len(reached) > 1 or any(change != Transformation() for _, change, _ in reached):
                     targets = ", ".join(end.signals[0][0] for end, _, _ in reached)
-                    self._draft.notes.append(
+                    self.notes.append(
                         f"The SSP's input {name!r} is not kept, nor its transformations: "
                         f"set {targets} directly."
                     )
             elif port.has_source and port not in passed_on:
-                self._draft.notes.append(
+                self.notes.append(
                     f"The SSP's output {name!r} is not kept, nor its transformations: "
                     "record the variable that feeds it."
                 )
 
     def finish(self) -> None:
-        draft, driven = self._draft, set()
+        driven = set()
         for sender in (port for port in self._senders if port.links):
             for port, change, place in _reached(
                 sender, Transformation(), Measure.of(sender.signals[0][1])
@@ -195,7 +206,7 @@ class _Reader:
                 if len(port.signals) != len(sender.signals):
                     raise BadInputError("the two ends of this connection differ in size", place)
                 for (source, _), (target, _) in zip(sender.signals, port.signals, strict=True):
-                    draft.connections.append(ConnectionDraft(source, target, place, change))
+                    self.connections.append(ConnectionEntry(source, target, place, change))
                     driven.add(target)
         unmatched: dict[str, None] = {}
         for element, parameter in self._bindings:
@@ -204,9 +215,9 @@ class _Reader:
             for port in ports:
                 with located(parameter.place, parameter.name):
                     settings = dict(_settings(port, parameter))
-                draft.settings.update({n: text for n, text in settings.items() if n not in driven})
+                self.settings.update({n: text for n, text in settings.items() if n not in driven})
         if unmatched:
-            draft.notes.append(
+            self.notes.append(
                 f"SSP parameters that match nothing: {', '.join(list(unmatched)[:10])}."
             )
 

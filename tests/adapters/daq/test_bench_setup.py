@@ -13,8 +13,8 @@ from nidaqmx.error_codes import DAQmxErrors, DAQmxWarnings
 import contactor_hil
 from contactor_hil import BadInputError, adapters, check_bench, run
 from contactor_hil.adapters.daq.runtime.makers import driver_for
+from contactor_hil.orchestrator.controllers.adapter import with_virtual_parts
 from contactor_hil.orchestrator.controllers.bench_file import read_bench
-from contactor_hil.orchestrator.scenario.benches import with_virtual_parts
 
 
 @pytest.mark.parametrize(

@@ -66,6 +66,7 @@ SCENARIOS = [
     ("expect:\n  closing_time: {max: 1 A}", 4, "wrong unit"),
     ("expect:\n  closing_time: 1", 4, "give closing_time limits"),
     ("roles: {current: ecc.power}", 3, "must convert to A"),
+    ("```", 3, "belong to Markdown"),
     ("set:\n\tecc.supply_on: true", 4, "Use spaces, not tabs"),
     ("set: " + "[" * 50_000, 3, "nested more than"),
 ]

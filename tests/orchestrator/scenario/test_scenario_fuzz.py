@@ -19,7 +19,7 @@ from readers import resolved, scenario_of, system
 
 from contactor_hil import BadInputError, build
 from contactor_hil.orchestrator.scenario.events import resolve_condition
-from contactor_hil.orchestrator.scenario.reading import read_draft
+from contactor_hil.orchestrator.scenario.reading import read_scenario
 
 TABLE = (
     "time [ms],ecc.supply_level,ecc.supply_on,ecc.supply_voltage [kV]\n0,1,0,0.2\n5,0.5,on,0.1\n"
@@ -88,7 +88,7 @@ def ssp_package(rng):
 def structure(elements, units=""):
     system = f'<System name="s">{elements}</System><Units>{units}</Units>'
     text = f'<SystemStructureDescription version="1.0">{system}</SystemStructureDescription>'
-    return read_draft(str(saved("s.ssd", text)))
+    return read_scenario(str(saved("s.ssd", text)))
 
 
 def driven(table):
@@ -144,5 +144,5 @@ def test_a_fault_is_told(fault):
 
 
 def test_text_may_hold_brackets_and_escaped_pairs():
-    draft = scenario_of(f'description: "{"[" * 30}\\ud83d\\ude00"').draft
-    assert draft.description == "[" * 30 + "\U0001f600"
+    scenario = scenario_of(f'description: "{"[" * 30}\\ud83d\\ude00"').scenario
+    assert scenario.description == "[" * 30 + "\U0001f600"

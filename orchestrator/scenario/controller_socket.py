@@ -1,0 +1,71 @@
+"""Puts a bench in the controller's place."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+from contactor_hil.adapters.daq.runtime.bench import Bench, BenchError
+from contactor_hil.fmus.errors import BadInputError, Place, located
+
+from ..controllers.adapter import adapter_source, example_card, with_virtual_parts
+from .components import BuiltFmus
+from .scenario import SOCKET, ComponentEntry, ConnectionEntry, Scenario
+from .system import System
+
+_LONGEST_STEP = 1
+
+
+def with_bench(scenario: Scenario, text: str) -> Scenario:
+    """Put in the bench of this file. A controller that was chosen becomes a virtual one's card."""
+    from ..controllers.bench_file import read_bench
+
+    place, found = Place(f"--bench {text}"), read_bench(text)
+    controller, card = scenario.components.get(SOCKET), None
+    with located(place):
+        if controller is None:
+            raise BadInputError(f"the system has no component {SOCKET!r} for the bench to replace")
+        if found.bench.virtual:
+            is_chosen = scenario.is_swapped(SOCKET) or controller.source.text != SOCKET
+            card = controller if is_chosen else ComponentEntry(example_card(), place)
+            if card.ports:
+                raise BadInputError("the virtual card cannot have mapped `ports`")
+        elif controller.place.source.startswith("--use"):
+            raise BadInputError(f"the real card is the controller, so leave out {controller.place}")
+    connections = list(scenario.connections)
+    for channel in found.bench.channels:
+        if signal := found.signals.get(channel.name):
+            ends = (signal.value, f"{SOCKET}.{channel.name}")
+            source, target = ends if channel.is_output else reversed(ends)
+            connections.append(ConnectionEntry(source, target, signal.place))
+    is_realtime = scenario.is_realtime or found.bench.virtual is None
+    replaced = controller.replaced or controller.source
+    adapter = ComponentEntry(adapter_source(found.bench), place, replaced=replaced)
+    return replace(
+        scenario.with_files(*found.files),
+        components={**scenario.components, SOCKET: adapter},
+        connections=connections,
+        is_realtime=is_realtime,
+        bench=replace(found.bench, is_paced=is_realtime),
+        card=card,
+    )
+
+
+def resolve_bench(
+    scenario: Scenario,
+    system: System,
+    starts: dict[int, float | str],
+    step: Fraction,
+    built: BuiltFmus,
+) -> Bench | None:
+    if scenario.bench is None:
+        return None
+    if step > _LONGEST_STEP:
+        raise BadInputError(f"a bench needs a step of {_LONGEST_STEP} s or less")
+    switch = system.signal(f"{SOCKET}.plc_control")
+    try:
+        bench = scenario.bench.strapped(bool(starts.get(switch.slot, switch.variable.start)))
+    except BenchError as error:
+        raise BadInputError(str(error)) from None
+    if scenario.card is None:
+        return with_virtual_parts(bench, None)
+    with located(scenario.card.place, scenario.card.source.text):
+        return with_virtual_parts(bench, built[scenario.card.source])

@@ -1,0 +1,124 @@
+"""Adds the keys of one scenario or system file to the scenario that it starts from."""
+
+import difflib
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from msgspec import UNSET
+
+from contactor_hil.fmus.errors import BadInputError, Problems, located, shown
+from contactor_hil.fmus.sources import existing_file
+
+from ..controllers.sources import find_source
+from ..files.document import Text
+from .keys import MOST_EVENTS, ComponentKeys, ScenarioKeys, SystemKeys
+from .scenario import MOST_COMPONENTS, ConnectionEntry, EventEntry, Inputs, Scenario
+
+MOST_ACTIONS = 50_000
+
+
+def with_system(scenario: Scenario, keys: SystemKeys, folder: Path, problems: Problems) -> Scenario:
+    """Add the keys that a system file can have, and every key that holds a single value."""
+    components = keys.components or {}
+    if len(components) + len(scenario.components) > MOST_COMPONENTS:
+        message = f"a system has at most {MOST_COMPONENTS} components"
+        raise BadInputError(message, keys.places["components"])
+    for name, component in components.items():
+        with problems.collect(name.place):
+            scenario = _with_component(scenario, name.value, component, folder)
+    connections = list(scenario.connections)
+    for text in keys.connections:
+        with problems.collect(text.place):
+            ends = [end.strip() for end in text.value.split("->")]
+            if len(ends) != 2:
+                raise BadInputError(f"{shown(text.value)} is not of the form `a.output -> b.input`")
+            connections.append(ConnectionEntry(ends[0], ends[1], text.place))
+    return replace(
+        scenario.with_options(keys.texts("system", "scenario", "contactor")),
+        place=keys.place,
+        description=(keys.description or "").strip(),
+        connections=connections,
+        order=scenario.order if keys.order is UNSET else keys.order,
+        settings={**scenario.settings, **keys.set},
+        roles={**scenario.roles, **keys.roles},
+        plots={**scenario.plots, **keys.plots},
+    )
+
+
+def _with_component(
+    scenario: Scenario, name: str, keys: ComponentKeys | None, folder: Path
+) -> Scenario:
+    if not re.fullmatch(r"\w[\w-]*", name):
+        raise BadInputError(f"{shown(name)}: a component's name holds letters, digits, _ and -")
+    if keys and keys.source:
+        scenario = scenario.with_model(name, find_source(keys.source.value, folder), keys.place)
+    elif name not in scenario.components:
+        raise BadInputError(f"{name!r} needs a source, such as `{name}: mechanics2`")
+    if keys is None:
+        return scenario.without_component(name)
+    component = scenario.components[name]
+    source = component.source
+    if keys.backend:
+        with located(keys.backend.place):
+            source = source.built_by(keys.backend.value)
+    if keys.integrator:
+        with located(keys.integrator.place):
+            source = source.integrated_by(keys.integrator.value.lower())
+    ports = {n: {"name": Text(n, port.place), **port.texts()} for n, port in keys.ports.items()}
+    return scenario.with_component(
+        name,
+        source=source,
+        options={**component.options, **keys.texts("source", "backend", "integrator")},
+        ports={**component.ports, **ports},
+    )
+
+
+def with_experiment(
+    scenario: Scenario, keys: ScenarioKeys, folder: Path, problems: Problems
+) -> Scenario:
+    """Add the lists and mappings that only a scenario can have."""
+    for name, text in keys.parameters.items():
+        with problems.collect(text.place):
+            if not re.fullmatch(r"[A-Za-z]\w*", name) or name in scenario.components:
+                raise BadInputError(
+                    f"{shown(name)}: a parameter's name holds letters, digits and _, and is no "
+                    "component's"
+                )
+    if table := keys.inputs:
+        with problems.collect(table.place):
+            file, bridges = existing_file(table.file.value, folder), table.gaps == "bridge"
+            inputs = Inputs(file, table.sheet or None, table.map, table.shift or None, bridges)
+            scenario = replace(scenario.with_files(file), inputs=inputs)
+    events = [*scenario.events, *(EventEntry(e.place, e.texts(), e.set) for e in keys.events)]
+    with problems.collect(keys.places.get("events")):
+        if len(events) > MOST_EVENTS:
+            raise BadInputError(f"a scenario has at most {MOST_EVENTS} events; use `inputs`")
+        if sum(len(event.set) for event in keys.events) > MOST_ACTIONS:
+            raise BadInputError(f"the events set more than {MOST_ACTIONS} values; use `inputs`")
+    if keys.record:
+        scenario = scenario.with_options(keys.record.texts())
+        if keys.record.signals is not UNSET:
+            scenario = replace(scenario, recorded=keys.record.signals)
+    if keys.expect is not UNSET:
+        expectations = {name: (e.place, e.texts()) for name, e in keys.expect.items()}
+        scenario = replace(scenario, expectations=expectations)
+    return replace(scenario, events=events, parameters={**scenario.parameters, **keys.parameters})
+
+
+def refuse_misspelt_swaps(scenario: Scenario, inherited: list[str], problems: Problems) -> None:
+    """Refuse an added component that has no connection, and nearly an inherited one's name.
+
+    It would run beside the original, and the wrong model would be judged.
+    """
+    ends = (end for wire in scenario.connections for end in (wire.source, wire.target))
+    wired = {end.partition(".")[0] for end in ends}
+    by_lower_case = {name.lower(): name for name in inherited}
+    for name, component in scenario.components.items():
+        close = difflib.get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0.75)
+        if close and name not in wired and name not in inherited:
+            with problems.collect(component.place):
+                raise BadInputError(
+                    f"{name!r} would be added without any connection. To swap a component, "
+                    f"did you mean {by_lower_case[close[0]]!r}?"
+                )

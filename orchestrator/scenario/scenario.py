@@ -1,0 +1,238 @@
+"""A scenario as written: its files read and merged, but no name checked against an FMU yet."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from contactor_hil.adapters.daq.runtime.bench import Bench
+from contactor_hil.fmus.errors import BadInputError, Place, shown
+from contactor_hil.fmus.sources import Source
+
+from ..files.document import Text
+from ..product.contactor_file import ContactorFile
+
+if TYPE_CHECKING:
+    from ..captures.capture import Capture
+
+DEFAULT_SYSTEM = "contactor"
+# The component whose place a bench takes.
+SOCKET = "controller"
+MOST_COMPONENTS = 1000
+_LONGEST_FILLED = 10_000
+
+
+@dataclass(frozen=True)
+class ComponentEntry:
+    """A component as the files give it: its source, with options that are still text."""
+
+    source: Source
+    place: Place
+    # Such as `step` and `solver`; see `ComponentKeys`.
+    options: Mapping[str, Text] = field(default_factory=dict)
+    # From our name for a port to its `name`, and any `gain`, `offset`, `unit` or `invert`.
+    ports: Mapping[str, Mapping[str, Text]] = field(default_factory=dict)
+    # The model that the system's connections, roles and plots were written for.
+    replaced: Source | None = None
+
+
+@dataclass(frozen=True)
+class Transformation:
+    """What a connection does to a value: it is looked up in `mapping`, or else scaled."""
+
+    gain: float = 1.0
+    offset: float = 0.0
+    mapping: tuple[tuple[float, float], ...] = ()
+
+    @cached_property
+    def _targets(self) -> dict[float, float]:
+        return dict(self.mapping)
+
+    def __call__(self, value: float) -> float:
+        return self._targets.get(value, self.gain * value + self.offset)
+
+    def then(self, other: "Transformation") -> "Transformation":
+        reaching = ((mapped - self.offset) / (self.gain or 1.0) for mapped, _ in other.mapping)
+        special = {*(source for source, _ in self.mapping), *reaching}
+        return Transformation(
+            other.gain * self.gain,
+            other.gain * self.offset + other.offset,
+            tuple((source, other(self(source))) for source in sorted(special)),
+        )
+
+
+@dataclass(frozen=True)
+class ConnectionEntry:
+    """A connection between two signals, by their names."""
+
+    source: str
+    target: str
+    place: Place
+    # None converts between the two variables' units.
+    transformation: Transformation | None = None
+
+
+@dataclass(frozen=True)
+class EventEntry:
+    """An event as its file gives it. `options` has all of its keys but `set`."""
+
+    place: Place
+    options: Mapping[str, Text]
+    settings: Mapping[str, Text]
+
+    def without(self, component: str) -> Self | None:
+        """Return what is left of this event once a component is gone, if anything is."""
+        own, when = f"{component}.", self.options.get("when")
+        if when and when.value.removeprefix("not ").strip().startswith(own):
+            return None
+        settings = {name: text for name, text in self.settings.items() if not name.startswith(own)}
+        return replace(self, settings=settings) if settings else None
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The table or capture that drives a scenario's variables."""
+
+    file: Path
+    sheet: str | None
+    # For each variable. Without any, the channels' names are those of variables.
+    formulas: Mapping[str, Text]
+    shift: Text | None
+    bridges_gaps: bool
+
+    @cached_property
+    def capture(self) -> "Capture":
+        """The file's content. It is read once, however many runs use it."""
+        from ..captures.reading import read_capture
+
+        return read_capture(self.file, self.sheet)
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """What a scenario's files and options say. A change gives a new one, which shares the rest."""
+
+    name: str
+    file: Path
+    place: Place
+    description: str = ""
+    # Whether it starts from a system or from another scenario.
+    has_base: bool = False
+    components: Mapping[str, ComponentEntry] = field(default_factory=dict)
+    connections: Sequence[ConnectionEntry] = ()
+    order: Sequence[Text] = ()
+    # Each key of `ScenarioKeys` that holds one value, such as `step`, and `every` of `record`.
+    options: Mapping[str, Text] = field(default_factory=dict)
+    settings: Mapping[str, Text] = field(default_factory=dict)
+    # What `$name` stands for.
+    parameters: Mapping[str, Text] = field(default_factory=dict)
+    roles: Mapping[str, Text] = field(default_factory=dict)
+    plots: Mapping[str, Sequence[Text]] = field(default_factory=dict)
+    inputs: Inputs | None = None
+    events: Sequence[EventEntry] = ()
+    recorded: Sequence[Text] | None = None
+    expectations: Mapping[str, tuple[Place, Mapping[str, Text]]] = field(default_factory=dict)
+    contactor: ContactorFile | None = None
+    is_realtime: bool = False
+    bench: Bench | None = None
+    # What runs behind a virtual bench.
+    card: ComponentEntry | None = None
+    files: Sequence[Path] = ()
+    notes: Sequence[str] = ()
+
+    def is_swapped(self, name: str) -> bool:
+        return name in self.components and self.components[name].replaced is not None
+
+    def with_values(self, values: Mapping[str, Text]) -> Self:
+        """Set variables, and those of the scenario's own parameters that are named."""
+        settings, parameters = dict(self.settings), dict(self.parameters)
+        for name, text in values.items():
+            (parameters if name in parameters else settings)[name] = text
+        return replace(self, settings=settings, parameters=parameters)
+
+    def with_options(self, options: Mapping[str, Text]) -> Self:
+        return replace(self, options={**self.options, **options})
+
+    def without_option(self, key: str) -> Self:
+        return replace(self, options={k: text for k, text in self.options.items() if k != key})
+
+    def with_files(self, *files: Path) -> Self:
+        return replace(self, files=(*self.files, *files))
+
+    def with_model(self, name: str, source: Source, place: Place) -> Self:
+        """Add a component, or swap its model. A swap keeps only the step and the thread."""
+        entry = ComponentEntry(source, place)
+        if earlier := self.components.get(name):
+            kept = {k: text for k, text in earlier.options.items() if k in ("step", "own_thread")}
+            entry = replace(entry, options=kept, replaced=earlier.replaced or earlier.source)
+        return replace(self, components={**self.components, name: entry})
+
+    def with_component(self, name: str, **changes: Any) -> Self:
+        """Change these fields of a component, which does not count as a swap."""
+        entry = replace(self.components[name], **changes)
+        return replace(self, components={**self.components, name: entry})
+
+    def without_component(self, name: str) -> Self:
+        """Remove a component, with its connections, start values, roles and plotted signals."""
+
+        def stays(signal: str) -> bool:
+            return signal.partition(".")[0] != name
+
+        return replace(
+            self,
+            components={n: entry for n, entry in self.components.items() if n != name},
+            connections=[c for c in self.connections if stays(c.source) and stays(c.target)],
+            order=[entry for entry in self.order if entry.value != name],
+            settings={signal: text for signal, text in self.settings.items() if stays(signal)},
+            roles={role: signal for role, signal in self.roles.items() if stays(signal.value)},
+            plots={t: [s for s in lines if stays(s.value)] for t, lines in self.plots.items()},
+        )
+
+    def without_mention_of(self, name: str) -> Self:
+        """Remove a component, and also what is recorded, expected or done by events about it."""
+        own = f"{name}."
+        return replace(
+            self.without_component(name),
+            recorded=self.recorded and [s for s in self.recorded if not s.value.startswith(own)],
+            expectations={k: v for k, v in self.expectations.items() if not k.startswith(own)},
+            events=[rest for event in self.events if (rest := event.without(name))],
+        )
+
+    def events_about(self, name: str) -> list[str]:
+        """Describe what `without_mention_of` takes from the events."""
+        changed = (event for event in self.events if event.without(name) != event)
+        return [f"What the event at {event.place} has to do with {name}." for event in changed]
+
+    def with_parameters_filled(self) -> Self:
+        """Put each parameter's value in the place of its `$name`."""
+        if not self.parameters:
+            return self
+
+        def filled(texts: Mapping[str, Text]) -> dict[str, Text]:
+            return {name: self._filled(text) for name, text in texts.items()}
+
+        return replace(
+            self,
+            options=filled(self.options),
+            settings=filled(self.settings),
+            events=[
+                EventEntry(e.place, filled(e.options), filled(e.settings)) for e in self.events
+            ],
+            expectations={n: (at, filled(limits)) for n, (at, limits) in self.expectations.items()},
+        )
+
+    def _filled(self, text: Text) -> Text:
+        if text.value.startswith("$") and text.value[1:] in self.parameters:
+            return self.parameters[text.value[1:]]
+        for name in re.findall(r"\$(\w+)", text.value) if "$" in text.value else ():
+            if given := self.parameters.get(name):
+                text = Text(text.value.replace(f"${name}", given.value, 1), given.place)
+                if len(text.value) > _LONGEST_FILLED:
+                    raise BadInputError(
+                        f"with ${name} filled in, {shown(text.value)} is longer than the limit of "
+                        f"{_LONGEST_FILLED:,} characters",
+                        text.place,
+                    )
+        return text
