@@ -38,7 +38,7 @@ class Package:
     def add(self, model: type[Model]) -> str:
         """Adds a model unless it is there already, and gives the name of its block."""
         if model not in self._models:
-            name = self._names.of(("model", model), model.__name__)
+            name = self._names.of(model, model.__name__)
             with located(Place(str(file_of(model)))):
                 instance = plain_instance_of(model)
                 try:
