@@ -24,7 +24,7 @@ MANUAL = [page for page in PAGES if page.parent.name != "extending" and page.ste
 
 def examples(language):
     return [
-        pytest.param(text, id=f"{page.parent.name}-{page.stem}-{number}")
+        pytest.param(text, id=f"{page.relative_to(ROOT)}-{number}")
         for page in MANUAL
         if page.stem != "tutorial"
         for number, text in enumerate(
