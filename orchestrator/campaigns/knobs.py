@@ -1,4 +1,4 @@
-"""What a case can set, and reading a value for it."""
+"""Finds the knobs that a case can set, and reads values for them."""
 
 import re
 from dataclasses import dataclass, replace
@@ -38,7 +38,7 @@ class Choice(NamedTuple):
 
 @dataclass(frozen=True)
 class Knob:
-    """`name` is as the user wrote it, and `target` is what it sets."""
+    """Something that a case can set. `name` is as the user wrote it, and `target` is in full."""
 
     name: str
     target: str
@@ -70,7 +70,7 @@ class Knob:
         return read_number(text, self.variable, self.rated)
 
     def span(self, text: str) -> float:
-        """A distance between two values."""
+        """Read a distance between two values, to which a unit's offset does not apply."""
         return read_number(text, replace(self.variable, is_difference=True), self.rated)
 
 
@@ -94,7 +94,7 @@ def cycles_in(text: str) -> float | None:
 def find_knob(
     name: str, base: Experiment, settings: dict[str, FmuVariable], rated: Rated | None
 ) -> Knob:
-    """`settings` are those of the case's test."""
+    """Return the knob of this name. `settings` are those of the case's test."""
     scenario, any_text = base.scenario, replace(plain_variable(name, ""), type="string")
     if name in settings:
         return Knob(name, name, "setting", settings[name], rated)
@@ -115,7 +115,7 @@ def find_knob(
 
 
 def _like(name: str, default: Text) -> FmuVariable | None:
-    """A number in SI units, if the parameter's default is a quantity."""
+    """Describe a scenario's parameter as a number in SI units, if its default is a quantity."""
     try:
         given = unit_of(default.value)
         usual = (

@@ -1,4 +1,4 @@
-"""From what the user names as a component to its source: a model, an FMU, or firmware."""
+"""Finds the source that a user names for a component: a model, an FMU, or firmware."""
 
 from pathlib import Path
 
@@ -16,7 +16,7 @@ def is_firmware(source: Source) -> bool:
 
 
 def find_source(text: str, folder: Path) -> Source:
-    """Relative paths start from `folder`."""
+    """Return the model, FMU or firmware that a text names. Relative paths start from `folder`."""
     if text == ADAPTER:
         raise BadInputError(f"{ADAPTER} is not swapped in by name: give --bench FILE")
     if text == EXAMPLE_FIRMWARE.stem:

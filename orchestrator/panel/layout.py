@@ -37,7 +37,7 @@ def _checked(layout: object) -> Json:
 
 
 def read_layout(file: Path) -> Json:
-    """Empty if there is no such file yet. `skipped` lists its unknown keys."""
+    """Return a saved layout, with its unknown keys under `skipped`. No file gives an empty one."""
     if not file.exists():
         return {}
     with located(Place(str(file))):

@@ -144,7 +144,7 @@ def _kind(signal: Signal) -> str:
 
 
 def algebraic_loop(connections: list[Connection]) -> list[str]:
-    """The outputs on one loop of connections and direct dependencies, if there is any."""
+    """Return the outputs on one loop of connections and direct dependencies, if there is one."""
     feeds: dict[int, list[Connection]] = {}
     for connection in connections:
         feeds.setdefault(connection.target.component, []).append(connection)

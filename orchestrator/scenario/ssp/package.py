@@ -84,7 +84,7 @@ class Document:
         return value
 
     def locate(self, node: Xml) -> Path:
-        """The file that the node's `source` refers to."""
+        """Return the file that the node's `source` refers to."""
         source = self.required(node, "source")
         path = unquote(source.partition("#")[0]).replace("\\", "/")
         with located(self.place(node)):
@@ -109,7 +109,7 @@ class Document:
         return Document(file, label, self._root_folder)
 
     def measure(self, typed: Xml | None, scope: Xml | None = None) -> Measure:
-        """The unit on a typed element, as defined in `scope`, in this file, or by its name."""
+        """Return an element's unit, as defined in `scope`, in this file, or by its name."""
         name = "" if typed is None else typed.get("unit", "")
         if not name:
             return Measure()
@@ -131,7 +131,7 @@ class Document:
     def transformation(
         self, node: Xml, source: FmuVariable | None = None, target: FmuVariable | None = None
     ) -> Transformation:
-        """That of a connection or mapping entry. The variables give meaning to item names."""
+        """Read a connection's or mapping's transformation. Item names are the variables'."""
         if (linear := node.find("{*}LinearTransformation")) is not None:
             return Transformation(
                 self.number(linear, "factor", 1), self.number(linear, "offset", 0)
@@ -163,7 +163,7 @@ def tag(node: Xml) -> str:
 
 
 def typed_child(node: Xml) -> Xml | None:
-    """The child that gives a connector or parameter its type."""
+    """Return the child that gives a connector or parameter its type."""
     others = ("Annotations", "ConnectorGeometry", "Dimension", "Clock")
     return next((child for child in node.iterfind("{*}*") if tag(child) not in others), None)
 

@@ -23,7 +23,7 @@ class Parameter:
 
 
 def bound_parameters(document: Document, element: Xml) -> Iterator[Parameter]:
-    """In order, so that a later one wins."""
+    """Yield the parameters that are bound to an element, in order, so that a later one wins."""
     for binding in element.iterfind("{*}ParameterBindings/{*}ParameterBinding"):
         if binding.get("type", _PARAMETER_SET) != _PARAMETER_SET:
             message = f"a parameter source of type {shown(binding.get('type'))} cannot be read"
@@ -51,7 +51,7 @@ def bound_parameters(document: Document, element: Xml) -> Iterator[Parameter]:
 
 
 def _content(document: Document, node: Xml, inline_path: str) -> tuple[Document, Xml]:
-    """What the node holds, or else the root of the file that it refers to."""
+    """Return what the node holds, or else the root of the file that it refers to."""
     inline = node.find(inline_path)
     if inline is not None:
         return document, inline

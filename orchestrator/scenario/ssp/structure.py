@@ -33,7 +33,7 @@ _SENDING = ("output", "calculatedParameter", "local", "constant")
 
 @dataclass(eq=False)
 class _Port:
-    """A connector. Only a component's stands for variables: one, or an array's elements."""
+    """A connector. That of a component has `signals`: one variable, or an array's elements."""
 
     measure: Measure = field(default_factory=Measure)
     kind: str = ""
@@ -56,7 +56,7 @@ class _Element:
     children: dict[str, "_Element"] = field(default_factory=dict)
 
     def find(self, name: str) -> Iterator[_Port]:
-        """By a hierarchical name, in which any part may itself hold dots."""
+        """Yield the ports with this hierarchical name, in which any part may hold dots."""
         if name in self.ports:
             yield self.ports[name]
         for dot in re.finditer(r"\.", name):
@@ -107,7 +107,7 @@ class _Reader:
         self._element_count = self._variable_count = 0
 
     def system(self, document: Document, node: Xml, path: tuple[str, ...]) -> _Element:
-        """Inner bindings are gathered before outer ones, which therefore win."""
+        """Read a system. Its bindings are gathered after those inside it, and so they win."""
         system = _Element(
             {document.required(c, "name"): _port(document, c) for c in _connectors(node)}
         )
@@ -179,7 +179,7 @@ class _Reader:
         return element
 
     def note_what_flattening_loses(self, top: _Element) -> None:
-        """The outermost connectors are not kept, which matters unless they only pass a value on."""
+        """Add a note for each outermost connector that does more than pass a value on."""
         links = (link for sender in self._senders for link in sender.links)
         passed_on = {link.end for link in links if link.change == Transformation()}
         for name, port in top.ports.items():
@@ -231,7 +231,7 @@ def _port(document: Document, connector: Xml) -> _Port:
 
 
 def _join(document: Document, connection: Xml, system: _Element) -> None:
-    """Start and end say nothing about direction: the connectors' kinds do."""
+    """Link a connection's ends. The connectors' kinds give its direction, not start and end."""
     ends = []
     for side in ("start", "end"):
         owner, name = (
@@ -268,7 +268,7 @@ def _join(document: Document, connection: Xml, system: _Element) -> None:
 def _reached(
     port: _Port, change: Transformation, measure: Measure, passed: tuple[_Port, ...] = ()
 ) -> Iterator[tuple[_Port, Transformation, Place]]:
-    """The components' ports that a value at this port flows to.
+    """Yield the components' ports that a value at this port flows to.
 
     On each connection units are converted first, and the transformation follows.
     """
@@ -292,7 +292,7 @@ def _reached(
 
 
 def _settings(port: _Port, parameter: Parameter) -> Iterator[tuple[str, Text]]:
-    """A value for a system's connector goes on to the components behind it."""
+    """Yield the start values that a parameter gives a port, or the components behind it."""
     change = parameter.measure.conversion_to(port.measure).then(parameter.transformation)
     if port.signals:
         targets = [(port, change.then(port.measure.conversion_to(Measure.of(port.signals[0][1]))))]
