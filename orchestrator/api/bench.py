@@ -1,4 +1,4 @@
-"""Setting a bench up: its devices, whether a bench file fits, the loopback test, safe values."""
+"""Lists devices, checks a bench file, runs the loopback test, and writes safe values."""
 
 import functools
 from collections.abc import Callable
@@ -51,7 +51,7 @@ def _without_card(bench: File) -> Bench:
 
 
 def list_devices(bench: File | None = None) -> list[dict[str, Any]]:
-    """The devices that the driver finds. With a virtual bench, the virtual device."""
+    """List the devices that the driver finds. A virtual bench gives its virtual device."""
     return list(_errand(control.list_devices, None if bench is None else _without_card(bench)))
 
 
@@ -83,7 +83,7 @@ def loopback_test(
     realtime: bool = False,
     on_trial: Callable[[dict[str, Any]], None] | None = None,
 ) -> dict[str, Any]:
-    """With the card unplugged and outputs wired to inputs, try ever shorter steps.
+    """Try ever shorter steps, with the card unplugged and outputs wired to inputs.
 
     Each of the `trials` gives the latency of each path, and the overruns. `shortest_step` is None
     if no step is usable. `realtime` paces a virtual bench.
@@ -105,7 +105,10 @@ def loopback_test(
 
 
 def _looped(bench: Bench, realtime: bool) -> Bench:
-    """The supply stays off. The line of plc_on stands in for the card's PWM and release."""
+    """Return the bench as wired for loopback.
+
+    The supply stays off, and the line of plc_on stands in for the card's PWM and release.
+    """
     ports = {channel.name: channel for channel in bench.channels}
     if "plc_on" not in ports or ports["plc_on"].group != ports[SUPPLY].group:
         raise BadInputError(f"{bench.name}: the loopback test needs a digital line for plc_on")
@@ -185,7 +188,10 @@ def _square_wave(bench: Bench, step: float, seconds: float, low: float, high: fl
 def _latency(
     signals: Signals, step: float, sent: str, read: str, low: float, high: float
 ) -> float | None:
-    """The median time until an edge has come back to within a twentieth, if most edges do."""
+    """Return the median time until an edge has come back to within 5%.
+
+    The result is None if most edges do not come back.
+    """
     output, echo = signals[f"{SOCKET}.{sent}"], signals[f"{SOCKET}.{read}"]
     edges = np.flatnonzero(np.diff(output[:-_HALF_PERIOD])) + 1
     delays = []

@@ -1,4 +1,4 @@
-"""Writing models as FMU files."""
+"""Writes models as FMU files, for `chil build`."""
 
 import logging
 import os
@@ -81,7 +81,7 @@ def build(
 
 
 def _as_in_contactor(source: Source, contactor: str) -> tuple[Source, dict[str, Scalar]]:
-    """The model is put in its place in a system, so that it gets what a run would give it."""
+    """Return the model and its start values as a run with this contactor file would have them."""
     owner = re.sub("[^a-z].*", "", source.name) if source.file is None else ""
     system = "contactor-inductance" if source.name.endswith("_inductance") else DEFAULT_SYSTEM
     scenario = read_scenario(system, contactor)
@@ -111,7 +111,7 @@ def _portable_adapter(text: str) -> Source:
 def frozen_parameters(
     sources: list[Source], interfaces: list[dict[str, FmuVariable]], patterns: tuple[str, ...]
 ) -> list[tuple[str, ...]]:
-    """Of each model. Each pattern must match in one of them at least."""
+    """Return the parameters to freeze in each model. Each pattern must match in some model."""
     parameters = [_parameters([found]) for found in interfaces]
     chosen = matching(patterns, _parameters(interfaces), "parameter", "--freeze")
     for source in sources if patterns else ():

@@ -1,4 +1,4 @@
-"""`chil test` and `chil sweep` as functions."""
+"""Offers `chil test` and `chil sweep` as functions."""
 
 from collections.abc import Mapping, Sequence
 from os import fspath

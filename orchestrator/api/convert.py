@@ -1,4 +1,4 @@
-"""Captures and results as clean files, and as arrays."""
+"""Turns captures and results into clean files, or into arrays."""
 
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from ..simulation.options import File
 
 
 def convert(capture: File, out: File, *, sheet: str | None = None) -> dict[str, Any]:
-    """Write a capture or a run's results as .csv, .parquet, .mf4 or .mat. Tells what it found."""
+    """Write a capture or a run's results as .csv, .parquet, .mf4 or .mat. Return what was found."""
     target = Path(out)
     format_of(target)
     if target.exists() and Path(capture).exists() and target.samefile(capture):

@@ -1,4 +1,4 @@
-"""Writing a scenario's system for another tool."""
+"""Writes a scenario's system for another tool, for `chil export`."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path

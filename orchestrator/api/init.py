@@ -1,4 +1,4 @@
-"""Starting a project."""
+"""Writes the files of a new project, for `chil init`."""
 
 import json
 import os

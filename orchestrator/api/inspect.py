@@ -1,4 +1,4 @@
-"""What a model, a scenario or a contactor file holds."""
+"""Describes a model, a scenario or a contactor file, for `chil inspect`."""
 
 import os
 from pathlib import Path
@@ -27,7 +27,7 @@ from ..scenario.scenario import DEFAULT_SYSTEM
 def inspect(
     target: str | os.PathLike[str], *, plot: str | os.PathLike[str] | None = None
 ) -> dict[str, Any]:
-    """A model's variables, a scenario's system or a contactor's values, as plain data.
+    """Return a model's variables, a scenario's system or a contactor's values, as plain data.
 
     They are checked as they would be for a run. `plot` is an HTML file for a contactor's tables.
     """

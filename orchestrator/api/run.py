@@ -1,4 +1,4 @@
-"""Running a scenario from start to stop."""
+"""Runs a scenario from start to stop, for `chil run`."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""What ships with the package."""
+"""Lists what ships with the package, for `chil list`."""
 
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from ..scenario.reading import read_scenario
 
 
 def shipped() -> dict[str, dict[str, str]]:
-    """Each kind of thing that is built in, such as `models`, by name and with descriptions."""
+    """Return the names and descriptions of what is built in, by kind, such as `models`."""
     from contactor_hil.fmus.interface import summary_of
 
     from ..controllers.bench_file import read_bench

@@ -30,7 +30,7 @@ from .suite_file import read_suite
 
 
 def read_cases(files: Sequence[str], target: Target, is_sweep: bool) -> Cases:
-    """Whatever is wrong with the files shows here, before any case runs."""
+    """Read and check the files, so that every mistake shows before any case runs."""
     problems, suites = Problems(), []
     for file in dict.fromkeys(files):
         with problems.collect():
@@ -54,7 +54,7 @@ def command_line(files: Sequence[str], target: Target, is_sweep: bool) -> str:
 
 
 def _fingerprint(cases: Cases) -> str:
-    """A digest of all that decides the results. It reads files, so their paths do not matter."""
+    """Return a digest of all that decides the results. Files count by content, not by path."""
     choices = [
         (
             g.suite,
@@ -86,7 +86,7 @@ def run_campaign(
     report: bool,
     on_progress: Callable[[int], None] | None = None,
 ) -> tuple[Campaign, bool]:
-    """The results, and whether the user interrupted it."""
+    """Run all cases, and return the results and whether the user interrupted the campaign."""
     most_workers = worker_count(workers)
     if _runs_alone(cases) and (cluster or (workers or 1) > 1):
         raise BadInputError("a bench or a real-time run takes one case at a time, on this machine")

@@ -36,7 +36,10 @@ class Point:
 
 
 class Picture:
-    """Takes the group's records one by one. Of many, it keeps an even share and the failures."""
+    """Collects one group's records for its charts.
+
+    Of a large group it keeps an even sample and the failures.
+    """
 
     def __init__(self, group: Group, first: int, units: dict[str, str], room: int) -> None:
         self._group, self._first, self._room = group, first, room
@@ -67,14 +70,17 @@ class Picture:
             (self._points if is_sampled else self._extras).append(point)
 
     def _column(self, index: int, points: list[Point]) -> tuple[Any, str]:
-        """In the unit that people would write, with a label."""
+        """Return the values of one knob or metric in a convenient unit, with the axis label."""
         name, unit = [*self._knobs.items(), *self._metrics.items()][index]
         scale, unit = _SCALES.get(unit, (1, unit))
         values = scale * np.array([point.numbers[index] for point in points], np.float64)
         return values, f"{name} ({unit})" if unit else name
 
     def verdict_map(self) -> dict[str, Any] | None:
-        """For a small grid: its longest axis across, and all pairings of the others down."""
+        """Lay out a small grid's verdicts as a table.
+
+        Its longest axis goes across, and all combinations of the other axes go down.
+        """
         group = self._group
         if group.spreads or group.search or not 1 < group.count <= _MOST_CELLS or self.stride > 1:
             return None
@@ -113,7 +119,7 @@ class Picture:
         return []
 
     def _curve(self, along: int) -> Any:
-        """A time goes across, as ride-through curves have it."""
+        """Plot the threshold against one knob. A time goes across, as in a ride-through curve."""
         assert self._group.search is not None
         knob, column = (
             self._group.search.knob,
@@ -145,7 +151,7 @@ class Picture:
         return plot
 
     def _scatter(self, numeric: list[int], points: list[Point]) -> Any:
-        """Over the two knobs that matter most to the verdict, or else to the margin."""
+        """Plot the cases over the two knobs that matter most to the verdict, or to the margin."""
         outcome = np.array([point.verdict != "passed" for point in points], np.float64)
         margins = np.array(
             [np.nan if point.margin is None else 100 * point.margin for point in points]

@@ -1,4 +1,4 @@
-"""What changed between two campaigns, case by case."""
+"""Finds what changed between two campaigns, case by case."""
 
 import math
 from dataclasses import asdict, dataclass
@@ -19,7 +19,7 @@ Folder = str | PathLike[str]
 
 @dataclass
 class _Shift:
-    """Of one metric, over the cases that have it in both."""
+    """How far one metric moved, over the cases that have it in both campaigns."""
 
     unit: str
     cases: int = 0
@@ -37,7 +37,7 @@ class _Shift:
 
 
 def _key(record: Record) -> tuple[str, str, str]:
-    """Samples of the same number are the same case only if they drew the same values."""
+    """Return what identifies a case across campaigns. Samples must also have the same values."""
     sample = record["name"].rpartition("sample ")[2] if "sample " in record["name"] else ""
     return record["suite"], record["group"], repr(sorted(record["values"].items())) + sample
 
@@ -45,7 +45,7 @@ def _key(record: Record) -> tuple[str, str, str]:
 def compare_campaigns(
     before: Folder, after: Folder, *, out: Folder | None = None
 ) -> dict[str, Any]:
-    """What `chil compare` gives for two folders of `chil test` or `chil sweep`."""
+    """Compare two folders of `chil test` or `chil sweep`, as `chil compare` does."""
     old, new = load_campaign(before), load_campaign(after)
     earlier = {_key(record): (record["verdict"], record["metrics"]) for record in old.cases()}
     changes: dict[str, list[dict[str, Any]]] = {"broken": [], "fixed": [], "changed": []}

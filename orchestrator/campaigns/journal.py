@@ -12,7 +12,10 @@ _ABSENT = -1
 
 
 class Journal:
-    """Its name holds a digest of all that decides the results, so no other campaign reads it."""
+    """The file of a campaign's finished cases.
+
+    Its name holds a digest of all that decides the results, so no other campaign reads it.
+    """
 
     def __init__(self, folder: Path, fingerprint: str, count: int) -> None:
         self.path = folder / f"unfinished-{fingerprint[:16]}.jsonl"
@@ -49,7 +52,7 @@ class Journal:
         return (n for n in range(1, len(self._offsets)) if self._offsets[n] == _ABSENT)
 
     def records(self) -> Iterator[Record]:
-        """In the order of their numbers."""
+        """Yield the records of the finished cases, in the order of their numbers."""
         with self.path.open("rb") as lines:
             for offset in self._offsets:
                 if offset != _ABSENT:

@@ -38,7 +38,7 @@ class Choice(NamedTuple):
 
 @dataclass(frozen=True)
 class Knob:
-    """Something that a case can set. `name` is as the user wrote it, and `target` is in full."""
+    """Something that a case can set. `name` is as the user wrote it; `target` is what it sets."""
 
     name: str
     target: str
@@ -70,7 +70,7 @@ class Knob:
         return read_number(text, self.variable, self.rated)
 
     def span(self, text: str) -> float:
-        """Read a distance between two values, to which a unit's offset does not apply."""
+        """Read a distance between two of the knob's values."""
         return read_number(text, replace(self.variable, is_difference=True), self.rated)
 
 
@@ -94,7 +94,7 @@ def cycles_in(text: str) -> float | None:
 def find_knob(
     name: str, base: Experiment, settings: dict[str, FmuVariable], rated: Rated | None
 ) -> Knob:
-    """Return the knob of this name. `settings` are those of the case's test."""
+    """Return the knob with this name. `settings` are those that the case's test accepts."""
     scenario, any_text = base.scenario, replace(plain_variable(name, ""), type="string")
     if name in settings:
         return Knob(name, name, "setting", settings[name], rated)
@@ -115,7 +115,7 @@ def find_knob(
 
 
 def _like(name: str, default: Text) -> FmuVariable | None:
-    """Describe a scenario's parameter as a number in SI units, if its default is a quantity."""
+    """Return a variable in the SI unit of a parameter's default, if that is a quantity."""
     try:
         given = unit_of(default.value)
         usual = (

@@ -26,10 +26,12 @@ _unpacked: dict[str, Cases] = {}
 
 
 class PoolLostError(Exception):
-    """No further case can run."""
+    """The pool has lost its workers, so no further case can run."""
 
 
 class Pool(Protocol):
+    """Workers that run batches of cases. `check` raises PoolLostError once they are gone."""
+
     size: int
 
     def check(self) -> None: ...
@@ -48,7 +50,7 @@ def _run_batch(key: str, parcel: bytes, numbers: Sequence[int]) -> list[Record]:
 
 
 def _pack(cases: Cases) -> bytes:
-    """With every FMU and table in it, so that a worker needs none of our files."""
+    """Pickle the cases with every FMU and table, so that a worker needs none of our files."""
     built = cases.groups[0].built
     fmus = {source: cache.read_files(fmu.folder) for source, fmu in built.items()}
     groups = [replace(group, built=BuiltFmus()) for group in cases.groups]
@@ -65,6 +67,8 @@ def _unpack(parcel: bytes) -> Cases:
 
 
 class LocalPool:
+    """Runs cases in processes on this machine."""
+
     def __init__(self, cases: Cases, size: int) -> None:
         self.size, self._parcel = size, _pack(cases)
         self._executor: Any = None
@@ -81,7 +85,7 @@ class LocalPool:
         return self.submit(numbers)
 
     def check(self) -> None:
-        """Processes that die are replaced."""
+        """Do nothing, since processes that die are replaced."""
 
     def close(self) -> None:
         if self._executor is not None:
@@ -95,6 +99,8 @@ def _installation() -> str:
 
 
 class ClusterPool:
+    """Runs cases on a Dask cluster whose workers have the same installation."""
+
     def __init__(self, cases: Cases, address: str) -> None:
         place = Place(f"--cluster {address}")
         try:
@@ -136,7 +142,7 @@ class ClusterPool:
 
 
 def records_from(pool: Pool, cases: Cases, numbers: Iterator[int], count: int) -> Iterator[Record]:
-    """In the order in which they finish. Only a few batches exist at a time."""
+    """Run cases on the pool, a few batches at a time, and yield each record as it finishes."""
     length = min(max(count // (16 * pool.size), 1), _LARGEST_BATCH)
     batches = iter(lambda: tuple(itertools.islice(numbers, length)), ())
     running: dict[Future[list[Record]], tuple[int, ...]] = {}

@@ -45,7 +45,7 @@ class Procedure:
 
 
 def _command(contactor: Contactor, runner: Runner) -> str:
-    """Gives the name of the command. Under PLC control it switches the supply on first."""
+    """Return the name of the command signal. Under PLC control, switch the supply on first."""
     name = runner.experiment.role("command").name
     if name != "ecc.supply_on":
         contactor.power_on()
@@ -146,7 +146,7 @@ def ramp(
 def _switch(
     contactor: Contactor, runner: Runner, on_time: float, off_time: float, count: int
 ) -> int:
-    """Schedules the command's cycles, and gives the tick at which the last one ends."""
+    """Schedule the command's cycles, and return the tick at which the last one ends."""
     command = runner.experiment.system.signal(_command(contactor, runner))
     on, off = (runner.ticks(time, "on_time and off_time", 1) for time in (on_time, off_time))
     edges = ((k * (on + off) + delay, not delay) for k in range(count) for delay in (0, on))

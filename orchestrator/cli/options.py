@@ -1,4 +1,4 @@
-"""What several commands share."""
+"""The options and helpers that several commands share."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -46,7 +46,7 @@ def pairs(option: str, given: tuple[str, ...]) -> dict[str, str]:
 
 @contextmanager
 def results_folder(out: Path | None, name: str) -> Iterator[Path]:
-    """Bad input leaves no empty folder behind."""
+    """Yield the folder for the results. After bad input, no empty folder is left behind."""
     from ..results.folders import new_folder
 
     folder = out or new_folder(Path("results"), name)
@@ -59,7 +59,7 @@ def results_folder(out: Path | None, name: str) -> Iterator[Path]:
 
 
 def options_from(given: dict[str, Any]) -> "Options":
-    """Takes the options that shape a run out of a command's arguments."""
+    """Remove the options that shape a run from a command's arguments, and return them."""
     from ..simulation.options import Options
 
     return Options(

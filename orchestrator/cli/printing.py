@@ -185,7 +185,7 @@ def _value(value: object) -> str:
 
 @contextmanager
 def progress(end: int, label_of: Callable[[int], str]) -> Iterator[Callable[[int], None]]:
-    """A bar on a terminal, or a line now and then in a log, once a run has lasted a moment."""
+    """Show progress once a run has lasted a moment: a bar on a terminal, or lines in a log."""
     console = Console(stderr=True)
     due = time.monotonic() + (_QUIET_SECONDS if console.is_terminal else _SECONDS_BETWEEN_LINES / 5)
     bar: Any = None

@@ -134,7 +134,7 @@ def _code(elements: list[Element], signals: list[Signal], components: list[Compo
 def _plan_for(
     experiment: Experiment, components: list[Component], platform: Platform
 ) -> tuple[bytes, dict[str, bytes]]:
-    """Also gives the libraries that were compiled here from an FMU's sources."""
+    """Return the loop's plan, and the libraries that were compiled here from FMUs' sources."""
     built, extra = {component.name: component for component in components}, {}
 
     def locate(original: Component) -> tuple[PurePosixPath, PurePosixPath]:

@@ -19,7 +19,7 @@ from ..scenario.wiring import Connection
 
 
 def ports(experiment: Experiment, causality: str) -> list[Signal]:
-    """The system's inputs are those that no connection feeds. Aliases count once."""
+    """Return the system's outputs, or the inputs that no connection feeds. Aliases count once."""
     fed = {connection.target.slot for connection in experiment.connections}
     found: dict[int, Signal] = {}
     for signal in experiment.system.signals.values():
@@ -30,7 +30,7 @@ def ports(experiment: Experiment, causality: str) -> list[Signal]:
 
 
 def rebuilt(experiment: Experiment, options: BuildOptions) -> list[Component]:
-    """The components, with our own models built for the target and starting at the set values.
+    """Return the components, with our own models rebuilt for the target and with the set values.
 
     Some tools ignore a package's parameter values, but none ignores an FMU's start values.
     """
@@ -58,7 +58,7 @@ def own_name(signal: Signal) -> str:
 
 
 def own_value(signal: Signal, value: float | str) -> bool | int | float | str:
-    """The value as the FMU has it, which differs for a mapped port."""
+    """Convert a value to the one that the signal's FMU holds, which differs for a mapped port."""
     variable = signal.variable
     if isinstance(value, str):
         return value
@@ -73,13 +73,13 @@ def own_value(signal: Signal, value: float | str) -> bool | int | float | str:
 
 
 def into_own(signal: Signal) -> Transformation:
-    """From our value for a signal to its FMU's."""
+    """Return the transformation from our value of a signal to the one that its FMU holds."""
     variable = signal.variable
     return Transformation(1 / variable.gain, -variable.offset / variable.gain)
 
 
 def between_own(wire: Connection) -> Transformation:
-    """From the source FMU's own value to the target FMU's, through any mapped ports."""
+    """Return the transformation between two FMUs' own values, through any mapped ports."""
     given = wire.source.variable
     from_own = Transformation(given.gain, given.offset)
     return from_own.then(wire.transformation).then(into_own(wire.target))

@@ -60,7 +60,7 @@ def export_ssp(
 
 
 def _files_of(component: Component) -> dict[str, bytes]:
-    """With the library that was compiled here, if the FMU came as sources alone."""
+    """Return an FMU's files, with the library compiled here if it came as sources alone."""
     fmu = component.fmu
     files = cache.read_files(fmu.folder)
     if component.source.is_archive and not shipped_library(fmu, component.kind, HOST):
@@ -88,6 +88,8 @@ def _limits(experiment: Experiment) -> Iterator[str]:
 
 
 class _Writer:
+    """Builds the XML documents of an SSP package."""
+
     def __init__(self, experiment: Experiment, components: list[Component], version: int) -> None:
         self._experiment, self._components, self._version = experiment, components, version
         self._units = Node("ssd:Units")
@@ -182,7 +184,10 @@ class _Writer:
             add_base_unit(add(self._units, "ssc:Unit", name=variable.unit), "ssc:BaseUnit", unit)
 
     def _add_transformation(self, node: Node, wire: Connection) -> None:
-        """Units are converted here, since not every tool does that."""
+        """Write a connection's gain and offset.
+
+        They include units, which not every tool converts.
+        """
         given, wanted, whole = wire.source.variable, wire.target.variable, between_own(wire)
         if (
             given.mapped_from

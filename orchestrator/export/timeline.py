@@ -18,6 +18,8 @@ MOST_PIECES = 2000
 
 @dataclass
 class Piece:
+    """A straight stretch of an input's course, which lasts until the next one starts."""
+
     start: float
     value: float
     # None while the piece has only one sample.
@@ -27,7 +29,11 @@ class Piece:
 def timeline(
     experiment: Experiment, events: list[Event], inputs: list[Signal]
 ) -> list[list[Piece]]:
-    """The loop itself is run, so that ties, ramps and overlaps mean what they do in a run."""
+    """Return each input's course as straight pieces.
+
+    The loop itself is run to find them, so that ties, ramps and overlaps mean what they do in a
+    run.
+    """
     courses: list[list[Piece]] = [[] for _ in inputs]
     step = float(experiment.step)
 

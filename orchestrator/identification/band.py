@@ -40,7 +40,11 @@ def noise_in(captured: Trace, model: Trace) -> float:
 
 @dataclass
 class Band:
-    """A sample is inside if the run comes within `heights` of it, within `time` of it."""
+    """The tolerance around a run's signals.
+
+    A captured sample is inside if the run comes within `heights` of its value, no more than `time`
+    earlier or later.
+    """
 
     # By signal. Each is a size, or a percentage of the signal's range in the run.
     heights: Mapping[str, Text] = field(default_factory=dict)
@@ -50,7 +54,7 @@ class Band:
     def by_phase(
         self, name: str, model: Trace, unit: str, phases: Sequence[Phase], noise: float
     ) -> dict[str, float]:
-        """How far the band reaches above and below the run."""
+        """Return how far the band reaches above and below the run in each phase."""
         names = dict.fromkeys(phase.name for phase in phases)
         if (text := self.heights.get(name) or self.heights.get("*")) is None:
             return {phase: _default_height(model, phases, phase, noise) for phase in names}
@@ -64,7 +68,7 @@ class Band:
     def around(
         self, model: Trace, time: Numbers, phases: Sequence[Phase], heights: Mapping[str, float]
     ) -> tuple[Numbers, Numbers]:
-        """The band's lower and upper edge at these times."""
+        """Return the band's lower and upper edge at these times."""
         size = 2 * min(round(self.time / (model.interval or 1)), len(model.time)) + 1
         index = np.searchsorted([phase.start for phase in phases[1:]], time, side="right")
         height = np.array([heights[phase.name] for phase in phases])[index]
@@ -75,7 +79,7 @@ class Band:
         return low - height, high + height
 
     def holds_a_flat_line(self, edges: Sequence[tuple[Numbers, Numbers]]) -> bool:
-        """Whether a constant would pass in each phase, whose edges these are."""
+        """Tell whether one constant would lie inside the band in all of these phases."""
         floor = max(np.quantile(low, 1 - self.outliers, method="lower") for low, _ in edges)
         ceiling = min(np.quantile(high, self.outliers, method="higher") for _, high in edges)
         return bool(floor <= ceiling)

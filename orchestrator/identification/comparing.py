@@ -1,4 +1,4 @@
-"""`chil compare`, for a run and captures, or two runs."""
+"""Compares a run with captures or with other runs, for `chil compare`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -107,7 +107,7 @@ def compare(
 
 
 def _plotted(run: Result, traces: Mapping[str, object]) -> list[str]:
-    """Of two runs, what a bench could measure, unless they have no such roles."""
+    """Choose the signals to plot for two runs: those that a bench could measure, or else all."""
     roles = run.summary["run"].get("roles", {})
     named = [roles.get(role) for role in ("current", "force", "position", "contacts")]
     named += [name for name in traces if name.endswith(("bridge_position", "contact_position"))]
@@ -130,7 +130,7 @@ def band_of(heights: Mapping[str, Text], options: Mapping[str, Text]) -> Band:
 def simulated(
     scenario: Scenario, formulas: Mapping[str, Text], built: BuiltFmus | None = None
 ) -> Result:
-    """Runs a scenario, and records at every step the formulas' signals, or else its own."""
+    """Run a scenario, and record the formulas' signals, or else its own, at every step."""
     scenario = scenario.without_option("every")
     if formulas:
         recorded = [Text(name, formula.place) for name, formula in formulas.items()]

@@ -1,4 +1,4 @@
-"""`chil fit`: descents from several starts, until they agree on the best."""
+"""Fits parameters for `chil fit`, by descending from several starts until they agree."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -53,7 +53,7 @@ def _descend(start: Numbers) -> Solution:
 
 
 def _solver_for(about: FitFile, captures: list[int], known: dict[str, float]) -> Solver:
-    """For these captures alone, and what is not yet known."""
+    """Return a solver for these captures alone, and for the unknowns that are not in `known`."""
     unknowns = [
         replace(u, capture=None if u.capture is None else captures.index(u.capture))
         for u in about.unknowns
@@ -93,7 +93,10 @@ def _agreeing(found: list[Solution]) -> int:
 
 
 def _are_agreed(found: list[Solution]) -> bool:
-    """A misfit above the noise may be a false minimum, so it takes more starts to confirm it."""
+    """Tell whether enough starts found the same best fit.
+
+    A misfit above the noise may be a false minimum, so it needs more of them.
+    """
     is_noise = min(solution.misfit for solution in found) < _NOISE_LEVEL
     return _agreeing(found) >= 2 if is_noise else _agreeing(found) >= 3 and len(found) >= 2 * _ROUND
 
@@ -105,7 +108,7 @@ def run_fit(
     report: bool,
     on_progress: Callable[[int], None] | None = None,
 ) -> tuple[dict[str, Any], bool]:
-    """The summary, and whether the user interrupted the fit."""
+    """Run the fit, and return its summary and whether the user interrupted it."""
     size, scenario = worker_count(workers), about.measurements[0].scenario
     if scenario.contactor and (folder / CONTACTOR).resolve() == scenario.contactor.file.resolve():
         raise BadInputError(

@@ -20,7 +20,7 @@ def _digest(content: bytes) -> str:
 
 
 def _own_files(folder: Path, kind: str) -> list[str]:
-    """The summary has each file's digest, so one that was edited since counts as the user's."""
+    """List the files that we wrote here. One whose digest has changed counts as the user's."""
     own = []
     with suppress(OSError, ValueError, KeyError, TypeError):
         summary = json.loads((folder / SUMMARY).read_bytes())

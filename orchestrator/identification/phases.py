@@ -22,6 +22,8 @@ _CLEAR_OF_NOISE = 3
 
 
 class Phase(NamedTuple):
+    """A named stretch of a run, such as `opening`, with its times in seconds."""
+
     name: str
     start: float
     end: float
@@ -59,7 +61,7 @@ def phases_of(run: Result) -> list[Phase]:
 def event_times(
     model: Trace, captured: Trace, phase: Phase
 ) -> Iterator[tuple[str, float, float | None]]:
-    """Each event's time in the run and in the capture, whose time has been shifted."""
+    """Yield each event's name, its time in the run, and its time in the shifted capture."""
     own = model.values[(model.time >= phase.start) & (model.time < phase.end)]
     if phase.name in STEADY or not own.size:
         return
@@ -85,7 +87,7 @@ def event_times(
 def current_end(
     model: Trace, captured: Trace, phase: Phase, noise: float
 ) -> Iterator[tuple[str, float, float | None]]:
-    """When the current last falls below half of what it was at the open command.
+    """Yield when the current last falls below half of what it was at the open command.
 
     The moving armature drives the current up once more, so only the last fall is sharp.
     """

@@ -23,7 +23,7 @@ _MOST_BLOCKS = 5000
 
 @dataclass(frozen=True)
 class Unknown:
-    """The solver sees it as a share of the way between its bounds."""
+    """A parameter to fit. The solver sees it as a share of the way between its bounds."""
 
     name: str
     unit: str
@@ -74,7 +74,7 @@ class Measurement:
         return self.scenario.with_values(texts)
 
     def simulate(self, values: dict[str, float]) -> dict[str, Trace] | None:
-        """None if the run is invalid."""
+        """Run the scenario with these values, and return its traces, or None if it is invalid."""
         experiment = resolve(self.with_values(values), self.built)
         recorded = [experiment.system.signal(name) for name in self.traces]
         lean = replace(experiment, recorded=recorded, record_every=1, expectations=[])

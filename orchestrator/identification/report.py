@@ -23,7 +23,7 @@ _POINTS, _MOST_DRAWN, _MOST_SIGNALS = 8000, 6, 12
 def render_comparison(
     summary: dict[str, Any], views: Sequence[tuple[str, Result, list[Overlay]]], band: Band
 ) -> str:
-    """Each view is a title, a run, and the captures that lie over it."""
+    """Return the report as HTML. Each view is a title, a run, and the captures laid over it."""
     sections = [(title, _figures(run, overlays, band)) for title, run, overlays in views]
     return render_page(
         "identification/report.html.jinja",

@@ -23,6 +23,8 @@ _SHIFT_STEP = 1e-3
 
 @dataclass(frozen=True)
 class Solution:
+    """Where one descent ended: the unknowns as shares of their ranges, and the captures' shifts."""
+
     shares: Numbers
     shifts: Numbers
     # The mean square of the residuals, robustly. Noise alone gives one or less.
@@ -30,7 +32,10 @@ class Solution:
 
 
 class Solver:
-    """A point is the unknowns' shares, and then each capture's shift."""
+    """Fits unknowns to captures.
+
+    Its points hold the unknowns' shares, then each capture's shift.
+    """
 
     def __init__(self, unknowns: list[Unknown], measurements: list[Measurement]) -> None:
         self.unknowns, self.measurements = unknowns, measurements
@@ -47,7 +52,7 @@ class Solver:
         return self.measurements[capture].simulate(dict(values))
 
     def _parts(self, point: Numbers, width: float) -> list[Numbers]:
-        """The residuals of each signal of each capture."""
+        """Return the residuals of each signal of each capture."""
         parts: list[Numbers] = []
         for index, own in enumerate(self._blocks(width)):
             model = self._model(index, tuple(self.values(point, index).items()))
@@ -112,7 +117,10 @@ class Solver:
         return found.x + origin, 2 * float(found.cost) / len(found.fun)
 
     def covariance(self, solution: Solution) -> Numbers:
-        """Of the shares, linearised. One that the data leaves open gets the width of its bounds."""
+        """Return the linearised covariance of the shares.
+
+        A share that the data leaves open gets the width of its bounds.
+        """
         width, step, _ = _STAGES[-1]
         point = np.append(solution.shares, solution.shifts / _SHIFT_UNIT)
         weights = np.concatenate([np.full(len(r), _weight(r)) for r in self._parts(point, width)])
@@ -126,7 +134,11 @@ class Solver:
 
 
 def _weight(residuals: Numbers) -> float:
-    """Neighbours that err alike, as where the model is wrong, count as fewer."""
+    """Return the weight of a signal's residuals.
+
+    It is lower if neighbours err alike, as they do where the model is wrong, since they then hold
+    less information.
+    """
     power = float(np.mean(residuals**2)) + 1e-12
     lags = range(1, min(len(residuals) // 4, 500))
     likeness = np.array([residuals[lag:] @ residuals[:-lag] for lag in lags]) / (

@@ -17,7 +17,7 @@ _MOST_CURVES = 16
 
 
 def plot_table(name: str, given: MagnetTable | None, notes: list[str], file: Path) -> None:
-    """Points are the table's own, and lines what a run uses."""
+    """Write a page that plots the table's own points, and the curves that a run uses."""
     table = given or Electromagnet().characteristic()
     own, fine = ([np.array(part) for part in version] for version in (table, refined(table)))
     figures = []

@@ -7,6 +7,8 @@ from ..files.formatting import formatted
 
 
 class Rows(NamedTuple):
+    """A table of text, ready for the terminal or the report."""
+
     headings: tuple[str, ...]
     cells: Sequence[tuple[str, ...]]
     # The columns that hold numbers.

@@ -17,7 +17,7 @@ _MOST_BLOCKS = 20_000
 
 @dataclass
 class Trace:
-    """Before its first sample and after its last, it keeps their values."""
+    """A signal over time. Outside its samples it holds its first or its last value."""
 
     time: Numbers
     values: Numbers
@@ -34,7 +34,10 @@ class Trace:
 
     @functools.cached_property
     def span(self) -> float:
-        """Of its values, and never zero."""
+        """Return the range of the values.
+
+        A constant gives its size, or else 1, so it is never 0.
+        """
         return (
             float(np.nanmax(self.values) - np.nanmin(self.values))
             or float(np.nanmax(np.abs(self.values)))
@@ -50,7 +53,7 @@ class Trace:
         return float(self.time[0]) + width * np.arange(count + 1.0)
 
     def means(self, edges: Numbers) -> Numbers:
-        """NaN for a block that has a gap."""
+        """Return the mean between each two edges, or NaN for a block that has a gap."""
         inside = np.clip(edges, self.time[0], self.time[-1])
         held = np.nan_to_num(np.where(edges < inside, self.values[0], self.values[-1]))
         means = np.diff(
@@ -62,7 +65,7 @@ class Trace:
 
 
 def noise_of(values: Numbers, smooth: Numbers) -> float:
-    """From the second differences of `smooth`, which but for noise hardly has any.
+    """Estimate the noise from the second differences of `smooth`, which are mostly noise.
 
     It is at least that of the quantisation of `values`.
     """
@@ -75,7 +78,10 @@ def noise_of(values: Numbers, smooth: Numbers) -> float:
 
 
 def best_shift(pairs: Sequence[tuple[Trace, Trace]]) -> float:
-    """What to add to the capture's times. Each pair is a run's signal and the captured one."""
+    """Return the time to add to a capture so that it matches the run best.
+
+    Each pair holds a run's signal and the captured one.
+    """
     start, end = min(c.time[0] for _, c in pairs), max(c.time[-1] for _, c in pairs)
     run = pairs[0][0]
     longest = max(end - start, run.time[-1] - run.time[0])

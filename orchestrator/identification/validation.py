@@ -44,7 +44,7 @@ def variables_of(run: Result) -> dict[str, FmuVariable]:
 def traces_in(
     capture: Capture, formulas: Mapping[str, Text], variables: Mapping[str, FmuVariable]
 ) -> dict[str, Trace]:
-    """Without formulas, the channels that are named as signals."""
+    """Return the signals that the formulas give, or else the channels named as signals."""
     for name, formula in formulas.items():
         if name not in variables:
             raise BadInputError(unknown("recorded signal", name, variables), formula.place)
@@ -86,7 +86,7 @@ def model_trace(run: Result, signal: str) -> Trace:
 
 
 def validate(run: Result, overlay: Overlay, band: Band) -> dict[str, Any]:
-    """Errors are the capture less the run."""
+    """Judge one capture against the run. Each error is the captured value minus the run's."""
     phases, errors, events, is_flat = phases_of(run), [], [], True
     notes: list[str] = []
     for signal, captured in overlay.traces.items():
@@ -131,7 +131,7 @@ def validate(run: Result, overlay: Overlay, band: Band) -> dict[str, Any]:
 def _phase_rows(
     run: Result, overlay: Overlay, signal: str, band: Band, noise: float, notes: list[str]
 ) -> tuple[list[dict[str, Any]], bool]:
-    """A row for each phase that the capture reaches, and whether a flat line would pass there."""
+    """Return a row for each phase that the capture reaches, and whether a constant would pass."""
     model, captured = model_trace(run, signal), overlay.traces[signal]
     phases, unit, slack = phases_of(run), run.summary["units"][signal], model.interval / 2
     overlap = (captured.time >= model.time[0] - slack) & (captured.time <= model.time[-1] + slack)
@@ -183,7 +183,7 @@ def _phase_rows(
 
 
 def _covered(time: Numbers, phases: list[Phase], stop: float) -> float:
-    """The share of the phases' time, of those alone that the capture reaches."""
+    """Return the share of time that the capture covers, in the phases that it reaches."""
     spans = np.array([(p.start, min(p.end, stop)) for p in phases if p.end > time[0]])
     spans = spans[spans[:, 0] <= time[-1]]
     whole = np.diff(spans).sum()
@@ -220,7 +220,7 @@ def _unjudged(overlay: Overlay, errors: list[dict[str, Any]], phases: list[str])
 
 
 def over_all(captures: list[dict[str, Any]]) -> dict[str, list[dict[str, Any]]]:
-    """The mean of each figure over the captures, and as `_spread` its standard deviation."""
+    """Return each figure's mean over the captures, and its standard deviation as `_spread`."""
 
     def pooled(kind: str, keys: tuple[str, ...], figures: tuple[str, ...]) -> list[dict[str, Any]]:
         groups: dict[tuple[Any, ...], list[dict[str, Any]]] = {}

@@ -17,7 +17,10 @@ _MOST_VALUES = 24_000_000
 
 
 class History:
-    """One thread writes, and others read. Each holds the lock only while it copies."""
+    """The latest samples of all signals.
+
+    One thread writes and others read, and each holds the lock only while it copies.
+    """
 
     def __init__(self, names: Sequence[str], step: float) -> None:
         self.names, self.step = list(names), step
@@ -39,7 +42,7 @@ class History:
             self._ring[:, np.arange(self.end - kept.shape[1], self.end) % self.length] = kept
 
     def read(self, names: Sequence[str], first: int, end: int) -> Samples:
-        """A row for each signal. NaN stands for a tick that is not held."""
+        """Return a row of samples for each signal, with NaN for a tick that the ring lacks."""
         for name in names:
             if name not in self.names:
                 raise BadInputError(unknown("signal", name, self.names))
@@ -63,7 +66,7 @@ class History:
     def crossings(
         self, name: str, level: float, is_rising: bool, first: int, end: int
     ) -> NDArray[np.intp]:
-        """The ticks at which the signal has just passed the level."""
+        """Return the ticks at which the signal has just passed the level."""
         first, end = max(first, self.start + 1), min(end, self.end)
         (values,) = self.read([name], first - 1, max(end, first))
         is_past = values > level if is_rising else values < level
@@ -71,6 +74,6 @@ class History:
 
 
 def peaks(samples: Samples, bucket: int) -> tuple[Samples, Samples]:
-    """The lowest and the highest of each bucket, so that no bounce is lost."""
+    """Return the lowest and the highest sample of each bucket, so that no bounce is lost."""
     starts = np.arange(0, samples.shape[1], bucket)
     return np.fmin.reduceat(samples, starts, axis=1), np.fmax.reduceat(samples, starts, axis=1)

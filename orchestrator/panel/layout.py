@@ -37,7 +37,7 @@ def _checked(layout: object) -> Json:
 
 
 def read_layout(file: Path) -> Json:
-    """Return a saved layout, with its unknown keys under `skipped`. No file gives an empty one."""
+    """Return the saved layout, or an empty one without a file. `skipped` lists unknown keys."""
     if not file.exists():
         return {}
     with located(Place(str(file))):

@@ -31,7 +31,7 @@ _AFTER_TOUCH = 0.03
 
 
 def _shown(experiment: Experiment) -> list[Signal]:
-    """The signals that the scope offers: those plotted or recorded, then all but parameters."""
+    """Return the scope's signals: first those plotted or recorded, then all but parameters."""
     signals = [s for s in experiment.system.signals.values() if s.variable.type != "string"]
     ports = (s for s in signals if s.variable.causality in ("input", "output"))
     inner = (
@@ -47,7 +47,7 @@ def _shown(experiment: Experiment) -> list[Signal]:
 
 
 def _scenario_faults(experiment: Experiment) -> dict[str, Signal]:
-    """The faults that the scenario itself may switch on."""
+    """Return the faults that the scenario itself may switch on."""
     signals = (
         *filter(None, map(experiment.system.signals.get, MODEL_FAULTS)),
         *(signal for signal, _ in experiment.faults),
@@ -80,7 +80,7 @@ class LiveRun:
         self.start()
 
     def start(self) -> None:
-        """Starts from time zero, and forgets all that was done."""
+        """Start the run from time zero, and forget all earlier changes."""
         self.stop()
         self.history = History([s.name for s in self.shown], float(self.experiment.step))
         # Each with the tick at which it comes into force.
@@ -111,7 +111,7 @@ class LiveRun:
         return self._live.run.tick if self._live else max(self.history.end - 1, 0)
 
     def stop(self) -> None:
-        """A bench is safe when this returns, or else `reason` says that it is not."""
+        """End the run. A bench is then safe, or else `reason` says that it is not."""
         if live := self._live:
             self.active_faults()
             self._live, self.sequence = None, None
@@ -122,7 +122,7 @@ class LiveRun:
             self.is_made_safe = found.bench is not None and found.bench.was_made_safe
 
     def changes_done(self, end: int) -> list[tuple[int, Change]]:
-        """The changes that are in force by this tick, in order."""
+        """Return the changes that are in force by this tick, in order."""
         return sorted((entry for entry in self.changes if entry[0] <= end), key=lambda e: e[0])
 
     def mark_saved(self, count: int) -> None:
@@ -133,7 +133,7 @@ class LiveRun:
         return not self.changes_are_whole or len(self.changes_done(self.tick)) > self._saved_changes
 
     def active_faults(self) -> list[tuple[Signal, float]]:
-        """The faults that are on, with their values, now or as the run ended."""
+        """Return the faults that are on, with their values, now or when the run ended."""
         if self._live:
             values = ((signal, self._live.run.read(signal)) for signal in self._faults.values())
             self._active_faults = [(s, value) for s, value in values if value != s.variable.start]
@@ -145,7 +145,7 @@ class LiveRun:
         return self._live
 
     def read(self, name: str) -> float:
-        """The latest value of a variable that can be set, or NaN."""
+        """Return the latest value of a variable that can be set, or NaN."""
         signal = self.experiment.system.numeric_signal(name)
         if self._live and signal.variable.is_tunable:
             self.values[name] = float(self._live.get(name))
@@ -200,7 +200,7 @@ class LiveRun:
         return start
 
     def refresh(self) -> None:
-        """Called a few times a second, whether or not a browser looks."""
+        """Update the status. This is called a few times a second, even without a browser."""
         if self._live is None:
             return
         run, experiment = self._live.run, self.experiment

@@ -1,4 +1,4 @@
-"""A panel from its start to its end."""
+"""Starts and ends a panel: its live run and its server."""
 
 import asyncio
 import secrets

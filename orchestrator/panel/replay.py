@@ -28,7 +28,7 @@ class Origin:
 
     @property
     def command(self) -> str:
-        """A scenario cannot name a bench, so only this replays the recording on it."""
+        """The command that replays the recording. It names the bench, which a scenario cannot."""
         return shlex.join(
             ["chil", "run", FILE_NAME, *(["--bench", self.bench] if self.bench else [])]
         )
@@ -47,7 +47,10 @@ def _named(file: Path) -> str:
 
 
 def scenario_text(live: LiveRun, origin: Origin) -> str:
-    """Files of the user's are named in full, since a browser may save this anywhere."""
+    """Return a scenario that replays the run.
+
+    It names the user's files by their full paths, since a browser may save it anywhere.
+    """
     experiment, end = live.experiment, live.tick
     scenario, step = experiment.scenario, experiment.step
     done = live.changes_done(end)

@@ -49,7 +49,7 @@ def names_in(request: Json, key: str, most: int) -> list[str]:
 
 
 def _amount(request: Json, name: str, unit: str) -> str:
-    """A bare number is in the unit that the page shows beside its field."""
+    """Return a quantity from a request. A bare number gets the unit that the page shows."""
     text = member(request, name, str).strip()
     return text if unit_of(text) else f"{text} {unit}"
 
@@ -61,7 +61,7 @@ def _described(signal: Signal) -> Json:
 
 
 class Requests:
-    """Each public method takes a request's JSON, and gives the answer's."""
+    """Answers the page. Each public method takes a request's JSON and returns the answer's."""
 
     def __init__(self, live: LiveRun) -> None:
         self.live = live
@@ -161,7 +161,7 @@ class Requests:
         }
 
     def _span(self, request: Json) -> tuple[int, int]:
-        """The window's length, and that of one of its columns, in ticks."""
+        """Return the length of the scope's window and of one of its columns, in ticks."""
         history = self.live.history
         length = min(
             max(round(min(member(request, "window", float), 1e6) / history.step), 2), history.length
@@ -170,7 +170,7 @@ class Requests:
         return length, -(-length // columns)
 
     def _scope(self, request: Json) -> Json | None:
-        """The newest window, one from a given tick, or one around a trigger once that has come."""
+        """Return the scope's window: the newest, one from a given tick, or one around a trigger."""
         history, (length, bucket) = self.live.history, self._span(request)
         trigger = None
         if "first" in request:
@@ -219,7 +219,7 @@ class Requests:
         }
 
     def overlay(self, request: Json) -> Json:
-        """The capture over a window. Its shift counts from the tick `origin`."""
+        """Return the capture's samples over a window. Its shift counts from the tick `origin`."""
         from ..identification.traces import Trace, best_shift
 
         if self._capture is None:
@@ -255,7 +255,7 @@ class Requests:
         return {"shift": shift, "trace": [low, high]}
 
     def signals_csv(self) -> Iterator[bytes]:
-        """In small pieces, between which the loop's samples are taken."""
+        """Yield the history as CSV in small pieces, so that sampling goes on between them."""
         history = self.live.history
         first, end = history.start, history.end
         # A running ring overwrites its oldest ticks, so those are copied before anything is sent.

@@ -30,6 +30,8 @@ _HEADERS = {
 
 @dataclass(frozen=True)
 class Service:
+    """What the server offers: its port, its token, and the function behind each request."""
+
     port: int
     token: str
     answers: dict[str, Callable[[Json], Json]]
@@ -40,7 +42,10 @@ class Service:
 
 
 class _Local(web.RequestHandler):
-    """Another site can reach loopback through the browser, even under a name of its own."""
+    """Refuses requests from other sites.
+
+    They can reach loopback through the user's browser, even under a name of their own.
+    """
 
     def initialize(self, service: Service) -> None:
         self.service = service
@@ -60,6 +65,8 @@ class _Local(web.RequestHandler):
 
 
 class _Page(_Local):
+    """Serves the page's static files."""
+
     def get(self, name: str) -> None:
         file = _PAGE / (name or "index.html")
         if not file.is_file():
@@ -70,6 +77,8 @@ class _Page(_Local):
 
 @web.stream_request_body
 class _Api(_Local):
+    """Answers the page's requests, if they carry the token."""
+
     def prepare(self) -> None:
         super().prepare()
         given = self.request.headers.get("Authorization", "").encode()

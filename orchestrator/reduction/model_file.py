@@ -21,6 +21,8 @@ _MARK = '"""Written by chil reduce.'
 
 @dataclass(frozen=True)
 class Reduction:
+    """How a reduced model differs from the full one."""
+
     # The labels of the neglected states, in groups that are solved together.
     groups: Sequence[Sequence[str]] = ()
     frozen: Sequence[str] = ()
@@ -29,7 +31,7 @@ class Reduction:
 
 
 def check_folder(subject: Subject, folder: Path) -> None:
-    """Refuses one in which a file of the user's would be overwritten."""
+    """Refuse a folder in which a file of the user's would be overwritten."""
     file, own = subject.component.source.file, folder / FILE
     if file and (not file.stem.isidentifier() or keyword.iskeyword(file.stem) or file.name == FILE):
         raise BadInputError(
@@ -50,7 +52,7 @@ def check_folder(subject: Subject, folder: Path) -> None:
 
 
 def write_model(subject: Subject, reduction: Reduction, folder: Path) -> Source:
-    """The full model's files are copied beside it, unless that is where they are."""
+    """Write the reduced model, and copy the full model's files beside it if they are elsewhere."""
     name, file = f"{subject.model.__name__}Reduced", folder / FILE
     for copy, content in _copies(subject, folder).items():
         if not copy.exists() or copy.read_bytes() != content:
@@ -105,7 +107,7 @@ def _quoted(names: object) -> str:
 
 
 def _frozen_values(subject: Subject, frozen: Sequence[str]) -> dict[str, object]:
-    """Those that the scenario sets, since nothing can set them later."""
+    """Return the scenario's values for the frozen parameters, which nothing can set later."""
     values: dict[str, object] = {}
     starts = subject.starts
     for name in frozen:

@@ -83,7 +83,7 @@ class Probe:
         return self._differences(self._states[row])
 
     def sensitivities(self, row: int) -> dict[str, Array]:
-        """How the Jacobian changes with the logarithm of each tunable parameter."""
+        """Return how the Jacobian changes with the logarithm of each tunable parameter."""
         before, found = self.jacobian(row), {}
         for name, variable in self._fmu.variables.items():
             if variable.variability != "tunable" or variable.type != "real":
@@ -103,7 +103,7 @@ class Probe:
         return found
 
     def _visit(self, row: int) -> None:
-        """Handling the events also finds out which bodies rest on their stops."""
+        """Put the model into a recorded state. Its events then find the bodies at their stops."""
         instance = self._instance
         instance.setTime(float(self._times[row]))
         _set(instance, self._fmu, self._driven(row))
@@ -113,7 +113,10 @@ class Probe:
         instance.enterContinuousTimeMode()
 
     def _differences(self, states: Array) -> Array:
-        """Between two points beside the state, which may sit right on a jump, as at a clamp."""
+        """Return the Jacobian by differences between two points beside the state.
+
+        The state itself may sit right on a jump, as at a clamp.
+        """
         steps = np.diag(NUDGE * np.maximum(abs(states), self._nominals))
         columns = [(self._rates(states + 2 * d) - self._rates(states + d)) / d.sum() for d in steps]
         slopes: Array = np.nan_to_num(np.column_stack(columns), posinf=0.0, neginf=0.0)
@@ -140,7 +143,7 @@ def probing(subject: Subject, run: Outcome) -> Iterator[Probe]:
 def seconds_per_step(
     subject: Subject, run: Outcome, fmu: Fmu, settings: Mapping[str, float]
 ) -> float:
-    """Of the model alone, on the inputs of that run: the best of a few timings."""
+    """Time the model alone on the inputs of a run, and return the best of a few timings."""
     times, driven = run.signals["time"], _driven_at(subject, run)
     rows = range(0, len(times), len(times) // _MOST_TIMED_CALLS + 1)
     length, step = float(times[rows.step]), settings["internal_step"]

@@ -17,7 +17,11 @@ _WEAK_COUPLING = 0.02
 
 @dataclass(frozen=True)
 class Balance:
-    """`unknowns` are the slots of the neglected positions, and of other states that are at rest."""
+    """The equations that replace neglected states.
+
+    `unknowns` are the slots of the neglected positions, and of other states that are taken to be at
+    rest.
+    """
 
     spectrum: Spectrum
     unknowns: Sequence[int]
@@ -34,11 +38,11 @@ class Balance:
         return [slot for slot in range(self.spectrum.jacobians.shape[1]) if slot not in gone]
 
     def slopes(self) -> Array:
-        """For each sample, of each residual with each unknown."""
+        """Return the derivative of each residual by each unknown, for each sample."""
         return self.spectrum.jacobians[:, self.rows][:, :, self.unknowns]
 
     def singular_samples(self) -> dict[int, int]:
-        """Each with the slot of the unknown that is least determined there."""
+        """Return the samples with a singular balance, each with its least determined unknown."""
         slopes = self.slopes()
         for axes in ((0, 2), (0, 1)):
             slopes = slopes / np.maximum(abs(slopes).max(axis=axes, keepdims=True), 1e-300)
@@ -47,13 +51,16 @@ class Balance:
         return {int(k): self.unknowns[loose[k]] for k in np.flatnonzero(values[:, -1] < _SINGULAR)}
 
     def lagging_velocities(self, step: float) -> list[int]:
-        """Of the bodies whose damping over their stiffness is longer than this step."""
+        """Return the velocities of bodies whose damping over stiffness exceeds this step."""
         largest = abs(self.spectrum.jacobians).max(axis=0)
         pairs = zip(self.unknowns, self.rows, strict=True)
         return [v for x, v in pairs if x != v and largest[v, v] > step * largest[v, x]]
 
     def groups(self) -> list[list[int]]:
-        """Unknowns that must be solved together. Small groups share one, as each costs the same."""
+        """Group the unknowns that must be solved together.
+
+        Small groups are merged, since every group costs the same.
+        """
         slopes = abs(self.slopes())
         own = np.sqrt(np.einsum("kii->ki", slopes))
         is_coupled = (slopes > _WEAK_COUPLING * own[:, :, None] * own[:, None, :]).any(axis=0)
@@ -69,7 +76,7 @@ class Balance:
         return packed
 
     def reduced(self) -> Spectrum:
-        """The same elimination as the reduced model makes, on the Jacobians."""
+        """Return the reduced model's spectrum, by eliminating the unknowns from the Jacobians."""
         jacobians, bodies, kept = self.spectrum.jacobians, self.spectrum.bodies, self.kept
         balance, inverse = jacobians[:, self.rows], np.linalg.inv(self.slopes())
         place = {slot: k for k, slot in enumerate(kept)}
@@ -87,7 +94,7 @@ class Balance:
 
 
 def own_frequencies(spectrum: Spectrum) -> dict[int, float]:
-    """In Hz, of each body or first-order state with all others held still, at its stiffest."""
+    """Return each body's or first-order state's highest frequency in Hz, with the rest held."""
     largest, velocity_of = abs(spectrum.jacobians).max(axis=0), dict(spectrum.bodies)
     velocities = set(velocity_of.values())
     return {

@@ -34,6 +34,8 @@ def finite(value: float) -> float | None:
 
 
 class Readiness:
+    """Analyses the full model's Jacobians at samples along a run."""
+
     def __init__(self, subject: Subject, run: Outcome, probe: Probe) -> None:
         self._subject, self._probe, times = subject, probe, run.signals["time"]
         count = min(max(_SAMPLE_WORK / len(subject.states) ** 3, _LEAST_SAMPLES), _MOST_SAMPLES)
@@ -45,7 +47,7 @@ class Readiness:
         self._sensitivities: dict[int, dict[str, Array]] = {}
 
     def modes(self) -> list[Json]:
-        """The fastest ones of each kind, where the model is stiffest for a lasting time."""
+        """Return the fastest modes of each kind, where the model is stiffest for a lasting time."""
         sample = self.spectrum.stability(YARDSTICK).sample
         found: dict[frozenset[str], Json] = {}
         values, left, right = scipy.linalg.eig(self.spectrum.jacobians[sample], left=True)
@@ -67,7 +69,7 @@ class Readiness:
         return list(found.values())
 
     def limit(self) -> Json | None:
-        """When and by what the stable step is set."""
+        """Return when and by which mode the stable step is limited, or None if it is not."""
         limit = self.spectrum.stability(YARDSTICK)
         if math.isinf(limit.step):
             return None
@@ -82,7 +84,7 @@ class Readiness:
         }
 
     def _taking_part(self, participation: Array) -> list[str]:
-        """A body is named by its position."""
+        """Name the states that take most part in a mode. A body is named by its position."""
         position_of = {velocity: position for position, velocity in self._subject.bodies.items()}
         shares: Counter[str] = Counter()
         for name, share in zip(self._variables, participation, strict=True):
@@ -90,7 +92,7 @@ class Readiness:
         return [name for name, share in shares.most_common(3) if share >= _NOTABLE * shares.total()]
 
     def _setting(self, sample: int, value: complex, left: Any, right: Any) -> dict[str, float]:
-        """The parameters that the eigenvalue's size goes with, each with its exponent."""
+        """Return the parameters that set the eigenvalue's size, each with its exponent."""
         scale = value * (left.conj() @ right) or 1.0
         exponents = {
             name: round(float((left.conj() @ change @ right / scale).real), 2)
@@ -105,7 +107,7 @@ class Readiness:
         return self._sensitivities[sample]
 
     def objection(self, balance: Balance) -> str | None:
-        """Why these states cannot be neglected."""
+        """Return why these states cannot be neglected, or None if they can."""
         if not balance.kept:
             return "no state would be left"
         stopped = {self._subject.bodies.get(name, name) for name in self._subject.stopped}
@@ -129,7 +131,7 @@ class Readiness:
         )
 
     def candidates(self) -> list[Json]:
-        """Each of the fastest parts alone, then the fastest two, three and so on."""
+        """Rate the neglect of each of the fastest parts alone, then of two, three and so on."""
         frequencies, slots = own_frequencies(self.spectrum), state_slots_of(self._subject.model)
         parts = {
             self._variables[slot]: f for slot, f in sorted(frequencies.items(), key=lambda p: p[1])

@@ -22,6 +22,8 @@ _JUMP = 0.2
 
 @dataclass(frozen=True)
 class Reference:
+    """The full model's run at a fine step, and the outputs on which others are compared with it."""
+
     run: Outcome
     compared: list[str]
     # The real outputs that are left out because they jump.
@@ -34,7 +36,7 @@ class Reference:
 def errors_of(
     subject: Subject, run: Outcome, right: Outcome, outputs: Sequence[str]
 ) -> dict[str, float]:
-    """The largest of each output, as a share of its peak."""
+    """Return the largest error of each output, as a share of its peak."""
     if "invalid" in (run.findings.verdict, right.findings.verdict):
         return dict.fromkeys(outputs, math.inf)
     pairs = ([r.signals[subject.signal(name)] for r in (run, right)] for name in outputs)
@@ -45,7 +47,7 @@ def errors_of(
 
 
 def find_reference(subject: Subject, patterns: Sequence[str], tolerance: float) -> Reference:
-    """From the model's own step, the step is halved until the outputs stop changing."""
+    """Halve the model's own step until the outputs stop changing, and return that run."""
     given = float(subject.experiment.start_of(subject.signal("internal_step")) or 0)
     own = count = math.ceil(subject.step / given - 1e-6)
     recorded = [*subject.states, *subject.driven, *subject.outputs]
@@ -83,7 +85,10 @@ def find_reference(subject: Subject, patterns: Sequence[str], tolerance: float) 
 def _outputs(
     subject: Subject, run: Outcome, patterns: Sequence[str]
 ) -> tuple[list[str], list[str]]:
-    """Beside a jump, the least shift in time would count as an error of the jump's whole size."""
+    """Return the outputs to compare, and those left out because they jump.
+
+    Beside a jump, the least shift in time would count as an error of the jump's whole size.
+    """
     if patterns:
         return matching(patterns, subject.outputs, "output", "--compare"), []
     variables = subject.component.fmu.variables

@@ -14,6 +14,8 @@ from .subject import Subject
 
 @dataclass(frozen=True)
 class Request:
+    """The checked options of `chil reduce`."""
+
     # Slots of states. The velocity of a position in here is left out.
     neglected: list[int]
     cutoff: float | None
@@ -61,7 +63,10 @@ def _within(option: str, given: Value, unit: str, most: float, example: str) -> 
 
 
 def _neglected(subject: Subject, patterns: Sequence[str]) -> list[int]:
-    """`contact` also names `contact_position`, and a position stands for its whole body."""
+    """Return the slots of the states that `--neglect` names.
+
+    `contact` also names `contact_position`, and a position stands for its whole body.
+    """
     states, position_of = subject.states, {v: x for x, v in subject.body_slots}
     names = {state.partition("[")[0] for state in states}
     spelled = [
@@ -75,7 +80,10 @@ def _neglected(subject: Subject, patterns: Sequence[str]) -> list[int]:
 
 
 def _frozen(subject: Subject, patterns: Sequence[str]) -> list[str]:
-    """A pattern leaves out the solver's settings, and what the scenario changes on the way."""
+    """Return the parameters that `--freeze` names.
+
+    A pattern leaves out the solver's settings, and what the scenario changes during the run.
+    """
     changing = {name.partition("[")[0] for name in subject.driven}
     parameters = [n for n, v in variables_of(subject.model).items() if v.kind == "parameter"]
     free = [n for n in parameters if n not in changing and n not in variables_of(BalancedModel)]

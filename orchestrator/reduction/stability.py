@@ -53,6 +53,8 @@ def _largest(holds: Callable[[Any], Any], high: Any, halvings: int = 30) -> Any:
 
 @dataclass
 class Spectrum:
+    """A model's Jacobians at samples along a run, with their eigenvalues."""
+
     jacobians: Array
     # The slots of each body's position and velocity.
     bodies: Sequence[tuple[int, int]]
@@ -65,7 +67,7 @@ class Spectrum:
         self._moves = self._sizes > 1e-6 * self._sizes.max() + 1e-200
 
     def stable_steps(self, integrator: str) -> Array:
-        """For each sample and mode."""
+        """Return the integrator's longest stable step for each sample and mode."""
         if integrator == "rosenbrock":
             reach: Any = np.inf
         elif integrator == "symplectic-euler":
@@ -96,7 +98,7 @@ class Spectrum:
         return limit._replace(step=float(_largest(decays, 2 * limit.step, 10)))
 
     def accuracy(self, integrator: str) -> Limit:
-        """The step at which the fastest undamped mode is off by 1% after each period."""
+        """Return the step at which the fastest undamped mode is off by 1% after each period."""
         grown = _AMPLIFICATION[integrator]
         reach = _largest(
             lambda y: abs(np.log(grown(1j * y)) - 1j * y) * 2 * np.pi / y <= ERROR_PER_PERIOD, 1.9
@@ -112,7 +114,7 @@ class Spectrum:
 
 
 def lasting_sample(steps: Array) -> int:
-    """The sample with the shortest step that is not just a passing one."""
+    """Return the sample with the shortest step, ignoring steps that are short only briefly."""
     windows = sliding_window_view(steps, min(max(round(LASTING_SHARE * len(steps)), 2), len(steps)))
     first = int(windows.max(axis=1).argmin())
     return first + int(windows[first].argmax())

@@ -30,6 +30,8 @@ _TOO_SLOW = "nothing was tried, as a stable step is too short for a scenario of 
 
 
 class Study:
+    """Analyses a model, tries the requested reduction, and collects the results in `summary`."""
+
     def __init__(self, subject: Subject, request: Request) -> None:
         self._subject, self._request = subject, request
         self.readiness: Readiness | None = None
@@ -107,7 +109,10 @@ class Study:
         return balance
 
     def _variables(self, slots: Sequence[int]) -> list[str]:
-        """An array is named as a whole only if all of it is meant."""
+        """Return the names of these states.
+
+        An array is named as a whole only if all of it is meant.
+        """
         every, labels = state_slots_of(self._subject.model), self._subject.states
         partial = {name for slot, name, _ in every if slot not in slots}
         return list(
@@ -122,7 +127,7 @@ class Study:
         only: str | None,
         is_reduced: bool = False,
     ) -> tuple[Json, Trial | None]:
-        """Each integrator's figures, and the fastest trial that passes, or else the closest."""
+        """Return each integrator's figures, and the fastest passing trial or else the closest."""
         count = spectrum.jacobians.shape[1]
         unfit = {
             "symplectic-euler": not spectrum.bodies,
@@ -210,7 +215,7 @@ def _figures(trials: Trials, trial: Trial) -> Json:
 
 
 def _ranges(subject: Subject, run: Outcome, outputs: list[str]) -> Json:
-    """The lowest and highest value of each, and its unit."""
+    """Return the lowest and highest value of each variable, and its unit."""
     columns = (
         {}
         if run.findings.verdict == "invalid"

@@ -93,7 +93,10 @@ class Subject:
         return signal.partition(".")[0] == self.name
 
     def run(self, source: Source, settings: Mapping[str, float], recorded: list[str]) -> Outcome:
-        """The scenario with this model in the component's place. All runs have the same rows."""
+        """Run the scenario with this model in the component's place.
+
+        All runs have the same rows.
+        """
         scenario = self.experiment.scenario.with_component(self.name, source=source)
         values = {
             self.signal(n): Text(repr(value), scenario.place) for n, value in settings.items()
@@ -112,7 +115,10 @@ class Subject:
 
 
 def find_subject(text: str, scenario: Scenario) -> Subject:
-    """`text` names a component of the scenario, or a model to put in the place that it fits."""
+    """Find the model to study.
+
+    `text` names a component of the scenario, or a model to put in the place that it fits.
+    """
     name, built = text, BuiltFmus()
     with located(Place(text)):
         if text not in scenario.components:

@@ -93,7 +93,7 @@ def _comparison_rows(summary: Json) -> Rows:
 
 
 def _lost(summary: Json, neglected: list[str]) -> str:
-    """Without its mass, a body cannot overshoot."""
+    """Name the bounces that the reduction loses, since a body without mass cannot overshoot."""
     return ", ".join(
         f"the bounce of {mode['states'][0]} at {formatted(mode['frequency'], 'Hz')}"
         for mode in summary["modes"]
@@ -171,7 +171,7 @@ def findings(summary: Json, descriptions: dict[str, str]) -> Iterator[str]:
 
 
 def _advice(candidates: list[Json], limit: float, step: float) -> str:
-    """The fewest parts that give a gain worth having, within the component's step."""
+    """Suggest the fewest parts to neglect for a worthwhile gain within the component's step."""
     for row in (row for row in candidates if not row["objection"]):
         if min(row["stable_step"] or step, step) >= _WORTHWHILE_GAIN * limit:
             options = " ".join(f"--neglect {name}" for name in row["neglect"])

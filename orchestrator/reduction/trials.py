@@ -21,6 +21,8 @@ _NEWTON_TOLERANCES = (1e-2, 1e-3, 1e-4)
 
 
 class Trial(NamedTuple):
+    """One run of a model with one integrator and step, and its errors against the reference."""
+
     source: Source
     settings: dict[str, float]
     run: Outcome
@@ -38,6 +40,8 @@ class Trial(NamedTuple):
 
 @dataclass(frozen=True)
 class Trials:
+    """Runs variants of a model, and judges them against the reference."""
+
     subject: Subject
     reference: Reference
     tolerance: float
@@ -58,7 +62,10 @@ class Trials:
         return trial.error <= self.tolerance and (own == "passed" or full != "passed")
 
     def longest_step(self, source: Source, stable_step: float | None) -> Trial | None:
-        """The best that was found, which may not pass. None if any would take too long."""
+        """Search for the longest step that meets the tolerance.
+
+        Return the best trial, which may not pass, or None if every trial would take too long.
+        """
         subject = self.subject
         count = max(math.ceil(subject.step / (_STABILITY_MARGIN * (stable_step or math.inf))), 1)
         best, failed = None, 0
@@ -90,7 +97,10 @@ class Trials:
         return best
 
     def loosened(self, exact: Trial) -> Trial:
-        """With the loosest Newton tolerance that uses up no more than a tenth of the error."""
+        """Repeat a trial with the loosest Newton tolerance that still passes.
+
+        The looser tolerance may use up a tenth of the allowed error.
+        """
         for tolerance in _NEWTON_TOLERANCES if self.passes(exact) else ():
             trial = self.attempt(exact.source, {**exact.settings, "newton_tolerance": tolerance})
             change = max(self._errors(trial.run, exact.run).values())
@@ -99,7 +109,7 @@ class Trials:
         return exact
 
     def cost(self, trial: Trial) -> float | None:
-        """Seconds for one internal step."""
+        """Return the seconds that one internal step takes, or None for an invalid trial."""
         if trial.run.findings.verdict == "invalid":
             return None
         fmu = self.subject.experiment.built[trial.source]

@@ -13,7 +13,7 @@ from .result import channels_of, load_result
 def capture_in(
     source: str | os.PathLike[str], sheet: str | None = None, folder: Path = Path()
 ) -> Capture:
-    """`source` is a capture, or the folder of a run's results."""
+    """Read a capture file, or the folder of a run's results as if it were one."""
     if os.path.isdir(folder / source):  # noqa: PTH112
         return Capture(str(source), "results of a run", channels_of(load_result(folder / source)))
     return read_capture(existing_file(str(source), folder), sheet)

@@ -8,7 +8,10 @@ MOST_POINTS = 40_000
 
 
 class Envelope:
-    """Keeps every row at first. Past the limit it keeps each bucket's lowest and highest."""
+    """Rows for a plot.
+
+    It keeps all at first, and past its limit each bucket's lowest and highest.
+    """
 
     def __init__(self, width: int) -> None:
         self.rows_per_bucket = 1

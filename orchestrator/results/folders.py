@@ -18,7 +18,7 @@ SIGNALS, SUMMARY, REPORT = "signals.csv", "summary.json", "report.html"
 
 
 def refuse_other_results(folder: Path, kind: str) -> None:
-    """A command replaces results of its own kind. Of any other it would leave a misleading half."""
+    """Refuse a folder with another command's results, which would be left half overwritten."""
     with suppress(OSError, ValueError, RecursionError, KeyError, TypeError, AttributeError):
         summary = json.loads((folder / SUMMARY).read_bytes())
         if (
@@ -38,7 +38,7 @@ def write_summary(folder: Path, summary: dict[str, Any]) -> None:
 
 
 def new_folder(parent: Path, name: str) -> Path:
-    """Creates a folder that no other run has, even one that starts in the same second."""
+    """Create a folder that no other run has, even one that starts in the same second."""
     stem = f"{re.sub(r'[^0-9A-Za-z_.-]+', '_', name)[:100]}-{datetime.now():%Y%m%d-%H%M%S}"
     for number in itertools.count(1):
         folder = parent / (stem if number == 1 else f"{stem}-{number}")

@@ -30,5 +30,5 @@ class Outcome:
         return self.read_signals()
 
     def as_result(self) -> Result:
-        """The public form, with the released dictionaries."""
+        """Return the public form of the outcome, with the released dictionaries."""
         return Result(summary_of(self.findings, self.provenance), self.folder, self.read_signals)

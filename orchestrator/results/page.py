@@ -19,7 +19,7 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#0
 
 
 def chart(x_label: str, y_label: str, **options: Any) -> Any:
-    """The labels stay text, whatever they hold."""
+    """Return an empty figure whose axis labels are plain text, whatever they hold."""
     size = {} if "width" in options else {"sizing_mode": "stretch_width"}
     plot: Any = figure(**{"height": 260, "tools": "pan,box_zoom,reset,save", **size, **options})
     for axis, label in ((plot.xaxis, x_label), (plot.yaxis, y_label)):
@@ -30,7 +30,7 @@ def chart(x_label: str, y_label: str, **options: Any) -> Any:
 
 
 def render_page(template: str, title: str, figures: Sequence[Any], **context: Any) -> str:
-    """The template shows each of the figures with `placed(figure)`."""
+    """Return a whole HTML page. The template shows each figure with `placed(figure)`."""
     # Added one by one, each figure would have all those before it searched again.
     with (document := Document()).models.freeze():
         for plot in figures:

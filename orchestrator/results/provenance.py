@@ -14,7 +14,7 @@ from ..scenario.experiment import Experiment
 
 
 def provenance_of(experiment: Experiment) -> dict[str, Any]:
-    """The section `run` of summary.json. Take it at the start, since files may change later."""
+    """Return the section `run` of summary.json. Call it at the start, as files may change later."""
     starts = {signal.slot: value for signal, value in experiment.starts}
     components: list[dict[str, Any]] = [
         {

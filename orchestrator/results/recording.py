@@ -23,7 +23,7 @@ _LEAST_BYTES_PER_VALUE = 2
 
 
 class Recording:
-    """Without a folder the signals stay in memory. No file is touched before `open`."""
+    """Stores a run's signals in a folder, or else in memory. No file is touched before `open`."""
 
     def __init__(self, experiment: Experiment, folder: Path | None, report: bool) -> None:
         self._experiment, self._folder = experiment, folder
@@ -73,7 +73,7 @@ class Recording:
             raise BadInputError(str(error)) from None
 
     def open_when_needed(self) -> None:
-        """What the folder holds stays until there is something to put in its place."""
+        """Put off `open` until there is something to write, so older results stay until then."""
         self._is_due = True
 
     def open_if_due(self) -> None:

@@ -17,7 +17,10 @@ from .signal_files import Signals, signals_when_asked
 
 
 class Result:
-    """`summary` is the content of summary.json, and `folder` is None for a run kept in memory."""
+    """The verdict, metrics and signals of a run.
+
+    `summary` is the content of summary.json, and `folder` is None for a run kept in memory.
+    """
 
     def __init__(
         self, summary: dict[str, Any], folder: Path | None, signals: Callable[[], Signals]

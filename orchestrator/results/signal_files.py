@@ -18,6 +18,8 @@ Signals = dict[str, NDArray[np.float64]]
 
 
 class CsvRecorder:
+    """Appends recorded rows to a CSV file as they come."""
+
     def __init__(self, file: Path, names: Sequence[str]) -> None:
         self._path = file
         self._file = file.open("wb", buffering=0)
@@ -44,6 +46,8 @@ class CsvRecorder:
 
 
 class MemoryRecorder:
+    """Keeps recorded rows in memory."""
+
     def __init__(self, names: Sequence[str]) -> None:
         self._names = ["time", *names]
         self._blocks = [np.empty((0, len(self._names)))]
@@ -59,7 +63,7 @@ class MemoryRecorder:
 
 
 def signals_when_asked(file: Path) -> Callable[[], Signals]:
-    """Reads the file later, but never passes off another run's signals as this one's."""
+    """Return a function that reads the file, and refuses if another run has replaced it since."""
 
     def identity() -> tuple[int, int] | None:
         with suppress(OSError):
