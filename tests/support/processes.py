@@ -5,7 +5,8 @@ from pathlib import Path
 
 
 def workers_of(pid):
-    return "".join(f.read_text() for f in Path(f"/proc/{pid}/task").glob("*/children")).split()
+    children = " ".join(f.read_text() for f in Path(f"/proc/{pid}/task").glob("*/children"))
+    return [int(child) for child in children.split()]
 
 
 def has_ended(pid):
@@ -16,7 +17,7 @@ def has_ended(pid):
 
 
 def wait_for(condition):
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + 90
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)

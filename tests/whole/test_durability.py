@@ -28,7 +28,7 @@ SWEEP = """
 
 def descendants(pid):
     with suppress(OSError):
-        return [found for child in workers_of(pid) for found in (int(child), *descendants(child))]
+        return [found for child in workers_of(pid) for found in (child, *descendants(child))]
     return []
 
 

@@ -4,10 +4,10 @@ import os
 import signal
 import subprocess
 import threading
-import time
 from pathlib import Path
 
 import pytest
+from processes import wait_for, workers_of
 from pytest import approx
 from virtual_outputs import outputs_of
 
@@ -54,24 +54,12 @@ def is_live():
         return False
 
 
-def eventually(condition):
-    deadline = time.monotonic() + 90
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
-def workers_of(pid):
-    children = " ".join(t.read_text() for t in Path(f"/proc/{pid}/task").glob("*/children"))
-    return [int(child) for child in children.split()]
-
-
 @pytest.fixture
 def running(kept, scenario, chil_command):
     """`chil run` in real time, with the card powered."""
     options = ["--bench", kept, "--realtime", "--out", "out", "--no-report"]
     process = subprocess.Popen([*chil_command, "run", scenario(HOLDING), *options])
-    eventually(is_live)
+    wait_for(is_live)
     yield process
     process.kill()
     process.wait()
@@ -130,7 +118,7 @@ def test_the_supervisor_steps_in_for_a_killed_worker(running):
 
 def test_the_worker_steps_in_for_a_killed_supervisor(running):
     running.kill()
-    eventually(is_safe)
+    wait_for(is_safe)
 
 
 def test_with_both_killed_the_watchdog_cuts_the_supply(running, chil):
@@ -138,7 +126,7 @@ def test_with_both_killed_the_watchdog_cuts_the_supply(running, chil):
     for number in (signal.SIGSTOP, signal.SIGKILL):
         for pid in (running.pid, worker):
             os.kill(pid, number)
-    eventually(lambda: meter()["card_powered"] == 0)
+    wait_for(lambda: meter()["card_powered"] == 0)
     assert meter()["v_mon"] > 0.5
     assert chil("bench", "safe", "bench.yaml").returncode == 0
     assert is_safe()
