@@ -15,6 +15,8 @@ _MOST_NAMED = 5
 
 def notes_on(experiment: Experiment, observed: Observations, failure: str | None) -> Iterator[str]:
     yield from experiment.scenario.notes
+    if inputs := experiment.scenario.inputs:
+        yield from (f"{inputs.capture.file}: {note}" for note in inputs.capture.notes)
     yield from _on_metrics(experiment)
     yield from _on_components(experiment)
     extremes = {s.name: e for s, e in zip(experiment.bounded(), observed.extremes, strict=False)}

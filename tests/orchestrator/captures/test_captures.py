@@ -241,6 +241,14 @@ def test_letter_case_that_changes_a_unit_is_kept_or_noted(write):
     ]
 
 
+def test_a_run_tells_what_was_assumed_about_its_input_table(write, scenario):
+    write("c.csv", "time,ecc.supply_voltage [MV]\n0,4000\n0.001,4000")
+    result = run(scenario("stop: 1 ms\ninputs: c.csv\nrecord: {signals: [ecc.supply_voltage]}"))
+    assert result.signals["ecc.supply_voltage"] == approx(4)
+    note = "c.csv: The unit 'MV' was read as mV. If it means megavolt, write that instead."
+    assert note in result.summary["notes"]
+
+
 @pytest.mark.parametrize("heading", ["impulse [Ns]", "L [H]", "time [Ns]"])
 def test_a_unit_that_is_a_time_only_in_lower_case_is_no_time(write, heading):
     with pytest.raises(BadInputError, match=r"column `time`|expected a time"):
