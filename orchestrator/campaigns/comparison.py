@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import asdict, dataclass
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +10,9 @@ from contactor_hil.fmus.writing import whole_file
 
 from ..results.folders import REPORT, refuse_other_results, write_summary
 from ..results.summary import FORMAT
+from ..simulation.options import File
 from .running import Record
 from .stored import Campaign, load_campaign, replay_command
-
-Folder = str | PathLike[str]
 
 
 @dataclass
@@ -42,9 +40,7 @@ def _key(record: Record) -> tuple[str, str, str]:
     return record["suite"], record["group"], repr(sorted(record["values"].items())) + sample
 
 
-def compare_campaigns(
-    before: Folder, after: Folder, *, out: Folder | None = None
-) -> dict[str, Any]:
+def compare_campaigns(before: File, after: File, *, out: File | None = None) -> dict[str, Any]:
     """Compare two folders of `chil test` or `chil sweep`, as `chil compare` does."""
     old, new = load_campaign(before), load_campaign(after)
     earlier = {_key(record): (record["verdict"], record["metrics"]) for record in old.cases()}

@@ -7,7 +7,8 @@ from contactor_hil.fmus.errors import BadInputError, Place, located, shown
 from contactor_hil.fmus.writing import whole_file
 
 from ..files.text_files import read_text
-from .requests import MOST_CONTROLS, MOST_TRACES, Json, member, names_in
+from ..results.summary import Json
+from .requests import MOST_CONTROLS, MOST_TRACES, member, names_in
 
 FORMAT = 1
 _MOST_BYTES = 1 << 20

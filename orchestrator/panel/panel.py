@@ -17,13 +17,14 @@ from contactor_hil.fmus.errors import BadInputError, Place
 from ..files.quantities import Value
 from ..files.shipped import find_file, shipped_benches
 from ..master.failures import InvalidRunError
+from ..results.summary import Json
 from ..scenario.scenario import DEFAULT_SYSTEM
 from ..simulation.options import File, Options
 from ..simulation.runner import prepare
 from .layout import read_layout, write_layout
 from .live_run import LiveRun
 from .replay import FILE_NAME, Origin, scenario_text
-from .requests import Json, Requests
+from .requests import Requests
 from .server import Service, application
 
 DEFAULT_LAYOUT = "panel.json"

@@ -18,12 +18,12 @@ from ..captures.writing import csv_header, csv_rows
 from ..files.document import Text
 from ..files.quantities import reading, signed_seconds, unit_of
 from ..product.metrics import METRIC_UNITS
+from ..results.summary import Json
 from ..scenario.faults import MODEL_FAULTS, fault_variable, faults_for
 from ..scenario.system import Signal
 from .history import peaks
 from .live_run import BODIES, LiveRun
 
-Json = dict[str, Any]
 T = TypeVar("T")
 
 MOST_TRACES, MOST_CONTROLS, MOST_COLUMNS = 24, 100, 4000

@@ -14,7 +14,7 @@ from tornado.iostream import StreamClosedError
 from contactor_hil.fmus.errors import BadInputError
 
 from ..master.failures import InvalidRunError
-from .requests import Json
+from ..results.summary import Json
 
 MOST_CAPTURE_BYTES = 100 << 20
 _MOST_REQUEST_BYTES = 1 << 18

@@ -12,12 +12,11 @@ from contactor_hil.fmus.translator.bodies import NEEDS_ITS_MASS
 from contactor_hil.models._core.inspection import state_slots_of
 
 from ..results.outcome import Outcome
+from ..results.summary import Json
 from .probe import Array, Probe
 from .quasi_static import Balance, own_frequencies
 from .stability import Spectrum, damping_of
 from .subject import Subject
-
-Json = dict[str, Any]
 
 # The integrator by whose stable step the stiffness and the candidates are told.
 YARDSTICK = "heun"

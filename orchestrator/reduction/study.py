@@ -13,11 +13,11 @@ from contactor_hil.models._core.inspection import state_slots_of
 from contactor_hil.models._core.integrators import INTEGRATORS, MOST_IMPLICIT_STATES
 
 from ..results.outcome import Outcome
-from ..results.summary import FORMAT
+from ..results.summary import FORMAT, Json
 from .model_file import Reduction, write_model
 from .probe import probing
 from .quasi_static import Balance, own_frequencies
-from .readiness import Json, Readiness, finite, limits_of
+from .readiness import Readiness, finite, limits_of
 from .reference import errors_of, find_reference
 from .request import Request
 from .stability import Spectrum

@@ -6,8 +6,7 @@ from typing import Any
 from ..files.formatting import formatted
 from ..identification.tables import Rows
 from ..product.metrics import METRICS
-
-Json = dict[str, Any]
+from ..results.summary import Json
 
 # Solving a balance costs about this many evaluations, so a reduction must gain more.
 _WORTHWHILE_GAIN = 3.0
