@@ -1,0 +1,344 @@
+"""Faulty copies of the example firmware, each with one bug of a kind that real firmware has.
+
+They were written before any was run against a suite. `mutants.py` counts how many are caught.
+"""
+
+from pathlib import Path
+from typing import NamedTuple
+
+EXAMPLE = Path(__file__).resolve().parents[1] / "scenarios" / "firmware" / "example_firmware.c"
+
+
+class Mutant(NamedTuple):
+    """The (old, new) replacements that put a bug into the example, and what the bug is."""
+
+    replacements: tuple[tuple[str, str], ...]
+    bug: str
+
+
+def _mutant(bug: str, *replacements: tuple[str, str]) -> Mutant:
+    return Mutant(replacements, bug)
+
+
+def _constant(name: str, old: int, new: int) -> tuple[str, str]:
+    return f"#define {name} {old}", f"#define {name} {new}"
+
+
+def _variables(declaration: str) -> tuple[str, str]:
+    return "static Mode mode;\n", f"static Mode mode;\nstatic {declaration};\n"
+
+
+def _each_tick(statement: str) -> tuple[str, str]:
+    """Add a statement after the mode has been chosen."""
+    return "    choose_mode();\n", f"    choose_mode();\n    {statement}\n"
+
+
+def _on_entry(statement: str) -> tuple[str, str]:
+    """Add a statement before a change from `mode` to `next`."""
+    return "    mode = next;\n", f"    {statement}\n    mode = next;\n"
+
+
+_COMMANDED = "chil_pin_read(CHIL_PIN_PLC_ON) || !chil_pin_read(CHIL_PIN_PLC_CONTROL)"
+_PICKS_UP = "commanded && mode_ticks >= PICK_UP_MS * TICKS_PER_MS"
+_IS_LOW = "if (!supply_reaches(DROP_OUT_MV)) low_ticks++;"
+_RECOVERS = "        else if (low_ticks > 0) low_ticks--;\n"
+_TIMED_OUT = "low_ticks >= DROP_OUT_MS * TICKS_PER_MS"
+_DROPS_OUT = f"if (!commanded || {_TIMED_OUT}) enter(DEMAGNETISE);"
+_PULLED_IN = "mode == PULL_IN && mode_ticks >= PULL_IN_MS * TICKS_PER_MS"
+_DEMAGNETISED = "if (mode_ticks >= DEMAGNETISE_MS * TICKS_PER_MS) enter(OFF);"
+_RELEASE = "chil_pin_write(CHIL_PIN_RELEASE, energised);"
+_HOLDS = "regulate(HOLD_MA, HOLD_GAIN_OHM)"
+
+
+def _phase_from(pulling_in: str) -> tuple[str, str]:
+    """Derive the phase from the time since pick-up, where the example stores it."""
+    return f"else if ({_PULLED_IN}) enter(HOLD);", f"else mode = {pulling_in} ? PULL_IN : HOLD;"
+
+
+def _deadline(clock: str, length: str) -> tuple[tuple[str, str], ...]:
+    """End the pull-in by a comparison with a free-running clock of 16 bits."""
+    return (
+        _variables("uint32_t uptime; static uint16_t deadline"),
+        _each_tick("uptime++;"),
+        _on_entry(f"deadline = (uint16_t)({clock} + {length});"),
+        (_PULLED_IN, f"mode == PULL_IN && (uint16_t)({clock}) >= deadline"),
+    )
+
+
+def _plc_filter(rise_ms: int, fall_ms: int) -> tuple[tuple[str, str], ...]:
+    return (
+        _variables("bool plc; static uint32_t plc_ticks"),
+        _each_tick(
+            "plc_ticks = chil_pin_read(CHIL_PIN_PLC_ON) != plc ? plc_ticks + 1 : 0;\n"
+            f"    if (plc_ticks > (plc ? {fall_ms} : {rise_ms}) * TICKS_PER_MS) plc = !plc;"
+        ),
+        (_COMMANDED, "plc || !chil_pin_read(CHIL_PIN_PLC_CONTROL)"),
+    )
+
+
+MUTANTS = {
+    # Timers that wrap
+    "mode-timer-8-bits": _mutant(
+        "The mode's timer has 8 bits, so the pull-in never ends.",
+        ("static uint32_t mode_ticks;", "static uint8_t mode_ticks;"),
+    ),
+    "drop-out-timer-8-bits": _mutant(
+        "The drop-out timer has 8 bits, so it never expires.",
+        ("static uint32_t low_ticks;", "static uint8_t low_ticks;"),
+    ),
+    "on-time-8-bit-ms": _mutant(
+        "The time since pick-up wraps after 256 ms, and the pull-in starts again.",
+        _phase_from("(uint8_t)(mode_ticks / TICKS_PER_MS) < PULL_IN_MS"),
+    ),
+    "on-time-16-bit-ticks": _mutant(
+        "The time since pick-up wraps after 6.6 s, and the pull-in starts again.",
+        _phase_from("(uint16_t)mode_ticks < PULL_IN_MS * TICKS_PER_MS"),
+    ),
+    "on-time-16-bit-ms": _mutant(
+        "The time since pick-up wraps after 66 s, and the pull-in starts again.",
+        _phase_from("(uint16_t)(mode_ticks / TICKS_PER_MS) < PULL_IN_MS"),
+    ),
+    "hold-time-8-bit-seconds": _mutant(
+        "A count of seconds in hold reaches 255, which also means `stop`.",
+        _each_tick("if (mode == HOLD && mode_ticks / 10000 == UINT8_MAX) enter(DEMAGNETISE);"),
+    ),
+    "idle-time-signed-ticks": _mutant(
+        "The wait for the PLC turns negative after 3.3 s, and the command is ignored.",
+        (_PICKS_UP, "commanded && (int16_t)mode_ticks >= PICK_UP_MS * TICKS_PER_MS"),
+    ),
+    "idle-time-signed-ms": _mutant(
+        "The wait for the PLC turns negative after 33 s, and the command is ignored.",
+        (_PICKS_UP, "commanded && (int16_t)(mode_ticks / TICKS_PER_MS) >= PICK_UP_MS"),
+    ),
+    "deadline-16-bit-ticks": _mutant(
+        "A pull-in ends at once if the clock wraps during it, every 6.6 s.",
+        *_deadline("uptime", "PULL_IN_MS * TICKS_PER_MS"),
+    ),
+    "deadline-16-bit-ms": _mutant(
+        "A pull-in ends at once if the clock wraps during it, every 66 s.",
+        *_deadline("uptime / TICKS_PER_MS", "PULL_IN_MS"),
+    ),
+    # Timers that are never cleared
+    "dips-add-up": _mutant(
+        "The drop-out timer never counts down, so separate dips add up.", (_RECOVERS, "")
+    ),
+    "dips-fade-slowly": _mutant(
+        "The drop-out timer counts down once in 100 ms, so dips in a row add up.",
+        (_RECOVERS, "        else if (low_ticks > 0 && mode_ticks % 1000 == 0) low_ticks--;\n"),
+    ),
+    "drop-out-timer-kept": _mutant(
+        "The drop-out timer is not cleared while off, so the next pull-in bears no dip.",
+        ("        low_ticks = 0;\n", ""),
+    ),
+    "drop-out-timer-reset": _mutant(
+        "One good sample clears the drop-out timer, so ripple keeps it from expiring.",
+        (_RECOVERS, "        else low_ticks = 0;\n"),
+    ),
+    "pull-in-timer-kept": _mutant(
+        "The timer is not cleared at pick-up, so the wait for the PLC counts as pull-in.",
+        (
+            "    mode = next;\n    mode_ticks = 0;",
+            "    mode = next;\n    if (next != PULL_IN) mode_ticks = 0;",
+        ),
+    ),
+    # Thresholds
+    "no-hysteresis-high": _mutant(
+        "It drops out at the pick-up voltage.", _constant("DROP_OUT_MV", 55000, 75000)
+    ),
+    "no-hysteresis-low": _mutant(
+        "It picks up at the drop-out voltage.", _constant("PICK_UP_MV", 75000, 55000)
+    ),
+    "pick-up-too-high": _mutant("It picks up at 88 V.", _constant("PICK_UP_MV", 75000, 88000)),
+    "drop-out-too-low": _mutant("It holds down to 35 V.", _constant("DROP_OUT_MV", 55000, 35000)),
+    "drop-out-too-soon": _mutant("It drops out after 8 ms.", _constant("DROP_OUT_MS", 30, 8)),
+    "drop-out-too-late": _mutant("It drops out after 300 ms.", _constant("DROP_OUT_MS", 30, 300)),
+    "window-too-short": _mutant(
+        "The supply is measured over 3 ms, so the measure ripples.", _constant("WINDOW", 100, 30)
+    ),
+    # Overflow
+    "square-16-bits": _mutant(
+        "A sample's square is cut to 16 bits.",
+        (
+            "count * count - oldest * oldest",
+            "(uint16_t)(count * count) - (uint16_t)(oldest * oldest)",
+        ),
+    ),
+    "sum-16-bits": _mutant(
+        "The sum of the samples overflows above 198 V, and the duty is far too high.",
+        ("next_sample, sum, square_sum;", "next_sample, square_sum;\nstatic uint16_t sum;"),
+    ),
+    "sample-10-bits": _mutant(
+        "A sample keeps 10 of its bits, so it wraps above 309 V.",
+        ("chil_adc_read(CHIL_ADC_V_MON),", "chil_adc_read(CHIL_ADC_V_MON) & 0x3FF,"),
+    ),
+    "mean-square-16-bits": _mutant(
+        "The mean square in volts overflows above 256 V.",
+        (
+            "return (uint64_t)square_sum * SUPPLY_MV_PER_COUNT * SUPPLY_MV_PER_COUNT >= needed;",
+            "return (uint16_t)(square_sum / 1096) >= needed / WINDOW / 1000000;",
+        ),
+    ),
+    "negative-voltage-unchecked": _mutant(
+        "A negative coil voltage turns into a large unsigned one.",
+        ("    if (coil_mv <= 0) return 0;\n", ""),
+    ),
+    # States that stick after a dip
+    "dip-in-pick-up-sticks": _mutant(
+        "A supply that fails during the pick-up delay blocks the pick-up until a reset.",
+        _variables("bool blocked"),
+        (
+            "if (!supply_reaches(PICK_UP_MV)) mode_ticks = 0;",
+            "if (!supply_reaches(PICK_UP_MV)) blocked |= mode_ticks > 1, mode_ticks = 0;",
+        ),
+        (_PICKS_UP, f"!blocked && {_PICKS_UP}"),
+    ),
+    "dip-in-pull-in-ignored": _mutant(
+        "The supply is not watched during pull-in, so it goes on to hold an open magnet.",
+        (_IS_LOW, "if (mode == HOLD && !supply_reaches(DROP_OUT_MV)) low_ticks++;"),
+    ),
+    "dip-in-pull-in-skips-to-hold": _mutant(
+        "A dip during pull-in ends the pull-in.",
+        (_PULLED_IN, f"({_PULLED_IN}) || (mode == PULL_IN && low_ticks > 0)"),
+    ),
+    "dip-in-pull-in-sticks": _mutant(
+        "The pull-in's end is tested with ==, and is missed during a dip.",
+        (_PULLED_IN, "mode == PULL_IN && !low_ticks && mode_ticks == PULL_IN_MS * TICKS_PER_MS"),
+    ),
+    "dip-in-hold-pulls-in": _mutant(
+        "Each short dip in hold starts a full pull-in.",
+        (_RECOVERS, "        else if (low_ticks > 0 && --low_ticks == 0) enter(PULL_IN);\n"),
+    ),
+    "dip-in-hold-latches": _mutant(
+        "After a drop-out on a low supply it stays off until a reset.",
+        _variables("bool tripped"),
+        _on_entry(f"tripped |= {_TIMED_OUT};"),
+        (_PICKS_UP, f"!tripped && {_PICKS_UP}"),
+    ),
+    "return-in-demagnetising-holds": _mutant(
+        "If the supply returns while it demagnetises, it goes back to hold with no pull-in.",
+        (
+            _DEMAGNETISED,
+            f"{_DEMAGNETISED}\n        else if (commanded && low_ticks"
+            " && supply_reaches(PICK_UP_MV)) low_ticks = 0, enter(HOLD);",
+        ),
+    ),
+    "dip-in-demagnetising-sticks": _mutant(
+        "Demagnetising only ends if the supply is good at its last tick.",
+        (
+            _DEMAGNETISED,
+            "if (mode_ticks == DEMAGNETISE_MS * TICKS_PER_MS"
+            " && supply_reaches(DROP_OUT_MV)) enter(OFF);",
+        ),
+    ),
+    # Many operations, or a long hold
+    "pulls-in-once": _mutant(
+        "A flag that the pull-in is done is never cleared, so the second closing has none.",
+        _variables("bool pulled_in"),
+        _on_entry("pulled_in |= next == HOLD;"),
+        (_PULLED_IN, f"({_PULLED_IN}) || (mode == PULL_IN && pulled_in)"),
+    ),
+    "log-full-after-32": _mutant(
+        "It refuses to close once a log of 32 operations is full.",
+        _variables("uint32_t operations"),
+        _on_entry("operations += next == HOLD;"),
+        (_PICKS_UP, f"operations < 32 && {_PICKS_UP}"),
+    ),
+    "operations-8-bits": _mutant(
+        "A count of operations wraps to 0, which means `not started`, and skips that pull-in.",
+        _variables("uint8_t operations"),
+        _on_entry("operations += next == PULL_IN;"),
+        (_PULLED_IN, f"({_PULLED_IN}) || (mode == PULL_IN && !operations)"),
+    ),
+    "retries-never-cleared": _mutant(
+        "A count of drop-outs is never cleared, and locks it out after the fifth.",
+        _variables("uint32_t drop_outs"),
+        _on_entry(f"drop_outs += next == DEMAGNETISE && {_TIMED_OUT};"),
+        (_PICKS_UP, f"drop_outs < 5 && {_PICKS_UP}"),
+    ),
+    "hold-current-sinks": _mutant(
+        "An economiser lowers the hold current by 1 mA a second, with no floor.",
+        (_HOLDS, "regulate(HOLD_MA - (int32_t)(mode_ticks / 10000), HOLD_GAIN_OHM)"),
+    ),
+    # The PLC
+    "plc-ignores-low-supply": _mutant(
+        "The PLC's command closes it whatever the supply.",
+        (
+            "if (!supply_reaches(PICK_UP_MV)) mode_ticks = 0;",
+            "if (!supply_reaches(PICK_UP_MV) && !chil_pin_read(CHIL_PIN_PLC_ON)) mode_ticks = 0;",
+        ),
+    ),
+    "plc-masks-drop-out": _mutant(
+        "The supply is not watched while the PLC's command is on.",
+        (
+            _IS_LOW,
+            "if (!supply_reaches(DROP_OUT_MV) && !chil_pin_read(CHIL_PIN_PLC_ON)) low_ticks++;",
+        ),
+    ),
+    "plc-closes-late": _mutant("The PLC's command is filtered for 50 ms.", *_plc_filter(50, 0)),
+    "plc-opens-late": _mutant("The end of the command is filtered for 50 ms.", *_plc_filter(0, 50)),
+    "plc-off-waits-for-hold": _mutant(
+        "The end of the PLC's command is not seen until the pull-in is over.",
+        (_DROPS_OUT, _DROPS_OUT.replace("!commanded", "(!commanded && mode == HOLD)")),
+    ),
+    "plc-needs-an-edge": _mutant(
+        "It closes on the command's edge, so it misses one that comes before it is ready.",
+        _variables("bool was_on"),
+        _each_tick("was_on = chil_pin_read(CHIL_PIN_PLC_ON);"),
+        (_PICKS_UP, f"!was_on && {_PICKS_UP}"),
+    ),
+    # The drive
+    "pwm-20-hz": _mutant(
+        "The PWM runs at 20 Hz.",
+        _constant("PWM_PERIOD", 3200, 3200000),
+        ("((uint32_t)coil_mv * PWM_PERIOD", "((uint64_t)coil_mv * PWM_PERIOD"),
+    ),
+    "pwm-200-hz": _mutant(
+        "The PWM runs at 200 Hz.",
+        _constant("PWM_PERIOD", 3200, 320000),
+        ("((uint32_t)coil_mv * PWM_PERIOD", "((uint64_t)coil_mv * PWM_PERIOD"),
+    ),
+    "pull-in-repeats": _mutant(
+        "It pulls in again after every 2 s of hold.",
+        _each_tick("if (mode == HOLD && mode_ticks >= 2000 * TICKS_PER_MS) enter(PULL_IN);"),
+    ),
+    "pull-in-too-short": _mutant("The pull-in lasts 25 ms.", _constant("PULL_IN_MS", 100, 25)),
+    "pull-in-too-long": _mutant("The pull-in lasts 400 ms.", _constant("PULL_IN_MS", 100, 400)),
+    "pull-in-too-weak": _mutant("It pulls in with 2.5 A.", _constant("PULL_IN_MA", 5000, 2500)),
+    "pull-in-too-strong": _mutant("It pulls in with 8 A.", _constant("PULL_IN_MA", 5000, 8000)),
+    "hold-too-low": _mutant("It holds with 0.2 A.", _constant("HOLD_MA", 320, 200)),
+    "hold-too-high": _mutant("It holds with 0.45 A.", _constant("HOLD_MA", 320, 450)),
+    "hold-open-loop": _mutant(
+        "The hold current is not fed back.", _constant("HOLD_GAIN_OHM", 150, 0)
+    ),
+    "release-freewheels": _mutant(
+        "The coil freewheels at release, where it should be demagnetised fast.",
+        (_RELEASE, "chil_pin_write(CHIL_PIN_RELEASE, true);"),
+    ),
+    "release-during-dips": _mutant(
+        "The coil is demagnetised fast during a dip, where it should freewheel.",
+        (_RELEASE, "chil_pin_write(CHIL_PIN_RELEASE, energised && supply_reaches(DROP_OUT_MV));"),
+    ),
+    "demagnetises-too-long": _mutant(
+        "It demagnetises for 800 ms, and cannot close meanwhile.",
+        _constant("DEMAGNETISE_MS", 80, 800),
+    ),
+    "duty-kept-when-off": _mutant(
+        "The PWM is not written once it is off, so the last duty stays.",
+        (
+            "    chil_pwm_write(high, PWM_PERIOD);",
+            "    if (energised) chil_pwm_write(high, PWM_PERIOD);",
+        ),
+    ),
+}
+
+
+def write_mutant(name: str, folder: Path) -> Path:
+    """Write the mutant's source into `folder`, and return the file."""
+    source = EXAMPLE.read_text(encoding="utf-8")
+    for old, new in MUTANTS[name].replacements:
+        if source.count(old) != 1:
+            raise ValueError(f"{name}: {old!r} must occur once in {EXAMPLE.name}")
+        source = source.replace(old, new)
+    file = folder / f"{name.replace('-', '_')}.c"
+    file.write_text(source, encoding="utf-8")
+    return file
