@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 _MOST_CHOICES = 60
 _MOST_PROBLEMS = 30
@@ -15,9 +15,10 @@ class Place:
 
     source: str
     line: int | None = None
+    column: int | None = None
 
     def __str__(self) -> str:
-        return self.source if self.line is None else f"{self.source}:{self.line}"
+        return ":".join(str(part) for part in astuple(self) if part is not None)
 
 
 class BadInputError(Exception):

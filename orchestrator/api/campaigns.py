@@ -8,7 +8,7 @@ from ..campaigns.campaign import command_line, read_cases, run_campaign
 from ..campaigns.knob_reader import Target
 from ..campaigns.stored import Campaign
 from ..files.quantities import Value
-from ..simulation.options import File, Options
+from ..simulation.options import File, Files, Options
 
 
 def run_suites(
@@ -22,12 +22,13 @@ def run_suites(
     realtime: bool = False,
     bench: File | None = None,
     contactor: File | None = None,
+    require: Files = (),
     workers: int | None = None,
     cluster: str | None = None,
     report: bool = True,
 ) -> Campaign:
     """Run every case of these shipped suites or suite files, as `chil test` does."""
-    options = Options.given(set, use, step, None, realtime, bench, contactor)
+    options = Options.given(set, use, step, None, realtime, bench, contactor, require)
     target = Target(options, None if system is None else fspath(system), rated)
     return _finished(suites, False, target, out, workers, cluster, report)
 
@@ -44,12 +45,13 @@ def sweep(
     realtime: bool = False,
     bench: File | None = None,
     contactor: File | None = None,
+    require: Files = (),
     workers: int | None = None,
     cluster: str | None = None,
     report: bool = True,
 ) -> Campaign:
     """Run every case of a shipped sweep or a sweep file, as `chil sweep` does."""
-    options = Options.given(set, use, step, None, realtime, bench, contactor)
+    options = Options.given(set, use, step, None, realtime, bench, contactor, require)
     target = Target(options, None if system is None else fspath(system), rated)
     return _finished([file], True, target, out, workers, cluster, report)
 

@@ -7,6 +7,7 @@ from ..files.schema import Document
 from ..identification.fit_keys import FitKeys
 from ..product.contactor_keys import ContactorKeys
 from ..scenario.keys import ScenarioKeys, SystemKeys
+from ..scenario.requirement_keys import RequirementsKeys
 
 FORMATS: dict[str, type[Document]] = {
     "scenario": ScenarioKeys,
@@ -16,5 +17,6 @@ FORMATS: dict[str, type[Document]] = {
     "firmware": FirmwareKeys,
     "suite": SuiteKeys,
     "sweep": SweepKeys,
+    "requirements": RequirementsKeys,
     "fit": FitKeys,
 }

@@ -139,5 +139,6 @@ def _of_scenario(experiment: Experiment) -> dict[str, Any]:
         "roles": {name: role.signal.name for name, role in experiment.roles.items()},
         "events": len(experiment.events),
         "recorded": [signal.name for signal in experiment.recorded],
+        "requirements": [requirement.id for requirement in experiment.requirements],
         "expect": [expectation.name for expectation in experiment.expectations],
     }

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from ..files.quantities import Value
 from ..results.result import Result
 from ..scenario.experiment import require_stop
-from ..simulation.options import File, Options
+from ..simulation.options import File, Files, Options
 from ..simulation.runner import Keeping, prepare, run_through
 
 
@@ -21,12 +21,13 @@ def run(
     realtime: bool = False,
     bench: File | None = None,
     contactor: File | None = None,
+    require: Files = (),
 ) -> Result:
     """Run a scenario file, a shipped scenario or a single FMU, as `chil run` does.
 
     Without `out` nothing is written, and the signals stay in memory. Bad input raises
     `BadInputError`; a run that fails on the way gives a result whose verdict is `invalid`.
     """
-    options = Options.given(set, use, step, stop, realtime, bench, contactor)
+    options = Options.given(set, use, step, stop, realtime, bench, contactor, require)
     require_stop(experiment := prepare(options.read(scenario)))
     return run_through(experiment, Keeping.for_user(out, report)).as_result()

@@ -12,7 +12,7 @@ from ..files.document import Text
 from ..scenario.components import BuiltFmus
 from ..scenario.experiment import Experiment, resolve
 from ..scenario.observation import Expectation
-from ..scenario.scenario import Scenario
+from ..scenario.scenario import RequirementEntry, Scenario
 from .axes import Axis, Search, Spread
 from .knobs import Choice, Knob, Rated, cycles_in
 from .procedures import PROCEDURES
@@ -127,6 +127,9 @@ class Cases:
         for group in self.groups:
             self.firsts.append(self.firsts[-1] + group.count)
         self.count = self.firsts.pop() - 1
+        self.requirements: dict[str, RequirementEntry] = {}
+        for entry in (e for group in self.groups for e in group.scenario.requirements.values()):
+            entry.add_to(self.requirements)
 
     def locate(self, number: int) -> tuple[int, int]:
         """Return the index of this case's group, and the case's index in that group."""

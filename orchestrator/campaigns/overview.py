@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..checks.check import limits_text
+from ..checks.coverage import Coverage, gaps
 from ..product.metrics import METRIC_UNITS
 from ..results.provenance import provenance_of
 from ..results.summary import FORMAT
@@ -19,7 +20,14 @@ _POINTS_PER_PLOT = 3000
 
 
 def summarise_campaign(cases: Cases, records: Iterable[Record]) -> dict[str, Any]:
-    tally = Counter((cases.locate(record["number"])[0], record["verdict"]) for record in records)
+    tally: Counter[tuple[int, str]] = Counter()
+    coverage = Coverage()
+    for entry in cases.requirements.values():
+        coverage.expect(entry.id, entry.text, entry.is_optional)
+    for record in records:
+        tally[cases.locate(record["number"])[0], record["verdict"]] += 1
+        coverage.add(record["requirements"], record["number"], record["verdict"] != "invalid")
+    requirements = coverage.entries()
     groups = [
         {**_described(group), "first": first, "counts": {v: tally[index, v] for v in VERDICTS}}
         for index, (group, first) in enumerate(zip(cases.groups, cases.firsts, strict=True))
@@ -27,6 +35,9 @@ def summarise_campaign(cases: Cases, records: Iterable[Record]) -> dict[str, Any
     counts = {verdict: sum(group["counts"][verdict] for group in groups) for verdict in VERDICTS}
     left = cases.count - sum(counts.values())
     worst = "invalid" if left else next((v for v in VERDICTS[1:] if counts[v]), "passed")
+    reason = f"interrupted with {left} of {cases.count} cases left" if left else None
+    if worst == "passed" and (reason := "; ".join(gaps(requirements, "case")) or None):
+        worst = "invalid"
     first = cases.groups[0]
     bench = first.scenario.bench
     return {
@@ -34,9 +45,13 @@ def summarise_campaign(cases: Cases, records: Iterable[Record]) -> dict[str, Any
         "kind": "campaign",
         "name": "+".join(suite.name for suite in cases.suites),
         "verdict": worst,
-        "reason": f"interrupted with {left} of {cases.count} cases left" if left else None,
+        "reason": reason,
         "counts": {**counts, "not run": left},
-        "notes": list(_notes(cases)),
+        "notes": [
+            *_notes(cases),
+            *(f"{gap}." for gap in gaps(requirements, "case", optional=True)),
+        ],
+        "requirements": requirements,
         "suites": [
             {"name": s.name, "description": s.description, "rated": s.rated and list(s.rated)}
             for s in cases.suites
@@ -63,7 +78,7 @@ def _notes(cases: Cases) -> Iterable[str]:
     if changed := {f"{k.name}={c.label}": None for k, c in fixed if c.text.place.line is None}:
         yield f"Changed by --set: {', '.join(changed)}."
     for group in cases.groups:
-        if not (group.test or group.scenario.expectations):
+        if not (group.test or group.scenario.expectations or group.scenario.requirements):
             yield f"{group.name} expects nothing, so nothing was checked."
 
 
@@ -99,6 +114,7 @@ def _criterion(group: Group) -> str:
                 f"{'>=' if side == 'min' else '<='} {t.value}" for side, t in limits.items()
             )
         )
+    parts += ["its requirements"] * bool(group.scenario.requirements)
     text = "; ".join(parts) or "none"
     if group.search:
         text = f"the limit of {group.search.knob.name} within which {text}"

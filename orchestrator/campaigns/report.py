@@ -11,6 +11,8 @@ from .stored import Campaign, replay_command
 
 _MOST_POINTS, _LEAST_POINTS = 5000, 100
 _MOST_LISTED = 300
+# The cases that the table of requirements shows, in all and for each. Failures get twice the room.
+_MOST_IN_STRIPS, _MOST_IN_A_STRIP = 20_000, 500
 _MOST_DISTRIBUTIONS = 36
 
 
@@ -21,7 +23,14 @@ def render_campaign(campaign: Campaign, cases: Cases, worst: Worst) -> str:
         for group, first in zip(cases.groups, cases.firsts, strict=True)
     ]
     listed: dict[bool, list[Record]] = {False: [], True: []}
+    strips: dict[str, list[tuple[int, str, str]]] = {r["id"]: [] for r in summary["requirements"]}
+    room_in_strips = min(_MOST_IN_STRIPS // max(len(strips), 1), _MOST_IN_A_STRIP)
     for record in campaign.cases():
+        for result in record["requirements"]:
+            if len(strip := strips[result["id"]]) < room_in_strips * (
+                1 + (result["verdict"] == "failed")
+            ):
+                strip.append((record["number"], record["name"], result["verdict"]))
         pictures[cases.locate(record["number"])[0]].add(record)
         if len(kind := listed[record["verdict"] == "passed"]) < _MOST_LISTED:
             kind.append(record)
@@ -55,6 +64,7 @@ def render_campaign(campaign: Campaign, cases: Cases, worst: Worst) -> str:
         summary=summary,
         counts_line=counts_line,
         groups=groups,
+        strips=strips,
         worst=plotted,
         records=(listed[False] + listed[True])[:_MOST_LISTED],
         total=cases.count,

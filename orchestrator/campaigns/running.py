@@ -1,6 +1,7 @@
 """Runs one case, and makes its record."""
 
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -9,7 +10,8 @@ from typing import Any
 from contactor_hil.fmus.errors import BadInputError
 
 from ..checks.check import Check, check_values
-from ..checks.findings import Findings, verdict_of
+from ..checks.findings import Findings, failures_in, verdict_of
+from ..checks.requirements import RequirementResult
 from ..files.formatting import formatted
 from ..files.quantities import MOST_TICKS
 from ..master.failures import InvalidRunError
@@ -65,7 +67,9 @@ def run_case(
         else:
             shown = _run(group, varied, name, plots, out)
             found = shown.findings
-            judged = _judged(found.checks, found.reason, found.metrics | shown.measures)
+            judged = _judged(
+                found.checks, found.reason, found.metrics | shown.measures, found.requirements
+            )
     except BadInputError as error:
         judged = _judged([], str(error), {})
     return {**record, **judged, "seconds": round(time.perf_counter() - started, 4)}, shown
@@ -83,15 +87,25 @@ def lost_case(cases: Cases, number: int, reason: str) -> Record:
     return {**about, "values": {}, **_judged([], reason, {}), "seconds": 0.0}
 
 
-def _judged(checks: list[Check], invalid: str | None, metrics: Measures) -> Record:
-    failed = [check for check in checks if not check.passed]
-    margins = (check.relative_margin for check in checks)
+def _judged(
+    checks: Sequence[Check],
+    invalid: str | None,
+    metrics: Measures,
+    requirements: Sequence[RequirementResult] = (),
+) -> Record:
+    failures = failures_in(checks, requirements)
+    margins = [*(c.relative_margin for c in checks), *(r.relative_margin for r in requirements)]
+    # The summary has these once for all cases.
+    results = [
+        {k: v for k, v in vars(r).items() if k not in ("text", "optional")} for r in requirements
+    ]
     return {
-        "verdict": verdict_of(checks, invalid),
-        "reason": invalid or (failed[0].sentence() if failed else None),
+        "verdict": verdict_of(failures, invalid),
+        "reason": invalid or next(iter(failures), None),
         "margin": min((margin for margin in margins if margin is not None), default=None),
         "metrics": metrics,
-        "failed_checks": [asdict(check) for check in failed],
+        "failed_checks": [asdict(check) for check in checks if not check.passed],
+        "requirements": results,
     }
 
 
@@ -105,7 +119,7 @@ def _run(group: Group, varied: Values, name: str, plots: bool, out: Path | None)
         keeping = Keeping(plots=plots)
     procedure = PROCEDURES[group.test] if group.test else None
     measures: Measures = dict.fromkeys(procedure.measures if procedure else ())
-    with Runner(experiment, keeping) as runner:
+    with Runner(experiment, keeping, is_one_of_many=True) as runner:
         with suppress(InvalidRunError):
             try:
                 if procedure:
@@ -152,7 +166,9 @@ def _search(
     if invalid := next((found for found in runs if found.reason), None):
         return _judged([], f"{invalid.name}: {invalid.reason}", {}), shown
     if passing.findings.verdict != "passed":
-        record = _judged(passing.findings.checks, None, {"threshold": None})
+        record = _judged(
+            passing.findings.checks, None, {"threshold": None}, passing.findings.requirements
+        )
         return {
             **record,
             "reason": f"it fails where the search starts: {record['reason']}",
@@ -172,7 +188,9 @@ def _search(
     if note and any(_lies_beyond(check, search.ends) for check in checks):
         undecided = f"{note}, so the threshold cannot be held against its limit. Search further"
     measures = {**passing.measures, "threshold": threshold}
-    record = _judged(checks, undecided, passing.findings.metrics | measures)
+    record = _judged(
+        checks, undecided, passing.findings.metrics | measures, passing.findings.requirements
+    )
     return {
         **record,
         "reason": record["reason"] or note or None,

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from os import PathLike
 from pathlib import Path
@@ -98,7 +99,12 @@ def _totals(counts: Iterable[dict[str, int]]) -> dict[str, int]:
     total = {
         verdict: sum(c[verdict] for c in listed) for verdict in ("passed", "failed", "invalid")
     }
-    return {"tests": sum(total.values()), "failures": total["failed"], "errors": total["invalid"]}
+    skipped = sum(c.get("skipped", 0) for c in listed)
+    return {
+        "tests": sum(total.values()) + skipped,
+        "failures": total["failed"],
+        "errors": total["invalid"],
+    }
 
 
 def write_junit(campaign: Campaign) -> None:
@@ -106,7 +112,7 @@ def write_junit(campaign: Campaign) -> None:
     unfinished = {"passed": 0, "failed": 0, "invalid": int(bool(summary["counts"]["not run"]))}
     with whole_file(campaign.folder / JUNIT) as stream:
         stream.write('<?xml version="1.0" encoding="utf-8"?>\n')
-        totals = _totals([summary["counts"], unfinished])
+        totals = _totals([summary["counts"], unfinished, _counted(summary["requirements"])])
         stream.write(f"<testsuites{_attributes(name=summary['name'], **totals)}>\n")
         for suite in summary["suites"]:
             groups = {g["name"]: g for g in summary["groups"] if g["suite"] == suite["name"]}
@@ -115,6 +121,8 @@ def write_junit(campaign: Campaign) -> None:
             for _, record in zip(range(totals["tests"]), records, strict=False):
                 stream.write(_test_case(summary, groups[record["group"]], record))
             stream.write(" </testsuite>\n")
+        if summary["requirements"]:
+            stream.writelines(_requirement_suite(summary))
         if unfinished["invalid"]:
             stream.write(
                 f" <testsuite{_attributes(name='campaign', **_totals([unfinished]))}>"
@@ -122,6 +130,35 @@ def write_junit(campaign: Campaign) -> None:
                 f"<error{_attributes(message=summary['reason'])}/></testcase></testsuite>\n"
             )
         stream.write("</testsuites>\n")
+
+
+def _junit_verdict(requirement: dict[str, Any]) -> str:
+    if requirement["verdict"] in ("passed", "failed"):
+        return str(requirement["verdict"])
+    return "skipped" if requirement["optional"] else "invalid"
+
+
+def _counted(requirements: list[dict[str, Any]]) -> Counter[str]:
+    return Counter(map(_junit_verdict, requirements))
+
+
+def _requirement_suite(summary: dict[str, Any]) -> Iterator[str]:
+    """Each requirement is a test case of its own, named by its id."""
+    counts = _counted(summary["requirements"])
+    about = _attributes(name="requirements", skipped=counts["skipped"], **_totals([counts]))
+    yield f" <testsuite{about}>\n"
+    for entry in summary["requirements"]:
+        yield f"  <testcase{_attributes(classname='requirements', name=entry['id'])}>"
+        yield f"<properties><property{_attributes(name='text', value=entry['text'])}/></properties>"
+        tags = {"failed": "failure", "invalid": "error", "skipped": "skipped"}
+        if tag := tags.get(_junit_verdict(entry)):
+            message = _attributes(message=f"{entry['id']} {entry['verdict']}: {entry['note']}")
+            replay = (
+                entry["worst"] and f"Replay: {replay_command(summary, {'number': entry['worst']})}"
+            )
+            yield f"<{tag}{message}>{escape(_NOT_IN_XML.sub(' ', replay or ''))}</{tag}>"
+        yield "</testcase>\n"
+    yield " </testsuite>\n"
 
 
 def _test_case(summary: dict[str, Any], group: dict[str, Any], record: Record) -> str:

@@ -20,6 +20,7 @@ from ..files.shipped import (
 from ..scenario.experiment import Experiment
 from ..scenario.keys import LimitsKeys
 from ..scenario.observation import Expectation
+from ..scenario.requirement_keys import Requirements
 from ..scenario.scenario import DEFAULT_SYSTEM, SOCKET, Scenario
 from ..simulation.runner import prepare
 from .axes import MOST_CASES
@@ -37,14 +38,14 @@ def read_suite(text: str, target: Target, is_sweep: bool) -> Suite:
     suite = Suite(file.stem, (keys.description or "").strip(), rated, [], [file])
     reader = _GroupReader(suite, file.parent, keys.system or None, target)
     if isinstance(keys, SweepKeys):
-        suite.groups.append(reader.read(file.stem, keys, {}))
+        suite.groups.append(reader.read(file.stem, keys, {}, None))
         return suite
     problems = Problems()
     for case in keys.cases:
         with problems.collect(case.place):
             if any(group.name == case.name for group in suite.groups):
                 raise BadInputError(f"another case is called {shown(case.name)} too")
-            suite.groups.append(reader.read(case.name, case, keys.set))
+            suite.groups.append(reader.read(case.name, case, keys.set, keys.requirements or None))
     problems.raise_any()
     return suite
 
@@ -74,9 +75,14 @@ class _GroupReader:
         self._suite, self._folder, self._system, self._target = suite, folder, system, target
         self._bases: dict[str, tuple[Scenario, Experiment]] = {}
 
-    def read(self, name: str, keys: GroupKeys, common: dict[str, Text]) -> Group:
-        """Return the checked group. `common` is the `set` that a suite has for all of its cases."""
+    def read(
+        self, name: str, keys: GroupKeys, common: dict[str, Text], shared: Requirements | None
+    ) -> Group:
+        """Return the checked group. A suite has `common` values and `shared` requirements."""
         scenario, base = self._base(keys.scenario or None)
+        for given in filter(None, (shared, keys.requirements or None)):
+            scenario = scenario.with_requirements(given, self._folder)
+        self._suite.files += (f for f in scenario.files if f not in self._suite.files)
         group = Group(self._suite.name, name, scenario, base.built, keys.test or None)
         if isinstance(keys, CaseKeys):
             group.basis, group.source = keys.basis or "", keys.source
@@ -114,7 +120,6 @@ class _GroupReader:
         if start not in self._bases:
             scenario = self._target.read(start)
             self._bases[start] = scenario, prepare(scenario, self._target.built)
-            self._suite.files += scenario.files
         return self._bases[start]
 
     def _expect(self, group: Group, expect: dict[str, LimitsKeys]) -> None:

@@ -11,6 +11,7 @@ from ..files.document import Text
 from ..files.quantities import quantity
 from ..files.schema import Document, Maybe, OneOrMore, Section, Values, one_of, parsed_by
 from ..scenario.keys import LimitsKeys
+from ..scenario.requirement_keys import Requirements
 from .procedures import PROCEDURES
 
 MOST_GROUPS = 1000
@@ -105,6 +106,8 @@ class GroupKeys(Section, frozen=True):
     """One name, whose last passing value becomes the measure `threshold`."""
     expect: dict[str, LimitsKeys] = {}
     """Limits on the metrics and signals of each run, on a test's measures, and on `threshold`."""
+    requirements: Maybe[Requirements] = UNSET
+    """A list of requirements, or the name of a file with one."""
 
     def __post_init__(self) -> None:
         if bool(self.test) == bool(self.scenario):
@@ -143,6 +146,9 @@ class SuiteKeys(Document, frozen=True):
     """The rated range, for values such as `85 % of min`."""
     set: Values = {}
     """Fixed values for all cases. A case's own win, and `--set` overrides both."""
+    requirements: Maybe[Requirements] = UNSET
+    """Requirements for all cases: a list, or the name of a file with one. Each must pass in at
+    least one case, and fail in none."""
 
 
 class SweepKeys(GroupKeys, Document, frozen=True):

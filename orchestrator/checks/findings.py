@@ -11,8 +11,10 @@ from ..scenario.experiment import Experiment
 from .bench_use import BenchUse
 from .check import Check
 from .expectations import judge_expectations
+from .monitor import Tally
 from .notes import notes_on
 from .pacing import overspent, undecided
+from .requirements import RequirementResult, judge_requirements
 
 Verdict = Literal["passed", "failed", "invalid"]
 
@@ -25,6 +27,7 @@ class Findings:
     # Why the run is invalid, if it is.
     reason: str | None
     checks: list[Check]
+    requirements: list[RequirementResult]
     operations: list[Operation]
     # The worst value of each over all operations.
     metrics: dict[str, float | None]
@@ -40,7 +43,12 @@ class Findings:
 
     @property
     def verdict(self) -> Verdict:
-        return verdict_of(self.checks, self.reason)
+        return verdict_of(self.failures, self.reason)
+
+    @property
+    def failures(self) -> list[str]:
+        """A sentence for each check and requirement that failed."""
+        return failures_in(self.checks, self.requirements)
 
     @property
     def simulated_time(self) -> float:
@@ -51,10 +59,15 @@ class Findings:
         return self.simulated_time / self.wall_time if self.wall_time else None
 
 
-def verdict_of(checks: Sequence[Check], invalid_because: str | None) -> Verdict:
+def failures_in(checks: Sequence[Check], requirements: Sequence[RequirementResult]) -> list[str]:
+    missed = sorted((r for r in requirements if r.verdict == "failed"), key=lambda r: r.time or 0)
+    return [found.sentence() for found in missed] + [c.sentence() for c in checks if not c.passed]
+
+
+def verdict_of(failures: Sequence[str], invalid_because: str | None) -> Verdict:
     if invalid_because:
         return "invalid"
-    return "passed" if all(check.passed for check in checks) else "failed"
+    return "failed" if failures else "passed"
 
 
 def bench_use(experiment: Experiment, observed: Observations) -> BenchUse | None:
@@ -68,25 +81,41 @@ def judge(
     experiment: Experiment,
     observed: Observations,
     operations: list[Operation],
+    tallies: Sequence[Tally],
     earlier_checks: Sequence[Check],
     failure: str | None,
+    is_one_of_many: bool,
 ) -> Findings:
-    """`earlier_checks` were made while the run lasted, and `failure` is why it ended early."""
+    """`earlier_checks` were made while the run lasted, and `failure` is why it ended early.
+
+    In a run that `is_one_of_many`, a requirement may be left for another run to exercise.
+    """
     checks = [*earlier_checks, *judge_expectations(experiment, operations, observed.extremes)]
     bench = bench_use(experiment, observed)
+    lateness = observed.pacing and observed.pacing.lateness
+    doubt = lateness.worst if bench and lateness else 0.0
+    requirements = judge_requirements(experiment, tallies, failure is not None, doubt)
+    left_open = [] if failure else [result for result in requirements if result.is_open]
+    needed = [result for result in left_open if not (result.optional or is_one_of_many)]
     reason = (
         failure
         or overspent(observed.pacing, experiment.budget)
         or (undecided(checks, operations) if bench else None)
         or _unmet_precondition(experiment, observed)
     )
+    # A failure often keeps other requirements from being exercised, and it is what matters.
+    if needed and not (reason or failures_in(checks, requirements)):
+        reason = needed[0].sentence()
+    notes = [*(bench.notes() if bench else ()), *notes_on(experiment, observed, failure)]
+    notes += (f"{result.sentence()}." for result in left_open if result.optional)
     return Findings(
         experiment=experiment,
         reason=reason,
         checks=checks,
         operations=operations,
         metrics=worst_metrics(operations, experiment.roles),
-        notes=[*(bench.notes() if bench else ()), *notes_on(experiment, observed, failure)],
+        notes=notes,
+        requirements=requirements,
         steps=observed.tick,
         wall_time=observed.wall_seconds,
         pacing=observed.pacing,

@@ -27,6 +27,7 @@ from .options import (
     OUT,
     PATH,
     REALTIME,
+    REQUIRE,
     SET,
     STEP,
     STOP,
@@ -72,6 +73,7 @@ for _command in (bench, compare, fit, panel, reduce, sweep, test):
 @NO_REPORT
 @REALTIME
 @BENCH
+@REQUIRE
 @click.option(
     "--also",
     multiple=True,

@@ -17,6 +17,7 @@ from .options import (
     NO_REPORT,
     OUT,
     REALTIME,
+    REQUIRE,
     SET,
     STEP,
     USE,
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 
 _MOST_LISTED = 15
 _OPTIONS = (
-    *(OUT, USE, SET, CONTACTOR, BENCH, REALTIME, STEP),
+    *(OUT, USE, SET, CONTACTOR, BENCH, REALTIME, STEP, REQUIRE),
     click.option("--system", metavar="FILE", help="The system that tests start from."),
     click.option("--rated", metavar="MIN-MAX", help="The rated supply range, such as 100V-250V."),
     WORKERS,
@@ -128,7 +129,8 @@ def _print_campaign(campaign: "Campaign", folder: Path) -> None:
     from ..files.formatting import formatted
     from .printing import print_table, print_text, print_verdict, styled
 
-    summary, rows = campaign.summary, []
+    summary = campaign.summary
+    rows: list[Sequence[object]] = []
     for group in summary["groups"]:
         counts = group["counts"]
         worst = next((v for v in ("failed", "invalid") if counts[v]), "passed")
@@ -136,6 +138,19 @@ def _print_campaign(campaign: "Campaign", folder: Path) -> None:
             (group["suite"], group["name"], group["basis"], styled(worst, counts_line(counts)))
         )
     print_table(("Suite", "Cases", "Basis", "Verdicts"), rows)
+    if summary["requirements"]:
+        print()
+        rows = [
+            (
+                r["id"],
+                styled(r["verdict"]),
+                formatted(r["margin"], r["unit"]),
+                counts_line(r["counts"]),
+                r["text"],
+            )
+            for r in summary["requirements"]
+        ]
+        print_table(("Requirement", "Verdict", "Least margin", "Cases", ""), rows, (2,))
     units = {(g["suite"], g["name"]): g["measures"].get("threshold") for g in summary["groups"]}
     thresholds: list[tuple[str, ...]] = []
     failures: list[dict[str, Any]] = []
@@ -157,5 +172,6 @@ def _print_campaign(campaign: "Campaign", folder: Path) -> None:
         print_text(f"{record['number']}. {record['name']}: {record['verdict']}: {record['reason']}")
     if failures:
         print_text(f"Replay the first with: {replay_command(summary, failures[0])}")
+    line = "; ".join(filter(None, (counts_line(summary["counts"]), summary["reason"])))
     mark = " (virtual bench)" if summary["bench"] and summary["bench"]["virtual"] else ""
-    print_verdict(campaign.verdict, counts_line(summary["counts"]) + mark, summary["notes"], folder)
+    print_verdict(campaign.verdict, line + mark, summary["notes"], folder)

@@ -21,6 +21,9 @@ SET = click.option(
 USE = click.option("--use", multiple=True, metavar="C=SOURCE", help="Swap a component's model.")
 BENCH = click.option("--bench", metavar="FILE|virtual", help="A bench in the controller's place.")
 CONTACTOR = click.option("--contactor", metavar="FILE", help="A contactor's parameters and tables.")
+REQUIRE = click.option(
+    "--require", multiple=True, metavar="FILE", help="Add a file of requirements."
+)
 OUT = click.option("--out", type=PATH, metavar="DIR", help="Default: a new folder in results/.")
 WORKERS = click.option("--workers", type=int, metavar="N", help="Default: one for each core.")
 STEP = click.option("--step", metavar="T", help="Base step, such as 50us.")
@@ -67,7 +70,7 @@ def options_from(given: dict[str, Any]) -> "Options":
         use=pairs("--use", given.pop("use")),
         **{
             n: given.pop(n)
-            for n in ("step", "stop", "realtime", "bench", "contactor")
+            for n in ("step", "stop", "realtime", "bench", "contactor", "require")
             if n in given
         },
     )

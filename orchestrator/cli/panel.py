@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from .options import CONTACTOR, INVALID_RUN, PATH, SET, STEP, USE, pairs
+from .options import CONTACTOR, INVALID_RUN, PATH, REQUIRE, SET, STEP, USE, pairs
 
 
 @click.command()
@@ -18,6 +18,7 @@ from .options import CONTACTOR, INVALID_RUN, PATH, SET, STEP, USE, pairs
 @SET
 @CONTACTOR
 @STEP
+@REQUIRE
 @click.option("--bench", metavar="FILE|virtual", help="A bench in the controller's place.")
 @click.option(
     "--layout", type=PATH, default="panel.json", metavar="FILE", help="Default: panel.json."

@@ -14,9 +14,11 @@ from rich.text import Text
 from ..checks.findings import Findings
 from ..files.formatting import formatted
 from ..results.display import (
+    REQUIREMENT_HEADINGS,
     TIMING_HEADINGS,
     metric_rows,
     pacing_line,
+    requirement_rows,
     timing_rows,
     verdict_line,
 )
@@ -25,7 +27,7 @@ _STYLES = {
     "passed": "green",
     "near limit": "yellow",
     "failed": "bold red",
-    "invalid": "bold yellow",
+    **dict.fromkeys(("invalid", "unexercised", "undecided"), "bold yellow"),
 }
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _QUIET_SECONDS = 0.5
@@ -72,6 +74,11 @@ def print_result(findings: Findings, folder: Path) -> None:
     if rows := metric_rows(findings):
         cells = [(*row[:4], styled(row.status), row.note) for row in rows]
         print_table(("Metric", "Value", "Limits", "Margin", "Check", ""), cells, (1, 2, 3))
+        print()
+    if listed := requirement_rows(findings):
+        print_table(
+            REQUIREMENT_HEADINGS, ([*row[:4], styled(row[4]), row[5]] for row in listed), (1, 2, 3)
+        )
         print()
     if pacing := findings.pacing:
         if findings.experiment.is_realtime:

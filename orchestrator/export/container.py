@@ -46,6 +46,7 @@ def export_fmu(experiment: Experiment, options: BuildOptions, name: str) -> tupl
         profiles=[],
         roles={},
         expectations=[],
+        requirements=[],
     )
     elements = [
         TIME,

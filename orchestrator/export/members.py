@@ -106,5 +106,7 @@ def stimuli_left_out(experiment: Experiment, target: str) -> Iterator[str]:
 def judging_left_out(experiment: Experiment) -> Iterator[str]:
     if experiment.faults:
         yield f"Faults on inputs: {', '.join(signal.name for signal, _ in experiment.faults)}."
+    if experiment.requirements:
+        yield "`requirements`, which only `chil run` judges."
     if experiment.expectations or experiment.scenario.recorded is not None:
         yield "`expect` and `record`, which only `chil run` acts on."

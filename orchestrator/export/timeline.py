@@ -45,6 +45,7 @@ def timeline(
         experiment,
         events=[replace(e, is_required=False) for e in events],
         expectations=[],
+        requirements=[],
         recorded=[],
         record_every=MOST_TICKS,
         stop=experiment.stop or 0,

@@ -6,7 +6,7 @@ boolean, is `1e3` a number) are never used.
 
 import io
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -31,13 +31,29 @@ class Text:
 
     value: str
     place: Place
+    # The line and column at which a file has it, and its characters there, quotes included.
+    origin: tuple[int, int, str] | None = field(default=None, compare=False, repr=False)
+
+    def place_of(self, index: int) -> Place:
+        """The line and column of one of its characters, as far as they are known."""
+        if self.origin is None:
+            return self.place
+        line, column, raw = self.origin
+        # YAML folds spaces and drops what opens a value, so the rest is counted from the end.
+        marks = [k for k, character in enumerate(raw) if not character.isspace()]
+        if raw[-1:] in "'\"" and not self.value.endswith(raw[-1:]):
+            marks.pop()
+        after = sum(not character.isspace() for character in self.value[index:])
+        at = marks[-min(after, len(marks))] if after else marks[-1] + 1
+        *earlier, last = raw[:at].split("\n")
+        return Place(self.place.source, line + len(earlier), len(last) + (1 if earlier else column))
 
 
 class Node:
     """A value, list or mapping in a file. `what` is what an error calls it."""
 
-    def __init__(self, node: nodes.Node, file: str) -> None:
-        self._node = node
+    def __init__(self, node: nodes.Node, file: str, content: str) -> None:
+        self._node, self._content = node, content
         self.place = Place(file, node.start_mark.line + 1)
 
     @property
@@ -55,14 +71,16 @@ class Node:
     def text(self, what: str) -> Text:
         if not isinstance(self._node, nodes.ScalarNode) or not self._node.value:
             raise self._mismatch(what, "a single value")
-        return Text(self._node.value, self.place)
+        start, end = self._node.start_mark, self._node.end_mark
+        origin = (start.line + 1, start.column + 1, self._content[start.index : end.index])
+        return Text(self._node.value, self.place, origin)
 
     def items(self, what: str) -> list["Node"]:
         if self.is_empty:
             return []
         if not self.is_list:
             raise self._mismatch(what, "a list")
-        return [Node(item, self.place.source) for item in self._node.value]
+        return [Node(item, self.place.source, self._content) for item in self._node.value]
 
     def entries(self, what: str) -> dict[str, "Node"]:
         if self.is_empty:
@@ -71,13 +89,13 @@ class Node:
             raise self._mismatch(what, "a mapping of `name: value`")
         found: dict[str, Node] = {}
         for key_node, value_node in self._node.value:
-            key = Node(key_node, self.place.source).text(f"a key in {what}")
+            key = Node(key_node, self.place.source, self._content).text(f"a key in {what}")
             if key.value in found:
                 first = found[key.value].place.line
                 raise BadInputError(
                     f"{shown(key.value)} is already given in line {first}", key.place
                 )
-            found[key.value] = Node(value_node, self.place.source)
+            found[key.value] = Node(value_node, self.place.source, self._content)
             found[key.value].place = key.place
         return found
 
@@ -109,7 +127,7 @@ def read_document(file: Path) -> Node:
         raise BadInputError(f"not valid YAML: {str(error).splitlines()[0]}", Place(name)) from None
     if root is None:
         raise BadInputError("the file is empty", Place(name, 1))
-    return Node(root, name)
+    return Node(root, name, text)
 
 
 class _BoundedComposer(Composer):

@@ -179,9 +179,11 @@ def _value(node: Node, kind: types.Type, name: str) -> Any:
                 node.text(f"{name} (write `{name}: null` to remove it)")
             return None
         case types.UnionType(members):
-            # The first member is for anything but a mapping, and the last one for a mapping.
+            # The last member is for a mapping, or for a list if it is one. The first has the rest.
             real = [member for member in members if not isinstance(member, types.NoneType)]
-            return _value(node, real[-1 if node.is_mapping else 0], name)
+            last = getattr(real[-1], "type", real[-1])
+            is_last = node.is_mapping or (node.is_list and isinstance(last, types.ListType))
+            return _value(node, real[-1 if is_last else 0], name)
         case types.StructType():
             return _section(node, kind, name)
         case types.DictType():

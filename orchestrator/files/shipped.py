@@ -29,6 +29,10 @@ def shipped_contactors() -> dict[str, Path]:
     return _by_name(FOLDER / "contactors")
 
 
+def shipped_requirements() -> dict[str, Path]:
+    return _by_name(FOLDER / "requirements")
+
+
 def shipped_suites() -> dict[str, Path]:
     return _by_name(FOLDER / "suites")
 

@@ -77,7 +77,9 @@ class Measurement:
         """Run the scenario with these values, and return its traces, or None if it is invalid."""
         experiment = resolve(self.with_values(values), self.built)
         recorded = [experiment.system.signal(name) for name in self.traces]
-        lean = replace(experiment, recorded=recorded, record_every=1, expectations=[])
+        lean = replace(
+            experiment, recorded=recorded, record_every=1, expectations=[], requirements=[]
+        )
         outcome = run_through(lean)
         if outcome.findings.reason:
             return None

@@ -10,6 +10,9 @@ from contactor_hil.fmus import cache, toolchain
 
 from ..scenario.system import Signal
 
+# What an observer may include of the loop's own code.
+_HEADERS = ("observer.h", "ring.h", "formulas.h")
+
 
 @dataclass(frozen=True, eq=False)
 class Observer:
@@ -100,7 +103,7 @@ def _compiled(
     sources: Callable[[], Mapping[str, str]], main: str, *_: object
 ) -> tuple[Path, object]:
     loop = toolchain.read_sources(Path(__file__).parent / "c")
-    headers = {**toolchain.common_headers(), **{n: loop[n] for n in ("observer.h", "ring.h")}}
+    headers = {**toolchain.common_headers(), **{name: loop[name] for name in _HEADERS}}
     library = toolchain.shared_library({**headers, **sources()}, main)
     return library, _stamp(library)
 

@@ -17,6 +17,11 @@ def _record(**kinds: str) -> dict[str, str]:
     return {name: kind[0] for kind, names in kinds.items() for name in names.split()}
 
 
+INSTRUCTION = _record(q="opcode first second", d="number")
+OPCODES = (
+    *("signal", "constant", "add", "subtract", "multiply", "divide", "abs", "root"),
+    *("above", "unequal", "and", "or", "number", "mean", "min"),
+)
 _ACTION = _record(q="slot", d="value")
 # The record of each section of a plan, in order.
 PLAN_RECORDS = {
@@ -31,6 +36,8 @@ PLAN_RECORDS = {
     ),
     "connections": _record(q="source target", d="gain offset", q2="first_mapping mapping_count"),
     "starts": _record(q="slot stage text text_size"),
+    "instructions": INSTRUCTION,
+    "formulas": _record(q="first count"),
     "events": _record(
         q="when.slot when.comparison",
         d="when.threshold when.upper",
@@ -129,6 +136,16 @@ class Mailbox(ctypes.Structure):
     )
 
 
+class Instruction(ctypes.Structure):
+    _fields_ = tuple(
+        (name, c_double if code == "d" else c_int64) for name, code in INSTRUCTION.items()
+    )
+
+
+class Awaited(ctypes.Structure):
+    _fields_ = (("count", c_int64), ("warm_up", c_int64), ("instructions", Instruction * 4096))
+
+
 class Site(ctypes.Structure):
     _fields_ = (("component", c_int64), ("call", c_int64))
 
@@ -156,6 +173,8 @@ class Shared(ctypes.Structure):
         ("thread_sites", Site * 8 * 32),
         ("log_count", c_int64),
         ("log", LogLine * LOG_LINES),
+        ("arrival_value", c_double),
+        ("awaited", Awaited),
         ("schedule", Schedule),
         ("timing", Timing),
         ("extremes", Extremes * 2000),

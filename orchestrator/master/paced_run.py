@@ -9,7 +9,7 @@ from contextlib import suppress
 from contactor_hil.fmus.errors import BadInputError
 
 from ..files.quantities import MOST_TICKS
-from ..scenario.events import Condition
+from ..scenario.conditions.terms import Condition, Threshold
 from ..scenario.experiment import Experiment
 from .failures import InvalidRunError
 from .hooks import Hooks
@@ -53,11 +53,16 @@ class PacedRun(Run):
     ) -> Arrival:
         box = self._shared.waits
         with self._waiting:
-            box.slot, box.comparison, box.threshold, box.upper = condition_fields(until)
+            box.slot, box.comparison, box.threshold, box.upper = self._goal(until)
             box.tick = tick
             if self._deliver(box, Request.WAIT, on_progress, until is None):
                 return Arrival(box.tick, box.value)
-        arrival = self._arrival(until)
+        # The loop has reached its stop. It has judged a formula only if it was asked in time.
+        value = (
+            self.read(until.signal) if isinstance(until, Threshold) else self._shared.arrival_value
+        )
+        arrival = Arrival(self.tick, value)
+        self._shared.arrival_value = 0.0
         if arrival.tick < tick and not (until and until.holds(arrival.value)):
             raise self._ended()
         return arrival

@@ -10,15 +10,17 @@ from contactor_hil.fmus.toolchain import package_folder
 from contactor_hil.fmus.variables import STORAGES
 
 from ..scenario.components import Component
-from ..scenario.events import COMPARISONS, OUTSIDE, Condition
+from ..scenario.conditions.terms import COMPARISONS, OUTSIDE, Condition, Formula
 from ..scenario.experiment import Experiment
 from ..scenario.keys import SOLVERS
 from ..scenario.system import Signal
 from .hooks import Hooks
 from .layout import NONE, PLAN_RECORDS
+from .program import Program
 
 # As `Stage` in plan.h numbers them; all else is set before initialisation.
 _STAGES = {"structuralParameter": 0, "input": 2}
+_COMPARISONS = (*COMPARISONS, OUTSIDE, "formula")
 _RECORDS = {name: struct.Struct("=" + "".join(r.values())) for name, r in PLAN_RECORDS.items()}
 
 
@@ -121,10 +123,13 @@ def make_plan(
     return bytes(plan)
 
 
-def condition_fields(condition: Condition | None) -> tuple[int, int, float, float]:
+def condition_fields(condition: Condition | None, index: int = 0) -> tuple[int, int, float, float]:
+    """`Condition` of plan.h. A formula is known by its index."""
     if condition is None:
         return NONE, 0, 0.0, 0.0
-    comparison = [*COMPARISONS, OUTSIDE].index(condition.comparison)
+    if isinstance(condition, Formula):
+        return index, _COMPARISONS.index("formula"), 0.0, 0.0
+    comparison = _COMPARISONS.index(condition.comparison)
     return condition.signal.slot, comparison, condition.threshold, condition.upper
 
 
@@ -134,7 +139,7 @@ def _add_variables(plan: _Sections, experiment: Experiment, watched: list[Signal
     wanted = [
         *(signal for signal in signals if signal.variable.causality == "output"),
         *watched,
-        *(event.when.signal for event in experiment.events if event.when),
+        *(signal for event in experiment.events if event.when for signal in event.when.signals),
         *experiment.bounded(),
     ]
     polled = {signal.slot for signal in wanted if signal.variable.type != "string"}
@@ -170,7 +175,10 @@ def _add_stimuli(plan: _Sections, experiment: Experiment) -> None:
     for event in experiment.events:
         timing = (event.delay, event.period, event.repeats, event.duration, event.ramp)
         actions = (plan.count("actions"), len(event.actions))
-        plan.add("events", *condition_fields(event.when), *timing, *actions)
+        plan.add("events", *condition_fields(event.when, plan.count("formulas")), *timing, *actions)
+        if isinstance(event.when, Formula):
+            (program := Program()).register_of(event.when.term)
+            plan.add("formulas", plan.extend("instructions", bytes(program)), len(program))
         for signal, value in event.actions:
             plan.add("actions", signal.slot, value)
     times = {id(profile.ticks): profile.ticks for profile in experiment.profiles}

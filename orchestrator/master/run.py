@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from contactor_hil.fmus.errors import BadInputError
 
-from ..scenario.events import Condition
+from ..scenario.conditions.terms import Condition, Formula
 from ..scenario.experiment import Experiment
 from ..scenario.system import Signal
 from . import device, failures
@@ -21,6 +21,7 @@ from .layout import LOADING, MOST_CHANGES, NONE, RING_SIZE, Extremes, Failure, S
 from .plan import condition_fields, make_plan
 from .privileges import Granted
 from .process import keep_worker, take_worker
+from .program import Program, warm_up_of
 from .streams import ObserverLog, Rows, Stream, drain
 from .timing import Pacing, read_pacing
 
@@ -55,7 +56,7 @@ class Change(NamedTuple):
 
 
 class Arrival(NamedTuple):
-    """Where a wait ended, and the value of its condition's signal there."""
+    """Where a wait ended, and its condition's signal or margin there."""
 
     tick: int
     value: float = 0.0
@@ -145,11 +146,21 @@ class Run:
         self, tick: int, until: Condition | None, on_progress: Callable[[int], None] | None = None
     ) -> Arrival:
         with self._timed():
-            self._call("advance", tick, *condition_fields(until), on_progress=on_progress)
-        return self._arrival(until)
+            self._call("advance", tick, *self._goal(until), on_progress=on_progress)
+        return Arrival(self.tick, self._shared.arrival_value)
 
-    def _arrival(self, until: Condition | None) -> Arrival:
-        return Arrival(self.tick, self.read(until.signal) if until else 0.0)
+    def _goal(self, until: Condition | None) -> tuple[int, int, float, float]:
+        """Makes all that the loop needs to wait for a condition ready, and gives its fields."""
+        for source in until.signals if until else ():
+            self.read(source)
+        if isinstance(until, Formula):
+            (program := Program()).register_of(until.term)
+            awaited, code = self._shared.awaited, bytes(program)
+            # A condition's limit on characters keeps it within this.
+            assert len(program) <= len(awaited.instructions)
+            awaited.count, awaited.warm_up = len(program), warm_up_of(until.term)
+            ctypes.memmove(awaited.instructions, code, len(code))
+        return condition_fields(until)
 
     def read(self, source: Signal) -> float:
         variable = source.variable

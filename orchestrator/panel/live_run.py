@@ -9,6 +9,7 @@ from contactor_hil.fmus.errors import BadInputError
 
 from ..checks.findings import bench_use
 from ..checks.pacing import overspent
+from ..checks.requirements import judge_requirements
 from ..files.quantities import MOST_TICKS, Value
 from ..master.run import Change
 from ..master.streams import Stream
@@ -206,10 +207,12 @@ class LiveRun:
         run, experiment = self._live.run, self.experiment
         observed, operations = run.observations(), _latest(self._live.operations(latest=2))
         bench, late = bench_use(experiment, observed), overspent(observed.pacing, experiment.budget)
+        results = judge_requirements(experiment, self._live.tallies(), False, 0.0)
+        failed = (f"{result.sentence()}." for result in results if result.verdict == "failed")
         self.status = {
             "operations": [operation_entry(operation, experiment) for operation in operations],
             "timing": observed.pacing and _brief(observed.pacing),
-            "notes": [*(bench.notes() if bench else ()), *filter(None, [late])],
+            "notes": [*(bench.notes() if bench else ()), *filter(None, [late]), *failed],
         }
         if run.failure:
             self.stop()

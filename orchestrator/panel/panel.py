@@ -19,7 +19,7 @@ from ..files.shipped import find_file, shipped_benches
 from ..master.failures import InvalidRunError
 from ..results.summary import Json
 from ..scenario.scenario import DEFAULT_SYSTEM
-from ..simulation.options import File, Options
+from ..simulation.options import File, Files, Options
 from ..simulation.runner import prepare
 from .layout import read_layout, write_layout
 from .live_run import LiveRun
@@ -51,12 +51,13 @@ class Panel:
         step: float | str | None = None,
         bench: File | None = None,
         contactor: File | None = None,
+        require: Files = (),
         layout: File = DEFAULT_LAYOUT,
         port: int = 0,
     ) -> None:
         self._layout = Path(layout).absolute()
         read_layout(Path(layout))
-        options = Options.given(set, use, step, None, True, bench, contactor)
+        options = Options.given(set, use, step, None, True, bench, contactor, require)
         experiment = prepare(options.read(scenario))
         settings = {name: str(value) for name, value in (set or {}).items()}
         self._origin = Origin(

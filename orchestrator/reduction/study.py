@@ -230,6 +230,7 @@ def _refusal(trials: Trials, trial: Trial) -> str:
         return f"the reduced model fails: {trial.run.findings.reason}"
     if trial.error <= trials.tolerance:
         failed = dict.fromkeys(c.name for c in trial.run.findings.checks if not c.passed)
+        failed |= {r.id: None for r in trial.run.findings.requirements if r.verdict == "failed"}
         return f"the reduced model fails the scenario's expectation of {', '.join(failed)}"
     worst = max(trial.errors, key=lambda name: trial.errors[name])
     return f"{worst} is off by {trial.error:.2%} of its peak, and {trials.tolerance:.2%} is allowed"

@@ -48,6 +48,20 @@ def _check_row(check: Check, show_time: bool) -> Row:
     return Row(check.name, value, check.limits, margin, status, "; ".join(filter(None, notes)))
 
 
+REQUIREMENT_HEADINGS = ("Requirement", "Triggers", "Response", "Margin", "Verdict", "")
+
+
+def requirement_rows(findings: Findings) -> list[tuple[str, ...]]:
+    return [
+        (
+            *(result.id, str(result.triggers), formatted(result.response_time, "s")),
+            *(formatted(result.margin, result.unit), result.verdict),
+            ": ".join(filter(None, (result.text.rstrip("."), result.note))),
+        )
+        for result in findings.requirements
+    ]
+
+
 def timing_rows(pacing: Pacing) -> list[tuple[str, ...]]:
     def spread(name: str, found: Distribution | None) -> list[tuple[str, ...]]:
         times = (found.mean, *found.percentiles.values(), found.worst) if found else ()
@@ -85,10 +99,19 @@ def verdict_line(findings: Findings) -> str:
 
 
 def _outcome(findings: Findings) -> str:
-    total = len(findings.checks)
-    failed = sum(not check.passed for check in findings.checks)
     if findings.reason:
         return findings.reason
-    if not total:
-        return "the scenario expects nothing, so nothing was checked"
-    return f"{failed} of {total} checks failed" if failed else f"{total} of {total} checks met"
+    if any(result.verdict == "failed" for result in findings.requirements):
+        more = len(findings.failures) - 1
+        return findings.failures[0] + f" (and {more} more)" * bool(more)
+    total, failed = len(findings.checks), len(findings.failures)
+    if failed:
+        return f"{failed} of {total} checks failed"
+    met = sum(result.verdict == "passed" for result in findings.requirements)
+    parts = [f"{total} of {total} checks"] * bool(total)
+    parts += [f"{met} of {len(findings.requirements)} requirements"] * bool(findings.requirements)
+    return (
+        f"{' and '.join(parts)} met"
+        if parts
+        else "the scenario expects nothing, so nothing was checked"
+    )

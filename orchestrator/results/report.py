@@ -15,7 +15,15 @@ from bokeh.models.annotations.legends import Legend
 from ..checks.findings import Findings
 from ..master.timing import Pacing
 from ..product.metrics import METRIC_UNITS
-from .display import TIMING_HEADINGS, metric_rows, pacing_line, timing_rows, verdict_line
+from .display import (
+    REQUIREMENT_HEADINGS,
+    TIMING_HEADINGS,
+    metric_rows,
+    pacing_line,
+    requirement_rows,
+    timing_rows,
+    verdict_line,
+)
 from .envelope import Envelope
 from .page import COLOURS, chart, render_page
 from .summary import Json
@@ -38,6 +46,7 @@ def render_report(findings: Findings, provenance: Json, envelope: Envelope) -> s
         run=provenance,
         verdict_line=verdict_line(findings),
         rows=metric_rows(findings),
+        requirements=(REQUIREMENT_HEADINGS, requirement_rows(findings)),
         operations=operations[:_MOST_LISTED_OPERATIONS],
         metrics={n: u for n, u in METRIC_UNITS.items() if any(n in o.metrics for o in operations)},
         unit_of=lambda owner, name: experiment.system.signals[f"{owner}.{name}"].variable.unit,

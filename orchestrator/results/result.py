@@ -48,6 +48,10 @@ class Result:
         return list(self.summary["checks"])
 
     @property
+    def requirements(self) -> list[dict[str, Any]]:
+        return list(self.summary.get("requirements", ()))
+
+    @property
     def operations(self) -> list[dict[str, Any]]:
         return list(self.summary["operations"])
 
@@ -62,6 +66,7 @@ class Result:
 
     def __repr__(self) -> str:
         failed = [check["name"] for check in self.checks if not check["passed"]]
+        failed += (found["id"] for found in self.requirements if found["verdict"] == "failed")
         detail = self.summary["reason"] or ", ".join(failed)
         return f"<Result of {self.summary['scenario']}: {self.verdict}{detail and ': ' + detail}>"
 

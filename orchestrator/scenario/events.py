@@ -1,38 +1,16 @@
-"""Events and conditions, in slots and ticks."""
+"""Events, in slots and ticks."""
 
-import re
 from dataclasses import dataclass
-from fractions import Fraction
-from operator import eq, ge, gt, le, lt, ne
 
-from contactor_hil.fmus.errors import BadInputError, Place, located, shown
+from contactor_hil.fmus.errors import BadInputError, Place, located
 
-from ..files.quantities import reading, setting, ticks, truth
-from ..files.text_files import plain
+from ..files.quantities import setting, ticks, truth
+from .conditions.meaning import resolve_condition
+from .conditions.scope import Scope
+from .conditions.terms import Condition
 from .scenario import EventEntry
-from .system import Signal, System
+from .system import Signal
 from .wiring import Drivers
-
-# In the order of `Comparison` in plan.h.
-COMPARISONS = {"<": lt, "<=": le, ">": gt, ">=": ge, "==": eq, "!=": ne}
-# It comes after them there, and only the Python API uses it.
-OUTSIDE = "outside"
-_OPERATOR = re.compile(r"(<=|>=|==|!=|<|>)")
-
-
-@dataclass(frozen=True)
-class Condition:
-    """A comparison of a signal with a threshold. `upper` is only for `OUTSIDE`."""
-
-    signal: Signal
-    comparison: str
-    threshold: float
-    upper: float = 0.0
-
-    def holds(self, value: float) -> bool:
-        if self.comparison == OUTSIDE:
-            return not self.threshold <= value <= self.upper
-        return bool(COMPARISONS[self.comparison](value, self.threshold))
 
 
 @dataclass(frozen=True)
@@ -52,27 +30,8 @@ class Event:
     is_required: bool
 
 
-def resolve_condition(text: str, system: System) -> Condition:
-    text = plain(text)
-    parts = [part.strip() for part in _OPERATOR.split(text)]
-    if len(parts) == 3:
-        signal = system.numeric_signal(parts[0])
-        with located(None, signal.name):
-            return Condition(signal, parts[1], reading(parts[2], signal.variable))
-    name = text.removeprefix("not ").strip()
-    if name not in system.signals and (len(parts) > 1 or re.search(r"[\s=]", name)):
-        raise BadInputError(
-            f"{shown(text)} is not a condition. Write `signal`, `not signal` or "
-            f"`signal OP value`, where OP is one of {' '.join(COMPARISONS)}"
-        )
-    signal = system.numeric_signal(name)
-    if signal.variable.type == "real":
-        raise BadInputError(f"{name} is a real number, so compare it, as in `{name} > 0`")
-    return Condition(signal, "!=" if name == text else "==", 0.0)
-
-
-def resolve_event(entry: EventEntry, system: System, drivers: Drivers, step: Fraction) -> Event:
-    options = entry.options
+def resolve_event(entry: EventEntry, scope: Scope, drivers: Drivers) -> Event:
+    options, system, step = entry.options, scope.system, scope.step
 
     def span(key: str, least: int) -> int:
         if key not in options:
@@ -86,10 +45,7 @@ def resolve_event(entry: EventEntry, system: System, drivers: Drivers, step: Fra
         with located(options[key].place, key):
             return truth(options[key].value)
 
-    when = None
-    if "when" in options:
-        with located(options["when"].place):
-            when = resolve_condition(options["when"].value, system)
+    when = resolve_condition(options["when"], scope) if "when" in options else None
     period, duration, ramp = span("every", 1), span("for", 1), span("over", 0)
     if duration and ramp > duration:
         raise BadInputError("the ramp (`over`) lasts longer than the event (`for`)")

@@ -14,6 +14,7 @@ from ..files.document import Text
 from ..files.quantities import base_step, choice, start_value, ticks
 from .budget import Budget, resolve_budget
 from .components import BuiltFmus, load_fmus, resolve_components
+from .conditions.scope import Scope
 from .contactor_values import with_contactor_values, with_field_tables
 from .controller_socket import resolve_bench
 from .events import Event, resolve_event
@@ -27,6 +28,7 @@ from .observation import (
     resolve_recorded,
     resolve_roles,
 )
+from .requirements import Requirement, resolve_requirement
 from .scenario import DEFAULT_SYSTEM, Scenario
 from .system import THE_LOOP, Signal, System
 from .wiring import Connection, Drivers, resolve_connections
@@ -65,12 +67,18 @@ class Experiment:
     plots: dict[str, list[Signal]]
     roles: dict[str, Role]
     expectations: list[Expectation]
+    requirements: list[Requirement]
     bench: Bench | None
     budget: Budget
 
     @property
     def is_realtime(self) -> bool:
         return self.scenario.is_realtime
+
+    @property
+    def scope(self) -> Scope:
+        """The names that a condition can use."""
+        return Scope(self.system, self.roles, self.step)
 
     def role(self, name: str) -> Signal:
         if name not in self.roles:
@@ -157,13 +165,17 @@ def resolve(scenario: Scenario, built: BuiltFmus | None = None) -> Experiment:
             profiles = resolve_profiles(scenario.inputs, system, drivers, step)
     starts = _resolve_starts(scenario, system, drivers, problems)
     starts += [(profile.signal, profile.first_value()) for profile in profiles]
-    events = []
+    by_slot = {signal.slot: value for signal, value in starts}
+    roles = resolve_roles(scenario, system, by_slot, problems)
+    scope, events, requirements = Scope(system, roles, step), [], []
     for event in scenario.events:
         with problems.collect(event.place):
-            events.append(resolve_event(event, system, drivers, step))
+            events.append(resolve_event(event, scope, drivers))
+    for entry in scenario.requirements.values():
+        with problems.collect(entry.place):
+            requirements.append(resolve_requirement(entry, scope))
 
     recorded = resolve_recorded(scenario, system, drivers, problems)
-    by_slot = {signal.slot: value for signal, value in starts}
     bench = None
     with problems.collect():
         bench = resolve_bench(scenario, system, by_slot, step, built)
@@ -184,7 +196,8 @@ def resolve(scenario: Scenario, built: BuiltFmus | None = None) -> Experiment:
         recorded=recorded,
         record_every=spans.get("every", 1),
         plots=resolve_plots(scenario, system, recorded, problems),
-        roles=resolve_roles(scenario, system, by_slot, problems),
+        roles=roles,
+        requirements=requirements,
         expectations=resolve_expectations(scenario, system, problems),
         bench=bench,
         budget=resolve_budget(options, float(step), scenario.bench is not None, problems),

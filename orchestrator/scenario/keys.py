@@ -21,6 +21,7 @@ from ..files.schema import (
     suggested,
 )
 from ..product.metrics import ROLES
+from .requirement_keys import Requirements
 
 ALGORITHMS = ("gauss-seidel", "jacobi")
 # In the order of `Solver` in plan.h. The first is the FMU's own, in co-simulation.
@@ -105,8 +106,7 @@ class EventKeys(Section, frozen=True):
     every: Maybe[Text] = UNSET
     """With `at`: fire again at this interval."""
     when: Maybe[Text] = UNSET
-    """Fire on a condition's rising edge: `signal`, `not signal` or `signal OP value`, with `<`,
-    `<=`, `>`, `>=`, `==` or `!=`."""
+    """Fire on a condition's rising edge, such as `contacts and current < 1 A`."""
     after: Maybe[Text] = UNSET
     """With `when`: wait this long first. Further edges during the wait are ignored."""
     repeat: Maybe[Text] = UNSET
@@ -197,7 +197,8 @@ class ScenarioKeys(SystemKeys, frozen=True):
     """A scenario to go on from, in place of `system`. Events are added to its own, and `expect`
     replaces its own."""
     parameters: Values = {}
-    """Named values. `$name` stands for one in `set`, `events`, `expect`, `step` and `stop`."""
+    """Named values. `$name` stands for one in `set`, `events`, `expect`, `requirements`, `step`
+    and `stop`."""
     stop: Maybe[Text] = UNSET
     """The end of the run, which starts at 0. A run needs it, or `--stop`."""
     inputs: Maybe[InputsKeys] = UNSET
@@ -208,6 +209,9 @@ class ScenarioKeys(SystemKeys, frozen=True):
     """What goes into `signals.csv`."""
     expect: Maybe[dict[str, LimitsKeys]] = UNSET
     """Limits on metrics and signals, by their names."""
+    requirements: Maybe[Requirements] = UNSET
+    """A list of requirements, or the name of a file with one. They are added to those of the
+    scenario that this one goes on from."""
 
     def __post_init__(self) -> None:
         if self.scenario and self.system:

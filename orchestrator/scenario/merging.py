@@ -35,7 +35,7 @@ def with_system(scenario: Scenario, keys: SystemKeys, folder: Path, problems: Pr
                 raise BadInputError(f"{shown(text.value)} is not of the form `a.output -> b.input`")
             connections.append(ConnectionEntry(ends[0], ends[1], text.place))
     return replace(
-        scenario.with_options(keys.texts("system", "scenario", "contactor")),
+        scenario.with_options(keys.texts("system", "scenario", "contactor", "requirements")),
         place=keys.place,
         description=(keys.description or "").strip(),
         connections=connections,
@@ -96,6 +96,9 @@ def with_experiment(
             raise BadInputError(f"a scenario has at most {MOST_EVENTS} events; use `inputs`")
         if sum(len(event.set) for event in keys.events) > MOST_ACTIONS:
             raise BadInputError(f"the events set more than {MOST_ACTIONS} values; use `inputs`")
+    if keys.requirements:
+        with problems.collect(keys.places["requirements"]):
+            scenario = scenario.with_requirements(keys.requirements, folder)
     if keys.record:
         scenario = scenario.with_options(keys.record.texts())
         if keys.record.signals is not UNSET:

@@ -13,6 +13,7 @@ from contactor_hil.fmus.sources import Source
 
 from ..files.document import Text
 from ..product.contactor_file import ContactorFile
+from .requirement_keys import MOST_REQUIREMENTS, Requirements, read_requirements
 
 if TYPE_CHECKING:
     from ..captures.capture import Capture
@@ -22,6 +23,10 @@ DEFAULT_SYSTEM = "contactor"
 SOCKET = "controller"
 MOST_COMPONENTS = 1000
 _LONGEST_FILLED = 10_000
+
+
+def _mentions(condition: Text, component: str) -> bool:
+    return bool(re.search(rf"(?<![\w.]){re.escape(component)}\.", condition.value))
 
 
 @dataclass(frozen=True)
@@ -85,10 +90,29 @@ class EventEntry:
     def without(self, component: str) -> Self | None:
         """Return what is left of this event once a component is gone, if anything is."""
         own, when = f"{component}.", self.options.get("when")
-        if when and when.value.removeprefix("not ").strip().startswith(own):
+        if when and _mentions(when, component):
             return None
         settings = {name: text for name, text in self.settings.items() if not name.startswith(own)}
         return replace(self, settings=settings) if settings else None
+
+
+@dataclass(frozen=True)
+class RequirementEntry:
+    """A requirement as its file gives it. `keys` has its conditions and times."""
+
+    id: str
+    text: str
+    place: Place
+    is_optional: bool
+    keys: Mapping[str, Text]
+
+    def add_to(self, entries: dict[str, "RequirementEntry"]) -> None:
+        """One that comes twice counts once. Another with the same id is refused."""
+        earlier = entries.setdefault(self.id, self)
+        mine, theirs = ({k: text.value for k, text in e.keys.items()} for e in (self, earlier))
+        if (mine, self.is_optional) != (theirs, earlier.is_optional):
+            message = f"another requirement has the id {shown(self.id)}, at {earlier.place}"
+            raise BadInputError(message, self.place)
 
 
 @dataclass(frozen=True)
@@ -134,6 +158,7 @@ class Scenario:
     events: Sequence[EventEntry] = ()
     recorded: Sequence[Text] | None = None
     expectations: Mapping[str, tuple[Place, Mapping[str, Text]]] = field(default_factory=dict)
+    requirements: Mapping[str, RequirementEntry] = field(default_factory=dict)
     contactor: ContactorFile | None = None
     is_realtime: bool = False
     bench: Bench | None = None
@@ -160,6 +185,21 @@ class Scenario:
 
     def with_files(self, *files: Path) -> Self:
         return replace(self, files=(*self.files, *files))
+
+    def with_requirements(self, given: Requirements, folder: Path) -> Self:
+        """Add a list of requirements, or those of a file."""
+        listed, files = read_requirements(given, folder)
+        entries = dict(self.requirements)
+        for keys in listed:
+            entry = RequirementEntry(
+                keys.id.strip(), keys.text.strip(), keys.place, keys.optional, keys.texts()
+            )
+            entry.add_to(entries)
+            if len(entries) > MOST_REQUIREMENTS:
+                raise BadInputError(
+                    f"a run has at most {MOST_REQUIREMENTS} requirements", entry.place
+                )
+        return replace(self.with_files(*files), requirements=entries)
 
     def with_model(self, name: str, source: Source, place: Place) -> Self:
         """Add a component, or swap its model. A swap keeps only the step and the thread."""
@@ -197,6 +237,11 @@ class Scenario:
             self.without_component(name),
             recorded=self.recorded and [s for s in self.recorded if not s.value.startswith(own)],
             expectations={k: v for k, v in self.expectations.items() if not k.startswith(own)},
+            requirements={
+                n: r
+                for n, r in self.requirements.items()
+                if not any(_mentions(t, name) for t in r.keys.values())
+            },
             events=[rest for event in self.events if (rest := event.without(name))],
         )
 
@@ -220,6 +265,7 @@ class Scenario:
             events=[
                 EventEntry(e.place, filled(e.options), filled(e.settings)) for e in self.events
             ],
+            requirements={n: replace(r, keys=filled(r.keys)) for n, r in self.requirements.items()},
             expectations={n: (at, filled(limits)) for n, (at, limits) in self.expectations.items()},
         )
 

@@ -1,6 +1,6 @@
 """What a user chooses for a run, beside its scenario."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike, fspath
 from pathlib import Path
@@ -15,6 +15,7 @@ from ..scenario.reading import read_scenario, swapped
 from ..scenario.scenario import Scenario
 
 File = str | PathLike[str]
+Files = File | Iterable[File]
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Options:
     realtime: bool = False
     bench: str | None = None
     contactor: str | None = None
+    require: Sequence[str] = ()
 
     @classmethod
     def given(
@@ -39,6 +41,7 @@ class Options:
         realtime: bool = False,
         bench: File | None = None,
         contactor: File | None = None,
+        require: Files = (),
     ) -> Self:
         """From the arguments of a public function, which may be numbers and paths."""
         return cls(
@@ -49,6 +52,9 @@ class Options:
             realtime=realtime,
             bench=None if bench is None else fspath(bench),
             contactor=None if contactor is None else fspath(contactor),
+            require=[fspath(require)]
+            if isinstance(require, str | PathLike)
+            else [*map(fspath, require)],
         )
 
     def read(self, file: File) -> Scenario:
@@ -61,6 +67,8 @@ class Options:
         given = {"step": self.step, "stop": self.stop}
         times = {key: Text(t, Place(f"--{key} {t}")) for key, t in given.items() if t is not None}
         scenario = scenario.with_values(values).with_options(times)
+        for name in self.require:
+            scenario = scenario.with_requirements(Text(name, Place(f"--require {name}")), Path())
         scenario = replace(scenario, is_realtime=self.realtime)
         return scenario if self.bench is None else with_bench(scenario, self.bench)
 
@@ -71,4 +79,5 @@ class Options:
             words += (word for name, value in pairs.items() for word in (option, f"{name}={value}"))
         for option in ("contactor", "step", "stop", "bench"):
             words += (f"--{option}", value) if (value := getattr(self, option)) else ()
+        words += (word for name in self.require for word in ("--require", name))
         return words + ["--realtime"] * self.realtime

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from contactor_hil.fmus.errors import BadInputError, located
+from contactor_hil.fmus.errors import BadInputError, Place, located
 
 from ..checks.check import Check
 from ..checks.findings import judge
 from ..checks.metrics import metrics_library, metrics_observer
+from ..checks.monitor import Tally, monitor_library, monitor_observer, tallies_in
+from ..files.document import Text
 from ..files.quantities import Value, setting, ticks
 from ..master.failures import InvalidRunError
 from ..master.paced_run import PacedRun
@@ -23,7 +25,8 @@ from ..results.outcome import Outcome
 from ..results.provenance import provenance_of
 from ..results.recording import Recording
 from ..scenario.components import BuiltFmus
-from ..scenario.events import Condition
+from ..scenario.conditions.meaning import resolve_condition
+from ..scenario.conditions.terms import Condition
 from ..scenario.experiment import Experiment, require_stop, resolve
 from ..scenario.scenario import Scenario
 from .options import File
@@ -62,6 +65,8 @@ def prepare(scenario: Scenario, built: BuiltFmus | None = None) -> Experiment:
         # A failure of these shows when the library is needed.
         pool.submit(loop_library)
         pool.submit(metrics_library)
+        if scenario.requirements:
+            pool.submit(monitor_library)
         return resolve(scenario, built)
 
 
@@ -78,14 +83,20 @@ class Runner:
     """Starts an experiment, drives it, and judges it. Use it in a `with` block.
 
     A call raises `InvalidRunError` once the run has failed, and `finish` then still gives what was
-    found so far.
+    found so far. A run that `is_one_of_many` may leave a requirement for another to exercise.
     """
 
-    def __init__(self, experiment: Experiment, keeping: Keeping = _FINDINGS_ONLY) -> None:
+    def __init__(
+        self,
+        experiment: Experiment,
+        keeping: Keeping = _FINDINGS_ONLY,
+        is_one_of_many: bool = False,
+    ) -> None:
         self.experiment, self._keeping = experiment, keeping
         self._provenance = provenance_of(experiment) if keeping.provenance else {}
         self._metrics = metrics_observer(experiment)
-        self._hooks = hooks_for(experiment, [self._metrics] if self._metrics else [])
+        self._monitor, self._is_one_of_many = monitor_observer(experiment), is_one_of_many
+        self._hooks = hooks_for(experiment, [o for o in (self._metrics, self._monitor) if o])
         self.is_open = self._has_finished_once = self._restarts_when_used = False
         self.restart()
 
@@ -149,9 +160,10 @@ class Runner:
     def tick_after(self, time: Time, name: str = "a time") -> int:
         return self.run.tick + self.ticks(time, name)
 
+    def condition(self, text: str) -> Condition:
+        return resolve_condition(Text(text, Place("the condition")), self.experiment.scope)
+
     def advance_to(self, tick: int, until: Condition | None = None) -> Arrival:
-        if until:
-            self.run.read(until.signal)
         return self.run.advance(tick, until)
 
     def get(self, name: str) -> bool | int | float:
@@ -182,6 +194,11 @@ class Runner:
         rows = self.run.seen_by(self._metrics, latest) if self._metrics else None
         return [] if rows is None else list_operations(rows.tolist(), self.experiment.roles)
 
+    def tallies(self) -> list[Tally]:
+        """What the monitor has counted for each requirement. It is up to date in real time."""
+        rows = self.run.seen_by(self._monitor) if self._monitor else None
+        return [] if rows is None else tallies_in(rows[-1].tolist())
+
     def run_to_stop(self, on_progress: Callable[[int], None] | None = None) -> Outcome:
         """Steps to the stop time and finishes. After Ctrl-C it finishes where it is."""
         try:
@@ -199,12 +216,20 @@ class Runner:
         run = self.run
         with suppress(InvalidRunError):
             run.finish()
-        observed, operations = run.observations(), self.operations()
+        observed, operations, tallies = run.observations(), self.operations(), self.tallies()
         self._recording.open_if_due()
         self.close()
         self._has_finished_once = True
         failure = run.failure or run.objection
-        findings = judge(self.experiment, observed, operations, self.checks, failure)
+        findings = judge(
+            self.experiment,
+            observed,
+            operations,
+            tallies,
+            self.checks,
+            failure,
+            self._is_one_of_many,
+        )
         self.outcome = self._recording.conclude(
             findings, self._provenance, self._keeping.report_if_passed
         )

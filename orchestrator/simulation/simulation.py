@@ -8,8 +8,7 @@ from contactor_hil.fmus.errors import BadInputError
 from ..files.quantities import Value
 from ..product.operations import worst_metrics
 from ..results.result import Result
-from ..scenario.events import resolve_condition
-from .options import File, Options
+from .options import File, Files, Options
 from .runner import Keeping, Runner, prepare
 
 
@@ -34,8 +33,9 @@ class Simulation:
         realtime: bool = False,
         bench: File | None = None,
         contactor: File | None = None,
+        require: Files = (),
     ) -> None:
-        options = Options.given(set, use, step, stop, realtime, bench, contactor)
+        options = Options.given(set, use, step, stop, realtime, bench, contactor, require)
         self._runner = Runner(prepare(options.read(scenario)), Keeping.for_user(out, report))
 
     def __enter__(self) -> Self:
@@ -63,7 +63,7 @@ class Simulation:
         end = experiment.stop if duration is None else runner.tick_after(duration, "duration")
         if end is None:
             raise BadInputError("the scenario has no `stop`, so advance() needs a duration")
-        condition = None if until is None else resolve_condition(until, experiment.system)
+        condition = None if until is None else runner.condition(until)
         arrival = runner.advance_to(end, condition)
         return condition is None or condition.holds(arrival.value)
 

@@ -8,7 +8,7 @@ from ..checks.check import Check, check_values
 from ..checks.metrics import check_metric
 from ..files.formatting import formatted
 from ..master.run import Arrival
-from ..scenario.events import OUTSIDE, Condition
+from ..scenario.conditions.terms import OUTSIDE, Condition, Threshold
 from ..scenario.observation import Expectation
 from ..simulation.runner import Runner
 
@@ -27,16 +27,23 @@ class CheckFailedError(AssertionError):
 
 def await_condition(runner: Runner, goal: Condition, span: int, wish: str) -> int:
     """Steps until the goal holds, for `span` ticks at most. Gives the tick at which it did."""
-    signal, arrival = goal.signal, runner.advance_to(runner.run.tick + span, goal)
+    arrival = runner.advance_to(runner.run.tick + span, goal)
+    note = f"{wish} within {formatted(runner.experiment.time(span), 's')}"
+    if isinstance(goal, Threshold):
+        check = _check_at(runner, _as_limits(goal), arrival, note)
+    else:
+        check = Check(goal.text, time=runner.experiment.time(arrival.tick), note=note)
+    _keep(runner, replace(check, passed=goal.holds(arrival.value), margin=None))
+    return arrival.tick
+
+
+def _as_limits(goal: Threshold) -> Expectation:
+    signal = goal.signal
     low = goal.threshold if goal.comparison in (">", ">=", "==") else None
     high = goal.threshold if goal.comparison in ("<", "<=", "==") else None
     if signal.variable.type == "boolean" and goal.comparison == "!=":
         low = high = 1 - goal.threshold
-    expected = Expectation(signal.name, signal, signal.variable.unit, low, high)
-    note = f"{wish} within {formatted(runner.experiment.time(span), 's')}"
-    check = _check_at(runner, expected, arrival, note)
-    _keep(runner, replace(check, passed=goal.holds(arrival.value), margin=None))
-    return arrival.tick
+    return Expectation(signal.name, signal, signal.variable.unit, low, high)
 
 
 def expect_until(runner: Runner, expected: Expectation, end: int, note: str) -> None:
@@ -48,7 +55,7 @@ def expect_until(runner: Runner, expected: Expectation, end: int, note: str) -> 
         return
     low = -math.inf if expected.min is None else expected.min
     high = math.inf if expected.max is None else expected.max
-    arrival = runner.advance_to(end, Condition(expected.signal, OUTSIDE, low, high))
+    arrival = runner.advance_to(end, Threshold(expected.signal, OUTSIDE, low, high))
     _keep(runner, _check_at(runner, expected, arrival, note))
 
 

@@ -5,7 +5,6 @@ from contactor_hil.fmus.errors import BadInputError, Place, unknown
 from ..files.document import Text
 from ..files.quantities import Value
 from ..product.metrics import HOLDING
-from ..scenario.events import resolve_condition
 from ..scenario.faults import INPUT_FAULTS, MODEL_FAULTS
 from ..scenario.observation import resolve_expectation
 from ..scenario.system import Signal
@@ -49,7 +48,7 @@ class Contactor(Simulation):
     def wait_until(self, condition: str, within: Time = "2 s", *, note: str = "") -> float:
         """Gives the time at which the condition held, or fails the test."""
         runner = self._runner
-        goal = resolve_condition(condition, runner.experiment.system)
+        goal = runner.condition(condition)
         wish = note or f"`{condition}` must hold"
         return runner.experiment.time(
             await_condition(runner, goal, runner.ticks(within, "within"), wish)

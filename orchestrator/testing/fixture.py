@@ -1,11 +1,12 @@
 """One test's use of the contactor: from pytest's options to its verdict."""
 
+import json
 import re
 import shutil
 import zlib
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,7 @@ from ..simulation.runner import Keeping, Runner, prepare
 from ..simulation.simulation import facade
 from .checking import CheckFailedError
 from .contactor import Contactor
+from .session_summary import REQUIREMENTS
 
 _BUILT: "pytest.StashKey[BuiltFmus]" = pytest.StashKey()
 _RECORD_EVERY = "1 ms"
@@ -49,7 +51,9 @@ class TestRun:
         keeps_passed = bool(config.getoption("chil_keep"))
         keeping = replace(Keeping.for_user(self._folder, True), report_if_passed=keeps_passed)
         self._runner = Runner(
-            prepare(scenario, config.stash.setdefault(_BUILT, BuiltFmus())), keeping
+            prepare(scenario, config.stash.setdefault(_BUILT, BuiltFmus())),
+            keeping,
+            is_one_of_many=True,
         )
         self.contactor = facade(Contactor, self._runner)
 
@@ -78,6 +82,10 @@ class TestRun:
 def _amend(report: pytest.TestReport, findings: Findings) -> None:
     if findings.bench and findings.bench.is_virtual:
         report.user_properties.append(("bench", "virtual"))
+    if findings.requirements:
+        # As text it reaches the session's summary through xdist, and JUnit XML.
+        results = [asdict(result) for result in findings.requirements]
+        report.user_properties.append((REQUIREMENTS, json.dumps(results)))
     if findings.verdict == "invalid":
         # pytest and JUnit call it an error only if it did not come from the test's own call.
         report.when, report.outcome = "setup", "failed"
@@ -85,7 +93,7 @@ def _amend(report: pytest.TestReport, findings: Findings) -> None:
         vars(report).pop("wasxfail", None)
     elif findings.verdict == "failed" and report.passed:
         report.outcome = "failed"
-        report.longrepr = "\n".join(c.sentence() for c in findings.checks if not c.passed)
+        report.longrepr = "\n".join(findings.failures)
 
 
 def _add_line(report: pytest.TestReport, line: str) -> None:
@@ -130,6 +138,7 @@ def _scenario_for(item: pytest.Item) -> Scenario:
             realtime=config.getoption("chil_realtime"),
             bench=_path_option(config, "bench"),
             contactor=_path_option(config, "contactor"),
+            require=_required_files(config),
         )
         found = options.read(scenario or _path_option(config, "system") or DEFAULT_SYSTEM)
     found = found.with_options({"every": Text(_RECORD_EVERY, Place("record")), **found.options})
@@ -144,6 +153,11 @@ def _pairs(config: pytest.Config, name: str) -> dict[str, Any]:
             # The project's usual firmware is then the one on the card.
             del stored[SOCKET]
     return {**stored, **assignments(f"--chil-{name}", config.getoption(f"chil_{name}") or ())}
+
+
+def _required_files(config: pytest.Config) -> list[str]:
+    stored = (_from(config.rootpath, name) for name in config.getini("chil_require"))
+    return [*stored, *(config.getoption("chil_require") or ())]
 
 
 def _is_real_bench(config: pytest.Config) -> bool:

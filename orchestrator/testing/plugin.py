@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from .session_summary import SessionSummary
+
 if TYPE_CHECKING:
     from .contactor import Contactor
 
@@ -12,6 +14,10 @@ _RUN: pytest.StashKey[Any] = pytest.StashKey()
 _OPTIONS = {
     "use": ("C=SOURCE", "Swap a component's model, as in controller=firmware.c."),
     "set": ("C.VAR=VALUE", "Set a start value."),
+    "require": (
+        "FILE",
+        "Add a file of requirements. Each must pass in one test, and fail in none.",
+    ),
     "bench": ("FILE|virtual", "Put a bench in the controller's place."),
     "system": ("FILE", "The system to start from. Default: contactor."),
     "contactor": ("FILE", "The contactor file to use."),
@@ -23,7 +29,7 @@ _OPTIONS = {
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("chil", "contactor-hil")
     for name, (metavar, text) in _OPTIONS.items():
-        kind: Any = "linelist" if "=" in metavar else "string"
+        kind: Any = "linelist" if name in ("use", "set", "require") else "string"
         group.addoption(f"--chil-{name}", action="append", metavar=metavar, help=text)
         parser.addini(f"chil_{name}", text, kind)
     group.addoption("--chil-realtime", action="store_true", help="Keep in step with the clock.")
@@ -34,6 +40,7 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", "contactor(scenario, set, use): how the fixture `contactor` starts"
     )
+    config.pluginmanager.register(SessionSummary(bool(config.getoption("chil_require"))))
 
 
 @pytest.fixture

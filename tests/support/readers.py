@@ -29,8 +29,8 @@ def scenario_of(text):
 
 
 @cache
-def system():
-    return resolved("contactor").system
+def scope():
+    return resolved("contactor").scope
 
 
 def magnet(text):

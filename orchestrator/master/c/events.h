@@ -2,7 +2,7 @@
 #ifndef EVENTS_H
 #define EVENTS_H
 
-#include "system.h"
+#include "conditions.h"
 
 typedef struct {
     int64_t due, restore_at, fired_at;
@@ -20,6 +20,7 @@ typedef struct {
 } Ramp;
 
 typedef struct {
+    Conditions *conditions;
     EventState *states;
     ActionState *actions;
     Ramp *ramps;
@@ -28,8 +29,9 @@ typedef struct {
     int64_t pending_count, ramp_count, conditional_count, next_due, holds;
 } Events;
 
-static bool events_open(Events *events, System *system) {
+static bool events_open(Events *events, System *system, Conditions *conditions) {
     const Plan *plan = &system->plan;
+    events->conditions = conditions;
     if (!ALLOCATE(system, events->states, plan->events_count) ||
         !ALLOCATE(system, events->conditional, plan->events_count) ||
         !ALLOCATE(system, events->actions, plan->actions_count) ||
@@ -41,7 +43,7 @@ static bool events_open(Events *events, System *system) {
         const PlanEvent *event = &plan->events[k];
         bool timed = event->when.slot == NONE;
         /* A condition that holds from the start has had no rising edge. */
-        bool holds = !timed && condition_holds(&event->when, system->shared->values);
+        bool holds = !timed && condition_holds(events->conditions, &event->when, system->shared);
         events->states[k] = (EventState){timed ? event->delay : NEVER, NEVER, NONE, holds, false};
         if (!timed) events->conditional[events->conditional_count++] = k;
         system->shared->firings[k] = 0;
@@ -161,7 +163,7 @@ static inline void watch_conditions(Events *events, System *system, int64_t tick
         const PlanEvent *event = &system->plan.events[events->conditional[k]];
         EventState *state = &events->states[events->conditional[k]];
         if (state->spent) continue;
-        bool holds = condition_holds(&event->when, system->shared->values);
+        bool holds = condition_holds(events->conditions, &event->when, system->shared);
         if (holds && !state->was_true && state->due == NEVER && state->fired_at != tick) {
             state->due = tick + event->delay;
             state->spent = !event->repeats;

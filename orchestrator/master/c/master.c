@@ -16,12 +16,16 @@
 
 typedef struct {
     System system;
+    Conditions conditions;
     Events events;
     int64_t *profile_rows;
     Stream streams[STREAM_COUNT];
     Observers observers;
     Pacer pacer;
     Threads threads;
+    /* In a paced run: the number of the wait that is being served, and its condition. */
+    int64_t wait_number;
+    Condition wait_goal;
     int64_t tick;
     double time;
 } Master;
@@ -43,19 +47,25 @@ static inline void arrive(Master *master, int64_t tick) {
 
 static inline void record(Master *master, bool is_last) {
     System *system = &master->system;
+    if (UNLIKELY(master->conditions.has_windows)) conditions_record(&master->conditions, system->shared->values);
+    observers_record(&master->observers, is_last);
     extremes_update(system->shared, &system->plan, master->time);
     streams_record(master->streams, &system->plan, system->shared->values, master->tick,
                    master->time, is_last);
 }
 
-static inline bool is_reached(const Condition *goal, const Shared *shared) {
-    return goal->slot != NONE && condition_holds(goal, shared->values);
+static inline bool is_reached(Master *master, const Condition *goal) {
+    return goal->slot != NONE && condition_holds(&master->conditions, goal, master->system.shared);
+}
+
+static inline double value_of(Master *master, const Condition *goal) {
+    return goal->slot == NONE ? 0.0 : condition_value(&master->conditions, goal, master->system.shared);
 }
 
 /* False if it was interrupted, or failed. */
 __attribute__((noinline)) static bool step_freely(Master *master, int64_t until, Condition goal) {
     Shared *shared = master->system.shared;
-    while (master->tick < until && !is_reached(&goal, shared)) {
+    while (master->tick < until && !is_reached(master, &goal)) {
         if (atomic_load_explicit(&shared->interrupt, memory_order_relaxed)) return false;
         record(master, false);
         if (!(UNLIKELY(master->threads.count) ? threads_step(&master->threads, &master->system, master->tick)
@@ -95,17 +105,22 @@ static inline void serve_mailboxes(Master *master) {
         atomic_store_explicit(&change->answered, number, memory_order_release);
     }
     if ((number = open_request(wait))) {
-        const Condition goal = {wait->slot, wait->comparison, wait->threshold, wait->upper};
-        if (master->tick < wait->tick && !is_reached(&goal, shared)) return;
+        if (number != master->wait_number) {
+            const Condition goal = {wait->slot, wait->comparison, wait->threshold, wait->upper};
+            master->wait_goal = conditions_await(&master->conditions, shared, goal);
+            master->wait_number = number;
+        }
+        if (master->tick < wait->tick && !is_reached(master, &master->wait_goal)) return;
         wait->tick = master->tick;
-        wait->value = goal.slot == NONE ? 0.0 : shared->values[goal.slot];
+        wait->value = value_of(master, &master->wait_goal);
+        conditions_await(&master->conditions, shared, (Condition){.slot = NONE});
         atomic_store_explicit(&wait->answered, number, memory_order_release);
     }
 }
 
 static void step_paced(Master *master, int64_t until, Condition goal) {
     System *system = &master->system;
-    while (master->tick < until && !is_reached(&goal, system->shared)) {
+    while (master->tick < until && !is_reached(master, &goal)) {
         int64_t tick = master->tick;
         pacer_begin_step(&master->pacer, &system->plan, tick);
         serve_mailboxes(master);
@@ -119,9 +134,13 @@ static void step_paced(Master *master, int64_t until, Condition goal) {
 /* Steps to the tick `until`, or until the condition holds, if it has a slot. */
 EXPORT void chil_advance(Master *master, int64_t until, int64_t slot, int64_t comparison,
                          double threshold, double upper) {
-    const Condition goal = {slot, comparison, threshold, upper};
+    Shared *shared = master->system.shared;
+    const Condition goal = conditions_await(&master->conditions, shared, (Condition){slot, comparison, threshold, upper});
+    if (shared->failure) return;
     if (master->system.plan.pacing_count) step_paced(master, until, goal);
     else step_freely(master, until, goal);
+    /* A run in real time may reach its stop while a wait is still open. */
+    shared->arrival_value = value_of(master, open_request(&shared->waits) == master->wait_number && master->wait_number ? &master->wait_goal : &goal);
 }
 
 static bool prepare(Master *master, const char *bytes, int64_t size) {
@@ -155,7 +174,8 @@ EXPORT Master *chil_open(const char *plan, int64_t size, Shared *shared, int64_t
     System *system = &master->system;
     system->shared = shared;
     if (prepare(master, plan, size) && system_initialize(system, folder) &&
-        events_open(&master->events, system) && threads_open(&master->threads, system) &&
+        conditions_open(&master->conditions, system) &&
+        events_open(&master->events, system, &master->conditions) && threads_open(&master->threads, system) &&
         observers_open(&master->observers, system)) {
         find_plain_components(system);
         for (int64_t k = 0; k < system->plan.faults_count; k++)
@@ -175,6 +195,7 @@ EXPORT void chil_finish(Master *master) {
 EXPORT void chil_close(Master *master) {
     if (!master) return;
     observers_close(&master->observers);
+    conditions_close(&master->conditions);
     threads_close(&master->threads);
     system_close(&master->system);
     free(master);

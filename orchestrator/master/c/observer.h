@@ -1,9 +1,11 @@
 /* The hook through which a library watches every step of the loop. hooks.py describes one to the master.
 
    An observer reads the master's buffer, and writes only the slots that are set aside for
-   observers. It exports the functions below, of which the last two are optional. */
+   observers. It exports the functions below, of which all but the first two are optional. */
 #ifndef OBSERVER_H
 #define OBSERVER_H
+
+#include <stdbool.h>
 
 #include "ring.h"
 
@@ -21,6 +23,8 @@ typedef void *ObserverOpen(const void *settings, double *values, ObserverRoom *r
 typedef void ObserverClose(void *self);
 /* Called at each tick once its events are applied, and again whenever a value is set from outside. */
 typedef void ObserverReact(void *self, double time);
+/* Called once for each tick, with the values that it is left with. The last one ends the run. */
+typedef void ObserverRecord(void *self, bool is_last);
 /* Called after each step of a paced loop, with the seconds by which that step began late. */
 typedef void ObserverPaced(void *self, double lateness);
 

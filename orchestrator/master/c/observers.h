@@ -7,6 +7,7 @@
 typedef struct {
     void *self;
     ObserverReact *react;
+    ObserverRecord *record;
     ObserverPaced *paced;
     ObserverClose *close;
     void *library;
@@ -31,6 +32,7 @@ static bool observers_open(Observers *observers, System *system) {
         *observer = (Observer){
             open(plan->numbers + plan->observers[k].settings, shared->values, &shared->observers[k]),
             (ObserverReact *)library_symbol(library, "observer_react"),
+            (ObserverRecord *)library_symbol(library, "observer_record"),
             (ObserverPaced *)library_symbol(library, "observer_paced"),
             (ObserverClose *)library_symbol(library, "observer_close"),
             library,
@@ -43,6 +45,11 @@ static bool observers_open(Observers *observers, System *system) {
 static inline void observers_react(Observers *observers, double time) {
     EACH_OBSERVER(observers, observer)
         if (observer->react) observer->react(observer->self, time);
+}
+
+static inline void observers_record(Observers *observers, bool is_last) {
+    EACH_OBSERVER(observers, observer)
+        if (observer->record) observer->record(observer->self, is_last);
 }
 
 static inline void observers_paced(Observers *observers, double lateness) {

@@ -11,6 +11,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "formulas.h"
+
 #define NONE (-1)
 #define NEVER INT64_MAX
 
@@ -21,7 +23,7 @@ typedef enum {
 } Type;
 typedef enum { OWN_SOLVER, RK4, EULER, CVODE } Solver;
 typedef enum { CONFIGURING, BEFORE_INITIALIZING, WHILE_INITIALIZING } Stage;
-typedef enum { BELOW, AT_MOST, ABOVE, AT_LEAST, EQUAL, UNEQUAL, OUTSIDE } Comparison;
+typedef enum { BELOW, AT_MOST, ABOVE, AT_LEAST, EQUAL, UNEQUAL, OUTSIDE, FORMULA } Comparison;
 
 typedef struct {
     double step_numerator, step_denominator; /* so that no time is a sum of rounded steps */
@@ -59,9 +61,13 @@ typedef struct {
 } PlanStart;
 
 typedef struct {
-    int64_t slot, comparison;
+    int64_t slot, comparison; /* a FORMULA has its index in place of a slot */
     double threshold, upper; /* the second is for OUTSIDE */
 } Condition;
+
+typedef struct {
+    int64_t first, count; /* into the instructions */
+} PlanFormula;
 
 typedef struct {
     Condition when; /* its slot is NONE for a timed event */
@@ -110,6 +116,8 @@ typedef struct {
     SECTION(PlanVariable, variables)                                                               \
     SECTION(PlanConnection, connections)                                                           \
     SECTION(PlanStart, starts)                                                                     \
+    SECTION(Instruction, instructions)                                                             \
+    SECTION(PlanFormula, formulas)                                                                 \
     SECTION(PlanEvent, events)                                                                     \
     SECTION(PlanAction, actions)                                                                   \
     SECTION(PlanProfile, profiles)                                                                 \
@@ -147,19 +155,6 @@ static bool plan_read(Plan *plan, const char *bytes, int64_t size) {
 
 static inline double plan_time(const Plan *plan, int64_t ticks) {
     return (double)ticks * plan->settings->step_numerator / plan->settings->step_denominator;
-}
-
-static inline bool condition_holds(const Condition *condition, const double *values) {
-    double value = values[condition->slot], threshold = condition->threshold;
-    switch (condition->comparison) {
-    case BELOW: return value < threshold;
-    case AT_MOST: return value <= threshold;
-    case ABOVE: return value > threshold;
-    case AT_LEAST: return value >= threshold;
-    case EQUAL: return value == threshold;
-    case OUTSIDE: return value < threshold || value > condition->upper;
-    default: return value != threshold;
-    }
 }
 
 #endif

@@ -5,6 +5,7 @@
 #ifndef SHARED_H
 #define SHARED_H
 
+#include "formulas.h"
 #include "observer.h"
 
 #define MOST_SLOTS (9 << 17)
@@ -14,6 +15,7 @@
 #define MOST_COMPONENTS 1000
 #define MOST_THREADS 32
 #define MOST_OBSERVERS 2
+#define MOST_AWAITED_INSTRUCTIONS 4096
 #define STREAM_COUNT 2
 #define LOG_LINES 32
 #define LINE_SIZE 1024
@@ -100,6 +102,12 @@ typedef struct {
     double value;
 } Mailbox;
 
+/* The formula that a wait is for. */
+typedef struct {
+    int64_t count, warm_up;
+    Instruction instructions[MOST_AWAITED_INSTRUCTIONS];
+} Awaited;
+
 /* The call that a thread is in. */
 typedef struct {
     volatile int64_t component, call;
@@ -118,6 +126,8 @@ typedef struct {
     Site thread_sites[MOST_THREADS][8]; /* only the first of each, to keep them in separate cache lines */
     _Atomic int64_t log_count;
     LogLine log[LOG_LINES];
+    double arrival_value; /* of the condition that the latest advance was for */
+    Awaited awaited;
     Schedule schedule;
     Timing timing;
     Extremes extremes[MOST_BOUNDED];

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import pytest
 from damage import check_read_or_refused, efforts, seeded, value
-from readers import system
+from readers import scope
 
 from contactor_hil import BadInputError
 from contactor_hil.fmus import units
@@ -15,7 +15,7 @@ from contactor_hil.orchestrator.files import quantities
 
 def quantity(rng):
     text = value(rng, rng.choice(("1.5e3 N*s/m", "20 degC", "3 m/s2", "50 us", "5 kg.m-3")))
-    variable = rng.choice(list(system().signals.values())).variable
+    variable = rng.choice(list(scope().system.signals.values())).variable
     with suppress(BadInputError):
         quantities.ticks(text, quantities.base_step("1 ns"))
     with suppress(BadInputError):

@@ -15,10 +15,12 @@ from damage import (
     flow,
     saved,
 )
-from readers import resolved, scenario_of, system
+from readers import resolved, scenario_of, scope
 
 from contactor_hil import BadInputError, build
-from contactor_hil.orchestrator.scenario.events import resolve_condition
+from contactor_hil.fmus.errors import Place
+from contactor_hil.orchestrator.files.document import Text
+from contactor_hil.orchestrator.scenario.conditions.meaning import resolve_condition
 from contactor_hil.orchestrator.scenario.reading import read_scenario
 
 TABLE = (
@@ -54,9 +56,15 @@ def scenario_file(rng):
     resolved(saved("s.yaml", damaged_yaml(rng, SCENARIO)))
 
 
+CONDITIONS = (
+    *("electromagnet.current >= 2.5e3 mA", "not ecc.supply_on", "holding == 1"),
+    "mean(power, 100 ms) <= 4.5 W and not (abs(current * 2 Ohm - 1 V) / 3 > 0.1 or contacts)",
+)
+
+
 def condition(rng):
-    sample = rng.choice(("electromagnet.current >= 2.5e3 mA", "not ecc.supply_on", "holding == 1"))
-    resolve_condition(damaged_text(rng, sample), system())
+    sample = rng.choice(CONDITIONS)
+    resolve_condition(Text(damaged_text(rng, sample), Place("a test")), scope())
 
 
 def input_table(rng):
