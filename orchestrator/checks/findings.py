@@ -86,8 +86,9 @@ def judge(
     failure: str | None,
     is_one_of_many: bool,
 ) -> Findings:
-    """`earlier_checks` were made while the run lasted, and `failure` is why it ended early.
+    """Gives a run its verdict.
 
+    `earlier_checks` were made while it lasted, and `failure` is why it ended early.
     In a run that `is_one_of_many`, a requirement may be left for another run to exercise.
     """
     checks = [*earlier_checks, *judge_expectations(experiment, operations, observed.extremes)]

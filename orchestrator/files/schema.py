@@ -228,7 +228,8 @@ def _mapping(
 
 def _check_length(length: int, kind: types.ListType | types.DictType, name: str) -> None:
     if kind.min_length and not length:
-        raise BadInputError(f"`{name}` needs at least one entry")
+        most = f", and at most {kind.max_length}" if kind.max_length else ""
+        raise BadInputError(f"`{name}` needs at least one entry{most}")
     if kind.max_length and length > kind.max_length:
         raise BadInputError(f"there can be at most {kind.max_length} {name}, not {length}")
 
@@ -251,7 +252,8 @@ def _section(node: Node, kind: types.StructType, name: str) -> Any:
         # This is skipped after an unknown key, which is most likely the missing one, misspelt.
         for key in (key for key in keys if keys[key].required and key not in entries):
             with problems.collect(node.place):
-                raise BadInputError(f"{what} needs `{key}`. {cls.descriptions()[key]}")
+                about = cls.descriptions()[key]
+                raise BadInputError(f"{what} needs `{key}`: {about[0].lower()}{about[1:]}")
     for key in (key for key in entries if key in keys):
         with problems.collect(places[key]):
             values[keys[key].name] = _value(entries[key], keys[key].type, name if is_short else key)

@@ -43,7 +43,7 @@ class Options:
         contactor: File | None = None,
         require: Files = (),
     ) -> Self:
-        """From the arguments of a public function, which may be numbers and paths."""
+        """Makes options from the arguments of a public function, which may be numbers and paths."""
         return cls(
             set={name: str(value) for name, value in (set or {}).items()},
             use={name: fspath(source) for name, source in (use or {}).items()},

@@ -13,7 +13,7 @@ MOST_WORKERS = 1024
 
 
 def worker_count(wanted: int | None) -> int:
-    """By default one for each core that this process may use."""
+    """Checks a wanted number of workers. The default is one for each core that we may use."""
     from loky import cpu_count
 
     if wanted is not None and not 1 <= wanted <= MOST_WORKERS:
@@ -37,7 +37,7 @@ def _start(parent: int, prepare: Callable[..., object], *arguments: object) -> N
 
 
 def process_pool(size: int, prepare: Callable[..., object], *arguments: object) -> Any:
-    """Unlike the standard pool, it does not import the user's script again."""
+    """Starts a pool which, unlike the standard one, does not import the user's script again."""
     from loky import ProcessPoolExecutor
 
     threads = {"OPENBLAS_NUM_THREADS": "1"}

@@ -43,7 +43,6 @@ class Keeping:
     folder: Path | None = None
     # The plotted signals, and with a folder the report.
     plots: bool = False
-    report_if_passed: bool = True
     # Hashing what was run takes longer than a short run does, so it is asked for.
     provenance: bool = False
     # Further signals, for a client that takes them as they come.
@@ -51,7 +50,7 @@ class Keeping:
 
     @classmethod
     def for_user(cls, out: File | None, report: bool) -> Self:
-        """For a run whose result a user gets."""
+        """Keeps all that a user's result needs, in the folder `out` if there is one."""
         folder = None if out is None else Path(out).absolute()
         return cls(folder, report and out is not None, provenance=True)
 
@@ -190,7 +189,7 @@ class Runner:
         return [change, Change(delay, signal, self.run.resting_value(signal))]
 
     def operations(self, latest: int | None = None) -> list[Operation]:
-        """Those so far, or only this many of the latest, and then the one that is under way."""
+        """Gives the finished operations, or the latest of them, and then the one under way."""
         rows = self.run.seen_by(self._metrics, latest) if self._metrics else None
         return [] if rows is None else list_operations(rows.tolist(), self.experiment.roles)
 
@@ -211,7 +210,7 @@ class Runner:
             return outcome
         return self.finish()
 
-    def finish(self) -> Outcome:
+    def finish(self, report_if_passed: bool = True) -> Outcome:
         """Ends the run here, judges it, and writes its files."""
         run = self.run
         with suppress(InvalidRunError):
@@ -230,9 +229,7 @@ class Runner:
             failure,
             self._is_one_of_many,
         )
-        self.outcome = self._recording.conclude(
-            findings, self._provenance, self._keeping.report_if_passed
-        )
+        self.outcome = self._recording.conclude(findings, self._provenance, report_if_passed)
         return self.outcome
 
     def close(self) -> None:

@@ -107,5 +107,5 @@ S = TypeVar("S", bound=Simulation)
 def facade(kind: type[S], runner: Runner) -> S:
     """A `Simulation`, or a subclass of it, that drives a runner which exists already."""
     simulation = kind.__new__(kind)
-    simulation._runner = runner
+    simulation._runner = runner  # noqa: SLF001 (this module owns the class)
     return simulation

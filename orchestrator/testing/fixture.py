@@ -48,8 +48,8 @@ class TestRun:
         name = re.sub(r"[^\w.-]+", "_", item.nodeid, flags=re.ASCII)[-100:]
         self._folder = Path(_path_option(config, "out") or config.rootpath / "results" / "pytest")
         self._folder /= f"{name}-{zlib.crc32(item.nodeid.encode(errors='replace')):08x}"
-        keeps_passed = bool(config.getoption("chil_keep"))
-        keeping = replace(Keeping.for_user(self._folder, True), report_if_passed=keeps_passed)
+        self._keeps_passed = bool(config.getoption("chil_keep"))
+        keeping = Keeping.for_user(self._folder, True)
         self._runner = Runner(
             prepare(scenario, config.stash.setdefault(_BUILT, BuiltFmus())),
             keeping,
@@ -66,7 +66,7 @@ class TestRun:
             elif not error:
                 # The test has caught these itself, as with pytest.raises.
                 runner.checks[:] = [check for check in runner.checks if check.passed]
-            runner.finish()
+            runner.finish(report_if_passed=self._keeps_passed)
         # A fixture that tidies up after the test then gets a contactor that is at rest.
         runner.restart_when_used()
         if runner.outcome:
