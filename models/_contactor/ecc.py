@@ -11,22 +11,24 @@ The default values are those published for the ABB AF370, but for `hold_up_time`
 
 import math
 
-from .._core.continuous import ContinuousModel, Event
+from .._core.continuous import Event
 from .._core.functions import clip
 from .._core.variables import Input, Local, Output, Parameter, State
 from .coil import Coil
+from .pwm_timer import LONG_AGO, PwmTimer
 
 V_MON_GAIN = 2.3e3 / (860e3 + 2.3e3)
 I_MON_GAIN = 0.27
 _POWER_GOOD_VOLTAGE = 20.0
-_LONG_AGO = -1e9
+# In hertz. An indicator that rested at zero would not be seen to cross it.
+_STOPPED = 1e-10
+_USUAL_PWM_FREQUENCY = 20e3
 
 
-class CoilDriver(ContinuousModel):
+class CoilDriver(PwmTimer):
     """Supply, rectifier, switching paths and monitors, for a coil current kept elsewhere."""
 
     supply_on = Input(False, "", "the control supply is switched on")
-    duty = Input(0.0, "1", "PWM duty", min=0, max=1)
     release = Input(False, "", "true freewheels the coil, false demagnetises it")
 
     source_voltage = Output(0.0, "V", "voltage that drives the coil")
@@ -64,7 +66,7 @@ class CoilDriver(ContinuousModel):
 
     supply_angle = State(0.0, "rad", "angle that the supply has turned through")
     filtered_current = State(0.0, "A", "coil current after the I_mon filter")
-    _last_supplied = Local(_LONG_AGO, "s", "when the rectified supply was last above 20 V")
+    _last_supplied = Local(LONG_AGO, "s", "when the rectified supply was last above 20 V")
     _unloaded_voltage = Local(0.0, "V", "the rectified supply without the source's drop")
     _divider_gain = Local(0.0, "1", "V_mon over rectified voltage")
     _divider_time_constant = Local(0.0, "s", "time constant of V_mon")
@@ -74,21 +76,13 @@ class CoilDriver(ContinuousModel):
     def coil_current(self) -> float:
         raise NotImplementedError("a coil driver needs a coil current")
 
-    def on_share(self) -> float:
-        """The share of time for which the PWM transistor conducts just now."""
-        return clip(self.duty, 0.0, 1.0)
-
-    def mean_on_share(self, dt: float) -> float:
-        """The share of the coming step for which the PWM transistor conducts."""
-        return self.on_share()
-
     def prepare(self) -> None:
         self._divider_gain = self.divider_lower / (self.divider_upper + self.divider_lower)
         parallel = self.divider_upper * self._divider_gain
         self._divider_time_constant = parallel * self.divider_capacitance
 
     def outputs(self) -> None:
-        self.drive(self.supply_angle, self.on_share())
+        self.drive(self.supply_angle, self.gate_share())
         self.monitor(self.time)
 
     def drive(self, angle: float, on_share: float) -> None:
@@ -150,6 +144,10 @@ class CoilDriver(ContinuousModel):
         return (
             Event(self._unloaded_voltage - _POWER_GOOD_VOLTAGE, self.lose_supply),
             Event(self._last_supplied + self.hold_up_time - self.time),
+            Event(self._period_end - self.time if self.timer_is_slow() else 1.0, self.start_period),
+            Event(min(self._pulse_end, self._period_end) - self.time),
+            Event(self._period_end - self.time),
+            Event(self.timer_rate() - _STOPPED, self.stop_timer),
         )
 
     def lose_supply(self) -> None:
@@ -158,7 +156,8 @@ class CoilDriver(ContinuousModel):
     def step(self, dt: float) -> None:
         """Take the supply at mid-step, and advance the filters exactly."""
         turn = math.tau * self.supply_frequency * dt
-        self.drive(self.supply_angle + 0.5 * turn, self.mean_on_share(dt))
+        on_share = self.advance_timer(dt)
+        self.drive(self.supply_angle + 0.5 * turn, on_share)
         self.supply_angle += turn
         if self.supply_angle >= math.tau:
             self.supply_angle %= math.tau
@@ -185,7 +184,7 @@ def _relaxed(value: float, target: float, dt: float, time_constant: float) -> fl
 
 
 class Ecc(CoilDriver):
-    """The card's coil circuit, averaged over the PWM period."""
+    """The card's coil circuit, averaged over the PWM period unless the PWM is slow."""
 
     current = Input(0.0, "A", "coil current")
 
@@ -197,19 +196,28 @@ class EccSwitched(Ecc):
     """The card's coil circuit at PWM level.
 
     Each step gets the exact on-time that falls within it, so short pulses do not alias at a
-    long step, and show their ripple at a short one.
+    long step, and show their ripple at a short one. While `pwm_frequency` keeps its default, a
+    controller that tells its own frequency decides.
     """
 
-    pwm_frequency = Parameter(20e3, "Hz", "PWM frequency", min=1, max=1e7)
+    pwm_frequency = Parameter(_USUAL_PWM_FREQUENCY, "Hz", "PWM frequency", min=1, max=1e7)
     carrier = State(0.0, "1", "PWM periods elapsed; each period starts with its pulse")
 
     step_solves_equations = True
 
+    def timer_rate(self) -> float:
+        return self.switching_frequency if self.pwm_frequency == _USUAL_PWM_FREQUENCY else 0.0
+
+    def carrier_rate(self) -> float:
+        return self.timer_rate() if self.timer_rate() > 0.0 else self.pwm_frequency
+
     def on_share(self) -> float:
+        if self.timer_is_slow():
+            return super().on_share()
         return 1.0 if self.carrier % 1.0 < self.duty else 0.0
 
     def mean_on_share(self, dt: float) -> float:
-        periods = self.pwm_frequency * dt
+        periods = self.carrier_rate() * dt
         on_time = self.on_time(self.carrier + periods) - self.on_time(self.carrier)
         return clip(on_time / periods, 0.0, 1.0)
 
@@ -220,17 +228,17 @@ class EccSwitched(Ecc):
 
     def derivatives(self) -> None:
         super().derivatives()
-        self.der.carrier = self.pwm_frequency
+        self.der.carrier = self.carrier_rate()
 
     def events(self) -> tuple[Event, ...]:
-        supply, hold_up = super().events()
+        supply, hold_up, slow_start, slow_pulse_end, slow_end, stop = super().events()
         pulse_start = Event(math.sin(math.pi * self.carrier))
         pulse_end = Event(math.sin(math.pi * (self.carrier - self.duty)))
-        return (supply, hold_up, pulse_start, pulse_end)
+        return (supply, hold_up, slow_start, slow_pulse_end, slow_end, stop, pulse_start, pulse_end)
 
     def step(self, dt: float) -> None:
         super().step(dt)
-        self.carrier += self.pwm_frequency * dt
+        self.carrier += self.carrier_rate() * dt
         self.carrier -= math.floor(self.carrier)
 
 

@@ -12,7 +12,6 @@ from filelock import FileLock, Timeout
 
 from contactor_hil.fmus import cache
 from contactor_hil.fmus.errors import BadInputError, Place, Problems
-from contactor_hil.fmus.sources import folder_digest
 from contactor_hil.fmus.writing import whole_file
 
 from ..controllers.turns import is_exclusive, turn_at
@@ -20,6 +19,7 @@ from ..results.folders import REPORT, SUMMARY, refuse_other_results, write_summa
 from ..simulation.pool import worker_count
 from .axes import MOST_CASES
 from .cases import Cases
+from .fingerprint import fingerprint
 from .journal import Journal
 from .knob_reader import Target
 from .overview import Worst, summarise_campaign
@@ -51,25 +51,6 @@ def command_line(files: Sequence[str], target: Target, is_sweep: bool) -> str:
     for option, value in (("--system", target.system), ("--rated", target.rated)):
         words += (option, value) if value else ()
     return shlex.join(words)
-
-
-def _fingerprint(cases: Cases) -> str:
-    """Return a digest of all that decides the results. Files count by content, not by path."""
-    choices = [
-        (
-            g.suite,
-            g.name,
-            g.scenario.is_realtime,
-            [(k.target, c.text.value) for k, c in g.fixed],
-            {name: text.value for name, text in g.scenario.options.items()},
-            {name: part.source.name for name, part in g.scenario.components.items()},
-        )
-        for g in cases.groups
-    ]
-    command = repr((choices, [suite.rated for suite in cases.suites]))
-    files = (file.read_bytes() for suite in cases.suites for file in suite.files)
-    fmus = sorted(fmu.folder.name for fmu in cases.groups[0].built.values())
-    return cache.digest(folder_digest(Path(__file__).parent.parent), command, *files, *fmus)
 
 
 def _runs_alone(cases: Cases) -> bool:
@@ -104,9 +85,7 @@ def run_campaign(
                     timeout=0,
                 )
             )
-            journal = stack.enter_context(
-                closing(Journal(folder, _fingerprint(cases), cases.count))
-            )
+            journal = stack.enter_context(closing(Journal(folder, fingerprint(cases), cases.count)))
             if journal.done:
                 logging.getLogger(__name__).info(
                     "Resuming: %d of %d cases are done", journal.done, cases.count

@@ -28,6 +28,7 @@ from .observation import (
     resolve_recorded,
     resolve_roles,
 )
+from .pwm_wiring import with_pwm_frequency
 from .requirements import Requirement, resolve_requirement
 from .scenario import DEFAULT_SYSTEM, Scenario
 from .system import THE_LOOP, Signal, System
@@ -133,7 +134,7 @@ def resolve(scenario: Scenario, built: BuiltFmus | None = None) -> Experiment:
     built = BuiltFmus() if built is None else built
     scenario = with_field_tables(scenario.with_parameters_filled())
     fmus = load_fmus(scenario, built)
-    scenario = with_contactor_values(scenario, fmus)
+    scenario = with_pwm_frequency(with_contactor_values(scenario, fmus), fmus)
     options = {**_defaults(scenario, fmus), **scenario.options}
     with located(options["step"].place, "step"):
         step = base_step(options["step"].value)

@@ -10,6 +10,7 @@ from contactor_hil.fmus.errors import BadInputError, Place, Problems, located, s
 from ..files.document import Text
 from ..files.quantities import quantity, reading
 from ..product.metrics import CONTACT_LATCHES, HOLDING, IMPACT_LATCHES, METRICS, ROLES
+from .pwm_wiring import FREQUENCY_INPUT
 from .scenario import Scenario
 from .system import Signal, System
 from .wiring import Drivers
@@ -50,7 +51,11 @@ def resolve_recorded(
         if signal.variable.causality in ("input", "output") and signal.variable.type != "string"
     ]
     if scenario.recorded is None:
-        recorded = {s.name: s for s in ports if s.name not in drivers.connected}
+        recorded = {
+            s.name: s
+            for s in ports
+            if s.name not in drivers.connected and s.variable.name != FREQUENCY_INPUT
+        }
     else:
         recorded = {}
         for pattern in scenario.recorded:
