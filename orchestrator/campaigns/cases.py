@@ -99,11 +99,12 @@ class Group:
 def _number(choice: Choice, experiment: Experiment) -> float:
     if choice.number is not None:
         return choice.number
-    frequency = experiment.start_of("ecc.supply_frequency")
+    start = experiment.start_of(experiment.role("supply_frequency").name)
+    frequency = experiment.roles["supply_frequency"].in_si(float(start or 0))
     cycles = cycles_in(choice.text.value) or 0
     if not frequency or cycles <= 0:
         raise BadInputError(f"{choice.label} needs AC, and a count above zero", choice.text.place)
-    return cycles / float(frequency)
+    return cycles / frequency
 
 
 @dataclass

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from contactor_hil.fmus.errors import BadInputError, Place, Problems
 
 from ..files.document import Text
+from ..product.metrics import TEST_ROLES
 from ..scenario.components import BuiltFmus
 from ..scenario.experiment import Experiment
 from ..scenario.scenario import Scenario
@@ -29,7 +30,8 @@ class Target:
 
     def read(self, file: str) -> Scenario:
         """Read a scenario with these options. Short names in `--set` are left to each case."""
-        variables = {n: v for n, v in self.options.set.items() if "." in n}
+        given = self.options.set.items()
+        variables = {n: v for n, v in given if "." in n and n.partition(".")[0] not in TEST_ROLES}
         return replace(self.options, set=variables).read(file)
 
 
@@ -79,7 +81,8 @@ class KnobReader:
 
     def read_varied(self, keys: GroupKeys, target: Target) -> None:
         group = self._group
-        taken = {SHORT_NAMES.get(name, name): f"--set {name}" for name in target.options.set}
+        given = target.options.set
+        taken = {k.target: f"--set {k.name}" for k, _ in group.fixed if k.name in given}
         taken.update({name: f"--use {name}" for name in target.options.use})
         for name, axis in keys.grid.items():
             with self._problems.collect(name.place):

@@ -12,15 +12,18 @@ from ..files.document import Text
 from ..files.formatting import formatted
 from ..files.quantities import check_value, plain_variable, quantity, reading, unit_of
 from ..files.text_files import plain
+from ..product.metrics import TEST_ROLES
 from ..scenario.experiment import Experiment
+from ..scenario.naming import FAULT_NAMES, find_signal
 
+# Each stands for a role, or for a fault of a model.
 SHORT_NAMES = {
-    "voltage": "ecc.supply_voltage",
-    "frequency": "ecc.supply_frequency",
-    "phase": "ecc.supply_phase",
-    "temperature": "electromagnet.coil_temperature",
-    "tilt": "mechanics.mounting_angle",
-    "plc_control": "controller.plc_control",
+    "voltage": "supply_voltage",
+    "frequency": "supply_frequency",
+    "phase": "supply_phase",
+    "temperature": "coil_temperature",
+    "tilt": "mounting_angle",
+    **{name: name for name in (*TEST_ROLES, *FAULT_NAMES) if "." not in name},
 }
 _OF_RATED = re.compile(r"(?:(.+?) of )?(min|max)", re.IGNORECASE)
 _CYCLES = re.compile(r"(.+?) ?cycles?", re.IGNORECASE)
@@ -107,7 +110,7 @@ def find_knob(
     if "." not in name and name not in SHORT_NAMES:
         choices = (*settings, *scenario.parameters, *SHORT_NAMES, *scenario.components)
         raise BadInputError(f"{unknown('name', name, choices)}, or a component.variable")
-    signal = base.system.signal(SHORT_NAMES.get(name, name))
+    signal = find_signal(SHORT_NAMES.get(name, name), base)
     base.drivers.check_writable(signal, while_running=False)
     starts = {s.slot: value for s, value in (*base.starts, *base.faults)}
     variable = replace(signal.variable, start=starts.get(signal.slot, signal.variable.start))

@@ -47,7 +47,7 @@ class Procedure:
 def _command(contactor: Contactor, runner: Runner) -> str:
     """Return the name of the command signal. Under PLC control, switch the supply on first."""
     name = runner.experiment.role("command").name
-    if name != "ecc.supply_on":
+    if name != runner.experiment.role("supply_on").name:
         contactor.power_on()
         _contacts_stay(runner, False, runner.tick_after(_AFTERMATH), "it must wait for the PLC")
     return name
@@ -119,20 +119,21 @@ def dip(
 def ramp(
     contactor: Contactor, runner: Runner, criterion: str, duration: float, within: float
 ) -> Measures:
-    top, run = contactor.get("ecc.supply_voltage"), runner.run
-    contactor.set("ecc.supply_level", 0)
+    top, run = runner.read_role("supply_voltage"), runner.run
+    level = runner.experiment.role("supply_level").name
+    contactor.set(level, 0)
     contactor.set(_command(contactor, runner), True)
     length = runner.ticks(duration, "duration", 1)
 
     def share_done(start: int, time: float) -> float:
         return min((time / float(runner.experiment.step) - start) / length, 1.0)
 
-    start = run.schedule(runner.changes("ecc.supply_level", 1, over=duration))
+    start = run.schedule(runner.changes(level, 1, over=duration))
     pick_up = top * share_done(start, contactor.wait_until_closed(duration + within))
     runner.advance_to(start + length)
     contactor.wait_until_holding(within)
     contactor.expect("unintended_openings", max=0, note="it must not chatter on the way up")
-    start = run.schedule(runner.changes("ecc.supply_level", 0, over=duration))
+    start = run.schedule(runner.changes(level, 0, over=duration))
     drop_out = top * (1 - share_done(start, contactor.wait_until_open(duration + within)))
     end = max(start + length, runner.tick_after(_AFTERMATH))
     _contacts_stay(runner, False, end, "it must not chatter on the way down")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..master.hooks import Observer, observer_library
 from ..product import operations
-from ..product.metrics import HOLDING, METRICS
+from ..product.metrics import HOLDING, MEASURED_ROLES, METRICS
 from ..product.operations import Operation, missing_roles, values_of
 from ..scenario.experiment import Experiment
 from ..scenario.observation import Expectation
@@ -25,7 +25,7 @@ def metrics_observer(experiment: Experiment) -> Observer | None:
     return Observer(
         library=metrics_library(),
         settings=operations.observer_settings(experiment.system.signal(HOLDING).slot, sources),
-        reads=[role.signal for role in roles.values()],
+        reads=[role.signal for name, role in roles.items() if name in MEASURED_ROLES],
         width=len(operations.SUMS),
         most_rows=operations.MOST_OPERATIONS,
         rows_are="operations",

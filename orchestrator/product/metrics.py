@@ -28,8 +28,32 @@ MEASURED_ROLES: dict[str, str | None] = {
     "impact_time": "s",
     "impact_speed": "m/s",
 }
-# While the parameter in the role `plc_control` is true, `plc_command` is the command.
-ROLES: dict[str, str | None] = {**MEASURED_ROLES, "plc_command": None, "plc_control": None}
+
+
+class UsualSignal(NamedTuple):
+    """The unit of a role, and the signal that plays it in a system that names no other."""
+
+    unit: str | None
+    name: str
+
+
+# What tests set or watch. While `plc_control` is true, `plc_command` is the command.
+TEST_ROLES = {
+    "plc_command": UsualSignal(None, "controller.plc_on"),
+    "plc_control": UsualSignal(None, "controller.plc_control"),
+    "supply_on": UsualSignal(None, "ecc.supply_on"),
+    "supply_level": UsualSignal("1", "ecc.supply_level"),
+    "supply_voltage": UsualSignal("V", "ecc.supply_voltage"),
+    "supply_frequency": UsualSignal("Hz", "ecc.supply_frequency"),
+    "supply_phase": UsualSignal("rad", "ecc.supply_phase"),
+    "supply_angle": UsualSignal("rad", "ecc.supply_angle"),
+    "coil_temperature": UsualSignal("K", "electromagnet.coil_temperature"),
+    "mounting_angle": UsualSignal("rad", "mechanics.mounting_angle"),
+    "voltage_monitor": UsualSignal("V", "controller.v_mon"),
+    "current_monitor": UsualSignal("V", "controller.i_mon"),
+    "duty": UsualSignal("1", "ecc.duty"),
+}
+ROLES = {**MEASURED_ROLES, **{name: role.unit for name, role in TEST_ROLES.items()}}
 
 CONTACT_LATCHES = ("touch_count", "first_touch_time", "last_touch_time", "separation_time")
 IMPACT_LATCHES = ("impact_time", "impact_speed")

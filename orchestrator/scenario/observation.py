@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
 from contactor_hil.fmus import units
@@ -9,7 +10,7 @@ from contactor_hil.fmus.errors import BadInputError, Place, Problems, located, s
 
 from ..files.document import Text
 from ..files.quantities import quantity, reading
-from ..product.metrics import CONTACT_LATCHES, HOLDING, IMPACT_LATCHES, METRICS, ROLES
+from ..product.metrics import CONTACT_LATCHES, HOLDING, IMPACT_LATCHES, METRICS, ROLES, TEST_ROLES
 from .pwm_wiring import FREQUENCY_INPUT
 from .scenario import Scenario
 from .system import Signal, System
@@ -28,6 +29,9 @@ class Role:
     signal: Signal
     gain: float = 1.0
     offset: float = 0.0
+
+    def in_si(self, value: float) -> float:
+        return self.gain * value + self.offset
 
 
 @dataclass(frozen=True)
@@ -119,7 +123,10 @@ def resolve_roles(
         with problems.collect(name.place, f"role {role}"):
             if not _left_behind(name, scenario, system):
                 roles[role] = _role(system.numeric_signal(name.value), ROLES[role])
-    switch, plc_command = roles.pop("plc_control", None), roles.pop("plc_command", None)
+                # Tests write bare numbers to it.
+                if role == "supply_level" and roles[role].gain != 1:
+                    raise BadInputError(f"{name.value} must be a plain share, with 1 for nominal")
+    switch, plc_command = roles.get("plc_control"), roles.get("plc_command")
     if switch and starts.get(switch.signal.slot, switch.signal.variable.start):
         roles.pop("command", None)
         if plc_command:
@@ -127,6 +134,11 @@ def resolve_roles(
     for group in (CONTACT_LATCHES, HOLDING, IMPACT_LATCHES):
         if not all(role in roles for role in group):
             roles = {role: found for role, found in roles.items() if role not in group}
+    for role, usual in TEST_ROLES.items():
+        if role not in scenario.roles and usual.name in system.signals:
+            # A signal of another kind only happens to have the name.
+            with suppress(BadInputError):
+                roles[role] = _role(system.numeric_signal(usual.name), usual.unit)
     return roles
 
 

@@ -171,6 +171,11 @@ class Runner:
         assert isinstance(value, int | float)
         return value
 
+    def read_role(self, name: str) -> float:
+        """Return the present value of the signal that plays this role, in SI units."""
+        value = self.run.read(self.experiment.role(name))
+        return self.experiment.roles[name].in_si(value)
+
     def changes(
         self, name: str, value: Value, over: Time = 0, duration: Time | None = None
     ) -> list[Change]:

@@ -6,6 +6,7 @@ from ..files.document import Text
 from ..files.quantities import Value
 from ..product.metrics import HOLDING
 from ..scenario.faults import INPUT_FAULTS, MODEL_FAULTS
+from ..scenario.naming import find_signal
 from ..scenario.observation import resolve_expectation
 from ..scenario.system import Signal
 from ..simulation.runner import Time
@@ -32,18 +33,18 @@ class Contactor(Simulation):
         """Switch the supply on, by default as it is set. A frequency of 0 is DC."""
         given = {"supply_voltage": voltage, "supply_frequency": frequency, "supply_on": True}
         changes = (
-            self._runner.changes(f"ecc.{n}", v)[0] for n, v in given.items() if v is not None
+            self._runner.changes(self._role(n), v)[0] for n, v in given.items() if v is not None
         )
         self._runner.run.schedule(list(changes))
 
     def power_off(self) -> None:
-        self.set("ecc.supply_on", False)
+        self.set(self._role("supply_on"), False)
 
     def plc_on(self) -> None:
-        self.set("controller.plc_on", True)
+        self.set(self._role("plc_command"), True)
 
     def plc_off(self) -> None:
-        self.set("controller.plc_on", False)
+        self.set(self._role("plc_command"), False)
 
     def wait_until(self, condition: str, within: Time = "2 s", *, note: str = "") -> float:
         """Gives the time at which the condition held, or fails the test."""
@@ -89,7 +90,7 @@ class Contactor(Simulation):
             raise BadInputError(
                 f"{unknown('fault', name, by_name)}; or component.input.KIND, with one of {kinds}"
             )
-        return self._runner.experiment.system.numeric_signal(by_name.get(name, name))
+        return find_signal(name, self._runner.experiment)
 
     def expect(
         self,
@@ -110,4 +111,7 @@ class Contactor(Simulation):
         expect_until(self._runner, expected, self._runner.tick_after(during, "during"), note)
 
     def _contacts(self) -> str:
-        return self._runner.experiment.role("contacts").name
+        return self._role("contacts")
+
+    def _role(self, name: str) -> str:
+        return self._runner.experiment.role(name).name

@@ -11,7 +11,7 @@ from ..simulation.runner import Runner, Time
 
 def start_dip(runner: Runner, level: Value, duration: Time, angle: Value | None) -> int:
     """Schedules a dip without waiting for it, and gives the tick at which it ends."""
-    changes = runner.changes("ecc.supply_level", level, duration=duration)
+    changes = runner.changes(runner.experiment.role("supply_level").name, level, duration=duration)
     if not runner.get(HOLDING):
         raise runner.run.invalidate(
             f"a precondition was not met: a dip was to start at {runner.time:.9g} s, but the "
@@ -26,11 +26,11 @@ def _wave_ticks(runner: Runner, angle: Value) -> tuple[float, float]:
     with located(None, "angle"):
         if abs(wanted := radians(str(angle))) > math.tau:
             raise BadInputError(f"{angle} is more than a turn. For degrees, write `90 deg`")
-    if not (frequency := runner.get("ecc.supply_frequency")):
+    if not (frequency := runner.read_role("supply_frequency")):
         return 0.0, 0.0
     period = 1 / (frequency * float(runner.experiment.step))
-    turned, tick = runner.get("ecc.supply_angle"), None
+    turned, tick = runner.read_role("supply_angle"), None
     # A loop that runs in real time may step between the two reads.
     while tick != runner.run.tick:
-        tick, turned = runner.run.tick, runner.get("ecc.supply_angle")
-    return tick + (wanted - turned - runner.get("ecc.supply_phase")) / math.tau * period, period
+        tick, turned = runner.run.tick, runner.read_role("supply_angle")
+    return tick + (wanted - turned - runner.read_role("supply_phase")) / math.tau * period, period
