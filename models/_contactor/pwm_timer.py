@@ -67,9 +67,8 @@ class PwmTimer(ContinuousModel):
         return min(on_time / dt, 1.0)
 
     def start_period_at(self, start: float) -> None:
-        period = 1.0 / self.timer_rate() if self.timer_is_slow() else 0.0
-        self._pulse_end = start + self.on_share() * period
-        self._period_end = start + period
+        self._period_end = start + 1.0 / self.timer_rate() if self.timer_is_slow() else LONG_AGO
+        self._pulse_end = start + self.on_share() * (self._period_end - start)
 
     def start_period(self) -> None:
         self.start_period_at(self.time)
