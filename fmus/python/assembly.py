@@ -1,5 +1,6 @@
 """Puts a PythonFMU together: PythonFMU's binaries, the model's own source, and our description."""
 
+import importlib.metadata
 import json
 from dataclasses import replace
 from pathlib import Path
@@ -23,7 +24,6 @@ from ..native.c_names import identifier as c_identifier
 from ..options import BuildOptions
 from ..platforms import PLATFORMS
 from ..tables import instance_of, table_values
-from ..toolchain import package_folder
 
 # Those that PythonFMU ships a binary for.
 _PLATFORMS = (PLATFORMS["x86_64-linux"], PLATFORMS["x86_64-windows"])
@@ -70,7 +70,7 @@ def slave_files(
     options: BuildOptions,
 ) -> dict[str, bytes]:
     """The FMU around a module that defines a PythonFMU slave."""
-    identifier, wrapper = interface.identifier, sorted(package_folder("pythonfmu").glob("*.py"))
+    identifier, wrapper = interface.identifier, sorted(_installed().glob("*.py"))
     resources = {
         **own_resources,
         **{f"pythonfmu/{path.name}": path.read_bytes() for path in wrapper},
@@ -84,11 +84,14 @@ def slave_files(
     resources["slavemodule.txt"] = module.encode()
     files.update({f"resources/{path}": content for path, content in resources.items()})
     for platform in options.platforms or _PLATFORMS:
-        (library,) = (
-            package_folder("pythonfmu") / "resources" / "binaries" / platform.fmi2_name
-        ).iterdir()
+        (library,) = (_installed() / "resources" / "binaries" / platform.fmi2_name).iterdir()
         files[f"binaries/{platform.fmi2_name}/{identifier}{platform.suffix}"] = library.read_bytes()
     return files
+
+
+def _installed() -> Path:
+    """PythonFMU's folder. An import could find the partial copy in an FMU that has been loaded."""
+    return Path(str(importlib.metadata.distribution("pythonfmu").locate_file("pythonfmu")))
 
 
 def _calculated_states(model: type[Model]) -> set[str]:

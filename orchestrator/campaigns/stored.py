@@ -14,7 +14,7 @@ import orjson
 from contactor_hil.fmus.errors import BadInputError, Place
 from contactor_hil.fmus.writing import whole_file
 
-from ..captures.writing import as_text
+from ..files.csv_text import as_text
 from ..results.folders import read_summary
 from .running import Record
 

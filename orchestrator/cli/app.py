@@ -1,5 +1,7 @@
 """The commands and their options. Each imports what it needs late, to start quickly."""
 
+import atexit
+import gc
 import logging
 import shlex
 import signal
@@ -89,13 +91,12 @@ def run(
     model, FILE.fmu, FILE.py:Class, or firmware as FILE.c or FILE.yaml. --set and --use may be
     repeated.
     """
-    from ..captures.writing import format_of
     from ..scenario.experiment import require_stop
     from ..simulation.runner import Keeping, Runner, prepare
     from .printing import print_result, progress
 
     experiment = prepare(options_from(given).read(scenario))
-    further = [f"signals.{format_of(Path(f'signals.{kind}'))}" for kind in also]
+    further = _further_files(also) if also else []
     end = require_stop(experiment)
     with results_folder(out, experiment.scenario.name) as folder:
         runner = Runner(experiment, Keeping.for_user(folder, not no_report))
@@ -109,6 +110,13 @@ def run(
     for name in further:
         outcome.as_result().save(folder / name)
     sys.exit(EXIT_STATUS[outcome.findings.verdict])
+
+
+def _further_files(kinds: tuple[str, ...]) -> list[str]:
+    """The names for `--also`. A format whose library is missing is refused before the run."""
+    from ..captures.writing import format_of
+
+    return [f"signals.{format_of(Path(f'signals.{kind}'))}" for kind in kinds]
 
 
 @chil.command()
@@ -224,6 +232,9 @@ def init(folder: Path) -> None:
 
 
 def main() -> None:
+    # Start-up makes many objects and no garbage, so the usual rate of collecting only slows it.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")

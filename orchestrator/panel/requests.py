@@ -14,7 +14,7 @@ from contactor_hil.fmus.errors import BadInputError, Place, shown
 from ..captures.capture import Capture
 from ..captures.channel_map import map_channels, named_channels
 from ..captures.reading import read_capture
-from ..captures.writing import csv_header, csv_rows
+from ..files.csv_text import csv_header, csv_rows
 from ..files.document import Text
 from ..files.quantities import reading, signed_seconds, unit_of
 from ..product.metrics import METRIC_UNITS

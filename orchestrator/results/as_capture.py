@@ -7,7 +7,8 @@ from contactor_hil.fmus.sources import existing_file
 
 from ..captures.capture import Capture
 from ..captures.reading import read_capture
-from .result import channels_of, load_result
+from .channels import channels_of
+from .result import load_result
 
 
 def capture_in(
@@ -15,5 +16,8 @@ def capture_in(
 ) -> Capture:
     """Read a capture file, or the folder of a run's results as if it were one."""
     if os.path.isdir(folder / source):  # noqa: PTH112
-        return Capture(str(source), "results of a run", channels_of(load_result(folder / source)))
+        run = load_result(folder / source)
+        return Capture(
+            str(source), "results of a run", channels_of(run.signals, run.summary["units"])
+        )
     return read_capture(existing_file(str(source), folder), sheet)

@@ -6,12 +6,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from contactor_hil.fmus.errors import BadInputError
-
-from ..captures.capture import Channel
-from ..captures.writing import write_channels
 from .folders import SIGNALS, read_summary
 from .signal_files import Signals, signals_when_asked
 
@@ -62,24 +56,16 @@ class Result:
 
     def save(self, file: str | PathLike[str]) -> None:
         """Write the signals as .csv, .parquet, .mf4 or a Dymola-style .mat file."""
-        write_channels(Path(file), channels_of(self))
+        from ..captures.writing import write_channels
+        from .channels import channels_of
+
+        write_channels(Path(file), channels_of(self.signals, self.summary["units"]))
 
     def __repr__(self) -> str:
         failed = [check["name"] for check in self.checks if not check["passed"]]
         failed += (found["id"] for found in self.requirements if found["verdict"] == "failed")
         detail = self.summary["reason"] or ", ".join(failed)
         return f"<Result of {self.summary['scenario']}: {self.verdict}{detail and ': ' + detail}>"
-
-
-def channels_of(result: Result) -> list[Channel]:
-    signals, units = dict(result.signals), result.summary["units"]
-    time = np.ascontiguousarray(signals.pop("time"))
-    if not signals or not len(time):
-        raise BadInputError("the run has recorded no signals")
-    return [
-        Channel(name, units.get(name, ""), time, np.ascontiguousarray(values))
-        for name, values in signals.items()
-    ]
 
 
 def load_result(folder: str | PathLike[str]) -> Result:

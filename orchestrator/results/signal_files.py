@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from contactor_hil.fmus.errors import BadInputError, Place
 
-from ..captures.writing import csv_header, csv_rows
+from ..files.csv_text import csv_header, csv_rows
 from ..master.failures import InvalidRunError
 from ..master.streams import Rows
 

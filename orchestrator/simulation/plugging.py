@@ -4,7 +4,6 @@ import functools
 from collections.abc import Sequence
 from pathlib import Path
 
-from contactor_hil.adapters.daq.runtime import control
 from contactor_hil.adapters.daq.runtime.bench import Bench, BenchError
 
 from ..controllers.sources import is_firmware
@@ -29,6 +28,8 @@ def hooks_for(experiment: Experiment, observers: Sequence[Observer]) -> Hooks:
 
 
 def _device(experiment: Experiment, bench: Bench) -> Device:
+    from contactor_hil.adapters.daq.runtime import control
+
     clock = [experiment.system.signal(f"{SOCKET}.{name}") for name in _CLOCK]
     index = clock[0].component
     adapter = str(experiment.system.components[index].library)

@@ -84,3 +84,9 @@ def test_a_stored_suite_fit_and_layout():
     fitted = contactor_hil.inspect("fitted/contactor.yaml")["set"]
     assert fitted["electromagnet.coil_resistance"] == approx(14.5, rel=0.01)
     assert read_layout(PROJECT / "panel.json")["lanes"] == [["electromagnet.current"]]
+
+
+def test_stored_requirements_give_their_verdicts():
+    result = run("close-hold-open", require=RELEASED / "requirements.yaml")
+    assert result.passed
+    assert [found["verdict"] for found in result.requirements] == [*["passed"] * 3, "unexercised"]

@@ -10,7 +10,14 @@
 #include "observer.h"
 
 #define NONE (-1)
-#define LANES 4
+#define LANES 8
+
+/* Wider vectors give the same results sooner. The loader picks what the processor has. */
+#if defined __x86_64__ && defined __GLIBC__ && !defined __clang__
+#define VECTORISED __attribute__((target_clones("avx2", "default"), flatten, optimize("unroll-loops")))
+#else
+#define VECTORISED
+#endif
 
 typedef struct {
     int64_t expect, gate, after, unless; /* registers, or NONE */
@@ -52,9 +59,7 @@ typedef struct {
 } Judge;
 
 /* The extremes of a register over the present block. A condition's value is never NaN. */
-static const Range *range_of(Judge *judge, int64_t index) {
-    Range *range = &judge->ranges[index];
-    if (range->block_start == judge->block_start) return range;
+VECTORISED static void measure(Judge *judge, int64_t index, Range *range) {
     const double *values = register_of(&judge->formulas, index);
     double low[LANES], high[LANES];
     int64_t k = 0;
@@ -71,6 +76,11 @@ static const Range *range_of(Judge *judge, int64_t index) {
         if (lowest < range->lowest) range->lowest = lowest;
         if (highest > range->highest) range->highest = highest;
     }
+}
+
+static inline const Range *range_of(Judge *judge, int64_t index) {
+    Range *range = &judge->ranges[index];
+    if (range->block_start != judge->block_start) measure(judge, index, range);
     return range;
 }
 
@@ -180,14 +190,19 @@ static inline void load(Judge *judge, int64_t place) {
     for (const Load *one = judge->loads, *end = one + judge->load_count; one < end; one++) one->to[place] = *one->from;
 }
 
-EXPORT void observer_record(Judge *judge, bool is_last) {
-    load(judge, judge->filled++);
-    if (judge->filled < judge->formulas.block && !is_last) return;
-    formulas_evaluate(&judge->formulas, judge->filled, true);
+VECTORISED static void evaluate(Judge *judge) { formulas_evaluate(&judge->formulas, judge->filled, true); }
+
+__attribute__((noinline)) static void judge_block(Judge *judge) {
+    evaluate(judge);
     for (Monitor *m = judge->monitors; m < judge->monitors + judge->monitor_count; m++)
         (m->rule.after == NONE ? follow_while : follow_after)(judge, m);
     judge->block_start += judge->filled;
     judge->filled = 0;
+}
+
+EXPORT void observer_record(Judge *judge, bool is_last) {
+    load(judge, judge->filled++);
+    if (judge->filled == judge->formulas.block || is_last) judge_block(judge);
 }
 
 EXPORT void observer_close(Judge *judge) {
