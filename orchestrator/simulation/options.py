@@ -54,7 +54,7 @@ class Options:
             contactor=None if contactor is None else fspath(contactor),
             require=[fspath(require)]
             if isinstance(require, str | PathLike)
-            else [*map(fspath, require)],
+            else [fspath(file) for file in require],
         )
 
     def read(self, file: File) -> Scenario:

@@ -23,7 +23,7 @@ typedef struct {
     int64_t width, capacity, position, written, known_read;
 } Writer;
 
-static Writer writer_open(Ring *ring, int64_t width) {
+static inline Writer writer_open(Ring *ring, int64_t width) {
     return (Writer){.ring = ring, .width = width, .capacity = RING_SIZE / width};
 }
 

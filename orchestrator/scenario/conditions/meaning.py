@@ -35,8 +35,8 @@ def resolve_formula(text: Text, scope: Scope, about: str = "") -> Formula:
         if not resolver.signals:
             raise MistakeError("this condition has no signal, so it can never change", 0)
     except MistakeError as mistake:
-        place = text.place_of(len(text.value) - len(text.value.lstrip()) + mistake.index)
-        where = "" if place.column else f"column {mistake.index + 1} of `{written[:100]}`"
+        place = text.place_of(len(text.value) - len(text.value.lstrip()) + mistake.start)
+        where = "" if place.column else f"column {mistake.start + 1} of `{written[:100]}`"
         with located(place, ", ".join(filter(None, (about, where)))):
             raise BadInputError(str(mistake)) from None
     unit = next(iter(resolver.units)) if len(resolver.units) == 1 else ""
@@ -55,7 +55,7 @@ def _at(syntax: Syntax) -> Iterator[None]:
     except MistakeError:
         raise
     except BadInputError as error:
-        raise MistakeError(str(error), syntax.index) from None
+        raise MistakeError(str(error), syntax.start) from None
 
 
 class _Resolver:
@@ -83,7 +83,7 @@ class _Resolver:
             what = syntax.text if kind == "name" else "this"
             example = f"{syntax.text if kind == 'name' else 'x'} > 0"
             raise MistakeError(
-                f"{what} is a real number, so compare it, as in `{example}`", syntax.index
+                f"{what} is a real number, so compare it, as in `{example}`", syntax.start
             )
         return Term("==" if negated else "!=", (amount.term, constant(0)), 1)
 
@@ -98,7 +98,7 @@ class _Resolver:
         with _at(second):
             left, right = amounts.alike(left, right, "compared with")
         if left.exact is not None and right.exact is not None:
-            raise MistakeError("this compares two numbers, so it can never change", syntax.index)
+            raise MistakeError("this compares two numbers, so it can never change", syntax.start)
         is_flag = name in ("==", "!=") and left.is_whole and right.is_whole
         if not is_flag:
             self.units.add(left.unit_name)

@@ -30,7 +30,7 @@ class MistakeError(BadInputError):
 
     def __init__(self, message: str, index: int) -> None:
         super().__init__(message)
-        self.index = index
+        self.start = index
 
 
 class Syntax(NamedTuple):
@@ -38,7 +38,7 @@ class Syntax(NamedTuple):
 
     kind: str
     text: str
-    index: int
+    start: int
     operands: tuple["Syntax", ...] = ()
 
 
@@ -117,13 +117,13 @@ class _Parser:
         if token.kind in (",", "number"):
             hint = ". Write numbers with a decimal point and no separators"
         return MistakeError(
-            f"this is not a condition: {found} where {what} is needed{hint}", token.index
+            f"this is not a condition: {found} where {what} is needed{hint}", token.start
         )
 
     def _nested(self, read: Callable[[], Syntax]) -> Syntax:
         if (depth := self._depth) == DEEPEST:
             raise MistakeError(
-                f"a condition is nested {DEEPEST} deep at most", self._tokens[-1].index
+                f"a condition is nested {DEEPEST} deep at most", self._tokens[-1].start
             )
         self._depth += 1
         tree = read()
@@ -153,7 +153,7 @@ class _Parser:
         tree = first._replace(operands=(left, middle := self._sum()))
         if second := self._take(*COMPARISONS):
             further = second._replace(operands=(middle, self._sum()))
-            return Syntax("and", "and", second.index, (tree, further))
+            return Syntax("and", "and", second.start, (tree, further))
         return tree
 
     def _sum(self) -> Syntax:
@@ -163,10 +163,10 @@ class _Parser:
         if not (sign := self._take("-", "+")):
             return self._atom()
         if number := self._take("number"):
-            return Syntax("number", sign.kind + number.text, sign.index)
+            return Syntax("number", sign.kind + number.text, sign.start)
         operand = self._nested(self._signed)
-        minus_one = Syntax("number", "-1", sign.index)
-        return operand if sign.kind == "+" else Syntax("*", "*", sign.index, (minus_one, operand))
+        minus_one = Syntax("number", "-1", sign.start)
+        return operand if sign.kind == "+" else Syntax("*", "*", sign.start, (minus_one, operand))
 
     def _atom(self) -> Syntax:
         if self._take("("):
@@ -178,10 +178,10 @@ class _Parser:
         if token.kind == "number" or not self._take("("):
             return token
         if token.text not in FUNCTIONS:
-            raise MistakeError(unknown("function", token.text, FUNCTIONS), token.index)
+            raise MistakeError(unknown("function", token.text, FUNCTIONS), token.start)
         operands = [self._nested(self.disjunction)]
         if token.text in WINDOWS:
             self.expect(",", f"a window, as in `{token.text}(current, 100 ms)`,")
             operands.append(self._nested(self._sum))
         self.expect(")", "`)`")
-        return Syntax(token.text, token.text, token.index, tuple(operands))
+        return Syntax(token.text, token.text, token.start, tuple(operands))
