@@ -331,11 +331,47 @@ MUTANTS = {
     ),
 }
 
+# These were written with the suite `faults`, and show only when the hardware has a fault.
+_CURRENT = "chil_adc_read(CHIL_ADC_I_MON)"
+FAULT_MUTANTS = {
+    "pull-in-awaits-anchor": _mutant(
+        "The pull-in goes on until the current sags as the anchor moves, with no time limit.",
+        _variables("int32_t peak; static bool moved"),
+        _on_entry("peak = moved = false;"),
+        _each_tick(
+            f"if ({_CURRENT} > peak) peak = {_CURRENT};\n    moved |= 2 * {_CURRENT} < peak;"
+        ),
+        (_PULLED_IN, f"{_PULLED_IN} && moved"),
+    ),
+    "integrator-winds-up": _mutant(
+        "An integral term has no limit, and winds up while no current flows.",
+        _variables("int32_t integral"),
+        _on_entry("integral = 0;"),
+        (
+            "    if (coil_mv <= 0) return 0;\n",
+            "    if (mode == HOLD && mode_ticks > 1500) integral += wanted_ma - current_ma;\n"
+            "    coil_mv += integral / 50;\n    if (coil_mv <= 0) return 0;\n",
+        ),
+    ),
+    "opening-awaits-current": _mutant(
+        "It does not take the command's end while the current reads zero.",
+        (_DROPS_OUT, _DROPS_OUT.replace("!commanded", f"(!commanded && {_CURRENT} > 0)")),
+    ),
+    "overcurrent-unfiltered": _mutant(
+        "One sample of too high a current opens it.",
+        _each_tick(f"if (mode == HOLD && {_CURRENT} > 4000) enter(DEMAGNETISE);"),
+    ),
+    "current-11-bits": _mutant(
+        "The current's sample keeps 11 of its bits, so a current above 6.1 A reads low.",
+        (f"(int32_t){_CURRENT}", f"(int32_t)({_CURRENT} & 0x7FF)"),
+    ),
+}
+
 
 def write_mutant(name: str, folder: Path) -> Path:
     """Write the mutant's source into `folder`, and return the file."""
     source = EXAMPLE.read_text(encoding="utf-8")
-    for old, new in MUTANTS[name].replacements:
+    for old, new in (MUTANTS | FAULT_MUTANTS)[name].replacements:
         if source.count(old) != 1:
             raise ValueError(f"{name}: {old!r} must occur once in {EXAMPLE.name}")
         source = source.replace(old, new)

@@ -3,6 +3,7 @@
 format: 1
 description: Pick-up and drop-out limits after IEC 60947-4-1.
 rated: {min: 100 V, max: 250 V}
+requirements: coil-ratings
 cases:
   - name: closes at the ends of the range
     source: IEC 60947-4-1, as cited in ABB's catalogue
@@ -72,3 +73,37 @@ cases:
     expect:
       hold_power: {max: 4.5 W}
       pull_in_energy: {max: 60 J}
+  - name: closing time
+    source: ABB's catalogue gives 30 ms to 60 ms
+    basis: verified
+    test: operate
+    grid:
+      voltage: [min, 150 % of min, 80 % of max, max]
+      frequency: [50 Hz, 60 Hz, DC]
+    expect:
+      closing_time: {max: 60 ms}
+      hold_force_margin: {min: 100 N}
+  - name: works all over the range
+    source: arithmetic may overflow in a narrow band of voltages
+    basis: own
+    test: operate
+    set: {hold: 0.5 s}
+    grid:
+      voltage: {from: 85 % of min, to: 110 % of max, count: 20}
+      frequency: [50 Hz, DC]
+    expect:
+      opening_time: {max: 55 ms}
+      pull_in_energy: {max: 60 J}
+      hold_force_margin: {min: 100 N}
+  - name: leaves the coil alone below its drop-out
+    source: ABB's catalogue gives a drop-out of 55 %
+    basis: own
+    test: operate
+    set: {criterion: stays-open, within: 1 s}
+    grid:
+      voltage: [30 % of min, 50 % of min]
+      frequency: [50 Hz, 60 Hz, DC]
+    requirements:
+      - id: LOW-SUPPLY
+        text: On a supply too low to close, it does not try
+        expect: mean(power, 100 ms) <= 4.5 W

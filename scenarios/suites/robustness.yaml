@@ -1,6 +1,7 @@
 format: 1
-description: Slow ramps, chatter, tilt, temperature, point on wave and rapid cycling.
+description: Slow ramps, chatter, tilt, temperature, point on wave, rapid cycling, dips in every phase.
 rated: {min: 100 V, max: 250 V}
+requirements: coil-ratings
 cases:
   - name: slow ramp
     basis: own
@@ -80,3 +81,87 @@ cases:
       voltage: max
     expect:
       opening_time: {max: 55 ms}
+  - name: a dip at each moment of closing
+    source: through pick-up, pull-in and the change to hold
+    basis: own
+    test: disturb
+    set: {criterion: ends-closed}
+    grid:
+      voltage: [min, max]
+      delay: [5 ms, 10 ms, 15 ms, 20 ms, 30 ms, 45 ms, 60 ms, 80 ms, 100 ms, 115 ms, 130 ms, 160 ms]
+      duration: [8 ms, 20 ms, 60 ms, 150 ms]
+  - name: a sag at each moment of closing
+    source: the card keeps its power, and with it its state
+    basis: own
+    test: disturb
+    set: {criterion: ends-closed, voltage: min, level: 30 %}
+    grid:
+      frequency: [50 Hz, DC]
+      delay: [8 ms, 15 ms, 25 ms, 50 ms, 100 ms, 140 ms]
+      duration: [20 ms, 100 ms, 400 ms]
+  - name: a supply that returns at each moment of opening
+    source: through the drop-out delay, demagnetising and the card's reset
+    basis: own
+    test: dip
+    set: {criterion: recovers, voltage: min}
+    grid:
+      level: [0 %, 30 %]
+      duration: [60 ms, 80 ms, 100 ms, 120 ms, 150 ms, 190 ms, 230 ms, 280 ms, 330 ms, 400 ms]
+  - name: a second interruption while it recovers
+    basis: own
+    test: disturb
+    set: {delay: 400 ms, count: 2, duration: 60 ms}
+    grid:
+      pause: [5 ms, 15 ms, 30 ms, 50 ms, 70 ms, 90 ms, 120 ms, 160 ms, 220 ms]
+  - name: lost cycles in a row
+    source: each is within the catalogue's dip withstand, so they must not add up
+    basis: own
+    test: disturb
+    set: {criterion: rides-through, delay: 500 ms, duration: 20 ms, pause: 300 ms, count: 20}
+    grid:
+      voltage: [min, max]
+      frequency: [50 Hz, DC]
+  - name: sags in a row
+    source: at the lowest voltage at which IEC 60947-4-1 has it hold
+    basis: own
+    test: disturb
+    set: {criterion: rides-through, delay: 500 ms, level: 75 %, duration: 200 ms, pause: 200 ms, count: 10}
+    grid:
+      voltage: min
+      frequency: [50 Hz, 60 Hz, DC]
+  - name: lost half cycles in a row
+    source: the catalogue gives 20 VA in hold, and a pull-in at each dip would burn the coil
+    basis: own
+    test: disturb
+    set: {criterion: rides-through, delay: 500 ms, duration: 10 ms, pause: 290 ms, count: 10}
+    grid:
+      voltage: [min, max]
+    requirements:
+      - id: DIP-POWER
+        text: Dips of half a cycle do not start a pull-in each
+        while: min(contacts, 1.5 s)
+        expect: mean(power, 1 s) <= 20 W
+  - name: a long sag to each level
+    source: near the drop-out, where a rippling measure can starve the coil unnoticed
+    basis: own
+    test: dip
+    set: {criterion: recovers, voltage: min, duration: 1 s}
+    grid:
+      frequency: [50 Hz, 60 Hz, DC]
+      level: {from: 46 %, to: 72 %, by: 2 %}
+  - name: a sag far below the drop-out
+    source: ABB's catalogue gives a drop-out of 55 %
+    basis: own
+    test: dip
+    set: {criterion: drops-out, voltage: min, duration: 1 s}
+    grid:
+      frequency: [50 Hz, 60 Hz, DC]
+      level: [25 %, 45 %]
+  - name: swells
+    source: IEC 61000-4-29 goes to 120 %
+    basis: own
+    test: dip
+    set: {criterion: rides-through, voltage: max, duration: 1 s}
+    grid:
+      frequency: [50 Hz, 60 Hz]
+      level: [110 %, 120 %]

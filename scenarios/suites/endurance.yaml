@@ -1,0 +1,61 @@
+# Counters of 8 and 16 bits wrap within these cases, whether they count operations, ticks of 100 us,
+# milliseconds, hundredths or seconds. 32 bits of microseconds need `--set hold=4400s`.
+format: 1
+description: Long holds, long waits and many operations, for timers and counters that wrap.
+rated: {min: 100 V, max: 250 V}
+requirements: coil-ratings
+cases:
+  - name: a hold of eleven minutes
+    basis: own
+    test: operate
+    set: {hold: 660 s, plc_control: true}
+    expect:
+      opening_time: {max: 55 ms}
+      hold_force_margin: {min: 100 N}
+  - name: a long wait for the command
+    source: the command comes at 0.2 s more; just before and well after 2^15 and 2^16 ticks and ms
+    basis: own
+    test: operate
+    set: {plc_control: true}
+    grid:
+      idle: [3.06 s, 5 s, 6.335 s, 32.55 s, 50 s, 65.315 s]
+    expect:
+      closing_time: {max: 60 ms}
+      pull_in_energy: {max: 60 J}
+  - name: a lost cycle as a clock wraps
+    source: at 2^16 ticks and ms
+    basis: own
+    test: disturb
+    set: {criterion: rides-through, duration: 20 ms}
+    grid:
+      delay: [6.535 s, 65.52 s]
+  - name: an interruption after a long hold
+    basis: own
+    test: disturb
+    set: {duration: 120 ms}
+    grid:
+      delay: [5 s, 40 s]
+  - name: a long sag
+    source: the card keeps its power, and with it its timers
+    basis: own
+    test: dip
+    set: {criterion: drops-out, voltage: min, level: 40 %}
+    grid:
+      duration: [5 s, 40 s, 70 s]
+  - name: 300 operations
+    source: far faster than the catalogue's 300 an hour, so that the case stays short
+    basis: own
+    test: cycle
+    set: {plc_control: true, on_time: 303 ms, off_time: 200 ms, count: 300}
+    expect:
+      closing_time: {max: 60 ms}
+      opening_time: {max: 55 ms}
+  - name: 300 lost cycles
+    basis: own
+    test: disturb
+    set: {criterion: rides-through, delay: 500 ms, duration: 20 ms, pause: 303 ms, count: 300}
+  - name: 260 drop-outs
+    source: each is too short to reset the card
+    basis: own
+    test: dip
+    set: {criterion: recovers, duration: 100 ms, pause: 0 s, count: 260}
