@@ -9,6 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
+from typing import BinaryIO
 
 from . import cache
 from .errors import BadInputError, shown
@@ -39,12 +40,13 @@ def unpacked(file: Path) -> Path:
     try:
         with file.open("rb") as stream:
             content = hashlib.file_digest(stream, "sha256").hexdigest()
+            # From the same stream, in case the file is replaced meanwhile.
+            return cache.entry("unpacked", content, lambda to: _extract(stream, to))
     except OSError as error:
         raise BadInputError(f"cannot read {file}: {error.strerror}") from None
-    return cache.entry("unpacked", content, lambda to: _extract(file, to))
 
 
-def _extract(file: Path, folder: Path) -> None:
+def _extract(file: BinaryIO, folder: Path) -> None:
     try:
         with zipfile.ZipFile(file) as archive:
             entries = archive.infolist()

@@ -1,14 +1,12 @@
 """Finds a model class, built in or in the user's file, and runs its plain-Python parts."""
 
 import difflib
-import importlib
 import linecache
 import re
 import sys
-import threading
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from types import ModuleType
 
@@ -17,9 +15,8 @@ from contactor_hil.models._core.inspection import variables_of
 
 from .cache import digest
 from .errors import BadInputError, Place, unknown
+from .user_modules import fresh_imports
 
-# `sys.path` and `sys.modules` are shared by the threads that build models.
-_IMPORTING = threading.Lock()
 _neighbours: dict[Path, list[Path]] = {}
 
 
@@ -27,8 +24,7 @@ def load_class(file: Path, name: str) -> type[Model]:
     """Runs the file afresh, so that a long-lived process sees edits to it."""
     module = ModuleType(f"_chil_model_{digest(str(file))[:12]}")
     module.__file__ = str(file)
-    with _IMPORTING, user_code(file), _importing_beside(file):
-        linecache.checkcache()
+    with fresh_imports(), user_code(file), _importing_beside(file):
         sys.modules[module.__name__] = module
         exec(compile(file.read_bytes(), str(file), "exec", dont_inherit=True), vars(module))
     models = {
@@ -65,13 +61,9 @@ def _importing_beside(file: Path) -> Iterator[None]:
     """Lets the file import its neighbours, without leaving them to shadow another file's."""
     before = set(sys.modules)
     sys.path.insert(0, str(file.parent))
-    importlib.invalidate_caches()
-    # Byte code is matched to its source by size and whole seconds, so it could hide a quick edit.
-    wrote_byte_code, sys.dont_write_bytecode = not sys.dont_write_bytecode, True
     try:
         yield
     finally:
-        sys.dont_write_bytecode = not wrote_byte_code
         sys.path.remove(str(file.parent))
         _neighbours[file] = []
         for name in set(sys.modules) - before:
@@ -89,6 +81,14 @@ def neighbours_of(file: Path) -> list[Path]:
 
 def file_of(model: type[Model]) -> Path:
     return Path(getattr(sys.modules.get(model.__module__), "__file__", None) or model.__name__)
+
+
+@contextmanager
+def running(model: type[Model]) -> Iterator[None]:
+    """Surrounds a model's plain-Python parts, which may import modules of their own."""
+    is_built_in = model.__module__.startswith("contactor_hil.")
+    with nullcontext() if is_built_in else fresh_imports(), user_code(file_of(model)):
+        yield
 
 
 @contextmanager

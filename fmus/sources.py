@@ -4,13 +4,16 @@ import functools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Protocol
+from types import FunctionType
+from typing import NamedTuple, Protocol
 
 from contactor_hil import models
 from contactor_hil.models._contactor.built_in import BUILT_IN
+from contactor_hil.models._contactor.electromagnet_tables import TabulatedMagnet
 from contactor_hil.models._core.integrators import INTEGRATORS
 
 from . import archive, cache, toolchain
+from .compiler_options import file_digest
 from .errors import BadInputError, shown, unknown
 from .options import BuildOptions
 
@@ -108,14 +111,37 @@ def model_class(source: Source) -> type[models.Model]:
 
     model = load_class(source.file, source.name) if source.file else BUILT_IN[source.name]
     if (table := source.table) is not None:
-        model = derived(model, {"characteristic": lambda _: table})
+        model = derived(model, {"given_table": table})
     if source.integrator is not None:
         model = with_integrator(model, source.integrator)
     return derived(model, {}, freeze=source.frozen) if source.frozen else model
 
 
-def takes_a_table(source: Source) -> bool:
-    return source.file is None and hasattr(BUILT_IN.get(source.name), "characteristic")
+class Lineage(NamedTuple):
+    """What a component's model has from the built-in ones."""
+
+    # The name of the nearest one among its classes.
+    built_in: str | None = None
+    takes_a_table: bool = False
+
+
+def lineage_of(source: Source) -> Lineage:
+    if source.recipe or source.is_archive:
+        return Lineage()
+    classes = model_class(Source(source.text, source.name, source.file)).__mro__
+    names = {model: name for name, model in BUILT_IN.items()}
+    # An override has a table of its own, unless it calls the method that it overrides.
+    overrides = (
+        vars(base).get("characteristic") for base in classes if base is not TabulatedMagnet
+    )
+    return Lineage(
+        next((names[base] for base in classes if base in names), None),
+        TabulatedMagnet in classes and all(map(_calls_characteristic, filter(None, overrides))),
+    )
+
+
+def _calls_characteristic(method: object) -> bool:
+    return isinstance(method, FunctionType) and "characteristic" in method.__code__.co_names
 
 
 def unpacked_fmu(source: Source, options: BuildOptions = _PLAIN) -> Path:
@@ -148,12 +174,23 @@ def cached_fmu(
 
 def _files(source: Source, options: BuildOptions) -> dict[str, bytes]:
     if source.backend == "python":
-        from .python.assembly import python_files
-
-        return python_files(model_class(source), source.name, source.file, options)
+        return _python_files(source, options)
     from .native.assembly import native_files
 
     return native_files(model_class(source), source.name, options)
+
+
+def _python_files(source: Source, options: BuildOptions) -> dict[str, bytes]:
+    from .python.assembly import python_files
+    from .user_modules import files_read
+
+    if source.file is None:
+        return python_files(model_class(source), source.name, None, options)
+    with files_read() as read:
+        files = python_files(model_class(source), source.name, source.file, options)
+    # The model reads these again when it runs, so with other contents it is another FMU.
+    digests = {file_digest(file) for file in read if file.suffix != ".pyc"}
+    return {**files, "resources/inputs.sha256": "\n".join(sorted(filter(None, digests))).encode()}
 
 
 @functools.cache

@@ -8,7 +8,7 @@ from contactor_hil.models import Model
 from contactor_hil.models._core.inspection import tables_of, variables_of
 
 from .errors import BadInputError
-from .loading import file_of, user_code
+from .loading import running
 
 if TYPE_CHECKING:
     import numpy as np
@@ -35,7 +35,7 @@ def table_values(instance: Model) -> Iterator[tuple[str, "NDArray[np.float64]"]]
 
 def instance_of(model: type[Model]) -> Model:
     """Returns an instance of the model. Creating one loads its tables, which may be slow."""
-    with user_code(file_of(model)):
+    with running(model):
         return model()
 
 

@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from . import cache
+from .compiler_options import hidden_inputs
 from .errors import BadInputError, Place
 from .platforms import HOST, Platform
 
@@ -75,6 +76,11 @@ def _command(target: Platform | None) -> list[str]:
     return [*_compiler_for(target), *_FLAGS, *["-s"] * bool(target)]
 
 
+def users_flags() -> list[str]:
+    """Returns the options that `CC` and `CFLAGS` add to every command for this machine."""
+    return [*_words("CC")[1:], *_words("CFLAGS")]
+
+
 def _chosen_flags(target: Platform | None) -> list[str]:
     # Of the user's flags, only those about warnings apply to another platform's compiler.
     return [flag for flag in _words("CFLAGS") if target is None or flag.startswith("-W")]
@@ -97,7 +103,11 @@ def fingerprint(target: Platform | None = None) -> str:
     zig = importlib.util.find_spec("ziglang") if command[:4] == _ZIG else None
     program = Path(zig.origin if zig and zig.origin else command[0]).stat()
     identity = f"{program.st_size} {program.st_mtime_ns} {HOST.name}"
-    return cache.digest(identity, *command, *_own_flags(target))
+    options = [*command[1:], *_own_flags(target)]
+    # `CC` may be a launcher and the compiler that it starts, as in `ccache gcc`.
+    launched = (shutil.which(word) for word in _words("CC")[1:] if not word.startswith("-"))
+    hidden = hidden_inputs([*options, *filter(None, launched)], Path())
+    return cache.digest(identity, command[0], *options, *hidden)
 
 
 def read_sources(folder: Path) -> dict[str, str]:

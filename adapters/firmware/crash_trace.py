@@ -1,16 +1,20 @@
-"""Finds the line of the firmware's source at which a worker crashed or hung."""
+"""Finds the line of the firmware's source at which a worker crashed, hung or was found at fault."""
 
 import ctypes
 import functools
 import platform
 import re
 import shutil
+import struct
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from contactor_hil.fmus import toolchain
+
+# As in crash_trace.c.
+_MOST_OFFSETS = 8
 
 
 @dataclass(frozen=True)
@@ -21,12 +25,20 @@ class CrashTracer:
     handler: Path
 
     def install(self, address: int) -> None:
-        symbol = ctypes.CDLL(str(self.firmware)).fmi2DoStep
-        ctypes.CDLL(str(self.handler)).trace_crashes(symbol, ctypes.c_void_p(address))
+        handler = ctypes.CDLL(str(self.handler), ctypes.RTLD_GLOBAL)
+        firmware = ctypes.CDLL(str(self.firmware))
+        handler.trace_crashes(firmware.fmi2DoStep, ctypes.c_void_p(address))
+        handler.trace_findings(ctypes.c_void_p(firmware._handle))  # noqa: SLF001 (documented)
 
-    def place(self, stored: Iterable[int]) -> tuple[str, Path, int] | None:
+    def finding(self, stored: Sequence[int]) -> str | None:
+        """What a sanitizer found, in its own words."""
+        words = stored[_MOST_OFFSETS:]
+        text = struct.pack(f"{len(words)}q", *words).partition(b"\0")[0].decode(errors="replace")
+        return text[:1].lower() + text[1:] or None
+
+    def place(self, stored: Sequence[int]) -> tuple[str, Path, int] | None:
         """The innermost function, file and line that are the user's own."""
-        addresses = [hex(offset) for offset in stored if offset]
+        addresses = [hex(offset) for offset in stored[:_MOST_OFFSETS] if offset]
         if not addresses:
             return None
         command = ["addr2line", "--functions", "--exe", str(self.firmware), *addresses]

@@ -17,7 +17,7 @@ from ..interface import (
     scalar_elements,
     summary_of,
 )
-from ..loading import file_of, neighbours_of, user_code
+from ..loading import file_of, neighbours_of, running
 from ..metadata import metadata_files
 from ..native.assembly import token_for
 from ..native.c_names import identifier as c_identifier
@@ -102,7 +102,7 @@ def _calculated_states(model: type[Model]) -> set[str]:
         assigned.add(name)
         object.__setattr__(instance, name, value)
 
-    with user_code(file_of(model)):
+    with running(model):
         instance = type(model.__name__, (model,), {"__setattr__": watch})()
         before = {
             name: list(value) for name, value in vars(instance).items() if isinstance(value, list)

@@ -213,6 +213,12 @@ def _checked(program: Program) -> Program:
                 f"{model.__name__}.derivatives() must assign self.der.{name}",
                 place_of(getattr(model, "derivatives", None)),
             )
+        if program.fields[name] not in entries["advance"].writes:
+            raise BadInputError(
+                f"the step of {model.__name__} never moves the state {name!r}. Advance it there, "
+                "or leave `step` to ContinuousModel",
+                place_of(model.step),
+            )
     for name, variable in variables_of(model).items():
         if variable.residual is not None:
             _check_unknown(program, name, variable.residual)

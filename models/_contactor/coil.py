@@ -26,6 +26,8 @@ class Coil(ContinuousModel):
         0.003862, "1/K", "relative rise of the resistance", min=0, max=0.006
     )
 
+    _equations = ("outputs", "derivatives", "stops", "events", "flux_rate")
+
     def live_share(self) -> float:
         """The share of the turns that carry the current."""
         return 1.0

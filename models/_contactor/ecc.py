@@ -252,6 +252,8 @@ class EccInductance(CoilDriver, Coil):
     inductance = Input(0.1, "H", "secant inductance of the coil", min=0)
     current = Output(0.0, "A", "coil current")
 
+    step_solves_equations = True
+
     def safe_inductance(self) -> float:
         # Other tools may start an input at zero.
         return max(self.inductance, 1e-6)

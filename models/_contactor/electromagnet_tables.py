@@ -5,6 +5,7 @@ the core by nearly the residual gap. Beyond the last ampere-turns the last cell 
 """
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 from .._core.functions import blend, clip, locate
 from .._core.variables import Input, Local, Matrix, Vector
@@ -20,9 +21,12 @@ class TabulatedMagnet(Magnet):
     table_flux = Matrix("Wb", "flux through one turn")
     table_force = Matrix("N", "force on the anchor")
 
+    # A build sets this to the field table of the contactor file.
+    given_table: ClassVar[MagnetTable | None] = None
+
     def characteristic(self) -> MagnetTable:
         """Override this to use your own table. It runs at build time, in plain Python."""
-        return tabulate(ElectromagnetCircuit())
+        return self.given_table or tabulate(ElectromagnetCircuit())
 
     def load_tables(self) -> None:
         table = refined(self.characteristic())

@@ -53,6 +53,8 @@ class ContinuousModel(Model):
 
     _integrator_name: ClassVar[str] = "rk4"
     _integrator_step = staticmethod(INTEGRATORS["rk4"])
+    # The methods whose meaning a hand-written step has built in, and so need not call.
+    _equations: ClassVar[tuple[str, ...]] = ("outputs", "derivatives", "stops", "events")
     # Nothing depends on time itself, so a step that starts at rest ends at rest.
     _stays_at_rest: ClassVar[bool] = False
     # The velocity state of each position state.
@@ -83,12 +85,24 @@ class ContinuousModel(Model):
         cls._body_slots = tuple((k, slot_of[v]) for k, v in velocities if v in slot_of)
         if integrator is not None:
             cls._choose_integrator(integrator)
+        elif cls._has_continuous_form() and cls._outgrows_its_step():
+            cls._choose_integrator(cls._integrator_name)
         if cls._integrator_name == "rosenbrock" and len(integrated) > MOST_IMPLICIT_STATES:
             raise TypeError(f"rosenbrock takes at most {MOST_IMPLICIT_STATES} states")
 
     @classmethod
     def _integrated_elements(cls) -> list[Element]:
         return elements_of({n: v for n, v in cls._variables.items() if v.kind == "state"})
+
+    @classmethod
+    def _outgrows_its_step(cls) -> bool:
+        """Whether it inherits a hand-written step that was made for other equations."""
+        solved = next(base for base in cls.__mro__ if "step_solves_equations" in vars(base))
+        if cls.step is ContinuousModel.step or not issubclass(solved, ContinuousModel):
+            return False
+        return not set(cls._integrated_elements()) <= set(solved._integrated_elements()) or any(
+            getattr(cls, name) is not getattr(solved, name, None) for name in cls._equations
+        )
 
     @classmethod
     def _choose_integrator(cls, integrator: str) -> None:

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from contactor_hil.fmus import cache
+from contactor_hil.adapters import daq
+from contactor_hil.fmus import cache, toolchain
 from contactor_hil.fmus.sources import folder_digest
 
 from .cases import Cases
@@ -23,5 +24,11 @@ def fingerprint(cases: Cases) -> str:
     ]
     command = repr((choices, [suite.rated for suite in cases.suites]))
     files = (file.read_bytes() for suite in cases.suites for file in suite.files)
-    fmus = sorted(fmu.folder.name for fmu in cases.groups[0].built.values())
-    return cache.digest(folder_digest(Path(__file__).parent.parent), command, *files, *fmus)
+    # In the order of their paths, so that it counts which of two files has which content.
+    built = sorted(
+        (str(source.file), source.name, fmu.folder.name)
+        for source, fmu in cases.groups[0].built.items()
+    )
+    package = (Path(__file__).parent.parent, Path(daq.__file__).parent)
+    ours = (*map(folder_digest, package), toolchain.fingerprint())
+    return cache.digest(*ours, command, *files, *(folder for *_, folder in built))

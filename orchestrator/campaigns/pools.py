@@ -54,13 +54,14 @@ def _pack(cases: Cases) -> bytes:
     built = cases.groups[0].built
     fmus = {source: cache.read_files(fmu.folder) for source, fmu in built.items()}
     groups = [replace(group, built=BuiltFmus()) for group in cases.groups]
-    return pickle.dumps((Cases([replace(cases.suites[0], groups=groups)]), fmus))
+    return pickle.dumps((Cases([replace(cases.suites[0], groups=groups)]), fmus, built.lineages))
 
 
 def _unpack(parcel: bytes) -> Cases:
-    cases, fmus = pickle.loads(parcel)
+    cases, fmus, lineages = pickle.loads(parcel)
     assert isinstance(cases, Cases)
     built = BuiltFmus({s: describe(cache.entry_of("fmus", files)) for s, files in fmus.items()})
+    built.lineages = lineages
     for group in cases.groups:
         group.built = built
     return cases

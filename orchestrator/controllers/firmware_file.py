@@ -35,7 +35,7 @@ class FirmwareKeys(Document, frozen=True):
     defines: dict[Text, str | None] = {}
     """Macros, each with a value or without one."""
     flags: OneOrMore = []
-    """Further options for the compiler. Only `-l` and `-fsanitize` reach the linker."""
+    """Further options. Only `-l`, `-L`, `-fsanitize`, objects and libraries reach the linker."""
     period: Maybe[Text] = UNSET
     """The time between ticks. By default 100 µs."""
     adc_bits: Maybe[Text] = UNSET

@@ -15,6 +15,11 @@ def is_firmware(source: Source) -> bool:
     return source.recipe is not None and source.file is not None
 
 
+def links_libraries(source: Source) -> bool:
+    """Tell whether this is firmware with code from outside its sources."""
+    return bool(getattr(source.recipe, "has_libraries", False))
+
+
 def find_source(text: str, folder: Path) -> Source:
     """Return the model, FMU or firmware that a text names. Relative paths start from `folder`."""
     if text == ADAPTER:

@@ -76,6 +76,8 @@ def _loss(shared: Shared, experiment: Experiment, hooks: Hooks, what: str) -> tu
     if wrapper is None or what.startswith("was "):
         call = _call(shared, experiment)
         return f"{_component(shared, experiment)} {what} in {call} at {now:.9g} s", False
+    if finding := hooks.tracer and hooks.tracer.finding(shared.crash_offsets):
+        what = f"failed a sanitizer's check ({finding})"
     if place := hooks.tracer and hooks.tracer.place(shared.crash_offsets):
         function, file, line = place
         site = f"in {function}() at {shown_path(file)}:{line}"

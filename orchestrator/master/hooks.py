@@ -1,7 +1,7 @@
 """How anything that the master does not know plugs into a run."""
 
 import functools
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
@@ -61,9 +61,12 @@ class Tracer(Protocol):
     """Finds the line of a user's code at which the worker crashed or hung."""
 
     def install(self, address: int) -> None:
-        """Called in the worker. At a crash it stores up to eight 64-bit numbers at this address."""
+        """Called in the worker. At a crash it stores up to 128 64-bit numbers at this address."""
 
-    def place(self, stored: Iterable[int]) -> tuple[str, Path, int] | None:
+    def finding(self, stored: Sequence[int]) -> str | None:
+        """What a sanitizer found, if that is why the worker ended."""
+
+    def place(self, stored: Sequence[int]) -> tuple[str, Path, int] | None:
         """The function, file and line that those numbers stand for."""
 
 

@@ -167,7 +167,7 @@ class Shared(ctypes.Structure):
         ("failed_status", c_int64),
         ("failed_value", c_double),
         ("message", c_char * _LINE_SIZE),
-        ("crash_offsets", c_int64 * 8),
+        ("crash_offsets", c_int64 * 128),
         ("changes", Mailbox),
         ("waits", Mailbox),
         ("thread_sites", Site * 8 * 32),

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from contactor_hil.fmus.errors import BadInputError
 
+from ..scenario.components import may_linger
 from ..scenario.conditions.terms import Condition, Formula
 from ..scenario.experiment import Experiment
 from ..scenario.system import Signal
@@ -243,11 +244,7 @@ class Run:
             return
         self._is_alive = False
         self._worker.send("close")
-        # A tool's runtime, such as a PythonFMU's modules, may outlast its FMU.
-        lingers = any(
-            c.kind.needs_tool or (c.kind.once_per_process and not c.source.recipe)
-            for c in self._experiment.system.components
-        )
+        lingers = may_linger(self._experiment.system.components, self._experiment.scenario)
         is_clean = self._has_started and not (self.failure or lingers or self._granted)
         if self._worker.reply(_PATIENCE_SECONDS) and is_clean:
             keep_worker(self._worker)

@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -11,9 +12,9 @@ from contactor_hil.fmus import cache
 from contactor_hil.fmus.binaries import library_of
 from contactor_hil.fmus.description import Fmu, Kind, describe
 from contactor_hil.fmus.errors import BadInputError, Problems, located, shown, unknown
-from contactor_hil.fmus.sources import Source, unpacked_fmu
+from contactor_hil.fmus.sources import Lineage, Source, lineage_of, unpacked_fmu
 
-from ..controllers.sources import is_firmware
+from ..controllers.sources import is_firmware, links_libraries
 from ..files.quantities import base_step, quantity, seconds, truth
 from .keys import SOLVERS
 from .ports import mapped
@@ -48,6 +49,21 @@ class BuiltFmus(dict[Source, Fmu]):
 
     Runs that share one use the same FMUs, even if a source's files change meanwhile.
     """
+
+    def __init__(self, fmus: Mapping[Source, Fmu] | None = None) -> None:
+        super().__init__(fmus or {})
+        self.lineages: dict[tuple[Path | None, str], Lineage] = {}
+
+    def lineage(self, source: Source) -> Lineage:
+        if (key := (source.file, source.name)) not in self.lineages:
+            self.lineages[key] = lineage_of(source)
+        return self.lineages[key]
+
+    def forget_files(self) -> None:
+        """Keep only the built-in models, so that any other source is looked at again."""
+        self.lineages.clear()
+        for source in [source for source in self if source.file]:
+            del self[source]
 
     def __missing__(self, source: Source) -> Fmu:
         return self.setdefault(source, describe(unpacked_fmu(source)))
@@ -165,6 +181,20 @@ def _tolerance(about: ComponentEntry, fmu: Fmu) -> float:
         if not 1e-14 <= tolerance < 1:
             raise BadInputError(f"{shown(text.value)} is outside the range of 1e-14 to 1")
     return tolerance
+
+
+def may_linger(components: list[Component], scenario: Scenario) -> bool:
+    """Tell whether code may stay loaded after a run, and be taken for a newer version of itself.
+
+    A tool's runtime may, such as a PythonFMU's modules, and so may a library that an FMU needs.
+    """
+    parts = (*scenario.components.values(), scenario.card)
+    return any(part and links_libraries(part.source) for part in parts) or any(
+        c.kind.needs_tool
+        or (c.kind.once_per_process and not c.source.recipe)
+        or (c.source.is_archive and len(list(c.library.parent.iterdir())) > 1)
+        for c in components
+    )
 
 
 def fingerprint(component: Component) -> str:

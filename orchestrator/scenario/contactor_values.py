@@ -3,44 +3,53 @@
 from dataclasses import replace
 
 from contactor_hil.fmus.description import Fmu
-from contactor_hil.fmus.sources import takes_a_table
+from contactor_hil.fmus.errors import located
+from contactor_hil.fmus.sources import Lineage
+from contactor_hil.models._contactor.built_in import BUILT_IN
+from contactor_hil.models._core.inspection import variables_of
 
+from ..controllers.sources import find_source
 from ..files.document import Text
 from ..files.quantities import quantity
 from ..files.text_files import shown_path
-from .scenario import Scenario
+from .components import BuiltFmus
+from .scenario import ComponentEntry, Scenario
 
 _USUAL_MODELS = {"mechanics": "mechanics2"}
 
 
-def with_field_tables(scenario: Scenario) -> Scenario:
+def with_field_tables(scenario: Scenario, built: BuiltFmus) -> Scenario:
     """Give the contactor's field table to each model that reads one."""
     magnet = scenario.contactor and scenario.contactor.magnet
     if not magnet:
         return scenario
     components, notes = dict(scenario.components), [*scenario.notes, *magnet.notes]
     for name, component in scenario.components.items():
-        if takes_a_table(component.source):
+        if _lineage(component, built).takes_a_table:
             components[name] = replace(
                 component, source=replace(component.source, table=magnet.table)
             )
-    if components == scenario.components:
+    if not any(component.source.table for component in components.values()):
         notes = [
             *scenario.notes,
             "The contactor's field tables are unused: only `electromagnet` and "
-            "`electromagnet_inductance` read them.",
+            "`electromagnet_inductance` read them, and their subclasses that have no "
+            "`characteristic` of their own.",
         ]
     return replace(scenario, components=components, notes=notes)
 
 
-def with_contactor_values(scenario: Scenario, fmus: dict[str, Fmu]) -> Scenario:
+def with_contactor_values(scenario: Scenario, fmus: dict[str, Fmu], built: BuiltFmus) -> Scenario:
     """Add the contactor's values below the scenario's own, but for those that a model lacks."""
     contactor = scenario.contactor
     if contactor is None:
         return scenario
     given = _turns(scenario) | contactor.settings
     for model, settings in contactor.variants.items():
-        if any(component.source.text == model for component in scenario.components.values()):
+        if any(
+            model in (component.source.text, _lineage(component, built).built_in)
+            for component in scenario.components.values()
+        ):
             given |= settings
     kept, unused = {}, []
     for name, text in given.items():
@@ -49,6 +58,7 @@ def with_contactor_values(scenario: Scenario, fmus: dict[str, Fmu]) -> Scenario:
             owner in fmus
             and variable not in fmus[owner].variables
             and _is_another_model(scenario, owner)
+            and _some_model_has(scenario, owner, variable, built)
         ):
             unused.append(name)
         elif owner in fmus or owner not in contactor.written_for:
@@ -59,6 +69,23 @@ def with_contactor_values(scenario: Scenario, fmus: dict[str, Fmu]) -> Scenario:
     return replace(
         scenario, settings={**kept, **scenario.settings}, notes=[*scenario.notes, *notes]
     )
+
+
+def _lineage(component: ComponentEntry, built: BuiltFmus) -> Lineage:
+    with located(component.place, component.source.text if component.source.file else ""):
+        return built.lineage(component.source)
+
+
+def _some_model_has(scenario: Scenario, owner: str, variable: str, built: BuiltFmus) -> bool:
+    """Tell a value that is meant for another of the component's models from a misspelt one."""
+    assert scenario.contactor is not None
+    family = [model for name, model in BUILT_IN.items() if name.startswith(owner)]
+    if any(variable in variables_of(model) for model in family or BUILT_IN.values()):
+        return True
+    earlier = [scenario.components[owner].replaced, scenario.card and scenario.card.source]
+    if text := scenario.contactor.models.get(owner):
+        earlier.append(find_source(text.value, scenario.contactor.file.parent))
+    return any(source and variable in built[source].variables for source in earlier)
 
 
 def _turns(scenario: Scenario) -> dict[str, Text]:

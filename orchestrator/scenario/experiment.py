@@ -132,9 +132,9 @@ def require_stop(experiment: Experiment) -> int:
 def resolve(scenario: Scenario, built: BuiltFmus | None = None) -> Experiment:
     """Check a scenario against its FMUs. Those that `built` lacks are built, and added to it."""
     built = BuiltFmus() if built is None else built
-    scenario = with_field_tables(scenario.with_parameters_filled())
+    scenario = with_field_tables(scenario.with_parameters_filled(), built)
     fmus = load_fmus(scenario, built)
-    scenario = with_pwm_frequency(with_contactor_values(scenario, fmus), fmus)
+    scenario = with_pwm_frequency(with_contactor_values(scenario, fmus, built), fmus)
     options = {**_defaults(scenario, fmus), **scenario.options}
     with located(options["step"].place, "step"):
         step = base_step(options["step"].value)

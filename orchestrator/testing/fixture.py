@@ -50,8 +50,10 @@ class TestRun:
         self._folder /= f"{name}-{zlib.crc32(item.nodeid.encode(errors='replace')):08x}"
         self._keeps_passed = bool(config.getoption("chil_keep"))
         keeping = Keeping.for_user(self._folder, True)
+        # An earlier test may have rewritten a source.
+        (built := config.stash.setdefault(_BUILT, BuiltFmus())).forget_files()
         self._runner = Runner(
-            prepare(scenario, config.stash.setdefault(_BUILT, BuiltFmus())),
+            prepare(scenario, built),
             keeping,
             is_one_of_many=True,
         )

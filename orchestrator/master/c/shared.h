@@ -121,7 +121,7 @@ typedef struct {
     int64_t failure, failed_slot, failed_status;
     double failed_value;
     char message[LINE_SIZE];
-    int64_t crash_offsets[8]; /* into the library that is traced, innermost first */
+    int64_t crash_offsets[128]; /* the tracer's own: offsets into its library, then a sanitizer's words */
     Mailbox changes, waits;
     Site thread_sites[MOST_THREADS][8]; /* only the first of each, to keep them in separate cache lines */
     _Atomic int64_t log_count;

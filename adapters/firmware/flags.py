@@ -1,0 +1,69 @@
+"""Sorts a firmware project's options into those for the compiler and those for the linker."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from contactor_hil.fmus import toolchain
+from contactor_hil.fmus.compiler_options import expanded
+
+_DEFAULTS = ("-O2", "-g", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off")
+# Embedded code relies on integers that wrap, but -fwrapv switches these checks off.
+_OVERFLOW_CHECKS = {
+    *("undefined", "integer", "signed-integer-overflow"),
+    *("pointer-overflow", "shift", "shift-base"),
+}
+_BINARIES = (".o", ".obj", ".a", ".lib", ".so", ".dylib")
+
+
+@dataclass(frozen=True)
+class Flags:
+    """The options of each step. `CFLAGS` go between `defaults` and `compiling`."""
+
+    defaults: tuple[str, ...]
+    compiling: tuple[str, ...]
+    linking: tuple[str, ...]
+    # Whether code is linked in that none of the sources holds.
+    has_libraries: bool
+
+
+def sorted_flags(flags: Iterable[str], folder: Path) -> Flags:
+    own = list(_joined(expanded(flags, folder)))
+    every = [*_joined(expanded(toolchain.users_flags(), folder)), *own]
+    checks = {
+        check
+        for flag in every
+        if flag.startswith("-fsanitize=")
+        for check in flag.partition("=")[2].split(",")
+    }
+    wraps = not (checks & _OVERFLOW_CHECKS or "-ftrapv" in every)
+    compiling = [flag for flag in own if not _names_a_library(flag) and not flag.startswith("-L")]
+    linking = [
+        _in_full(flag, folder)
+        for flag in own
+        if _names_a_library(flag) or flag.startswith(("-L", "-fsanitize"))
+    ]
+    return Flags(
+        defaults=tuple(flag for flag in _DEFAULTS if wraps or flag != "-fwrapv"),
+        # A sanitizer that only printed its finding would let the run pass.
+        compiling=(*compiling, *["-fno-sanitize-recover=all"] * bool(checks)),
+        linking=tuple(linking),
+        has_libraries=any(_names_a_library(flag) and flag != "-lm" for flag in every),
+    )
+
+
+def _joined(flags: Iterator[str]) -> Iterator[str]:
+    return (flag + next(flags, "") if flag in ("-l", "-L", "-I", "-D") else flag for flag in flags)
+
+
+def _names_a_library(flag: str) -> bool:
+    if flag.startswith("-"):
+        return flag.startswith("-l")
+    return Path(flag).suffix in _BINARIES or ".so." in Path(flag).name
+
+
+def _in_full(flag: str, folder: Path) -> str:
+    """The linker runs in the cache, where a relative path would mean something else."""
+    if flag.startswith("-L"):
+        return f"-L{folder.absolute() / flag[2:]}"
+    return flag if flag.startswith("-") else str(folder.absolute() / flag)
