@@ -36,6 +36,10 @@ class BadInputError(Exception):
         return "\n".join(self.problems)
 
 
+class UnfinishedError(BadInputError):
+    """Work had begun when something, such as a full disk, ended it. A command then exits with 3."""
+
+
 @contextmanager
 def located(place: Place | None, about: str = "") -> Iterator[None]:
     """Give this place, and subject, to problems raised without a place."""

@@ -8,14 +8,12 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from contactor_hil.fmus import cache
-from contactor_hil.fmus.errors import BadInputError, Place, Problems
+from contactor_hil.fmus.errors import BadInputError, Place, Problems, UnfinishedError
 from contactor_hil.fmus.writing import whole_file
 
 from ..controllers.turns import is_exclusive, turn_at
-from ..results.folders import REPORT, SUMMARY, refuse_other_results, write_summary
+from ..results.folders import REPORT, SUMMARY, claimed, write_summary
 from ..simulation.pool import worker_count
 from .axes import MOST_CASES
 from .cases import Cases
@@ -74,17 +72,10 @@ def run_campaign(
     journal: Journal | None = None
     try:
         with ExitStack() as stack:
-            refuse_other_results(folder, "campaign")
+            stack.enter_context(claimed(folder, "campaign"))
             pool: Pool | None = None
             if cluster:
                 pool = stack.enter_context(closing(ClusterPool(cases, cluster)))
-            folder.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(
-                FileLock(
-                    cache.root() / f"campaign-{cache.digest(str(folder.resolve()))[:16]}.lock",
-                    timeout=0,
-                )
-            )
             journal = stack.enter_context(closing(Journal(folder, fingerprint(cases), cases.count)))
             if journal.done:
                 logging.getLogger(__name__).info(
@@ -123,15 +114,13 @@ def run_campaign(
                 journal.close()
                 journal.path.unlink()
             return campaign, interrupted
-    except Timeout:
-        raise BadInputError(f"another campaign is writing to {folder}") from None
     except OSError as error:
         kept = (
             f". {journal.done} cases are kept, and the same command goes on from them"
             if journal and journal.done
             else ""
         )
-        raise BadInputError(f"cannot write to {folder}: {error.strerror}{kept}") from None
+        raise UnfinishedError(f"cannot write to {folder}: {error.strerror}{kept}") from None
 
 
 def _records(
@@ -147,10 +136,10 @@ def _records(
             record, outcome = run_case(cases, number, keeps_plots)
             if worst and keeps_plots:
                 worst.consider(record, outcome)
-            if "MAY NOT BE SAFE" in (record["reason"] or "") or (
-                outcome is None and _runs_alone(cases)
-            ):
-                raise BadInputError(record["reason"])
+            if "MAY NOT BE SAFE" in (record["reason"] or ""):
+                raise UnfinishedError(record["reason"])
+            if outcome is None and _runs_alone(cases):
+                raise (UnfinishedError if journal.done else BadInputError)(record["reason"])
             yield record
 
 

@@ -10,6 +10,7 @@ from ..checks.coverage import Coverage, gaps
 from ..product.metrics import METRIC_UNITS
 from ..results.provenance import provenance_of
 from ..results.summary import FORMAT
+from .case_notes import CaseNotes
 from .cases import Cases, Group
 from .procedures import CRITERIA, PROCEDURES
 from .running import CaseRun, Record, run_case
@@ -21,12 +22,13 @@ _POINTS_PER_PLOT = 3000
 
 def summarise_campaign(cases: Cases, records: Iterable[Record]) -> dict[str, Any]:
     tally: Counter[tuple[int, str]] = Counter()
-    coverage = Coverage()
+    coverage, case_notes = Coverage(), CaseNotes()
     for entry in cases.requirements.values():
         coverage.expect(entry.id, entry.text, entry.is_optional)
     for record in records:
         tally[cases.locate(record["number"])[0], record["verdict"]] += 1
         coverage.add(record["requirements"], record["number"], record["verdict"] != "invalid")
+        case_notes.add(record)
     requirements = coverage.entries()
     groups = [
         {**_described(group), "first": first, "counts": {v: tally[index, v] for v in VERDICTS}}
@@ -49,6 +51,7 @@ def summarise_campaign(cases: Cases, records: Iterable[Record]) -> dict[str, Any
         "counts": {**counts, "not run": left},
         "notes": [
             *_notes(cases),
+            *case_notes.sentences(),
             *(f"{gap}." for gap in gaps(requirements, "case", optional=True)),
         ],
         "requirements": requirements,
@@ -77,9 +80,6 @@ def _notes(cases: Cases) -> Iterable[str]:
     fixed = (pair for group in cases.groups for pair in group.fixed)
     if changed := {f"{k.name}={c.label}": None for k, c in fixed if c.text.place.line is None}:
         yield f"Changed by --set: {', '.join(changed)}."
-    for group in cases.groups:
-        if not (group.test or group.scenario.expectations or group.scenario.requirements):
-            yield f"{group.name} expects nothing, so nothing was checked."
 
 
 def _described(group: Group) -> dict[str, Any]:

@@ -72,6 +72,7 @@ def run_case(
             )
     except BadInputError as error:
         judged = _judged([], str(error), {})
+    judged["notes"] = shown.findings.notes if shown else []
     return {**record, **judged, "seconds": round(time.perf_counter() - started, 4)}, shown
 
 
@@ -84,7 +85,7 @@ def lost_case(cases: Cases, number: int, reason: str) -> Record:
         "group": group.name,
         "name": group.case_name(index),
     }
-    return {**about, "values": {}, **_judged([], reason, {}), "seconds": 0.0}
+    return {**about, "values": {}, **_judged([], reason, {}), "notes": [], "seconds": 0.0}
 
 
 def _judged(
@@ -134,7 +135,7 @@ def _run(group: Group, varied: Values, name: str, plots: bool, out: Path | None)
             if expected.name in measures:
                 seen = [(measures[expected.name], None)]
                 runner.checks.append(check_values(expected, seen, "the test did not finish"))
-        outcome = runner.finish()
+        outcome = runner.finish(needs_a_check=True)
     return CaseRun(outcome.findings, outcome.envelope, measures)
 
 

@@ -30,6 +30,9 @@ class BenchUse:
         if self.is_virtual:
             card = f", with {self.card} as its card" if self.card else ""
             yield f"VIRTUAL: these results come from a simulated device{card}, not from hardware."
+        for channel in bench.unwired_channels():
+            effect = "nothing reads" if channel.is_output else "nothing drives"
+            yield f"The virtual card has no pin {channel.name}, so {effect} that channel."
         if bench.timing == "auto" and report.get("timing") == "software":
             yield (
                 "The device has no hardware-timed single point mode, so the host's clock timed it."

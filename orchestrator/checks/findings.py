@@ -1,7 +1,7 @@
 """All that a run found, and its verdict."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from ..master.run import Observations
@@ -15,6 +15,7 @@ from .monitor import Tally
 from .notes import notes_on
 from .pacing import overspent, undecided
 from .requirements import RequirementResult, judge_requirements
+from .vacuity import blind_expectations, unmet_precondition, without_blind_passes
 
 Verdict = Literal["passed", "failed", "invalid"]
 
@@ -58,6 +59,16 @@ class Findings:
     def real_time_factor(self) -> float | None:
         return self.simulated_time / self.wall_time if self.wall_time else None
 
+    def unless_unchecked(self) -> "Findings":
+        """These findings, made invalid if they hold no check and no requirement that passed."""
+        is_checked = self.checks or any(r.verdict == "passed" for r in self.requirements)
+        if is_checked or self.verdict != "passed":
+            return self
+        why = "it expects nothing. Give it `expect`, `requirements` or a `test`"
+        if self.requirements:
+            why = f"none of its requirements was decided. {self.requirements[0].sentence()}"
+        return replace(self, reason=f"nothing was checked, as {why}")
+
 
 def failures_in(checks: Sequence[Check], requirements: Sequence[RequirementResult]) -> list[str]:
     missed = sorted((r for r in requirements if r.verdict == "failed"), key=lambda r: r.time or 0)
@@ -96,19 +107,23 @@ def judge(
     lateness = observed.pacing and observed.pacing.lateness
     doubt = lateness.worst if bench and lateness else 0.0
     requirements = judge_requirements(experiment, tallies, failure is not None, doubt)
+    requirements = without_blind_passes(requirements, experiment, observed)
     left_open = [] if failure else [result for result in requirements if result.is_open]
     needed = [result for result in left_open if not (result.optional or is_one_of_many)]
     reason = (
         failure
         or overspent(observed.pacing, experiment.budget)
         or (undecided(checks, operations) if bench else None)
-        or _unmet_precondition(experiment, observed)
+        or unmet_precondition(experiment, observed)
     )
     # A failure often keeps other requirements from being exercised, and it is what matters.
-    if needed and not (reason or failures_in(checks, requirements)):
-        reason = needed[0].sentence()
+    if not (reason or failures_in(checks, requirements)):
+        blind = blind_expectations(experiment, observed, operations)
+        reason = needed[0].sentence() if needed else next(blind, None)
     notes = [*(bench.notes() if bench else ()), *notes_on(experiment, observed, failure)]
-    notes += (f"{result.sentence()}." for result in left_open if result.optional)
+    notes += (
+        f"{result.sentence()}." for result in left_open if result.optional and not is_one_of_many
+    )
     return Findings(
         experiment=experiment,
         reason=reason,
@@ -122,10 +137,3 @@ def judge(
         pacing=observed.pacing,
         bench=bench,
     )
-
-
-def _unmet_precondition(experiment: Experiment, observed: Observations) -> str | None:
-    for event, firings in zip(experiment.events, observed.firings, strict=False):
-        if event.is_required and not firings:
-            return f"a precondition was not met: the required event at {event.place} never fired"
-    return None

@@ -106,11 +106,22 @@ def _on_bounds(experiment: Experiment, extremes: dict[str, Extremes]) -> Iterato
 
 
 def _on_what_went_untested(experiment: Experiment, observed: Observations) -> Iterator[str]:
-    pairs = zip(experiment.events, observed.firings, strict=False)
-    if idle := [str(event.place) for event, firings in pairs if not firings]:
-        more = f" and {len(idle) - _MOST_NAMED} more" if len(idle) > _MOST_NAMED else ""
-        yield f"Events that never fired: {', '.join(idle[:_MOST_NAMED])}{more}."
+    pairs = list(zip(experiment.events, observed.first_firings, strict=False))
+    idle = [event for event, tick in pairs if tick is None]
+    cut = [event for event, tick in pairs if tick is not None and event.end(tick) > observed.tick]
+    for what, events in (("never fired", idle), ("the end of the run cut short", cut)):
+        if places := [str(event.place) for event in events]:
+            more = f" and {len(places) - _MOST_NAMED} more" if len(places) > _MOST_NAMED else ""
+            yield f"Events that {what}: {', '.join(places[:_MOST_NAMED])}{more}."
+    line = experiment.roles.get("plc_command")
+    if line and not experiment.is_under_plc_control:
+        written = [signal for event in experiment.events for signal, _ in event.actions]
+        written += (profile.signal for profile in experiment.profiles)
+        if line.signal in written:
+            yield f"{line.signal.name} is switched, but commands nothing without `plc_control`."
     end = experiment.time(observed.tick)
+    if experiment.expectations and observed.tick < (experiment.stop or 0):
+        yield f"The run was ended at {end:g} s, so its expectations were not judged up to its stop."
     if experiment.profiles and experiment.profiles[0].ticks[-1] > 2 * observed.tick:
         last = experiment.profiles[0].ticks[-1] * float(experiment.step)
         yield f"The input table runs to {last:g} s, but the run ended at {end:g} s."

@@ -6,12 +6,13 @@ import logging
 import shlex
 import signal
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import click
 
-from contactor_hil.fmus.errors import BadInputError
+from contactor_hil.fmus.errors import BadInputError, UnfinishedError
 from contactor_hil.fmus.version import TOOL
 
 from .bench import bench
@@ -108,7 +109,10 @@ def run(
         outcome = runner.run_to_stop(on_progress)
     print_result(outcome.findings, folder)
     for name in further:
-        outcome.as_result().save(folder / name)
+        try:
+            outcome.as_result().save(folder / name)
+        except BadInputError as error:
+            raise UnfinishedError(str(error)) from None
     sys.exit(EXIT_STATUS[outcome.findings.verdict])
 
 
@@ -243,6 +247,25 @@ def main() -> None:
     logger = logging.getLogger("contactor_hil")
     logger.addHandler(logging.StreamHandler())
     logger.setLevel(logging.INFO)
+    # Python would exit with 1 after an exception, which here says that a check failed.
+    try:
+        _run_command()
+    except SystemExit as ending:
+        # Click and Rich exit with 1 too, when the reader of the output has gone.
+        if isinstance(ending.__context__, BrokenPipeError):
+            sys.exit(INVALID_RUN)
+        raise
+    except (Exception, KeyboardInterrupt) as error:
+        with suppress(OSError):
+            if isinstance(error, OSError):
+                print(f"error: {error}", file=sys.stderr)
+            else:
+                sys.excepthook(type(error), error, error.__traceback__)
+                print("error: chil could not finish, so there is no verdict", file=sys.stderr)
+        sys.exit(INVALID_RUN)
+
+
+def _run_command() -> None:
     try:
         chil(prog_name="chil", standalone_mode=False)
     except click.ClickException as error:
@@ -254,4 +277,4 @@ def main() -> None:
     except BadInputError as error:
         for problem in error.problems:
             print(f"error: {problem}", file=sys.stderr)
-        sys.exit(BAD_INPUT)
+        sys.exit(INVALID_RUN if isinstance(error, UnfinishedError) else BAD_INPUT)

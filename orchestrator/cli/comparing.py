@@ -42,6 +42,12 @@ _MOST_LISTED = 20
 )
 @click.option("--time-tolerance", metavar="T", help="The band's reach in time. Default: 1 ms.")
 @click.option("--outliers", metavar="SHARE", help="Of a phase, outside the band. Default: 1%.")
+@click.option(
+    "--drift",
+    multiple=True,
+    metavar="[METRIC=]SIZE",
+    help="Fail if a metric moves further, such as 5% or closing_time=2ms.",
+)
 @SET
 @USE
 @CONTACTOR
@@ -56,17 +62,20 @@ def compare(
     """
     from ..campaigns.stored import RECORDS
 
+    drift = _limits("--drift", options.pop("drift"))
     with results_folder(out, "comparison") as folder:
         if (Path(run) / RECORDS).exists():
             if len(others) > 1 or any(options.values()):
-                raise BadInputError("a campaign is compared with one other, and takes only --out")
-            sys.exit(EXIT_STATUS[_compare_campaigns(run, others[0], folder)])
+                raise BadInputError(
+                    "a campaign is compared with one other, and takes only --out and --drift"
+                )
+            sys.exit(EXIT_STATUS[_compare_campaigns(run, others[0], folder, drift)])
         from ..identification import comparing
 
-        heights = tuple(text if "=" in text else f"*={text}" for text in options.pop("tolerance"))
         options.update(
             map=pairs("--map", options.pop("formulas")),
-            tolerance=pairs("--tolerance", heights),
+            tolerance=_limits("--tolerance", options["tolerance"]),
+            drift=drift,
             set=pairs("--set", options.pop("settings")),
             use=pairs("--use", options["use"]),
         )
@@ -102,6 +111,11 @@ def fit(file: str, out: Path | None, workers: int | None, no_report: bool) -> No
     sys.exit(EXIT_STATUS[summary["verdict"]])
 
 
+def _limits(option: str, given: tuple[str, ...]) -> dict[str, str]:
+    """Read limits of the form [NAME=]SIZE. One without a name is for all, and gets the name `*`."""
+    return pairs(option, tuple(text if "=" in text else f"*={text}" for text in given))
+
+
 def _print_comparison(summary: dict[str, Any], folder: Path) -> None:
     from ..identification.tables import all_rows, verdict_line
     from .printing import print_table, print_verdict, styled
@@ -116,17 +130,20 @@ def _print_comparison(summary: dict[str, Any], folder: Path) -> None:
     print_verdict(summary["verdict"], verdict_line(summary), summary["notes"], folder)
 
 
-def _compare_campaigns(before: str, after: str, folder: Path) -> str:
-    from ..campaigns.comparison import compare_campaigns
+def _compare_campaigns(before: str, after: str, folder: Path, drift: dict[str, str]) -> str:
+    from ..campaigns.comparison import CHANGES, compare_campaigns
     from ..files.formatting import formatted
+    from ..results.drift import requirement_sentence
     from .printing import print_table, print_text, print_verdict
 
-    found = compare_campaigns(before, after, out=folder)
-    for kind in ("broken", "fixed", "changed"):
+    found = compare_campaigns(before, after, out=folder, drift=drift)
+    for kind in CHANGES:
         for case in found[kind][:_MOST_LISTED]:
             print_text(
                 f"{kind}: {case['number']}. {case['name']}: {case['reason'] or case['after']}"
             )
+    for change in found["requirements"][:_MOST_LISTED]:
+        print_text(requirement_sentence(change))
     rows = [
         (
             name,
@@ -140,5 +157,7 @@ def _compare_campaigns(before: str, after: str, folder: Path) -> str:
         print_table(("Metric", "Changed in", "Mean change", "Largest", "In"), rows, (1, 2, 3))
     counts = ", ".join(f"{count} {name}" for name, count in found["counts"].items() if count)
     line = f"{len(found['broken'])} broken, {len(found['fixed'])} fixed; cases: {counts}"
-    print_verdict(found["verdict"], line, (), folder)
+    if found["reason"] and not found["broken"]:
+        line = f"{found['reason']}; {line}"
+    print_verdict(found["verdict"], line, found["notes"], folder)
     return str(found["verdict"])

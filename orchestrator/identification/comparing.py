@@ -1,6 +1,7 @@
 """Compares a run with captures or with other runs, for `chil compare`."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from os import fspath
 from pathlib import Path
@@ -11,6 +12,7 @@ from contactor_hil.fmus.errors import BadInputError, Place, located, unknown
 from ..files.document import Text
 from ..files.quantities import Value, quantity, seconds, signed_seconds
 from ..results.as_capture import capture_in
+from ..results.drift import Drift, DriftLimits
 from ..results.folders import REPORT, SIGNALS
 from ..results.result import Result, load_result
 from ..results.summary import FORMAT
@@ -19,7 +21,8 @@ from ..scenario.scenario import Scenario
 from ..simulation.options import File, Options
 from ..simulation.runner import Keeping, prepare, run_through
 from .band import Band
-from .output import refuse_overwriting, write_files
+from .other_runs import with_other_runs
+from .output import own_folder, write_files
 from .validation import Overlay, over_all, overlaid, traces_in, validate, variables_of
 
 View = tuple[str, Result, list[Overlay]]
@@ -38,12 +41,21 @@ def compare(
     contactor: File | None = None,
     out: File | None = None,
     report: bool = True,
+    drift: Drift | None = None,
 ) -> dict[str, Any]:
-    """Lay captures or other runs over a run, its folder or its scenario, and judge them."""
+    """Lay captures or other runs over a run, its folder or its scenario, and judge them.
+
+    `drift` limits how far the other runs' metrics may lie from the run's.
+    """
     if not captures:
         raise BadInputError("name a capture, or the folder of another run")
-    if out is not None:
-        refuse_overwriting(Path(out), "comparison")
+    limits = DriftLimits(drift)
+    others = {fspath(source): load_result(source) for source in captures if Path(source).is_dir()}
+    if limits.texts and not others:
+        raise BadInputError("--drift compares metrics, so it needs the folder of another run")
+    for name, other in others.items():
+        if other.verdict == "invalid":
+            raise BadInputError(f"the run in {name} is invalid: {other.summary['reason']}")
     formulas = {
         name: Text(text, Place(f"--map {name}={text}")) for name, text in (map or {}).items()
     }
@@ -55,55 +67,46 @@ def compare(
     )
     with located(Place(f"--shift {shift}")):
         fixed = None if shift is None else signed_seconds(str(shift))
-    if isinstance(run, Result) or (Path(run) / SIGNALS).exists():
-        if set or use or contactor:
-            raise BadInputError("--set, --use and --contactor go with a scenario, not with results")
-        result = run if isinstance(run, Result) else load_result(run)
-    else:
-        result = simulated(Options.given(set, use, contactor=contactor).read(run), formulas)
-    if result.verdict == "invalid":
-        raise BadInputError(f"the run is invalid: {result.summary['reason']}")
+    with nullcontext() if out is None else own_folder(Path(out), "comparison"):
+        if isinstance(run, Result) or (Path(run) / SIGNALS).exists():
+            if set or use or contactor:
+                raise BadInputError(
+                    "--set, --use and --contactor go with a scenario, not with results"
+                )
+            result = run if isinstance(run, Result) else load_result(run)
+        else:
+            result = simulated(Options.given(set, use, contactor=contactor).read(run), formulas)
+        if result.verdict == "invalid":
+            raise BadInputError(f"the run is invalid: {result.summary['reason']}")
+        overlays, notes = _overlays(result, captures, formulas, fixed)
+        views = [("Signals", result, overlays)]
+        summary = judged("comparison", result.summary["scenario"], views, band, notes)
+        summary = with_other_runs(summary, result, others, limits)
+        if out is not None:
+            write_files(Path(out), summary, rendered(summary, views, band) if report else {})
+    return summary
+
+
+def _overlays(
+    run: Result, captures: Sequence[File], formulas: Mapping[str, Text], shift: float | None
+) -> tuple[list[Overlay], list[str]]:
+    """Return each capture or other run as laid over the run, and the notes on reading them."""
     overlays = []
     notes: list[str] = []
     for source in captures:
-        capture = capture_in(source)
-        traces = traces_in(capture, formulas, variables_of(result))
-        if Path(source).is_dir() and not formulas:
-            traces = {
-                name: trace for name, trace in traces.items() if name in _plotted(result, traces)
-            }
+        capture, is_a_run = capture_in(source), Path(source).is_dir()
+        traces = traces_in(capture, formulas, variables_of(run))
+        if is_a_run and not formulas:
+            if lacking := [name for name in _plotted(run, variables_of(run)) if name not in traces]:
+                notes.append(
+                    f"{source} did not record {', '.join(lacking)}, so that is not judged."
+                )
+            traces = {name: traces[name] for name in _plotted(run, traces)}
         # Two runs share their time.
-        overlays.append(
-            overlaid(
-                result,
-                fspath(source),
-                traces,
-                0.0 if fixed is None and Path(source).is_dir() else fixed,
-            )
-        )
+        own_shift = 0.0 if shift is None and is_a_run else shift
+        overlays.append(overlaid(run, fspath(source), traces, own_shift))
         notes += (f"{source}: {note}" for note in capture.notes)
-    views = [("Signals", result, overlays)]
-    summary = judged("comparison", result.summary["scenario"], views, band, notes)
-    others = [
-        (fspath(source), load_result(source).metrics)
-        for source in captures
-        if Path(source).is_dir()
-    ]
-    summary["metrics"] = [
-        {
-            "name": name,
-            "unit": result.summary["units"][name],
-            "run": value,
-            "other": other,
-            "value": metrics[name],
-        }
-        for other, metrics in others
-        for name, value in result.metrics.items()
-        if (value, metrics.get(name)) != (None, None)
-    ]
-    if out is not None:
-        write_files(Path(out), summary, rendered(summary, views, band) if report else {})
-    return summary
+    return overlays, notes
 
 
 def _plotted(run: Result, traces: Mapping[str, object]) -> list[str]:

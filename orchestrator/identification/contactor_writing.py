@@ -37,7 +37,7 @@ def contactor_text(
     scenario: Scenario,
     given: dict[str, Text],
     parameters: list[dict[str, Any]],
-    name: str,
+    origin: str,
     folder: Path,
 ) -> str:
     """Return the text of the fitted contactor file, with its paths relative to `folder`."""
@@ -49,7 +49,7 @@ def contactor_text(
         else f"format: {ContactorKeys.version}\nproduct: fitted\n"
     )
     content = yaml.load(start.replace("\u00a0", " "))
-    content["description"] = f"Fitted by {name}. Each ± is one standard deviation."
+    content["description"] = f"{origin} Each ± is one standard deviation."
 
     def section(key: str) -> Any:
         if not content.get(key):

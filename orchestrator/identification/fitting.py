@@ -18,7 +18,7 @@ from ..simulation.pool import process_pool, worker_count
 from .comparing import View, judged, rendered, simulated
 from .contactor_writing import contactor_text
 from .fit_file import FitFile, read_fit
-from .output import CONTACTOR, refuse_overwriting, write_files
+from .output import CONTACTOR, own_folder, write_files
 from .problem import Measurement, Unknown
 from .solver import Solution, Solver
 from .validation import overlaid
@@ -114,7 +114,14 @@ def run_fit(
         raise BadInputError(
             f"the result would overwrite {scenario.contactor.file}, which the fit starts from"
         )
-    refuse_overwriting(folder, "fit")
+    with own_folder(folder, "fit"):
+        return _fit(about, folder, size, report, on_progress)
+
+
+def _fit(
+    about: FitFile, folder: Path, size: int, report: bool, on_progress: Callable[[int], None] | None
+) -> tuple[dict[str, Any], bool]:
+    scenario = about.measurements[0].scenario
     fitted = [index for index, m in enumerate(about.measurements) if not m.is_check]
     solver, interrupted = _solver_for(about, fitted, {}), False
     found: list[Solution] = []
@@ -148,10 +155,20 @@ def run_fit(
     shared = [p for p in parameters if not p["capture"]]
     texts = rendered(summary, views, about.band) if report else {}
     texts[CONTACTOR] = contactor_text(
-        scenario, about.contactor_values, shared, about.name, folder.absolute()
+        scenario, about.contactor_values, shared, _origin(summary), folder.absolute()
     )
     write_files(folder, summary, texts)
     return summary, interrupted
+
+
+def _origin(summary: dict[str, Any]) -> str:
+    """Say where the values came from. A contactor file is often read without its summary."""
+    fitted = f"Fitted by {summary['name']}."
+    if summary["verdict"] == "invalid":
+        return f"UNFINISHED. {fitted} The fit was {summary['reason']}."
+    if summary["verdict"] == "failed":
+        return f"{fitted} The fit FAILED: not every capture lies within the band."
+    return fitted
 
 
 def _view(solver: Solver, solution: Solution, index: int) -> View:

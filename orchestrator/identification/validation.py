@@ -117,10 +117,13 @@ def validate(run: Result, overlay: Overlay, band: Band) -> dict[str, Any]:
             f"{overlay.name} cannot pass: nothing happens where it overlaps the run, so the band "
             "would hold a flat line too. Check its map and shift, and the tolerance."
         )
+    verdicts = {row["passed"] for row in errors}
+    if verdicts == {None} and not is_flat:
+        notes.append(f"{overlay.name} cannot pass: it covers less than half of every phase.")
     return {
         "name": overlay.name,
         "shift": overlay.shift,
-        "passed": not is_flat and all(row["passed"] is not False for row in errors),
+        "passed": True in verdicts and False not in verdicts,
         "flat": is_flat,
         "errors": errors,
         "events": events,

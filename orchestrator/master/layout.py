@@ -178,7 +178,7 @@ class Shared(ctypes.Structure):
         ("schedule", Schedule),
         ("timing", Timing),
         ("extremes", Extremes * 2000),
-        ("firings", c_int64 * 10_000),
+        ("first_firings", c_int64 * 10_000),
         ("streams", Ring * 2),
         ("observers", ObserverRoom * 2),
         ("values", c_double * (9 << 17)),

@@ -36,15 +36,18 @@ class Observations:
     """What the loop itself has measured so far."""
 
     tick: int
-    # For each of the experiment's bounded signals, and for each of its events.
+    # For each of the experiment's bounded signals.
     extremes: list[Extremes]
-    firings: list[int]
+    # The tick at which each of its events first fired, if it did.
+    first_firings: list[int | None]
     # The components' latest messages, each with the component's name.
     log: list[tuple[str, str]]
     wall_seconds: float = 0.0
     pacing: Pacing | None = None
     # The device's own report.
     device: dict[str, Any] | None = None
+    # The slots for which a caller has scheduled a change.
+    scheduled: frozenset[int] = frozenset()
 
 
 class Change(NamedTuple):
@@ -77,6 +80,7 @@ class Run:
         self._experiment, self._streams, self._hooks = experiment, streams, hooks
         self._last_changes: dict[int, tuple[int, float]] = {}
         self._watched: set[int] = set()
+        self._scheduled: set[int] = set()
         self._has_started = self._holds_device = False
         self._wall_seconds = 0.0
         self._device_report: dict[str, Any] | None = None
@@ -192,6 +196,7 @@ class Run:
             self._submit_schedule()
             if schedule.start == NONE:
                 raise BadInputError(f"at most {MOST_CHANGES} changes can wait for their time")
+            self._scheduled.update(change.signal.slot for change in changes)
             self._last_changes.update(
                 {c.signal.slot: (schedule.start + c.delay, c.value) for c in ordered if not c.ramp}
             )
@@ -226,11 +231,15 @@ class Run:
                 Extremes.from_buffer_copy(shared.extremes[k])
                 for k in range(len(experiment.bounded()))
             ],
-            firings=list(shared.firings[: len(experiment.events)]),
+            first_firings=[
+                None if tick == NONE else tick
+                for tick in shared.first_firings[: len(experiment.events)]
+            ],
             log=log,
             wall_seconds=self._wall_seconds,
             pacing=read_pacing(shared.timing, experiment, self._granted) if is_paced else None,
             device=self._device_report,
+            scheduled=frozenset(self._scheduled),
         )
 
     def seen_by(self, observer: Observer, latest: int | None = None) -> Rows | None:

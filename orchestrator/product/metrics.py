@@ -91,4 +91,6 @@ METRICS = {
     "unintended_openings": Metric("1", "close", ("contacts",), "the contacts never closed"),
     "reclosings": Metric("1", "open", ("contacts",), ""),
 }
+# These may still grow until the contacts have settled.
+BOUNCE_METRICS = ("bounce_count", "bounce_duration")
 METRIC_UNITS = {name: metric.unit for name, metric in METRICS.items()}

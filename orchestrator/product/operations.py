@@ -15,7 +15,7 @@ MOST_OPERATIONS = 100_000
 _KINDS = ("idle", "close", "open")
 # The numbers that operations.c keeps for an operation. NaN stands for "did not happen". A metric
 # with a mean's name holds the integral over the hold phase.
-SUMS = ("kind", "command_time", "lateness", "hold_duration", *METRICS)
+SUMS = ("kind", "command_time", "lateness", "hold_duration", "is_bouncing", *METRICS)
 _MEANS = ("hold_current", "hold_power")
 
 
@@ -29,6 +29,8 @@ class Operation:
     metrics: dict[str, float | None]
     # The most by which a paced loop was late, from the command until the contacts moved.
     lateness: float = 0.0
+    # The contacts had not yet settled after their first touch when it ended.
+    is_bouncing: bool = False
 
 
 def observer_sources() -> dict[str, str]:
@@ -64,7 +66,8 @@ def list_operations(rows: Iterable[Sequence[float]], roles: Collection[str]) -> 
                 continue
             names = ["reclosings"]
         metrics = {name: _tidy(sums[name], name) if name in measurable else None for name in names}
-        operations.append(Operation(kind, sums["command_time"], metrics, sums["lateness"]))
+        timing = sums["lateness"], bool(sums["is_bouncing"])
+        operations.append(Operation(kind, sums["command_time"], metrics, *timing))
     return operations
 
 

@@ -5,12 +5,11 @@ from os import fspath
 from pathlib import Path
 from typing import Any
 
-from contactor_hil.fmus.errors import BadInputError
 from contactor_hil.fmus.options import names
 from contactor_hil.fmus.writing import whole_file
 
 from ..files.quantities import Value
-from ..results.folders import REPORT, SUMMARY, refuse_other_results, write_summary
+from ..results.folders import REPORT, SUMMARY, claimed, write_summary, writing_to
 from ..simulation.options import File, Options
 from .model_file import FILE, check_folder
 from .request import read_request
@@ -49,13 +48,11 @@ def reduce(
     request = read_request(
         subject, names(neglect), cutoff, names(freeze), integrator, tolerance, names(compare)
     )
-    refuse_other_results(folder, "reduction")
-    if request.wants_a_model:
-        check_folder(subject, folder)
     study = Study(subject, request)
     variables = subject.component.fmu.variables
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
+    with claimed(folder, "reduction"), writing_to(folder):
+        if request.wants_a_model:
+            check_folder(subject, folder)
         try:
             study.carry_out(folder)
         except KeyboardInterrupt:
@@ -64,8 +61,6 @@ def reduce(
             study.summary, {n: v.description for n, v in variables.items()}
         )
         _write(study, folder, report, request.wants_a_model)
-    except OSError as error:
-        raise BadInputError(f"cannot write to {folder}: {error.strerror}") from None
     if study.summary["verdict"] == "invalid":
         raise KeyboardInterrupt
     return study.summary

@@ -3,21 +3,70 @@
 import itertools
 import json
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from contactor_hil.fmus.errors import BadInputError, Place, shown
+from contactor_hil.fmus.errors import BadInputError, Place, UnfinishedError, shown
 from contactor_hil.fmus.writing import whole_file
 
 from .summary import FORMAT
 
 SIGNALS, SUMMARY, REPORT = "signals.csv", "summary.json", "report.html"
+_LOCK = ".lock"
 
 
-def refuse_other_results(folder: Path, kind: str) -> None:
+@contextmanager
+def claimed(folder: Path, kind: str) -> Iterator[None]:
+    """Create the folder, and keep every other command from writing to it during the block.
+
+    A folder that was created here and has stayed empty is removed again.
+    """
+    from filelock import FileLock, Timeout
+
+    # In the folder itself, since two commands may have no other place in common.
+    file = folder.absolute() / _LOCK
+    with ExitStack() as stack:
+        try:
+            if not folder.exists():
+                folder.mkdir(parents=True, exist_ok=True)
+                stack.callback(_remove_if_empty, file.parent)
+            stack.enter_context(FileLock(file, timeout=0, thread_local=False))
+        except Timeout:
+            raise BadInputError(
+                f"another command is writing to {folder}; wait for it, or choose another --out"
+            ) from None
+        except OSError as error:
+            raise BadInputError(f"cannot write to {folder}: {error.strerror}") from None
+        stack.callback(_remove_lock, file)
+        _refuse_other_results(folder, kind)
+        yield
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def _remove_lock(file: Path) -> None:
+    # Windows refuses while the lock is held, and there the library removes the file.
+    with suppress(OSError):
+        file.unlink()
+
+
+@contextmanager
+def writing_to(folder: Path) -> Iterator[None]:
+    """Turn a failure to write, once the work has begun, into the error that says so."""
+    try:
+        yield
+    except OSError as error:
+        raise UnfinishedError(f"cannot write to {folder}: {error.strerror}") from None
+
+
+def _refuse_other_results(folder: Path, kind: str) -> None:
     """Refuse a folder with another command's results, which would be left half overwritten."""
     with suppress(OSError, ValueError, RecursionError, KeyError, TypeError, AttributeError):
         summary = json.loads((folder / SUMMARY).read_bytes())

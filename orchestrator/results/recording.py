@@ -1,6 +1,7 @@
 """Takes a run's streams while it lasts, and writes its result files when it ends."""
 
 import shutil
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from ..master.failures import InvalidRunError
 from ..master.streams import Rows, Stream
 from ..scenario.experiment import Experiment
 from .envelope import Envelope
-from .folders import REPORT, SIGNALS, SUMMARY, refuse_other_results, write_summary
+from .folders import REPORT, SIGNALS, SUMMARY, claimed, write_summary
 from .outcome import Outcome
 from .signal_files import CsvRecorder, MemoryRecorder, signals_when_asked
 from .summary import Json, summary_of
@@ -23,13 +24,13 @@ _LEAST_BYTES_PER_VALUE = 2
 
 
 class Recording:
-    """Stores a run's signals in a folder, or else in memory. No file is touched before `open`."""
+    """Stores a run's signals in a folder, or else in memory. No result is touched before `open`."""
 
     def __init__(self, experiment: Experiment, folder: Path | None, report: bool) -> None:
         self._experiment, self._folder = experiment, folder
         self._names = [signal.name for signal in experiment.recorded]
         self._recorder: CsvRecorder | MemoryRecorder = MemoryRecorder(self._names)
-        self._is_due = False
+        self._is_due, self._claim = False, ExitStack()
         self._check_room()
         every = experiment.record_every
         self.streams = [Stream(experiment.recorded, every, self._consume)]
@@ -52,17 +53,23 @@ class Recording:
             if _LEAST_BYTES_PER_VALUE * values > shutil.disk_usage(existing).free:
                 raise BadInputError(f"{values:.3g} values do not fit on the disk. {advice}.")
 
+    def claim(self) -> None:
+        """Keep other commands out of the folder, until `release`."""
+        if self._folder is not None:
+            self._claim.enter_context(claimed(self._folder, "run"))
+
+    def release(self) -> None:
+        self._claim.close()
+
     def open(self) -> None:
         folder = self._folder
         if folder is None:
             return
-        refuse_other_results(folder, "run")
         if any(
             (folder / SIGNALS).resolve() == f.resolve() for f in self._experiment.scenario.files
         ):
             raise BadInputError(f"the results would overwrite the input table {folder / SIGNALS}")
         try:
-            folder.mkdir(parents=True, exist_ok=True)
             # The summary goes first and comes last, so it never vouches for another run's files.
             for name in (SUMMARY, REPORT, SIGNALS):
                 (folder / name).unlink(missing_ok=True)

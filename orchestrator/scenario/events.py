@@ -26,8 +26,12 @@ class Event:
     ramp: int
     repeats: bool
     actions: list[tuple[Signal, float]]
-    # The run is invalid unless it fires.
+    # The run is invalid unless it fires, and lasts to its end.
     is_required: bool
+
+    def end(self, firing: int) -> int:
+        """The first tick at which the firing at this tick has had all of its effect."""
+        return firing + max(self.duration, self.ramp, 1)
 
 
 def resolve_event(entry: EventEntry, scope: Scope, drivers: Drivers) -> Event:

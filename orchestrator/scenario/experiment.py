@@ -81,6 +81,11 @@ class Experiment:
         """The names that a condition can use."""
         return Scope(self.system, self.roles, self.step)
 
+    @property
+    def is_under_plc_control(self) -> bool:
+        line, command = self.roles.get("plc_command"), self.roles.get("command")
+        return line is not None and line == command
+
     def role(self, name: str) -> Signal:
         if name not in self.roles:
             raise BadInputError(f"this needs a signal with the role `{name}`")

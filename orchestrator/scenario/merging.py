@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -105,8 +106,24 @@ def with_experiment(
             scenario = replace(scenario, recorded=keys.record.signals)
     if keys.expect is not UNSET:
         expectations = {name: (e.place, e.texts()) for name, e in keys.expect.items()}
-        scenario = replace(scenario, expectations=expectations)
+        notes = [*scenario.notes, *_dropped_expectations(scenario, keys)]
+        scenario = replace(scenario, expectations=expectations, notes=notes)
     return replace(scenario, events=events, parameters={**scenario.parameters, **keys.parameters})
+
+
+def _dropped_expectations(parent: Scenario, keys: ScenarioKeys) -> Iterator[str]:
+    """Name the limits that are lost because a file's `expect` replaces its parent's."""
+    dropped = []
+    for name, (_, limits) in parent.expectations.items():
+        if (own := (keys.expect or {}).get(name)) is None:
+            dropped.append(name)
+        else:
+            dropped += (f"the {side} of {name}" for side in limits if side not in own.texts())
+    if dropped:
+        yield (
+            f"The `expect` at {keys.places['expect']} replaces the inherited one, so these are not "
+            f"checked: {', '.join(dropped)}."
+        )
 
 
 def refuse_misspelt_swaps(scenario: Scenario, inherited: list[str], problems: Problems) -> None:

@@ -10,6 +10,7 @@ from typing import Self
 from contactor_hil.fmus.errors import BadInputError, Place, located
 
 from ..checks.check import Check
+from ..checks.constants import Constants
 from ..checks.findings import judge
 from ..checks.metrics import metrics_library, metrics_observer
 from ..checks.monitor import Tally, monitor_library, monitor_observer, tallies_in
@@ -29,6 +30,7 @@ from ..scenario.conditions.meaning import resolve_condition
 from ..scenario.conditions.terms import Condition
 from ..scenario.experiment import Experiment, require_stop, resolve
 from ..scenario.scenario import Scenario
+from ..scenario.system import Signal
 from .options import File
 from .plugging import hooks_for
 
@@ -97,7 +99,7 @@ class Runner:
         self._monitor, self._is_one_of_many = monitor_observer(experiment), is_one_of_many
         self._hooks = hooks_for(experiment, [o for o in (self._metrics, self._monitor) if o])
         self.is_open = self._has_finished_once = self._restarts_when_used = False
-        self.restart()
+        self._start()
 
     def __enter__(self) -> Self:
         return self
@@ -108,6 +110,9 @@ class Runner:
     def restart(self) -> None:
         """Starts from time zero. The files of a finished run stay until a new row is recorded."""
         self.close()
+        self._start()
+
+    def _start(self) -> None:
         # Those that a client makes while the run lasts.
         self.checks: list[Check] = []
         self.outcome: Outcome | None = None
@@ -116,6 +121,7 @@ class Runner:
         streams = [*self._recording.streams, *self._keeping.streams]
         self._run, self.is_open = kind(self.experiment, streams, self._hooks), True
         try:
+            self._recording.claim()
             # The next call raises it again, and `finish` reports it.
             with suppress(InvalidRunError):
                 self._run.start()
@@ -198,6 +204,11 @@ class Runner:
         rows = self.run.seen_by(self._metrics, latest) if self._metrics else None
         return [] if rows is None else list_operations(rows.tolist(), self.experiment.roles)
 
+    def refuse_constants(self, what: str, signals: Sequence[Signal]) -> None:
+        """Makes the run invalid if a check on these signals could not have seen any change."""
+        if why := Constants(self.experiment, self.run.observations()).reason_for(signals):
+            raise self.run.invalidate(f"{what} proves nothing: {why}")
+
     def tallies(self) -> list[Tally]:
         """What the monitor has counted for each requirement. It is up to date in real time."""
         rows = self.run.seen_by(self._monitor) if self._monitor else None
@@ -215,14 +226,17 @@ class Runner:
             return outcome
         return self.finish()
 
-    def finish(self, report_if_passed: bool = True) -> Outcome:
-        """Ends the run here, judges it, and writes its files."""
+    def finish(self, report_if_passed: bool = True, needs_a_check: bool = False) -> Outcome:
+        """Ends the run here, judges it, and writes its files.
+
+        A run that `needs_a_check` is invalid if nothing was checked in it.
+        """
         run = self.run
         with suppress(InvalidRunError):
             run.finish()
         observed, operations, tallies = run.observations(), self.operations(), self.tallies()
         self._recording.open_if_due()
-        self.close()
+        self._stop()
         self._has_finished_once = True
         failure = run.failure or run.objection
         findings = judge(
@@ -234,11 +248,20 @@ class Runner:
             failure,
             self._is_one_of_many,
         )
+        if needs_a_check:
+            findings = findings.unless_unchecked()
         self.outcome = self._recording.conclude(findings, self._provenance, report_if_passed)
+        self._recording.release()
         return self.outcome
 
     def close(self) -> None:
-        """Releases the worker, without a verdict."""
+        """Releases the worker and the folder, without a verdict."""
+        try:
+            self._stop()
+        finally:
+            self._recording.release()
+
+    def _stop(self) -> None:
         if self.is_open:
             self.is_open = False
             self._run.close()

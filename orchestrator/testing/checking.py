@@ -6,13 +6,16 @@ from typing import Any
 
 from ..checks.check import Check, check_values
 from ..checks.metrics import check_metric
+from ..checks.vacuity import unseen
 from ..files.formatting import formatted
 from ..master.run import Arrival
+from ..product.metrics import BOUNCE_METRICS
 from ..scenario.conditions.terms import OUTSIDE, Condition, Threshold
 from ..scenario.observation import Expectation
 from ..simulation.runner import Runner
 
 _MOST_PASSED_CHECKS = 1000
+_LONGEST_BOUNCING = "1 s"
 # pytest then shows the line of the user's test, not ours.
 __tracebackhide__ = True
 
@@ -33,6 +36,8 @@ def await_condition(runner: Runner, goal: Condition, span: int, wish: str) -> in
         check = _check_at(runner, _as_limits(goal), arrival, note)
     else:
         check = Check(goal.text, time=runner.experiment.time(arrival.tick), note=note)
+    if goal.holds(arrival.value):
+        runner.refuse_constants(f"the wait at {runner.time:.9g} s", goal.signals)
     _keep(runner, replace(check, passed=goal.holds(arrival.value), margin=None))
     return arrival.tick
 
@@ -50,13 +55,27 @@ def expect_until(runner: Runner, expected: Expectation, end: int, note: str) -> 
     """Steps to the tick `end`. A signal is checked at every step, and a metric at the end."""
     if expected.signal is None:
         runner.advance_to(end)
-        check = check_metric(expected, runner.operations(), runner.experiment)
+        if expected.name in BOUNCE_METRICS:
+            _let_settle(runner)
+        operations = runner.operations()
+        check = check_metric(expected, operations, runner.experiment)
+        if check.passed and (why := unseen(expected.name, operations, runner.experiment)):
+            raise runner.run.invalidate(f"the expectation on {expected.name} proves nothing: {why}")
         _keep(runner, replace(check, note="; ".join(filter(None, (note, check.note)))))
         return
     low = -math.inf if expected.min is None else expected.min
     high = math.inf if expected.max is None else expected.max
     arrival = runner.advance_to(end, Threshold(expected.signal, OUTSIDE, low, high))
-    _keep(runner, _check_at(runner, expected, arrival, note))
+    if (check := _check_at(runner, expected, arrival, note)).passed:
+        runner.refuse_constants(f"the expectation on {expected.name}", [expected.signal])
+    _keep(runner, check)
+
+
+def _let_settle(runner: Runner) -> None:
+    """Steps on while the contacts bounce, since the bounces so far may be only the first few."""
+    limit = runner.tick_after(_LONGEST_BOUNCING)
+    while runner.run.tick < limit and any(o.is_bouncing for o in runner.operations(1)[-1:]):
+        runner.advance_to(runner.tick_after("1 ms"))
 
 
 def _check_at(runner: Runner, expected: Expectation, arrival: Arrival, note: str) -> Check:

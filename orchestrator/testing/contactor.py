@@ -41,10 +41,19 @@ class Contactor(Simulation):
         self.set(self._role("supply_on"), False)
 
     def plc_on(self) -> None:
-        self.set(self._role("plc_command"), True)
+        self.set(self._plc_line(), True)
 
     def plc_off(self) -> None:
-        self.set(self._role("plc_command"), False)
+        self.set(self._plc_line(), False)
+
+    def _plc_line(self) -> str:
+        switch = self._runner.experiment.roles.get("plc_control")
+        if switch and not self.get(name := switch.signal.name):
+            raise BadInputError(
+                f"the PLC line commands nothing while {name} is false, as the supply alone closes "
+                f"the contactor. Start with set={{{name!r}: True}}"
+            )
+        return self._role("plc_command")
 
     def wait_until(self, condition: str, within: Time = "2 s", *, note: str = "") -> float:
         """Gives the time at which the condition held, or fails the test."""

@@ -117,6 +117,13 @@ class Bench:
     def group(self, name: str) -> list[Channel]:
         return [channel for channel in self.channels if channel.group == name]
 
+    def unwired_channels(self) -> list[Channel]:
+        """The channels for which the card behind a virtual device has no pin."""
+        card = self.virtual.card if self.virtual else None
+        # The bench makes these itself, or a card may do without them.
+        own = (PWM_LEVEL, SUPPLY, "plc_control")
+        return [c for c in self.channels if card and c.name not in (*card.ports, *own)]
+
     def channel(self, name: str) -> Channel | None:
         return next((channel for channel in self.channels if channel.name == name), None)
 

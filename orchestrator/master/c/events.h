@@ -46,7 +46,7 @@ static bool events_open(Events *events, System *system, Conditions *conditions) 
         bool holds = !timed && condition_holds(events->conditions, &event->when, system->shared);
         events->states[k] = (EventState){timed ? event->delay : NEVER, NEVER, NONE, holds, false};
         if (!timed) events->conditional[events->conditional_count++] = k;
-        system->shared->firings[k] = 0;
+        system->shared->first_firings[k] = NONE;
     }
     return true;
 }
@@ -125,7 +125,7 @@ static void fire(Events *events, System *system, int64_t index, int64_t tick) {
     state->fired_at = tick;
     state->due = event->period ? tick + event->period : NEVER;
     state->restore_at = event->duration ? tick + event->duration : NEVER;
-    system->shared->firings[index]++;
+    if (system->shared->first_firings[index] == NONE) system->shared->first_firings[index] = tick;
     for (int64_t k = event->first_action; k < event->first_action + event->action_count; k++) {
         const PlanAction *action = &system->plan.actions[k];
         double now = system->shared->values[action->slot];

@@ -32,6 +32,10 @@ typedef struct {
 
 static inline void react(Master *master) {
     events_settle(&master->events, &master->system, master->tick);
+    if (UNLIKELY(master->system.was_written)) {
+        master->system.was_written = false;
+        observers_disturbed(&master->observers, master->time);
+    }
     observers_react(&master->observers, master->time);
 }
 

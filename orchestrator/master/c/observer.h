@@ -23,6 +23,8 @@ typedef void *ObserverOpen(const void *settings, double *values, ObserverRoom *r
 typedef void ObserverClose(void *self);
 /* Called at each tick once its events are applied, and again whenever a value is set from outside. */
 typedef void ObserverReact(void *self, double time);
+/* Called before that if an event, a table or a caller has changed a value since the last call. */
+typedef void ObserverDisturbed(void *self, double time);
 /* Called once for each tick, with the values that it is left with. The last one ends the run. */
 typedef void ObserverRecord(void *self, bool is_last);
 /* Called after each step of a paced loop, with the seconds by which that step began late. */

@@ -7,6 +7,7 @@
 typedef struct {
     void *self;
     ObserverReact *react;
+    ObserverDisturbed *disturbed;
     ObserverRecord *record;
     ObserverPaced *paced;
     ObserverClose *close;
@@ -32,6 +33,7 @@ static bool observers_open(Observers *observers, System *system) {
         *observer = (Observer){
             open(plan->numbers + plan->observers[k].settings, shared->values, &shared->observers[k]),
             (ObserverReact *)library_symbol(library, "observer_react"),
+            (ObserverDisturbed *)library_symbol(library, "observer_disturbed"),
             (ObserverRecord *)library_symbol(library, "observer_record"),
             (ObserverPaced *)library_symbol(library, "observer_paced"),
             (ObserverClose *)library_symbol(library, "observer_close"),
@@ -45,6 +47,11 @@ static bool observers_open(Observers *observers, System *system) {
 static inline void observers_react(Observers *observers, double time) {
     EACH_OBSERVER(observers, observer)
         if (observer->react) observer->react(observer->self, time);
+}
+
+static inline void observers_disturbed(Observers *observers, double time) {
+    EACH_OBSERVER(observers, observer)
+        if (observer->disturbed) observer->disturbed(observer->self, time);
 }
 
 static inline void observers_record(Observers *observers, bool is_last) {

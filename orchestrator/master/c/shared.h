@@ -131,7 +131,7 @@ typedef struct {
     Schedule schedule;
     Timing timing;
     Extremes extremes[MOST_BOUNDED];
-    int64_t firings[MOST_EVENTS];
+    int64_t first_firings[MOST_EVENTS]; /* ticks, or NONE */
     Ring streams[STREAM_COUNT];
     ObserverRoom observers[MOST_OBSERVERS];
     double values[MOST_SLOTS];

@@ -55,6 +55,7 @@ typedef struct {
     double *delay_lines;
     int delay_lines_taken;
     Block *blocks;
+    bool was_written; /* since the observers last heard of it */
 } System;
 
 /* Zeroed memory that lasts as long as the system. */
@@ -134,6 +135,7 @@ COLD static void activate_fault(System *system, int64_t written_slot) {
 static inline void system_write(System *system, int64_t slot, double value) {
     if (system->shared->values[slot] == value) return;
     system->shared->values[slot] = value;
+    system->was_written = true;
     if (UNLIKELY(slot >= system->plan.variables_count)) {
         activate_fault(system, slot);
         return;

@@ -17,6 +17,12 @@
 /* The hold phase starts once the current has stayed under this share of its peak for this long. */
 #define PULL_IN_SHARE 0.25
 #define HOLD_DELAY 100e-3
+/* The hold phase may be broken by a disturbance from outside, such as a dip. That takes a change this
+   recent, and either open contacts or a current that has lately sagged under this share of its mean. */
+#define DISTURBANCE_TIME 1.0
+#define SAG_SHARE 0.9
+/* The pull-in that follows may last this many times as long as the operation's first one. */
+#define RECOVERY_FACTOR 2.0
 #define MOST_TOUCHES_PER_STEP 1000
 
 /* The value in SI units is gain * signal + offset. The slot is negative if no signal has the role. */
@@ -42,6 +48,11 @@ typedef struct {
     double time, last_touch, last_separation, first_touch;
     double seen_touches, seen_impact_time, seen_position;
     double energy, pull_in_peak, pull_in_end, energy_at_pull_in_end, least_force, least_margin;
+    /* The hold phase has been reached in this operation, and has now been broken. */
+    bool is_broken;
+    double disturbed_at, sagged_at;
+    /* How much more pull-in the present break may take, and how much a new break may. */
+    double allowance, full_allowance;
 } Observer;
 
 static inline bool has(const Observer *o, Role role) { return o->roles[role].slot >= 0; }
@@ -60,7 +71,8 @@ static void begin_operation(Observer *o, int kind) {
         .unintended_openings = o->closed ? 0.0 : NAN,
     };
     o->made = o->closed;
-    o->in_first_burst = false;
+    o->in_first_burst = o->is_broken = false;
+    o->disturbed_at = o->sagged_at = -INFINITY;
     o->least_force = o->least_margin = NAN;
     o->energy = o->energy_at_pull_in_end = 0.0;
     o->pull_in_end = o->time;
@@ -154,6 +166,7 @@ static inline void follow_contacts(Observer *o, double time) {
         if (closed != o->closed) (closed ? touch : separate)(o, time);
     }
     let_settle(o, time);
+    o->now->is_bouncing = o->in_first_burst;
 }
 
 static inline void follow_impacts(Observer *o, double dt) {
@@ -174,30 +187,56 @@ static inline void lower(double *least, double value) {
     if (!(value >= *least)) *least = value;
 }
 
+/* Whether this step of a break is part of a recovery from a disturbance. Any other break is the
+   controller's own doing, and to leave it out would report only the good part of the hold. */
+static bool is_recovering(Observer *o, double time, double dt, bool is_pulling) {
+    if (!o->is_broken) {
+        bool is_provoked = time - o->disturbed_at < DISTURBANCE_TIME && (!o->made || time - o->sagged_at < HOLD_DELAY);
+        o->allowance = is_provoked ? o->full_allowance : -1.0;
+        o->is_broken = true;
+    }
+    if (is_pulling) o->allowance -= dt;
+    else if (o->disturbed_at == time && o->allowance >= 0.0) o->allowance = o->full_allowance;
+    return o->allowance >= 0.0;
+}
+
+static inline void add_to_hold(Observer *o, double dt, double force, double margin) {
+    Operation *now = o->now;
+    now->hold_duration += dt;
+    now->hold_current += signal_of(o, CURRENT) * dt;
+    now->hold_power += signal_of(o, POWER) * dt;
+    lower(&now->hold_force, force);
+    lower(&now->hold_force_margin, margin);
+}
+
 /* The weakest moment is often the hand-over from pull-in, so the lowest force counts from the end
    of pull-in. The means wait until the current has settled. True in the hold phase. */
 static inline bool follow_coil(Observer *o, double time, double dt) {
     Operation *now = o->now;
-    double current = signal_of(o, CURRENT), energy = signal_of(o, POWER) * dt;
+    double current = signal_of(o, CURRENT), force = signal_of(o, FORCE), margin = force - signal_of(o, LOAD);
     if (current > now->peak_current) now->peak_current = current;
     if (current > o->pull_in_peak) o->pull_in_peak = current;
-    o->energy += energy;
-    if (current >= PULL_IN_SHARE * o->pull_in_peak || !o->made) {
+    o->energy += signal_of(o, POWER) * dt;
+    bool is_pulling = current >= PULL_IN_SHARE * o->pull_in_peak, has_held = !isnan(now->pull_in_energy);
+    if (is_pulling || !o->made) {
         o->pull_in_end = time;
         o->energy_at_pull_in_end = o->energy;
         o->least_force = o->least_margin = NAN;
+    } else {
+        lower(&o->least_force, force);
+        lower(&o->least_margin, margin);
+    }
+    if (time - o->pull_in_end < HOLD_DELAY) {
+        if (has_held && !is_recovering(o, time, dt, is_pulling)) add_to_hold(o, dt, force, margin);
         return false;
     }
-    double force = signal_of(o, FORCE);
-    lower(&o->least_force, force);
-    lower(&o->least_margin, force - signal_of(o, LOAD));
-    if (time - o->pull_in_end < HOLD_DELAY) return false;
-    if (isnan(now->pull_in_energy)) now->pull_in_energy = o->energy_at_pull_in_end;
-    now->hold_duration += dt;
-    now->hold_current += current * dt;
-    now->hold_power += energy;
-    lower(&now->hold_force, o->least_force);
-    lower(&now->hold_force_margin, o->least_margin);
+    if (!has_held) {
+        now->pull_in_energy = o->energy_at_pull_in_end;
+        o->full_allowance = RECOVERY_FACTOR * fmax(o->pull_in_end - now->command_time, HOLD_DELAY);
+    }
+    o->is_broken = false;
+    if (current * now->hold_duration < SAG_SHARE * now->hold_current) o->sagged_at = time;
+    add_to_hold(o, dt, o->least_force, o->least_margin);
     return true;
 }
 
@@ -215,6 +254,8 @@ EXPORT void observer_react(Observer *o, double time) {
         begin_operation(o, commanded ? CLOSE : OPEN);
     }
 }
+
+EXPORT void observer_disturbed(Observer *o, double time) { o->disturbed_at = time; }
 
 /* A card runs on while the loop stalls, so a closing or opening time is only as sure as this. */
 EXPORT void observer_paced(Observer *o, double lateness) {

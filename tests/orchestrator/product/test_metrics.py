@@ -107,6 +107,27 @@ def test_a_second_pull_in_is_no_part_of_the_hold_phase(played):
     assert found == approx([0.3, 2, 27])
 
 
+def test_a_pull_in_with_no_sag_before_it_counts_in_the_hold_metrics(played):
+    metrics = played(
+        command=toggles(100),
+        contacts=toggles(130),
+        current={110: 5000, 200: 300, 500: 5000, 600: 300},
+        power={110: 300, 200: 2, 500: 300, 600: 2},
+    ).metrics
+    found = [metrics[name] for name in ("hold_current", "hold_power", "pull_in_energy")]
+    assert found == approx([(0.6 * 0.3 + 0.1 * 5) / 0.7, (0.6 * 2 + 0.1 * 300) / 0.7, 27], rel=0.01)
+
+
+def test_a_recovery_that_never_ends_counts_once_it_is_overdue(played):
+    metrics = played(
+        command=toggles(100),
+        contacts=toggles(130, 400, 520),
+        current={110: 5000, 200: 300, 500: 5000},
+        power={110: 300, 200: 2, 500: 300},
+    ).metrics
+    assert metrics["hold_power"] == approx((0.1 * 2 + 0.3 * 300) / 0.4, rel=0.02)
+
+
 def test_every_operation_is_checked(played):
     result = played(
         "{closing_time: {min: 25 ms, max: 60 ms}, opening_time: {max: 40 ms}}",

@@ -1,0 +1,69 @@
+"""Finds why a run that failed no check has still not shown what it was meant to show."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ..master.run import Observations
+from ..product.metrics import BOUNCE_METRICS
+from ..product.operations import Operation
+from ..scenario.experiment import Experiment
+from .constants import Constants
+from .requirements import RequirementResult
+
+
+def unmet_precondition(experiment: Experiment, observed: Observations) -> str | None:
+    for event, tick in zip(experiment.events, observed.first_firings, strict=False):
+        about = f"a precondition was not met: the required event at {event.place}"
+        if event.is_required and tick is None:
+            return f"{about} never fired"
+        if event.is_required and tick is not None and event.end(tick) > observed.tick:
+            end, stop = experiment.time(event.end(tick)), experiment.time(observed.tick)
+            return (
+                f"{about} was cut short. It lasts to {end:.9g} s, but the run ended at {stop:.9g} s"
+            )
+    return None
+
+
+def blind_expectations(
+    experiment: Experiment, observed: Observations, operations: Sequence[Operation]
+) -> Iterator[str]:
+    """A sentence for each of the scenario's expectations that had nothing to see."""
+    constants = Constants(experiment, observed)
+    for expectation in experiment.expectations:
+        if not observed.tick:
+            why: str | None = "the run ended before its first step"
+        elif expectation.signal:
+            why = constants.reason_for([expectation.signal])
+        else:
+            why = unseen(expectation.name, operations, experiment)
+        if why:
+            yield f"the expectation on {expectation.name} proves nothing: {why}"
+
+
+def unseen(metric: str, operations: Sequence[Operation], experiment: Experiment) -> str | None:
+    """Why a metric has a value although the run has not shown it, if that is so."""
+    if metric in BOUNCE_METRICS and operations and operations[-1].is_bouncing:
+        return "the contacts had not yet settled"
+    if metric != "reclosings":
+        return None
+    if not operations and not experiment.is_under_plc_control:
+        return "there was no command at all"
+    if [(o.kind, o.command_time) for o in operations] == [("close", 0.0)]:
+        return "the close command was on from the start to the end"
+    return None
+
+
+def without_blind_passes(
+    results: Sequence[RequirementResult], experiment: Experiment, observed: Observations
+) -> list[RequirementResult]:
+    """Counts a requirement as unexercised if its `expect` reads only constants."""
+    constants, judged = Constants(experiment, observed), []
+    for requirement, result in zip(experiment.requirements, results, strict=True):
+        why = constants.reason_for(requirement.expect.signals)
+        if not observed.tick:
+            why = "the run ended before its first step"
+        is_blind = why and result.verdict == "passed"
+        judged.append(
+            replace(result, verdict="unexercised", note=why or "") if is_blind else result
+        )
+    return judged
