@@ -8,7 +8,6 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-from contactor_hil.fmus import cache
 from contactor_hil.fmus.errors import BadInputError, Place, Problems, UnfinishedError
 from contactor_hil.fmus.writing import whole_file
 
