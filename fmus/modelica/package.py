@@ -4,11 +4,13 @@ import textwrap
 from collections.abc import Iterator
 
 from contactor_hil.models import Model
+from contactor_hil.models._contactor.pwm_timer import PwmTimer
 from contactor_hil.models._core.inspection import tables_of
 
 from ..errors import BadInputError, Place, located
 from ..loading import file_of
 from ..tables import plain_instance_of, table_values
+from ..variants import derived
 from ..version import TOOL
 from .algorithms import Library, indented
 from .model import block_lines
@@ -20,6 +22,10 @@ _SCOPES = (
     "Scenario",
     *(kind + side for kind in TYPES.values() for side in ("Input", "Output")),
 )
+
+
+def _without_timer(model: type[Model]) -> type[Model]:
+    return derived(model, {"has_timer": False}) if issubclass(model, PwmTimer) else model
 
 
 class Package:
@@ -42,7 +48,9 @@ class Package:
             with located(Place(str(file_of(model)))):
                 instance = plain_instance_of(model)
                 try:
-                    scope = Scope(model, self._library, dict(self._add_tables(instance)))
+                    scope = Scope(
+                        _without_timer(model), self._library, dict(self._add_tables(instance))
+                    )
                     self._blocks += [*block_lines(scope, name), ""]
                 except NotInModelica as error:
                     raise BadInputError(

@@ -206,7 +206,7 @@ class EccSwitched(Ecc):
     step_solves_equations = True
 
     def timer_rate(self) -> float:
-        return self.switching_frequency if self.pwm_frequency == _USUAL_PWM_FREQUENCY else 0.0
+        return super().timer_rate() if self.pwm_frequency == _USUAL_PWM_FREQUENCY else 0.0
 
     def carrier_rate(self) -> float:
         return self.timer_rate() if self.timer_rate() > 0.0 else self.pwm_frequency

@@ -4,6 +4,8 @@ A slow PWM becomes pulses, and each period starts with its pulse. As in a timer 
 registers, a new duty or frequency waits for the next period, while stopping acts at once.
 """
 
+from typing import ClassVar
+
 from .._core.continuous import ContinuousModel
 from .._core.functions import clip
 from .._core.variables import Input, Local, Parameter
@@ -23,6 +25,9 @@ class PwmTimer(ContinuousModel):
     _pulse_end = Local(LONG_AGO, "s", "when the pulse of the latest slow period ends")
     _period_end = Local(LONG_AGO, "s", "when the latest slow period ends")
 
+    # Modelica text goes without it: OpenModelica loses the controller's duty when it is there.
+    has_timer: ClassVar[bool] = True
+
     def on_share(self) -> float:
         """The share of time for which the PWM transistor is asked to conduct just now."""
         return clip(self.duty, 0.0, 1.0)
@@ -32,7 +37,7 @@ class PwmTimer(ContinuousModel):
         return self.on_share()
 
     def timer_rate(self) -> float:
-        return self.switching_frequency
+        return self.switching_frequency if self.has_timer else 0.0
 
     def timer_is_slow(self) -> bool:
         return 0.0 < self.timer_rate() < self.averaging_frequency
@@ -42,6 +47,8 @@ class PwmTimer(ContinuousModel):
 
     def gate_share(self) -> float:
         """The level of a slow PWM just now, or else the share that is asked for."""
+        if not self.has_timer:
+            return self.on_share()
         if self.timer_is_too_fast():
             raise ValueError("the PWM is too fast for the transistor: see switching_limit")
         if self.time < self._period_end:
@@ -71,10 +78,13 @@ class PwmTimer(ContinuousModel):
         self._pulse_end = start + self.on_share() * (self._period_end - start)
 
     def start_period(self) -> None:
-        self.start_period_at(self.time)
+        if self.has_timer:
+            self.start_period_at(self.time)
 
     def stop_timer(self) -> None:
-        self._period_end = LONG_AGO
+        if self.has_timer:
+            self._period_end = LONG_AGO
 
     def initialize(self) -> None:
-        self.start_period()
+        if self.has_timer:
+            self.start_period()

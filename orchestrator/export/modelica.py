@@ -14,6 +14,7 @@ from contactor_hil.fmus.sources import Source, model_class
 from ..scenario.events import Event
 from ..scenario.experiment import Experiment
 from ..scenario.scenario import Transformation
+from ..scenario.pwm_wiring import FREQUENCY_INPUT
 from ..scenario.system import Signal
 from .members import between_own, into_own, judging_left_out, own_name, own_value, ports
 from .timeline import Piece, timeline
@@ -54,6 +55,10 @@ def _left_out(experiment: Experiment, inputs: list[Signal]) -> Iterator[str]:
         if lost := [signal.name for signal, value in event.actions if (signal, value) not in kept]:
             why = "it waits for a condition" if event.when else "a Modelica parameter cannot change"
             yield f"The event at {event.place} on {', '.join(lost)}: {why}."
+    given = (*(wire.target for wire in experiment.connections), *(s for s, _ in experiment.starts))
+    for signal in given:
+        if signal.variable.name == FREQUENCY_INPUT:
+            yield f"The effect of {signal.name}: in Modelica the duty acts as it is."
     for profile in experiment.profiles:
         if profile.signal not in inputs:
             yield f"The table's column {profile.signal.name}: a Modelica parameter cannot change."
