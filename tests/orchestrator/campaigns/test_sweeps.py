@@ -114,7 +114,7 @@ def test_a_crashing_case_spoils_no_other(write, firmware, scenario, crash):
     source = firmware(f"if (chil_adc_read(CHIL_ADC_V_MON) == 3) {{ {crash} }}", headers)
     scenario(
         f"components: {{c: {source}}}\nstop: 1 ms\n"
-        "set: {c.card_powered: on, c.adc_bits: 3, c.adc_reference: 8}"
+        "set: {c.card_powered: on, c.adc_bits: 3, c.adc_reference: 8}\nexpect: {c.duty: {max: 1}}"
     )
     file = write(
         "s.yaml", "format: 1\nscenario: scenario.yaml\ngrid: {c.v_mon: {from: 0, to: 7, by: 1}}"
