@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .orchestrator.api.build import build
     from .orchestrator.api.shipped import shipped
     from .orchestrator.api.convert import convert
+    from .orchestrator.api.explore import explore
     from .orchestrator.api.export import export
     from .orchestrator.identification.comparing import compare
     from .orchestrator.identification.fitting import fit
@@ -47,6 +48,7 @@ else:
         "compare": "orchestrator.identification.comparing",
         "compare_campaigns": "orchestrator.campaigns.comparison",
         "convert": "orchestrator.api.convert",
+        "explore": "orchestrator.api.explore",
         "export": "orchestrator.api.export",
         "fit": "orchestrator.identification.fitting",
         "init": "orchestrator.api.init",
@@ -87,6 +89,7 @@ __all__ = [
     "compare",
     "compare_campaigns",
     "convert",
+    "explore",
     "export",
     "fit",
     "init",

@@ -44,10 +44,7 @@ def read_cases(files: Sequence[str], target: Target, is_sweep: bool) -> Cases:
 
 
 def command_line(files: Sequence[str], target: Target, is_sweep: bool) -> str:
-    words = ["chil", "sweep" if is_sweep else "test", *files, *target.options.words()]
-    for option, value in (("--system", target.system), ("--rated", target.rated)):
-        words += (option, value) if value else ()
-    return shlex.join(words)
+    return shlex.join(["chil", "sweep" if is_sweep else "test", *files, *target.words()])
 
 
 def _runs_alone(cases: Cases) -> bool:

@@ -34,6 +34,13 @@ class Target:
         variables = {n: v for n, v in given if "." in n and n.partition(".")[0] not in TEST_ROLES}
         return replace(self.options, set=variables).read(file)
 
+    def words(self) -> list[str]:
+        """These choices as a command line has them."""
+        words = self.options.words()
+        for option, value in (("--system", self.system), ("--rated", self.rated)):
+            words += (option, value) if value else ()
+        return words
+
 
 class KnobReader:
     """Gives one group the values that it fixes and varies, and collects their problems."""

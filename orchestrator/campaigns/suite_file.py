@@ -34,7 +34,7 @@ def read_suite(text: str, target: Target, is_sweep: bool) -> Suite:
     what, shipped = ("sweep", shipped_sweeps()) if is_sweep else ("suite", shipped_suites())
     file = find_file(text, Path(), what, shipped)
     keys = read_file(file, SweepKeys) if is_sweep else read_file(file, SuiteKeys)
-    rated = _rated(keys.rated or None, target.rated)
+    rated = read_rated(keys.rated or None, target.rated)
     suite = Suite(file.stem, (keys.description or "").strip(), rated, [], [file])
     reader = _GroupReader(suite, file.parent, keys.system or None, target)
     if isinstance(keys, SweepKeys):
@@ -50,7 +50,7 @@ def read_suite(text: str, target: Target, is_sweep: bool) -> Suite:
     return suite
 
 
-def _rated(keys: RatedKeys | None, option: str | None) -> Rated | None:
+def read_rated(keys: RatedKeys | None, option: str | None) -> Rated | None:
     if option is not None:
         place = Place(f"--rated {option}")
         ends = option.replace("..", "-").split("-")

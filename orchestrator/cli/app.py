@@ -18,6 +18,7 @@ from contactor_hil.fmus.version import TOOL
 from .bench import bench
 from .campaigns import sweep, test
 from .comparing import compare, fit
+from .exploring import explore
 from .options import (
     BAD_INPUT,
     BENCH,
@@ -61,7 +62,7 @@ def chil() -> None:
     """
 
 
-for _command in (bench, compare, fit, panel, reduce, sweep, test):
+for _command in (bench, compare, explore, fit, panel, reduce, sweep, test):
     chil.add_command(_command)
 
 

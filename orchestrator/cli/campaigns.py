@@ -16,10 +16,12 @@ from .options import (
     EXIT_STATUS,
     NO_REPORT,
     OUT,
+    RATED,
     REALTIME,
     REQUIRE,
     SET,
     STEP,
+    SYSTEM,
     USE,
     WORKERS,
     options_from,
@@ -32,10 +34,7 @@ if TYPE_CHECKING:
 
 _MOST_LISTED = 15
 _OPTIONS = (
-    *(OUT, USE, SET, CONTACTOR, BENCH, REALTIME, STEP, REQUIRE),
-    click.option("--system", metavar="FILE", help="The system that tests start from."),
-    click.option("--rated", metavar="MIN-MAX", help="The rated supply range, such as 100V-250V."),
-    WORKERS,
+    *(OUT, USE, SET, CONTACTOR, BENCH, REALTIME, STEP, REQUIRE, SYSTEM, RATED, WORKERS),
     click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler to run the cases on."),
     click.option("--case", type=int, metavar="NUMBER", help="Replay one case, with its signals."),
     NO_REPORT,

@@ -24,6 +24,10 @@ CONTACTOR = click.option("--contactor", metavar="FILE", help="A contactor's para
 REQUIRE = click.option(
     "--require", multiple=True, metavar="FILE", help="Add a file of requirements."
 )
+SYSTEM = click.option("--system", metavar="FILE", help="The system that tests start from.")
+RATED = click.option(
+    "--rated", metavar="MIN-MAX", help="The rated supply range, such as 100V-250V."
+)
 OUT = click.option("--out", type=PATH, metavar="DIR", help="Default: a new folder in results/.")
 WORKERS = click.option("--workers", type=int, metavar="N", help="Default: one for each core.")
 STEP = click.option("--step", metavar="T", help="Base step, such as 50us.")

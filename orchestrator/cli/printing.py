@@ -210,7 +210,7 @@ def progress(end: int, label_of: Callable[[int], str]) -> Iterator[Callable[[int
             from rich.progress import Progress
 
             bar = stack.enter_context(Progress(console=console, transient=True))
-            bar.add_task(label, total=end)
+            bar.add_task(label, total=end or None)
         bar.update(bar.task_ids[0], completed=tick, description=label)
 
     with ExitStack() as stack:

@@ -1,0 +1,80 @@
+"""Writes a sequence as a scenario that runs by itself."""
+
+import io
+import os
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap
+
+from ...files.shipped import shipped_contactors, shipped_systems
+from ...results.summary import FORMAT
+from ...scenario.scenario import RequirementEntry
+from ..knob_reader import Target
+from .sequence import Sequence
+from .subject import Subject, time_text
+
+_REQUIREMENT_KEYS = ("while", "after", "within", "expect", "for", "unless")
+# (longest run in milliseconds, time between samples), which keep signals.csv small.
+_RECORDING = ((3000, None), (60_000, "1 ms"))
+_SPARSEST_RECORDING = "10 ms"
+
+
+def scenario_text(
+    subject: Subject, target: Target, sequence: Sequence, description: str, folder: Path
+) -> str:
+    """Return the YAML of a file in this folder. It has all options but `--use` and `--bench`."""
+    keys = {
+        "format": FORMAT,
+        "description": description,
+        "system": _reference(target.system, shipped_systems(), folder),
+        "contactor": _reference(target.options.contactor, shipped_contactors(), folder),
+        "step": target.options.step,
+        "stop": time_text(sequence.stop),
+        "set": _flags(subject.start_values(sequence)),
+        "events": [
+            _on_one_line({**times, "set": _flags(values)})
+            for times, values in map(subject.event_keys, sequence.events)
+        ],
+        "record": _recording(sequence.stop),
+        "requirements": [_requirement(entry) for entry in subject.scenario.requirements.values()],
+    }
+    yaml, stream = YAML(), io.StringIO()
+    yaml.width = 1 << 20
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.dump({key: value for key, value in keys.items() if value}, stream)
+    return stream.getvalue()
+
+
+def _reference(name: str | None, shipped: dict[str, Path], folder: Path) -> str | None:
+    """Return a shipped name as it is, and a path as seen from the folder."""
+    if name is None or name in shipped:
+        return name
+    file, folder = Path(name).parent.resolve() / Path(name).name, folder.resolve()
+    if file.drive != folder.drive:
+        return file.as_posix()
+    path = Path(os.path.relpath(file, folder)).as_posix()
+    return path if "/" in path else f"./{path}"
+
+
+def _flags(values: dict[str, str]) -> dict[str, object]:
+    """As text, `true` and `false` would be written in quotes."""
+    return {name: {"true": True, "false": False}.get(text, text) for name, text in values.items()}
+
+
+def _on_one_line(keys: dict[str, Any]) -> CommentedMap:
+    mapping = CommentedMap(keys)
+    mapping.fa.set_flow_style()
+    return mapping
+
+
+def _recording(stop: int) -> CommentedMap | None:
+    every = next((every for longest, every in _RECORDING if stop <= longest), _SPARSEST_RECORDING)
+    return _on_one_line({"every": every}) if every else None
+
+
+def _requirement(entry: RequirementEntry) -> dict[str, object]:
+    """It is never optional here, since the scenario exists to exercise it."""
+    conditions = {key: entry.keys[key].value for key in _REQUIREMENT_KEYS if key in entry.keys}
+    return {"id": entry.id, **({"text": entry.text} if entry.text else {}), **conditions}

@@ -1,0 +1,154 @@
+"""Chooses each case from what the earlier ones showed, and runs them until one fails."""
+
+import math
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from random import Random
+
+from ...checks.coverage import Coverage
+from ...simulation.pool import process_pool
+from .inventing import invented, planned, varied
+from .sequence import Sequence, Space
+from .subject import Subject, Trial
+
+# A case is chosen from the results that are at least this many cases old. So that many can run
+# at once, and the choice never depends on which of them finishes first.
+MOST_AT_ONCE = 32
+_ELITE_SIZE = 4
+_SHARE_VARIED = 0.5
+# In milliseconds. The neighbours of a longer sequence would use up the search's time.
+_LONGEST_PARENT = 6000
+# In a process of the pool.
+_subjects: list[Subject] = []
+
+
+class Steering:
+    """Keeps the sequences with the least margins, and those with behaviour not seen before.
+
+    The second kind leads the search where a requirement is a flag, which has no margin.
+    """
+
+    def __init__(self, space: Space, seed: int) -> None:
+        self._space, self._random = space, Random(str(seed))
+        self._elites: dict[str, list[tuple[float, Sequence]]] = {}
+        self._novel: list[Sequence] = []
+        self._behaviours: set[tuple[object, ...]] = set()
+
+    def propose(self, number: int) -> tuple[str, Sequence]:
+        """Return the kind and the sequence of the case with this number."""
+        space, random = self._space, self._random
+        case = planned(number, space, random)
+        while case is None or not space.admits(case[1]):
+            if self._novel and random.random() < _SHARE_VARIED:
+                case = "variation", varied(self._parent(), space, random)
+            else:
+                case = "disturbed operations", invented(space, random)
+        return case
+
+    def _parent(self) -> Sequence:
+        if self._elites and self._random.random() < 0.6:
+            return self._random.choice(self._random.choice(list(self._elites.values())))[1]
+        return self._random.choice(self._novel)
+
+    def learn(self, sequence: Sequence, trial: Trial) -> None:
+        if sequence.stop > _LONGEST_PARENT + self._space.settling:
+            return
+        for result in trial.requirements:
+            if (margin := result["relative_margin"]) is not None:
+                elite = self._elites.setdefault(result["id"], [])
+                if all(margin != known for known, _ in elite):
+                    elite.append((margin, sequence))
+                    elite.sort(key=lambda entry: entry[0])
+                    del elite[_ELITE_SIZE:]
+        seen: set[tuple[object, ...]] = {(r["id"], r["verdict"]) for r in trial.requirements}
+        seen.update((name, _magnitude(value)) for name, value in trial.metrics.items())
+        if not seen <= self._behaviours:
+            self._behaviours |= seen
+            self._novel.append(sequence)
+
+
+def _magnitude(value: float | None) -> object:
+    """Return what values share that have the same sign and are within some 40% of each other."""
+    if not value or not math.isfinite(value):
+        return value == 0
+    return value > 0, math.floor(2 * math.log2(abs(value)))
+
+
+class Search:
+    """Runs cases in their order. What it has learnt stays readable after an interruption."""
+
+    def __init__(self, subject: Subject, seed: int) -> None:
+        self._subject, self._steering = subject, Steering(subject.space, seed)
+        self.coverage = Coverage()
+        for entry in subject.scenario.requirements.values():
+            self.coverage.expect(entry.id, entry.text, entry.is_optional)
+        self.kinds: Counter[str] = Counter()
+        self.simulated_time = self.longest_time = 0.0
+        # The case that failed or was invalid, which is the last one.
+        self.ending: tuple[Sequence, Trial] | None = None
+
+    @property
+    def done(self) -> int:
+        return self.kinds.total()
+
+    def run(self, cases: int, workers: int, on_progress: Callable[[int], None]) -> None:
+        waiting: deque[tuple[str, Sequence, Callable[[], Trial]]] = deque()
+        with _starter(self._subject, workers) as start:
+            while self.done < cases and not self.ending:
+                while len(waiting) < min(MOST_AT_ONCE, cases - self.done):
+                    kind, sequence = self._steering.propose(self.done + len(waiting) + 1)
+                    waiting.append((kind, sequence, start(sequence)))
+                kind, sequence, result = waiting.popleft()
+                self._take(kind, sequence, result())
+                on_progress(self.done)
+
+    def _take(self, kind: str, sequence: Sequence, trial: Trial) -> None:
+        self.coverage.add(trial.requirements, self.done + 1, not trial.invalid_because)
+        self.kinds[kind] += 1
+        self.simulated_time += trial.simulated_time
+        self.longest_time = max(self.longest_time, trial.simulated_time)
+        self._steering.learn(sequence, trial)
+        if trial.failure or trial.invalid_because:
+            self.ending = sequence, trial
+
+
+@contextmanager
+def _starter(subject: Subject, workers: int) -> Iterator[Callable[[Sequence], Callable[[], Trial]]]:
+    """Yield a function that starts a case, and returns another that waits for its result."""
+    if workers == 1:
+        yield lambda sequence: partial(subject.run, sequence)
+        return
+    from loky import BrokenProcessPool
+
+    pool = process_pool(workers, _adopt, subject)
+
+    def start(sequence: Sequence) -> Callable[[], Trial]:
+        try:
+            future = pool.submit(_run, sequence)
+        except BrokenProcessPool:
+            return partial(subject.run, sequence)
+
+        def result() -> Trial:
+            try:
+                trial: Trial = future.result()
+            except BrokenProcessPool:
+                # Something has killed a process of the pool. The search goes on without them.
+                return subject.run(sequence)
+            return trial
+
+        return result
+
+    try:
+        yield start
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def _adopt(subject: Subject) -> None:
+    _subjects.append(subject)
+
+
+def _run(sequence: Sequence) -> Trial:
+    return _subjects[0].run(sequence)

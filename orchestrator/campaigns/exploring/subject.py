@@ -1,0 +1,236 @@
+"""The system that is explored, with its requirements, and running one sequence on it."""
+
+import math
+import re
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+from contactor_hil.fmus.errors import BadInputError, Place, Problems
+
+from ...checks.findings import Findings
+from ...files.document import Text
+from ...files.quantities import MOST_TICKS
+from ...files.schema import read_file
+from ...files.shipped import find_file, shipped_systems
+from ...master.failures import InvalidRunError
+from ...results.summary import Json
+from ...scenario.components import BuiltFmus
+from ...scenario.experiment import Experiment, require_stop, resolve
+from ...scenario.keys import SystemKeys
+from ...scenario.requirements import Requirement
+from ...scenario.scenario import DEFAULT_SYSTEM, EventEntry, Scenario
+from ...simulation.runner import Runner, prepare
+from ..knob_reader import Target
+from ..knobs import Rated, find_knob
+from ..suite_file import read_rated
+from .sequence import LEVEL, NOMINAL, PLC, SUPPLY, Event, Sequence, Space
+
+DEFAULT_REQUIREMENTS = "basics"
+_USUAL_RATING, _USUAL_FREQUENCIES = (100.0, 250.0), (50.0, 60.0, 0.0)
+_VOLTAGE, _FREQUENCY, _PHASE = "supply_voltage", "supply_frequency", "supply_phase"
+_MODE = "plc_control"
+_AT_REST = {SUPPLY: 0, PLC: 0, LEVEL: NOMINAL}
+# In milliseconds. A requirement that takes longer is left to the long cases.
+_LEAST_SETTLING, _MOST_SETTLING = 700, 10_000
+_CRASH = re.compile(r" (crashed \(|hung (at|in) )")
+_PLACE = Place("a generated case")
+
+
+@dataclass(frozen=True)
+class Failure:
+    """What went wrong in a run, and at what time. A crash or a hang has no requirement."""
+
+    requirement: str | None
+    time: float
+    sentence: str
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What one run showed. `requirements` are as summary.json has them."""
+
+    requirements: list[Json]
+    metrics: dict[str, float | None]
+    simulated_time: float
+    failure: Failure | None = None
+    # Why it shows nothing about the controller, if so.
+    invalid_because: str | None = None
+
+
+def failure_in(findings: Findings) -> Failure | None:
+    """Return a run's crash or hang, or else the requirement that it broke first."""
+    if findings.reason:
+        # With a real card it is our own adapter that has crashed.
+        is_real = findings.bench and not findings.bench.is_virtual
+        is_crash = not is_real and _CRASH.search(findings.reason)
+        return Failure(None, findings.simulated_time, findings.reason) if is_crash else None
+    failed = (result for result in findings.requirements if result.verdict == "failed")
+    first = min(failed, key=lambda result: result.time or 0, default=None)
+    return first and Failure(first.id, first.time or 0, first.sentence())
+
+
+def time_text(milliseconds: int) -> str:
+    return f"{milliseconds} ms" if milliseconds < 1000 else f"{milliseconds / 1000:.12g} s"
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A system with its requirements, which turns sequences into scenarios and runs them."""
+
+    scenario: Scenario
+    built: BuiltFmus
+    space: Space
+    # The signal of each role that a sequence sets.
+    names: dict[str, str]
+    # The start values that all cases share.
+    fixed: dict[str, str]
+    # For each requirement, its `for` in milliseconds.
+    lasting: dict[str, int]
+    notes: tuple[str, ...] = ()
+    # For each value of `uses_plc`. Parsing them anew would take longer than a short case does.
+    _requirements: dict[bool, list[Requirement]] = field(default_factory=dict, init=False)
+
+    def judging(self, requirement: str | None) -> Self:
+        """Return the same system with only this requirement, or with none."""
+        kept = {id: entry for id, entry in self.scenario.requirements.items() if id == requirement}
+        return replace(self, scenario=replace(self.scenario, requirements=kept))
+
+    def start_values(self, sequence: Sequence) -> dict[str, str]:
+        chosen = {
+            _VOLTAGE: f"{sequence.voltage:.12g} V",
+            _FREQUENCY: f"{sequence.frequency:.12g} Hz",
+            _PHASE: f"{sequence.phase:.12g} deg" if sequence.phase else "",
+            _MODE: "true" * sequence.uses_plc,
+        }
+        return self.fixed | {self.names[role]: text for role, text in chosen.items() if text}
+
+    def event_keys(self, event: Event) -> tuple[dict[str, str], dict[str, str]]:
+        """Return an event's times by their keys, and what it sets."""
+        times = {"at": event.at, "every": event.period, "over": event.ramp, "for": event.length}
+        return (
+            {key: time_text(time) for key, time in times.items() if time},
+            {self.names[event.role]: _value_text(event.role, event.value)},
+        )
+
+    def experiment(self, sequence: Sequence) -> Experiment:
+        def texts(values: dict[str, str]) -> dict[str, Text]:
+            return {name: Text(value, _PLACE) for name, value in values.items()}
+
+        events = [EventEntry(_PLACE, *map(texts, self.event_keys(e))) for e in sequence.events]
+        scenario = (
+            replace(self.scenario, events=events, recorded=[])
+            .with_values(texts(self.start_values(sequence)))
+            .with_options(texts({"stop": time_text(sequence.stop)}))
+        )
+        if sequence.uses_plc not in self._requirements:
+            self._requirements[sequence.uses_plc] = resolve(scenario, self.built).requirements
+        experiment = resolve(replace(scenario, requirements={}), self.built)
+        requirements = self._requirements[sequence.uses_plc]
+        return replace(experiment, requirements=requirements, record_every=MOST_TICKS)
+
+    def run(self, sequence: Sequence) -> Trial:
+        try:
+            experiment = self.experiment(sequence)
+            with Runner(experiment, is_one_of_many=True) as runner:
+                with suppress(InvalidRunError):
+                    runner.advance_to(require_stop(experiment))
+                findings = runner.finish().findings
+        except BadInputError as error:
+            return Trial([], {}, 0.0, invalid_because=str(error))
+        failure = failure_in(findings)
+        return Trial(
+            [asdict(result) for result in findings.requirements],
+            findings.metrics,
+            findings.simulated_time,
+            failure,
+            None if failure else findings.reason,
+        )
+
+
+def _value_text(role: str, value: int) -> str:
+    return f"{value} %" if role == LEVEL else str(bool(value)).lower()
+
+
+def read_subject(target: Target) -> Subject:
+    """Read and check all that was chosen, so that every mistake shows before any case runs."""
+    rated = read_rated(None, target.rated) or _USUAL_RATING
+    file = find_file(target.system or DEFAULT_SYSTEM, Path(), "system", shipped_systems())
+    if file.suffix.lower() not in (".ssp", ".ssd"):
+        # A scenario would bring events and limits of its own.
+        read_file(file, SystemKeys)
+    options = replace(target.options, require=target.options.require or [DEFAULT_REQUIREMENTS])
+    base = prepare(replace(target, options=options).read(str(file)), target.built)
+    roles = [SUPPLY, LEVEL, _VOLTAGE, _FREQUENCY]
+    roles += (role for role in (_PHASE, PLC, _MODE) if role in base.roles)
+    names = {role: base.role(role).name for role in roles}
+    fixed, chosen = _start_values(base, target, names, rated)
+    lasting = {r.id: math.ceil(1000 * base.time(r.lasting)) for r in base.requirements}
+    space = _space(base, chosen, rated)
+    return _in_possible_modes(Subject(base.scenario, base.built, space, names, fixed, lasting))
+
+
+def _start_values(
+    base: Experiment, target: Target, names: dict[str, str], rated: Rated
+) -> tuple[dict[str, str], dict[str, float]]:
+    """Return the start values of all cases, and in SI units what `--set` gives to a role."""
+    fixed, chosen, problems = {}, {}, Problems()
+    # The system may start otherwise than a sequence takes for granted.
+    resting = {role: _value_text(role, value) for role, value in _AT_REST.items()}
+    for role, text in (resting | {_MODE: "false", _PHASE: "0 deg"}).items():
+        if role in names and (base.start_of(names[role]) or 0) != (role == LEVEL):
+            fixed[names[role]] = text
+    roles = {name: role for role, name in names.items()}
+    for name, value in target.options.set.items():
+        with problems.collect(place := Place(f"--set {name}={value}")):
+            knob = find_knob(name, base, {}, rated)
+            if knob.kind != "variable":
+                raise BadInputError(f"{name} is a component; swap it with --use")
+            choice, role = knob.choose(Text(value, place)), roles.get(knob.target)
+            if role in _AT_REST:
+                raise BadInputError(f"the search drives {knob.target}, so it cannot be set")
+            if role is None:
+                fixed[knob.target] = value if "." in name else choice.text.value
+                continue
+            chosen[role] = base.roles[role].in_si(choice.number or 0)
+            if role == _VOLTAGE and not chosen[role]:
+                raise BadInputError("the supply voltage must be above zero")
+    problems.raise_any()
+    return fixed, chosen
+
+
+def _space(base: Experiment, chosen: dict[str, float], rated: Rated) -> Space:
+    has_plc = PLC in base.roles and _MODE in base.roles
+    longest = max(base.time(r.within + r.lasting) for r in base.requirements)
+    phase = math.degrees(chosen[_PHASE]) if _PHASE in chosen else None
+    if chosen.get(_MODE) and not has_plc:
+        base.role(PLC)
+    return Space(
+        voltages=(chosen[_VOLTAGE],) * 2 if _VOLTAGE in chosen else rated,
+        highest_rated=rated[1],
+        frequencies=(chosen[_FREQUENCY],) if _FREQUENCY in chosen else _USUAL_FREQUENCIES,
+        phase=phase if _PHASE in base.roles else 0,
+        modes=(bool(chosen[_MODE]),) if _MODE in chosen else (False, True)[: 1 + has_plc],
+        step=base.step,
+        settling=min(max(math.ceil(1000 * longest) + 100, _LEAST_SETTLING), _MOST_SETTLING),
+    )
+
+
+def _in_possible_modes(subject: Subject) -> Subject:
+    """Leave out a way of control that the system cannot have, as on a bench with a jumper."""
+    space, errors = subject.space, {}
+    for mode in space.modes:
+        events = tuple(Event(1, role, 1) for role in (SUPPLY, LEVEL, *[PLC] * mode))
+        try:
+            subject.experiment(Sequence(space.voltages[1], space.frequencies[0], 0, mode, events, 1))
+        except BadInputError as error:
+            errors[mode] = error
+    if not (modes := tuple(mode for mode in space.modes if mode not in errors)):
+        raise errors[space.modes[0]]
+    notes = (f"{control_name(mode)} was not explored: {error}." for mode, error in errors.items())
+    return replace(subject, space=replace(space, modes=modes), notes=tuple(notes))
+
+
+def control_name(uses_plc: bool) -> str:
+    return "PLC control" if uses_plc else "Supply control"
