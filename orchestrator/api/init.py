@@ -12,11 +12,13 @@ from ..files.shipped import (
     USUAL_BENCH,
     shipped_benches,
     shipped_contactors,
+    shipped_requirements,
     shipped_suites,
     shipped_sweeps,
 )
 
 _SCHEMAS = "schemas"
+_WORKFLOW = "chil.yml"
 
 
 def init(folder: str | os.PathLike[str] = ".") -> list[Path]:
@@ -29,8 +31,10 @@ def init(folder: str | os.PathLike[str] = ".") -> list[Path]:
     copied = [file for file in sorted((FOLDER / "starter").iterdir()) if file.is_file()]
     contents = {file.name: file.read_bytes() for file in (*copied, HEADER)}
     contents["firmware.c"] = EXAMPLE_FIRMWARE.read_bytes()
+    contents[f".github/workflows/{_WORKFLOW}"] = contents.pop(_WORKFLOW)
     for name, kind, template in (
         ("scenario.yaml", "scenario", FOLDER / "starter" / "scenario.yaml"),
+        ("requirements.yaml", "requirements", shipped_requirements()["basics"]),
         ("contactor.yaml", "contactor", shipped_contactors()["af370"]),
         ("bench.yaml", "bench", shipped_benches()[USUAL_BENCH]),
         *((f"suites/{file.name}", "suite", file) for file in shipped_suites().values()),

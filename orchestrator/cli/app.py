@@ -227,7 +227,7 @@ def inspect(target: str, plot: Path | None) -> None:
 @chil.command()
 @click.argument("folder", type=PATH, default=".")
 def init(folder: Path) -> None:
-    """Start a project: firmware with tests and suites, a scenario, a model and a bench file."""
+    """Start a project: firmware, requirements, tests, a scenario, a bench file and a CI recipe."""
     from ..api.init import init
 
     for file in init(folder):

@@ -5,17 +5,18 @@ description: A worn contactor rides through a sag
 system: contactor
 components:
   mechanics: worn_mechanics.py:WornMechanics  # or mechanics1 to mechanics4, or an .fmu
-stop: 1 s
+stop: 1.4 s
 set:
   ecc.supply_voltage: 230 V
   electromagnet.coil_temperature: 60 degC
 inputs: sag.csv
 events:
   - {at: 100 ms, set: {ecc.supply_on: true}}
-  - {at: 800 ms, set: {ecc.supply_on: false}}
+  - {at: 1.1 s, set: {ecc.supply_on: false}}
 record:
   signals: [mechanics.*, electromagnet.current, ecc.supply_level]
   every: 100 us
+requirements: requirements.yaml
 expect:
   closing_time: {min: 25 ms, max: 60 ms}
   opening_time: {max: 55 ms}

@@ -223,7 +223,9 @@ def _in_possible_modes(subject: Subject) -> Subject:
     for mode in space.modes:
         events = tuple(Event(1, role, 1) for role in (SUPPLY, LEVEL, *[PLC] * mode))
         try:
-            subject.experiment(Sequence(space.voltages[1], space.frequencies[0], 0, mode, events, 1))
+            subject.experiment(
+                Sequence(space.voltages[1], space.frequencies[0], 0, mode, events, 1)
+            )
         except BadInputError as error:
             errors[mode] = error
     if not (modes := tuple(mode for mode in space.modes if mode not in errors)):

@@ -28,7 +28,10 @@ def all_rows(summary: Json) -> dict[str, Rows]:
         for entry in summary["requirements"]
     ]
     headings = ("Requirement", "Verdict", "Least margin", "Cases", "")
-    return {"Tried": Rows(("", ""), about, range(0)), "Requirements": Rows(headings, requirements, range(2, 3))}
+    return {
+        "Tried": Rows(("", ""), about, range(0)),
+        "Requirements": Rows(headings, requirements, range(2, 3)),
+    }
 
 
 def verdict_line(summary: Json) -> str:
@@ -39,4 +42,6 @@ def verdict_line(summary: Json) -> str:
 
 
 def find_line(found: Json) -> str:
-    return f"Case {found['case']} failed. Events: {found['events_found']}, shrunk to {found['events']}"
+    return (
+        f"Case {found['case']} failed. Events: {found['events_found']}, shrunk to {found['events']}"
+    )
