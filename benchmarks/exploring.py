@@ -32,7 +32,7 @@ def first_find(firmware: Path, cases: int, seed: int) -> tuple[int, str] | None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("mutants", nargs="*", default=list(MUTANTS))
-    parser.add_argument("--cases", type=int, default=100)
+    parser.add_argument("--cases", type=int, default=40)
     parser.add_argument("--seed", type=int, default=0)
     options, numbers = parser.parse_args(), []
     print("| Mutant | Found in case | Broke |\n|---|---|---|")

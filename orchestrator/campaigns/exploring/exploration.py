@@ -7,13 +7,13 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from contactor_hil.fmus.errors import BadInputError, Place
+from contactor_hil.fmus.errors import BadInputError, Place, UnfinishedError
 from contactor_hil.fmus.writing import whole_file
 
 from ...checks.coverage import gaps
 from ...controllers.turns import is_exclusive, turn_at
 from ...files.document import Text
-from ...results.folders import REPORT, SIGNALS, SUMMARY, refuse_other_results, write_summary
+from ...results.folders import REPORT, SIGNALS, SUMMARY, claimed, write_summary, writing_to
 from ...results.provenance import provenance_of
 from ...results.summary import FORMAT, Json
 from ...scenario.experiment import resolve
@@ -66,20 +66,15 @@ class Exploration:
             if (self.workers or 1) > 1:
                 raise BadInputError("a bench takes one case at a time; leave out --workers")
             workers = 1
-        try:
-            refuse_other_results(folder, KIND)
-            folder.mkdir(parents=True, exist_ok=True)
-            with turn_at(subject.scenario.bench):
-                _clear(folder)
-                summary = self._explore(subject, workers, folder)
-                if self.report:
-                    from .report import render_search
+        with claimed(folder, KIND), turn_at(subject.scenario.bench), writing_to(folder):
+            _clear(folder)
+            summary = self._explore(subject, workers, folder)
+            if self.report:
+                from .report import render_search
 
-                    with whole_file(folder / REPORT) as stream:
-                        stream.write(render_search(summary))
-                write_summary(folder, summary)
-        except OSError as error:
-            raise BadInputError(f"cannot write to {folder}: {error.strerror}") from None
+                with whole_file(folder / REPORT) as stream:
+                    stream.write(render_search(summary))
+            write_summary(folder, summary)
         return summary
 
     def _explore(self, subject: Subject, workers: int, folder: Path) -> Json:
@@ -175,7 +170,7 @@ class Exploration:
             shown(shrinker.runs)
             trial = subject.run(candidate)
             if "MAY NOT BE SAFE" in (trial.invalid_because or ""):
-                raise BadInputError(str(trial.invalid_because))
+                raise UnfinishedError(str(trial.invalid_because))
             is_same = trial.failure and trial.failure.requirement == failure.requirement
             return trial.failure if is_same else None
 

@@ -15,7 +15,7 @@ _TRANSIENT = 250
 _SETTLED = 500
 # (every, first, span): each reaches past the time at which some counter of 8 or 16 bits wraps,
 # be it of ticks, milliseconds, seconds or operations. The longer they are, the fewer there are.
-_LONG_CASES = ((150, 100, 270_000), (36, 15, 70_000), (9, 3, 8_000))
+_LONG_CASES = ((150, 100, 270_000), (36, 15, 70_000), (6, 2, 8_000))
 
 
 class _Writer:
@@ -140,6 +140,14 @@ class _Writer:
             self.events.append(Event(self.now, LEVEL, 0, self._time(1, 40), period + drift))
         self.now += span
 
+    def many_dips(self, span: int) -> None:
+        """Each is short enough to ride through, unless something adds them up."""
+        self._power_up()
+        self._switch(True, 0)
+        length, period = self._random.randint(14, 20), self._random.randint(_SETTLED, 700)
+        self._add(LEVEL, 0, length=length, period=period)
+        self.now += span
+
     def many_disturbances(self, span: int) -> None:
         self._power_up()
         self._switch(True, 0)
@@ -153,6 +161,7 @@ _LONG_THEMES: tuple[tuple[Callable[[_Writer, int], None], float], ...] = (
     (_Writer.long_hold, 0.5),
     (_Writer.many_operations, 0.8),
     (_Writer.long_pause, 0.9),
+    (_Writer.many_dips, 0.5),
     (_Writer.many_disturbances, 0.5),
 )
 
@@ -190,7 +199,7 @@ def invented(space: Space, random: Random) -> Sequence:
 
 def varied(sequence: Sequence, space: Space, random: Random) -> Sequence:
     """Return a neighbour of a sequence. It may lie outside the space."""
-    for _ in range(random.randint(1, 3)):
+    for _ in range(random.choice((1, 1, 2, 3))):
         sequence = _changed(sequence, space, random)
     last = max(event.end for event in sequence.events)
     if any(event.period for event in sequence.events):
@@ -199,19 +208,21 @@ def varied(sequence: Sequence, space: Space, random: Random) -> Sequence:
 
 
 def _changed(sequence: Sequence, space: Space, random: Random) -> Sequence:
-    index = random.randrange(len(sequence.events))
-    event = sequence.events[index]
+    # A disturbance has more that can change than a switching has.
+    weights = [3 if event.length or event.ramp else 1 for event in sequence.events]
+    index, event = random.choices(list(enumerate(sequence.events)), weights)[0]
+    reach = random.choice((0.15, 0.6))
 
     def scaled(time: int) -> int:
-        return time and max(round(time * random.lognormvariate(0, 0.5)), 1)
+        return time and max(round(time * random.lognormvariate(0, reach)), 1)
 
-    match random.choice(("supply", "gap", "size", "size", "add", "repeat", "remove")):
+    match random.choice(("supply", "gap", *["size"] * 4, "add", "repeat", "remove")):
         case "supply":
             other = _supply(space, random)
             frequency = random.choice((sequence.frequency, other.frequency))
             return replace(sequence, voltage=other.voltage, frequency=frequency, phase=other.phase)
         case "size" if event.role == LEVEL and random.random() < 0.5:
-            level = round(random.gauss(event.value, 12))
+            level = round(random.gauss(event.value, 30 * reach))
             level = min(max(level, 0), space.highest_level(sequence.voltage))
             return sequence.with_event(index, replace(event, value=level))
         case "size" if event.length or event.ramp:

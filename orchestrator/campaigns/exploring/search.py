@@ -17,7 +17,7 @@ from .subject import Subject, Trial
 # at once, and the choice never depends on which of them finishes first.
 MOST_AT_ONCE = 32
 _ELITE_SIZE = 4
-_SHARE_VARIED = 0.5
+_SHARE_VARIED, _SHARE_BY_MARGIN = 0.5, 0.75
 # In milliseconds. The neighbours of a longer sequence would use up the search's time.
 _LONGEST_PARENT = 6000
 # In a process of the pool.
@@ -32,7 +32,8 @@ class Steering:
 
     def __init__(self, space: Space, seed: int) -> None:
         self._space, self._random = space, Random(str(seed))
-        self._elites: dict[str, list[tuple[float, Sequence]]] = {}
+        # For each requirement, sequences by their margins.
+        self._elites: dict[str, dict[float, Sequence]] = {}
         self._novel: list[Sequence] = []
         self._behaviours: set[tuple[object, ...]] = set()
 
@@ -48,20 +49,25 @@ class Steering:
         return case
 
     def _parent(self) -> Sequence:
-        if self._elites and self._random.random() < 0.6:
-            return self._random.choice(self._random.choice(list(self._elites.values())))[1]
-        return self._random.choice(self._novel)
+        # A margin that has never varied gives no direction.
+        elites = [elite for elite in self._elites.values() if len(elite) > 1]
+        if not elites or self._random.random() >= _SHARE_BY_MARGIN:
+            return self._random.choice(self._novel)
+        closeness = [1 / (max(min(elite), 0) + 0.1) for elite in elites]
+        elite = self._random.choices(elites, closeness)[0]
+        return elite[min(self._random.choices(list(elite), k=3))]
 
     def learn(self, sequence: Sequence, trial: Trial) -> None:
         if sequence.stop > _LONGEST_PARENT + self._space.settling:
             return
         for result in trial.requirements:
             if (margin := result["relative_margin"]) is not None:
-                elite = self._elites.setdefault(result["id"], [])
-                if all(margin != known for known, _ in elite):
-                    elite.append((margin, sequence))
-                    elite.sort(key=lambda entry: entry[0])
-                    del elite[_ELITE_SIZE:]
+                elite = self._elites.setdefault(result["id"], {})
+                # With fewer events, a change is more likely to hit the one that matters.
+                if len(sequence.events) <= len(elite.get(margin, sequence).events):
+                    elite[margin] = sequence
+                if len(elite) > _ELITE_SIZE:
+                    del elite[max(elite)]
         seen: set[tuple[object, ...]] = {(r["id"], r["verdict"]) for r in trial.requirements}
         seen.update((name, _magnitude(value)) for name, value in trial.metrics.items())
         if not seen <= self._behaviours:

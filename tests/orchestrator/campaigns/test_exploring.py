@@ -99,7 +99,7 @@ def test_shrinking_folds_repeats_into_one_event():
     def fifth_closing(sequence):
         ons = [e for e in sequence.events if e.value]
         offs = [e for e in sequence.events if not e.value]
-        if ons and ons[0].period:
+        if ons and ons[0].period and ons[0].length:
             return ons[0].at + 4 * ons[0].period
         is_apart = len(offs) + sum(bool(e.length) for e in ons[:4]) >= 4
         return ons[4].at if len(ons) > 4 and is_apart else None
@@ -120,8 +120,9 @@ def test_sound_firmware_passes_and_a_stale_find_is_removed(variant):
 
 
 def test_a_find_is_a_short_scenario_that_passes_once_the_bug_is_fixed(chil, variant):
-    faulty = variant(("else if (low_ticks > 0) low_ticks--;", ""))
-    done = chil("explore", "--use", f"controller={faulty}", "--out", "out", "--workers", 1)
+    faulty = variant(("mode_ticks = 0;\n}", "if (next != PULL_IN) mode_ticks = 0;\n}"))
+    options = ("--out", "out", "--workers", 1, "--cases", 30)
+    done = chil("explore", "--use", f"controller={faulty}", *options)
     assert done.returncode == 1
     assert f"chil run {FOUND} --use controller={faulty}" in done.stdout
     assert len(YAML(typ="safe").load(FOUND)["events"]) <= 3
@@ -134,7 +135,7 @@ def test_a_find_is_a_short_scenario_that_passes_once_the_bug_is_fixed(chil, vari
 
 def test_the_options_are_carried_into_the_counterexample(write, require):
     write("rig.yaml", "format: 1\nset: {ecc.zener_voltage: 31 V, ecc.supply_on: true}")
-    write("coil.yaml", "format: 1\nset: {electromagnet.coil_resistance: 14 Ohm}")
+    write("coil.yaml", "format: 1\nproduct: X\nset: {electromagnet.coil_resistance: 14 Ohm}")
     all_there = (
         "ecc.zener_voltage > 30.5 V and electromagnet.coil_resistance > 13.9 Ohm "
         "and electromagnet.coil_temperature > 50 degC"
