@@ -13,8 +13,8 @@ from contactor_hil.fmus.sources import Source, model_class
 
 from ..scenario.events import Event
 from ..scenario.experiment import Experiment
-from ..scenario.scenario import Transformation
 from ..scenario.pwm_wiring import FREQUENCY_INPUT
+from ..scenario.scenario import Transformation
 from ..scenario.system import Signal
 from .members import between_own, into_own, judging_left_out, own_name, own_value, ports
 from .timeline import Piece, timeline
