@@ -103,14 +103,25 @@ def test_the_tutorial_in_order(chil, write):
     ):
         if language == "yaml":
             write(text.split()[1], text)
-            continue
-        for program, *arguments in map(shlex.split, text.splitlines()):
+        elif language == "diff":
+            edit_firmware(text)
+        elif language == "text":
+            assert text in Path("found/counterexample.yaml").read_text()
+        for line in text.splitlines() if language == "sh" else ():
+            program, *arguments = shlex.split(line, comments=True)
             done = chil(*arguments) if program == "chil" else run_module(program, *arguments)
-            assert done.returncode == 0, done.stdout + done.stderr
+            assert done.returncode == line.endswith("# fails"), done.stdout + done.stderr
     assert re.search(r"coil_resistance: \W?14\.(5|49)", Path("fitted/contactor.yaml").read_text())
     weak, count = re.subn(r"(HOLD_MA) \d+", r"\1 220", Path("firmware.c").read_text())
     write("firmware.c", weak)
     assert count == 1 == run_module("pytest", "-q").returncode
+
+
+def edit_firmware(diff):
+    lines, source = diff.splitlines(keepends=True), Path("firmware.c").read_text()
+    old, new = ("".join(line[1:] for line in lines if line[0] != mark) for mark in "+-")
+    assert source.count(old) == 1
+    Path("firmware.c").write_text(source.replace(old, new))
 
 
 def run_module(*arguments):

@@ -78,6 +78,17 @@ def test_a_stored_sweep_gives_its_stored_cases():
         assert {name: new["metrics"][name] for name in old["metrics"]} == approx(old["metrics"])
 
 
+def test_a_stored_search_keeps_its_keys_and_its_counterexample():
+    stored = json.loads((RELEASED / "search" / "summary.json").read_text())
+    fresh = contactor_hil.explore(set={"controller.hold_current": 0.6}, **QUICK)
+    assert (fresh["format"], fresh["kind"]) == (stored["format"], stored["kind"])
+    assert stored.keys() <= fresh.keys()
+    for part in ("tried", "counterexample"):
+        assert stored[part].keys() <= fresh[part].keys()
+    (result,) = run(RELEASED / "search" / "counterexample.yaml").requirements
+    assert (result["id"], result["verdict"]) == (stored["counterexample"]["requirement"], "failed")
+
+
 def test_a_stored_suite_fit_and_layout():
     assert run_suites(PROJECT / "suite.yaml", **QUICK).summary["counts"]["passed"] == 2
     fit(PROJECT / "fit.yaml", **{**QUICK, "out": "fitted"})

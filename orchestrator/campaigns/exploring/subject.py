@@ -68,7 +68,7 @@ def failure_in(findings: Findings) -> Failure | None:
         return Failure(None, findings.simulated_time, findings.reason) if is_crash else None
     failed = (result for result in findings.requirements if result.verdict == "failed")
     first = min(failed, key=lambda result: result.time or 0, default=None)
-    return first and Failure(first.id, first.time or 0, first.sentence())
+    return Failure(first.id, first.time or 0, first.sentence()) if first else None
 
 
 def time_text(milliseconds: int) -> str:
@@ -187,12 +187,12 @@ def _start_values(
             knob = find_knob(name, base, {}, rated)
             if knob.kind != "variable":
                 raise BadInputError(f"{name} is a component; swap it with --use")
-            choice, role = knob.choose(Text(value, place)), roles.get(knob.target)
-            if role in _AT_REST:
-                raise BadInputError(f"the search drives {knob.target}, so it cannot be set")
-            if role is None:
+            choice = knob.choose(Text(value, place))
+            if knob.target not in roles:
                 fixed[knob.target] = value if "." in name else choice.text.value
                 continue
+            if (role := roles[knob.target]) in _AT_REST:
+                raise BadInputError(f"the search drives {knob.target}, so it cannot be set")
             chosen[role] = base.roles[role].in_si(choice.number or 0)
             if role == _VOLTAGE and not chosen[role]:
                 raise BadInputError("the supply voltage must be above zero")
