@@ -8,36 +8,56 @@ import json
 import random
 import tempfile
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from firmware_mutants import EXAMPLE, FAULT_MUTANTS, MUTANTS, write_mutant
 
+from contactor_hil.fmus.errors import Place
 from contactor_hil.orchestrator.campaigns.campaign import read_cases
 from contactor_hil.orchestrator.campaigns.cases import Cases
 from contactor_hil.orchestrator.campaigns.knob_reader import Target
 from contactor_hil.orchestrator.campaigns.running import run_case
+from contactor_hil.orchestrator.files.document import Text
 from contactor_hil.orchestrator.files.shipped import shipped_suites
+from contactor_hil.orchestrator.scenario.components import BuiltFmus
+from contactor_hil.orchestrator.scenario.reading import swapped
+from contactor_hil.orchestrator.scenario.scenario import SOCKET
 from contactor_hil.orchestrator.simulation.options import Options
 
 SLOW_SUITES = ("ac-dips", "endurance")
+BUILT = BuiltFmus()
+
+
+@cache
+def sound_cases(suite: str) -> Cases:
+    return read_cases(
+        [suite], Target(Options.given(use={"controller": EXAMPLE}), built=BUILT), False
+    )
 
 
 @cache
 def cases_for(firmware: Path, suite: str) -> Cases:
-    return read_cases([suite], Target(Options.given(None, {"controller": firmware})), False)
+    """Swap the firmware into the cases, which is far quicker than reading the suite again."""
+    (sound,) = sound_cases(suite).suites
+    source = Text(str(firmware), Place(firmware.name))
+    groups = [
+        replace(g, scenario=swapped(g.scenario, SOCKET, source, Path())) for g in sound.groups
+    ]
+    return Cases([replace(sound, groups=groups)])
 
 
 @cache
 def sound_firmware_passes(suite: str, number: int) -> bool:
-    return bool(run_case(cases_for(EXAMPLE, suite), number)[0]["verdict"] == "passed")
+    return bool(run_case(sound_cases(suite), number)[0]["verdict"] == "passed")
 
 
 def likely_order(suites: Iterable[str]) -> dict[str, tuple[str, int]]:
     """Return all cases by name: one of each group in turn, and those of slow suites last."""
     ranked = []
     for suite in suites:
-        cases = cases_for(EXAMPLE, suite)
+        cases = sound_cases(suite)
         for group, first in zip(cases.groups, cases.firsts, strict=True):
             for turn, index in enumerate(random.Random(0).sample(range(group.count), group.count)):
                 name = f"{group.suite}: {group.case_name(index)}"
@@ -46,8 +66,12 @@ def likely_order(suites: Iterable[str]) -> dict[str, tuple[str, int]]:
 
 
 def first_catch(firmware: Path, order: dict[str, tuple[str, int]], hints: list[str]) -> str | None:
-    """Return the first case that this firmware fails and the example passes."""
-    for name in dict.fromkeys([*(hint for hint in hints if hint in order), *order]):
+    """Return the first case that this firmware fails and the example passes.
+
+    Those whose names start with one of the hints are tried first.
+    """
+    hinted = (name for hint in hints for name in order if name.startswith(hint))
+    for name in dict.fromkeys([*hinted, *order]):
         suite, number = order[name]
         record, _ = run_case(cases_for(firmware, suite), number)
         if record["verdict"] == "failed" and sound_firmware_passes(suite, number):
@@ -73,7 +97,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         for name in names:
             others = (case for case in memory.values() if not case.startswith(SLOW_SUITES))
-            hints = [memory.get(name, ""), *others]
+            hints = [*filter(None, [memory.get(name)]), *others]
             if case := first_catch(write_mutant(name, Path(scratch)), order, hints):
                 caught.add(name)
                 memory[name] = case

@@ -118,11 +118,38 @@ def test_a_dip_needs_a_contactor_that_holds(suite):
             "must open",
         ),
         ("test: cycle, set: {off_time: 20 ms}", "in every cycle"),
+        ("test: operate, set: {idle: 1 s, ecc.supply_on: true}", "must wait for the command"),
+        ("test: disturb, set: {criterion: rides-through, delay: 0.3, duration: 0.1}", "must ride"),
+        (
+            "test: disturb, set: {criterion: ends-closed, duration: 0.1, level: 30 %, voltage: min,"
+            " delay: 0.3, controller.demagnetise_time: 9}",
+            "must close",
+        ),
+        ("test: disturb, set: {edge: opening, mechanics.contacts_welded: 1}", "must be open"),
+        ("test: fault, set: {fault: switch-stuck-on, plc_control: true}", "must open"),
+        ("test: fault, set: {criterion: lets-go, fault: current-frozen}", "must open"),
+        ("test: fault, set: {criterion: rides-through, fault: coil-open}", "must close"),
+        (
+            "test: fault, set: {criterion: restarts, ecc.hold_up_time: 9,"
+            " controller.demagnetise_time: 9}",
+            "must close",
+        ),
     ],
 )
 def test_each_criterion_can_fail(suite, case, words):
     (record,) = run_suites(suite(case), out="out", **QUICK).cases()
     assert record["verdict"] == "failed" and words in record["reason"]
+
+
+@pytest.mark.parametrize("delay", [-0.05, 0.03])
+def test_a_disturbance_comes_at_its_time_from_the_command(suite, delay):
+    case = (
+        f"test: disturb, set: {{plc_control: true, delay: {delay}, duration: 10 ms}}, requirements:"
+        " [{id: DIP, expect: supply_level > 0.5}, {id: EDGE, expect: not command}]"
+    )
+    (record,) = run_suites(suite(case), out="out", **QUICK).cases()
+    dip, edge = (result["time"] for result in record["requirements"])
+    assert dip - edge == approx(delay)
 
 
 def test_a_ramp_measures_the_thresholds_and_their_delays(suite):
