@@ -365,6 +365,19 @@ FAULT_MUTANTS = {
         "The current's sample keeps 11 of its bits, so a current above 6.1 A reads low.",
         (f"(int32_t){_CURRENT}", f"(int32_t)({_CURRENT} & 0x7FF)"),
     ),
+    "boost-never-ends": _mutant(
+        "A lost hold current turns on the pull-in current, and nothing turns that off.",
+        _variables("bool boosts"),
+        _each_tick(f"boosts = mode == HOLD && (boosts || (mode_ticks > 1500 && !{_CURRENT}));"),
+        ("high = mode == PULL_IN ?", "high = mode == PULL_IN || boosts ?"),
+    ),
+    "coil-voltage-wraps": _mutant(
+        "The wanted coil voltage wraps below -1 kV, so a very high current turns the drive on.",
+        (
+            "    if (coil_mv <= 0) return 0;\n",
+            "    coil_mv = (int16_t)(coil_mv / 32) * 32;\n    if (coil_mv <= 0) return 0;\n",
+        ),
+    ),
 }
 
 

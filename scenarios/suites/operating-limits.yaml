@@ -107,3 +107,14 @@ cases:
       - id: LOW-SUPPLY
         text: On a supply too low to close, it does not try
         expect: mean(power, 100 ms) <= 4.5 W
+  - name: power with a cold and a hot coil
+    source: ABB's catalogue gives 4.5 W in hold, from -40 °C to 70 °C ambient; 100 °C is our estimate
+    basis: own
+    test: operate
+    grid:
+      voltage: [min, 110 % of max]
+      frequency: [50 Hz, DC]
+      temperature: [-40 degC, 100 degC]
+    expect:
+      hold_power: {max: 4.5 W}
+      hold_force_margin: {min: 100 N}

@@ -37,7 +37,69 @@ def slow(*values):
 
 @pytest.mark.parametrize(
     ("mutant", "suite", "case", "words"),
-    [CASES],
+    [
+        ("dips-add-up", "robustness", "lost cycles in a row [voltage=250 V, frequency=DC]", "must"),
+        (
+            "plc-closes-late",
+            "plc",
+            "at the ends of the range [voltage=275 V, frequency=50 Hz]",
+            "closing_time",
+        ),
+        (
+            "pull-in-awaits-anchor",
+            "faults",
+            "it cannot close [fault=anchor-blocked, voltage=250 V]",
+            "FAULT-HEAT",
+        ),
+        slow(
+            "pwm-200-hz",
+            "operating-limits",
+            "works all over the range [voltage=205 V, frequency=50 Hz]",
+            "COIL-CURRENT",
+        ),
+        slow(
+            "dip-in-hold-pulls-in",
+            "robustness",
+            "lost half cycles in a row [voltage=250 V]",
+            "DIP-POWER",
+        ),
+        slow(
+            "plc-off-waits-for-hold",
+            "plc",
+            "a command that ends in each phase [on_time=50 ms]",
+            "COIL-RELEASE",
+        ),
+        slow(
+            "plc-ignores-low-supply",
+            "plc",
+            "a command on too low a supply [voltage=59 V, frequency=DC]",
+            "LOW-SUPPLY",
+        ),
+        slow(
+            "deadline-16-bit-ticks",
+            "endurance",
+            "a long wait for the command [idle=6.335 s]",
+            "must close",
+        ),
+        slow(
+            "opening-awaits-current",
+            "faults",
+            "a monitor fails, and the command ends [fault=current-reads-zero, onset=closing]",
+            "FAULT-RELEASE",
+        ),
+        slow(
+            "boost-never-ends",
+            "faults",
+            "no current flows [fault=coil-open, onset=holding, voltage=250 V]",
+            "COIL-",
+        ),
+        slow(
+            "coil-voltage-wraps",
+            "faults",
+            "the switch sticks on [onset=holding, voltage=250 V, frequency=DC]",
+            "FAULT-BACK-OFF",
+        ),
+    ],
 )
 def test_a_case_tells_a_mutant_from_the_example(tmp_path, mutant, suite, case, words):
     faulty = result(suite, case, BENCHMARK["write_mutant"](mutant, tmp_path))
