@@ -1,5 +1,5 @@
-# What the coil must be spared, whatever the supply and the command do. Shipped suites use these.
 format: 1
+description: What the coil must be spared, whatever the supply and the command do. Shipped suites use these.
 requirements:
   - id: COIL-CURRENT
     # The catalogue's 410 W of pull-in drive 5.6 A through the coil.
