@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from contactor_hil.models import BalancedModel, Model, SampledModel
@@ -36,6 +36,8 @@ class Element:
     jumps: bool = False
     # For a unit that only another tool's FMU defines.
     unit_definition: Unit | None = None
+    # The names of an integer's values. Only FMI 2 gets them, as FMI 3 wants 64 bits for that.
+    items: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def access(self) -> str:

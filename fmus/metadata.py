@@ -54,6 +54,8 @@ def _model_description(interface: Interface, fmi: int, token: str) -> bytes:
         co_simulation, canHandleVariableCommunicationStepSize=interface.has_variable_step
     )
     _add_units(add(root, "UnitDefinitions"), elements)
+    if fmi == 2 and (enumerations := [element for element in elements if element.items]):
+        _add_enumerations(add(root, "TypeDefinitions"), enumerations)
     add(add(root, "LogCategories"), "Category", name="logStatusError")
     add(root, "DefaultExperiment", startTime=0.0, stopTime=interface.stop, stepSize=interface.step)
     variables = add(root, "ModelVariables")
@@ -93,6 +95,15 @@ def _add_units(parent: Node, elements: list[Element]) -> None:
         add_base_unit(add(parent, "Unit", name=name), "BaseUnit", unit)
 
 
+def _add_enumerations(parent: Node, elements: list[Element]) -> None:
+    for element in elements:
+        kind = add(add(parent, "SimpleType", name=f"{element.name} values"), "Enumeration")
+        # FMI allows one name for each value, and C's first is the usual one.
+        names = {value: name for name, value in reversed(list(element.items.items()))}
+        for value, name in sorted(names.items()):
+            add(kind, "Item", name=name, value=value)
+
+
 def _add_variable(parent: Node, fmi: int, reference: int, element: Element) -> None:
     declared, tag = element.declared, _TYPE_TAGS[fmi][element.declared.type]
     initial = "calculated" if element.start is None else "exact"
@@ -106,7 +117,11 @@ def _add_variable(parent: Node, fmi: int, reference: int, element: Element) -> N
         variability=element.variability,
         initial=None if element.causality in ("input", "independent") else initial,
     )
-    value = add(node, tag) if fmi == 2 else node
+    value = node
+    if fmi == 2 and element.items:
+        value = add(node, "Enumeration", declaredType=f"{element.name} values")
+    elif fmi == 2:
+        value = add(node, tag)
     set_attributes(
         value, start=element.start, nominal=declared.nominal, reinit=element.jumps or None
     )

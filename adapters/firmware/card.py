@@ -1,13 +1,26 @@
-"""The variables of a firmware FMU. chil_card.h holds its behaviour."""
+"""The variables of a firmware FMU, and the tables through which chil_card.h reaches them."""
 
-from contactor_hil.models import ControllerPorts, Local, Output, Parameter, SampledModel
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from contactor_hil.fmus.interface import Interface
+from contactor_hil.fmus.options import BuildOptions
+from contactor_hil.models import ControllerPorts, Input, Model, Output, Parameter, SampledModel
+from contactor_hil.models._core.inspection import variables_of
+from contactor_hil.models._core.variables import Variable
+
+from .board import BUILT_IN_ANALOG, BUILT_IN_PINS, Board
+from .naming import WatchedVariable
+
+_STARTS = {"bool": False, "whole": 0, "real": 0.0}
 
 
 class FirmwareCard(ControllerPorts, SampledModel):
     """C firmware on a simulated microcontroller.
 
-    While card_powered is true, firmware_tick runs once a period. Whenever power returns, all
-    static variables get their initial values, and firmware_init runs first.
+    It runs while card_powered is true. After a loss of power or any other reset, all static
+    variables get their initial values, and the firmware starts again.
     """
 
     pwm_frequency = Output(0.0, "Hz", "PWM frequency; 0 while the timer is stopped", min=0)
@@ -15,6 +28,7 @@ class FirmwareCard(ControllerPorts, SampledModel):
     probe2 = Output(0, "", "the firmware's latest chil_probe(2, value)")
     probe3 = Output(0, "", "the firmware's latest chil_probe(3, value)")
     probe4 = Output(0, "", "the firmware's latest chil_probe(4, value)")
+    watchdog_resets = Output(0, "", "how often the watchdog has reset the card")
 
     period = Parameter(100e-6, "s", "time between ticks", min=1e-7, max=1, tunable=False)
     adc_bits = Parameter(12, "", "resolution of the ADC", min=1, max=16, tunable=False)
@@ -23,4 +37,119 @@ class FirmwareCard(ControllerPorts, SampledModel):
         64e6, "Hz", "clock of the PWM timer", min=1, max=1e10, tunable=False
     )
 
-    _running = Local(False, "", "firmware_init has run since the card got power")
+
+WITH_MAIN: dict[str, Any] = {
+    "block_time": Parameter(
+        100e-9,
+        "s",
+        "time for a basic block or an access to memory",
+        min=4e-9,
+        max=1e-3,
+        tunable=False,
+    ),
+    "seed": Parameter(0, "", "any but 0 shifts where the interrupts land", min=0, tunable=False),
+    "hang_time": Parameter(
+        0.1,
+        "s",
+        "longest time for which main may be kept from running",
+        min=1e-6,
+        max=1e6,
+        tunable=False,
+    ),
+}
+WITH_NVM: dict[str, Any] = {
+    "nvm_byte_time": Parameter(
+        100e-6, "s", "time to write one byte", min=1e-9, max=1, tunable=False
+    ),
+    "nvm_busy": Output(False, "", "a write to the non-volatile memory is under way"),
+}
+# Every variable that a card can have of its own.
+CARD_VARIABLES: dict[str, Variable] = {**variables_of(FirmwareCard), **WITH_MAIN, **WITH_NVM}
+
+
+class Card:
+    """The card for one project: a `FirmwareCard` with the variables that the project adds."""
+
+    def __init__(self, board: Board, watched: Sequence[WatchedVariable]) -> None:
+        self._board, self._watched = board, watched
+        added: dict[str, object] = {}
+        for name, is_output in board.pins:
+            kind = Output if is_output else Input
+            added[name] = kind(False, "", "a pin of the project's own")
+        added |= {name: Input(0.0, "V", "an analog input") for name in board.analog}
+        for variable in watched:
+            about = f"{variable.type['name']} {variable.watch.path.name}, in {variable.source}"
+            added[variable.watch.signal] = Output(_STARTS[variable.type["number"]], "", about)
+        # A user's name need not be one that a class or C can have.
+        self._members = {name: f"added_{index}" for index, name in enumerate(added)}
+        members = {
+            **(WITH_MAIN if board.main else {}),
+            **(WITH_NVM if board.nvm_size else {}),
+            **{self._members[name]: variable for name, variable in added.items()},
+        }
+        self.model: type[Model] = type(
+            "FirmwareCard", (FirmwareCard,), {"__doc__": FirmwareCard.__doc__, **members}
+        )
+
+    def with_members(self, options: BuildOptions) -> BuildOptions:
+        """The same options, with the start values under the names of the class's members."""
+        return replace(
+            options, starts=tuple((self._members.get(n, n), v) for n, v in options.starts)
+        )
+
+    def interface(self, name: str, options: BuildOptions) -> Interface:
+        from contactor_hil.fmus.interface import scalar_elements
+        from contactor_hil.fmus.native.handwritten import interface_with
+
+        names = {member: name for name, member in self._members.items()}
+        items = {
+            variable.watch.signal: variable.type.get("items", {}) for variable in self._watched
+        }
+        elements = [
+            replace(
+                element,
+                name=(own := names.get(element.name, element.name)),
+                items=items.get(own, {}),
+            )
+            for element in scalar_elements(self.model, options, set())
+            if not (self._board.main and element.name == "period")
+        ]
+        return interface_with(self.model, name, elements)
+
+    def behaviour(self, interface: Interface, slowdown: int) -> str:
+        """The C after the declarations. Instrumented code has `slowdown` times the blocks."""
+        from contactor_hil.fmus.native.c_names import string
+
+        def offset(name: str) -> str:
+            is_built_in = name in BUILT_IN_PINS or name in BUILT_IN_ANALOG
+            return f"offsetof(Model, {name if is_built_in else self._members[name]})"
+
+        board, references = self._board, {e.name: k for k, e in enumerate(interface.elements)}
+        pins = (
+            f"{{{offset(name)}, {int(is_output)}}}" for name, is_output in board.all_pins.items()
+        )
+        watched = (references[variable.watch.signal] for variable in self._watched)
+        handlers = (f"{{{string(i.handler.name)}, {i.nanoseconds}}}" for i in board.interrupts)
+        with_main = [
+            "#define CARD_HAS_MAIN",
+            f"#define CARD_SLOWDOWN {slowdown}",
+            f"#define CARD_INTERRUPT_COUNT {len(board.interrupts)}",
+            _array(
+                "struct { const char *name; int64_t period; } card_interrupts",
+                [*handlers, "{0, 1}"],
+            ),
+        ]
+        lines = [
+            *(with_main if board.main else ()),
+            f"#define CARD_NVM_SIZE {board.nvm_size}",
+            _array("uint8_t card_nvm_start", [*board.nvm_start, 0]),
+            _array("struct { size_t offset; bool is_output; } card_pins", pins),
+            _array("size_t card_analog_inputs", map(offset, board.all_analog)),
+            _array("size_t card_watched", [*watched, 0]),
+            '#include "chil_card.h"',
+        ]
+        return "\n".join(lines)
+
+
+def _array(declaration: str, elements: Iterable[object]) -> str:
+    return f"static const {declaration}[] = {{{', '.join(map(str, elements))}}};"

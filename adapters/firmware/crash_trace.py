@@ -28,6 +28,7 @@ class CrashTracer:
         handler = ctypes.CDLL(str(self.handler), ctypes.RTLD_GLOBAL)
         firmware = ctypes.CDLL(str(self.firmware))
         handler.trace_crashes(firmware.fmi2DoStep, ctypes.c_void_p(address))
+        firmware.chil_attach_places(ctypes.c_void_p(address))
         handler.trace_findings(ctypes.c_void_p(firmware._handle))  # noqa: SLF001 (documented)
 
     def finding(self, stored: Sequence[int]) -> str | None:

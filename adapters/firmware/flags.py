@@ -7,7 +7,8 @@ from pathlib import Path
 from contactor_hil.fmus import toolchain
 from contactor_hil.fmus.compiler_options import expanded
 
-_DEFAULTS = ("-O2", "-g", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off")
+# addr2line 2.40 names the wrong file for some code with version 5 of the debug information.
+_DEFAULTS = ("-O2", "-g", "-gdwarf-4", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off")
 # Embedded code relies on integers that wrap, but -fwrapv switches these checks off.
 _OVERFLOW_CHECKS = {
     *("undefined", "integer", "signed-integer-overflow"),
@@ -25,6 +26,9 @@ class Flags:
     linking: tuple[str, ...]
     # Whether code is linked in that none of the sources holds.
     has_libraries: bool
+    checks_addresses: bool
+    # About how many times more blocks the code has than without checks. Each then counts for less.
+    slowdown: int
 
 
 def sorted_flags(flags: Iterable[str], folder: Path) -> Flags:
@@ -49,6 +53,8 @@ def sorted_flags(flags: Iterable[str], folder: Path) -> Flags:
         compiling=(*compiling, *["-fno-sanitize-recover=all"] * bool(checks)),
         linking=tuple(linking),
         has_libraries=any(_names_a_library(flag) and flag != "-lm" for flag in every),
+        checks_addresses="address" in checks,
+        slowdown=2 if checks else 1,
     )
 
 

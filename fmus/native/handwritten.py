@@ -7,6 +7,7 @@ from contactor_hil.models import Model
 
 from .. import toolchain
 from ..interface import (
+    Element,
     Interface,
     declarations,
     details_of,
@@ -22,11 +23,14 @@ from .assembly import binary_files, token_for, wrapper_sources
 
 
 def declared_interface(model: type[Model], name: str, options: BuildOptions) -> Interface:
+    return interface_with(model, name, list(scalar_elements(model, options, set())))
+
+
+def interface_with(model: type[Model], name: str, elements: list[Element]) -> Interface:
     """Describes a model that keeps data outside its variables, so its state cannot be saved.
 
     Its outputs change only during a step.
     """
-    elements = list(scalar_elements(model, options, set()))
     interface = opaque_interface(c_names.identifier(name), summary_of(model), elements)
     return replace(
         interface,

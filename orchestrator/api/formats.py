@@ -2,7 +2,7 @@
 
 from ..campaigns.suite_keys import SuiteKeys, SweepKeys
 from ..controllers.bench_keys import BenchKeys
-from ..controllers.firmware_file import FirmwareKeys
+from ..controllers.firmware_keys import FirmwareKeys
 from ..files.schema import Document
 from ..identification.fit_keys import FitKeys
 from ..product.contactor_keys import ContactorKeys

@@ -23,7 +23,7 @@ _WORKFLOW = "chil.yml"
 
 def init(folder: str | os.PathLike[str] = ".") -> list[Path]:
     """Write the files of a new project. Nothing is written if one of them exists."""
-    from contactor_hil.adapters.firmware.project import HEADER
+    from contactor_hil.adapters.firmware.compiling import HEADER
 
     from ..files.json_schema import json_schema
     from .formats import FORMATS

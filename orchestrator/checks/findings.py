@@ -11,6 +11,7 @@ from ..scenario.experiment import Experiment
 from .bench_use import BenchUse
 from .check import Check
 from .expectations import judge_expectations
+from .firmware_use import FirmwareUse
 from .monitor import Tally
 from .notes import notes_on
 from .pacing import overspent, undecided
@@ -37,6 +38,7 @@ class Findings:
     wall_time: float
     pacing: Pacing | None
     bench: BenchUse | None
+    firmware: FirmwareUse
 
     @property
     def name(self) -> str:
@@ -94,6 +96,7 @@ def judge(
     operations: list[Operation],
     tallies: Sequence[Tally],
     earlier_checks: Sequence[Check],
+    firmware: FirmwareUse,
     failure: str | None,
     is_one_of_many: bool,
 ) -> Findings:
@@ -103,6 +106,7 @@ def judge(
     In a run that `is_one_of_many`, a requirement may be left for another run to exercise.
     """
     checks = [*earlier_checks, *judge_expectations(experiment, operations, observed.extremes)]
+    checks += list(firmware.unexpected_resets(checks))
     bench = bench_use(experiment, observed)
     lateness = observed.pacing and observed.pacing.lateness
     doubt = lateness.worst if bench and lateness else 0.0
@@ -121,6 +125,7 @@ def judge(
         blind = blind_expectations(experiment, observed, operations)
         reason = needed[0].sentence() if needed else next(blind, None)
     notes = [*(bench.notes() if bench else ()), *notes_on(experiment, observed, failure)]
+    notes += firmware.notes()
     notes += (
         f"{result.sentence()}." for result in left_open if result.optional and not is_one_of_many
     )
@@ -136,4 +141,5 @@ def judge(
         wall_time=observed.wall_seconds,
         pacing=observed.pacing,
         bench=bench,
+        firmware=firmware,
     )

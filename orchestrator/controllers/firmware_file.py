@@ -2,48 +2,23 @@
 
 import glob
 import os
-import re
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from msgspec import UNSET
-
-from contactor_hil.adapters.firmware.card import FirmwareCard
+from contactor_hil.adapters.firmware.card import CARD_VARIABLES
 from contactor_hil.adapters.firmware.project import Firmware
 from contactor_hil.fmus import units
 from contactor_hil.fmus.errors import BadInputError, Problems, shown
-from contactor_hil.models._core.inspection import variables_of
 from contactor_hil.models._core.variables import Scalar
 
 from ..files.document import Text
 from ..files.quantities import quantity
-from ..files.schema import Document, Maybe, OneOrMore, read_file
+from ..files.schema import read_file
+from .board_section import c_name, read_board
+from .firmware_keys import FirmwareKeys
 
 MOST_SOURCES = 2000
-
-
-class FirmwareKeys(Document, frozen=True):
-    """A firmware project: C files, how they are compiled, and the microcontroller's values."""
-
-    noun = "a firmware project"
-
-    sources: OneOrMore
-    """Up to 2,000 C files, relative to this file. `*` and `**` match."""
-    include: OneOrMore = []
-    """Folders of headers."""
-    defines: dict[Text, str | None] = {}
-    """Macros, each with a value or without one."""
-    flags: OneOrMore = []
-    """Further options. Only `-l`, `-L`, `-fsanitize`, objects and libraries reach the linker."""
-    period: Maybe[Text] = UNSET
-    """The time between ticks. By default 100 µs."""
-    adc_bits: Maybe[Text] = UNSET
-    """The ADC's resolution. By default 12."""
-    adc_reference: Maybe[Text] = UNSET
-    """The ADC's full scale. By default 3.3 V."""
-    timer_frequency: Maybe[Text] = UNSET
-    """The PWM timer's clock. By default 64 MHz."""
 
 
 def read_firmware(file: Path) -> Firmware:
@@ -62,12 +37,13 @@ def read_firmware(file: Path) -> Firmware:
                 flags += (_definition(name, text) for name, text in keys.defines.items())
             elif key == "flags":
                 flags += (word for text in keys.flags for word in _words(text))
-            else:
+            elif key in CARD_VARIABLES:
                 starts.append((key, _parameter(key, value.value)))
+    board = read_board(keys, folder, problems)
     problems.raise_any()
     if not 0 < len(sources) <= MOST_SOURCES:
         raise BadInputError(f"`sources` must name 1 to {MOST_SOURCES} C files", keys.place)
-    return Firmware(folder, tuple(sources), tuple(flags), tuple(starts))
+    return Firmware(folder, tuple(sources), tuple(flags), tuple(starts), board)
 
 
 def _spelled(text: Text) -> str:
@@ -92,9 +68,7 @@ def _include_folder(text: Text, folder: Path) -> str:
 
 
 def _definition(name: Text, value: str | None) -> str:
-    if not re.fullmatch(r"[A-Za-z_]\w*", name.value):
-        raise BadInputError(f"{shown(name.value)} is not a C name", name.place)
-    return f"-D{name.value}" if value is None else f"-D{name.value}={value}"
+    return f"-D{c_name(name).name}" + ("" if value is None else f"={value}")
 
 
 def _words(text: Text) -> list[str]:
@@ -105,7 +79,7 @@ def _words(text: Text) -> list[str]:
 
 
 def _parameter(name: str, text: str) -> Scalar:
-    declared = variables_of(FirmwareCard)[name]
+    declared = CARD_VARIABLES[name]
     number = quantity(text, declared.unit, units.parse(declared.unit))
     value = int(number) if declared.type is int and number.denominator == 1 else float(number)
     try:

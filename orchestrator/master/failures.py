@@ -3,6 +3,7 @@
 import math
 import re
 import signal
+from collections.abc import Sequence
 
 from ..files.text_files import shown_path
 from ..scenario.experiment import Experiment
@@ -26,7 +27,8 @@ def describe_failure(shared: Shared, experiment: Experiment, hooks: Hooks) -> st
             return f"the library of {name} cannot be used: {message}"
         case Failure.CALL_FAILED if wrapper := hooks.wrappers.get(shared.site.component):
             said = re.sub(r"^: fmi\w+: ", ": ", _last_words(shared, experiment))
-            return f"{wrapper.subject} failed at {now:.9g} s{said}"
+            site = place_in_words(hooks, shared.crash_offsets)
+            return f"{wrapper.subject} failed at {now:.9g} s{site and ', '}{site}{said}"
         case Failure.CALL_FAILED:
             known = 0 <= shared.failed_status < len(_STATUSES)
             status = _STATUSES[shared.failed_status] if known else f"status {shared.failed_status}"
@@ -78,11 +80,17 @@ def _loss(shared: Shared, experiment: Experiment, hooks: Hooks, what: str) -> tu
         return f"{_component(shared, experiment)} {what} in {call} at {now:.9g} s", False
     if finding := hooks.tracer and hooks.tracer.finding(shared.crash_offsets):
         what = f"failed a sanitizer's check ({finding})"
-    if place := hooks.tracer and hooks.tracer.place(shared.crash_offsets):
-        function, file, line = place
-        site = f"in {function}() at {shown_path(file)}:{line}"
+    if site := place_in_words(hooks, shared.crash_offsets):
         return f"{wrapper.traced_subject} {what} at {now:.9g} s, {site}", True
     return f"{wrapper.subject} {what} at {now:.9g} s", wrapper.is_program
+
+
+def place_in_words(hooks: Hooks, stored: Sequence[int]) -> str:
+    """Names the function, file and line that the tracer finds, or is empty."""
+    if not (place := hooks.tracer and hooks.tracer.place(stored)):
+        return ""
+    function, file, line = place
+    return f"in {function}() at {shown_path(file)}:{line}"
 
 
 def manner_of_death(status: int) -> str:

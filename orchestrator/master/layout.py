@@ -179,6 +179,7 @@ class Shared(ctypes.Structure):
         ("timing", Timing),
         ("extremes", Extremes * 2000),
         ("first_firings", c_int64 * 10_000),
+        ("annex", c_int64 * (9 << 16)),
         ("streams", Ring * 2),
         ("observers", ObserverRoom * 2),
         ("values", c_double * (9 << 17)),

@@ -81,7 +81,7 @@ class Run:
         self._last_changes: dict[int, tuple[int, float]] = {}
         self._watched: set[int] = set()
         self._scheduled: set[int] = set()
-        self._has_started = self._holds_device = False
+        self._has_started = self._holds_device = self._has_annex = False
         self._wall_seconds = 0.0
         self._device_report: dict[str, Any] | None = None
         self._granted: Granted | None = None
@@ -108,7 +108,10 @@ class Run:
         plan = make_plan(self._experiment, streams, self._hooks)
         try:
             if tracer := self._hooks.tracer:
-                self._call("trace", tracer.install, Shared.crash_offsets.offset)
+                self._call("install", tracer.install, Shared.crash_offsets.offset)
+            if self._hooks.annex:
+                self._call("install", self._hooks.annex, Shared.annex.offset)
+                self._has_annex = True
             self._attach_device()
             self._call("open", plan)
         except InvalidRunError as error:
@@ -241,6 +244,10 @@ class Run:
             device=self._device_report,
             scheduled=frozenset(self._scheduled),
         )
+
+    def annex(self) -> memoryview | None:
+        """The memory of the hook `annex`, if that has been installed."""
+        return memoryview(self._shared.annex).cast("B") if self._has_annex else None
 
     def seen_by(self, observer: Observer, latest: int | None = None) -> Rows | None:
         """The observer's rows and then its state, or None if the run never started."""

@@ -58,7 +58,7 @@ class _Server:
     def call(self, function: Callable[[], object]) -> object:
         return function()
 
-    def trace(self, install: Callable[[int], None], offset: int) -> None:
+    def install(self, install: Callable[[int], None], offset: int) -> None:
         install(self._shared + offset)
 
     def errand(self, function: Callable[[], object], refusal: type[Exception]) -> Any:

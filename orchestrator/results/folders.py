@@ -16,6 +16,7 @@ from contactor_hil.fmus.writing import whole_file
 from .summary import FORMAT
 
 SIGNALS, SUMMARY, REPORT = "signals.csv", "summary.json", "report.html"
+FIRMWARE_LOG, NVM = "firmware.log", "nvm.bin"
 _LOCK = ".lock"
 
 

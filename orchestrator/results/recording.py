@@ -13,7 +13,7 @@ from ..master.failures import InvalidRunError
 from ..master.streams import Rows, Stream
 from ..scenario.experiment import Experiment
 from .envelope import Envelope
-from .folders import REPORT, SIGNALS, SUMMARY, claimed, write_summary
+from .folders import FIRMWARE_LOG, NVM, REPORT, SIGNALS, SUMMARY, claimed, write_summary
 from .outcome import Outcome
 from .signal_files import CsvRecorder, MemoryRecorder, signals_when_asked
 from .summary import Json, summary_of
@@ -71,7 +71,7 @@ class Recording:
             raise BadInputError(f"the results would overwrite the input table {folder / SIGNALS}")
         try:
             # The summary goes first and comes last, so it never vouches for another run's files.
-            for name in (SUMMARY, REPORT, SIGNALS):
+            for name in (SUMMARY, REPORT, SIGNALS, FIRMWARE_LOG, NVM):
                 (folder / name).unlink(missing_ok=True)
             self._recorder = CsvRecorder(folder / SIGNALS, self._names)
         except OSError as error:
@@ -101,6 +101,10 @@ class Recording:
             assert isinstance(self._recorder, MemoryRecorder)
             return Outcome(findings, provenance, None, self._recorder.signals, envelope)
         try:
+            if record := findings.firmware.record:
+                for name, content in ((FIRMWARE_LOG, record.log.encode()), (NVM, record.nvm)):
+                    if content:
+                        (folder / name).write_bytes(content)
             write_summary(folder, summary_of(findings, provenance))
             if envelope and (report_if_passed or findings.verdict != "passed"):
                 from .report import render_report

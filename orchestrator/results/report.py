@@ -30,12 +30,15 @@ from .summary import Json
 
 _MOST_LISTED_OPERATIONS = 200
 _MOST_MARKED_OPERATIONS = 40
+_MOST_LOG_LINES = 2000
 
 
 def render_report(findings: Findings, provenance: Json, envelope: Envelope) -> str:
     experiment, pacing, operations = findings.experiment, findings.pacing, findings.operations
     figures = signal_figures(findings, envelope)
     histograms = [_timing_histogram(pacing)] if pacing and pacing.compute else []
+    record = findings.firmware.record
+    log = [line.partition(" ")[::2] for line in record.log.split("\n") if line] if record else []
     return render_page(
         "results/report.html.jinja",
         f"{findings.name}: {findings.verdict}",
@@ -54,6 +57,8 @@ def render_report(findings: Findings, provenance: Json, envelope: Envelope) -> s
         pacing=pacing and pacing_line(pacing, experiment),
         timing=(TIMING_HEADINGS, timing_rows(pacing) if pacing else []),
         histograms=histograms,
+        log=log[-_MOST_LOG_LINES:],
+        log_length=len(log),
         bucket=experiment.time(envelope.rows_per_bucket) if envelope.rows_per_bucket > 1 else None,
     )
 

@@ -6,8 +6,11 @@ from pathlib import Path
 
 from contactor_hil.adapters.daq.runtime.bench import Bench, BenchError
 
+from ..checks.firmware_use import WATCHDOG_RESETS, FirmwareUse
 from ..controllers.sources import is_firmware
-from ..master.hooks import Device, Hooks, Observer, Tracer, Wrapper
+from ..master.failures import place_in_words
+from ..master.hooks import Device, Hooks, Observer, Wrapper
+from ..master.run import Run
 from ..scenario.experiment import Experiment
 from ..scenario.scenario import SOCKET
 
@@ -24,7 +27,33 @@ def hooks_for(experiment: Experiment, observers: Sequence[Observer]) -> Hooks:
     if experiment.bench:
         device = _device(experiment, experiment.bench)
         wrappers[device.component] = Wrapper("the bench", "the virtual card's firmware")
-    return Hooks(observers, device, _tracer(experiment), wrappers)
+    if not (firmware := _firmware_library(experiment)):
+        return Hooks(observers, device, None, wrappers)
+    from contactor_hil.adapters.firmware.crash_trace import tracer_for
+    from contactor_hil.adapters.firmware.record import attach_record
+
+    annex = functools.partial(attach_record, firmware)
+    return Hooks(observers, device, tracer_for(firmware), wrappers, annex)
+
+
+def firmware_use(experiment: Experiment, run: Run, hooks: Hooks) -> FirmwareUse:
+    """Collects what the firmware has left behind. The run must still be open."""
+    record, place = None, ""
+    if (memory := run.annex()) is not None:
+        from contactor_hil.adapters.firmware.record import read_record
+
+        record = read_record(memory)
+        place = place_in_words(hooks, [record.first_expiry_place])
+    # An exported firmware that comes back as an FMU has no record, only this output.
+    signals = experiment.system.signals
+    counters = (signals.get(f"{c.name}.{WATCHDOG_RESETS}") for c in experiment.system.components)
+    outputs = (s for s in counters if s and s.variable.causality == "output" and run.tick)
+    resets = {signal.name: int(run.read(signal)) for signal in outputs}
+    own = next((c.name for c in experiment.system.components if c.is_firmware), None)
+    owner = SOCKET if _virtual_firmware(experiment) else own
+    if record and record.watchdog_resets:
+        resets[f"{owner}.{WATCHDOG_RESETS}"] = record.watchdog_resets
+    return FirmwareUse(owner, record, place, resets)
 
 
 def _device(experiment: Experiment, bench: Bench) -> Device:
@@ -43,13 +72,14 @@ def _device(experiment: Experiment, bench: Bench) -> Device:
     )
 
 
-def _tracer(experiment: Experiment) -> Tracer | None:
-    libraries = [c.library for c in experiment.system.components if c.is_firmware]
+def _virtual_firmware(experiment: Experiment) -> Path | None:
     virtual, card = experiment.bench and experiment.bench.virtual, experiment.scenario.card
     if virtual and virtual.card and card and is_firmware(card.source):
-        libraries = [Path(virtual.card.library)]
-    if not libraries:
-        return None
-    from contactor_hil.adapters.firmware.crash_trace import tracer_for
+        return Path(virtual.card.library)
+    return None
 
-    return tracer_for(libraries[0])
+
+def _firmware_library(experiment: Experiment) -> Path | None:
+    """The one firmware of a run that is traced, and whose log and memory are kept."""
+    libraries = (c.library for c in experiment.system.components if c.is_firmware)
+    return _virtual_firmware(experiment) or next(libraries, None)

@@ -12,6 +12,7 @@ from contactor_hil.fmus.errors import BadInputError, Place, located
 from ..checks.check import Check
 from ..checks.constants import Constants
 from ..checks.findings import judge
+from ..checks.firmware_use import FirmwareUse
 from ..checks.metrics import metrics_library, metrics_observer
 from ..checks.monitor import Tally, monitor_library, monitor_observer, tallies_in
 from ..files.document import Text
@@ -32,7 +33,7 @@ from ..scenario.experiment import Experiment, require_stop, resolve
 from ..scenario.scenario import Scenario
 from ..scenario.system import Signal
 from .options import File
-from .plugging import hooks_for
+from .plugging import firmware_use, hooks_for
 
 Time = float | str
 
@@ -214,6 +215,10 @@ class Runner:
         rows = self.run.seen_by(self._monitor) if self._monitor else None
         return [] if rows is None else tallies_in(rows[-1].tolist())
 
+    def firmware(self) -> FirmwareUse:
+        """The firmware's log, its stored data and its watchdog's resets so far."""
+        return firmware_use(self.experiment, self.run, self._hooks)
+
     def run_to_stop(self, on_progress: Callable[[int], None] | None = None) -> Outcome:
         """Steps to the stop time and finishes. After Ctrl-C it finishes where it is."""
         try:
@@ -235,6 +240,7 @@ class Runner:
         with suppress(InvalidRunError):
             run.finish()
         observed, operations, tallies = run.observations(), self.operations(), self.tallies()
+        firmware = self.firmware()
         self._recording.open_if_due()
         self._stop()
         self._has_finished_once = True
@@ -245,6 +251,7 @@ class Runner:
             operations,
             tallies,
             self.checks,
+            firmware,
             failure,
             self._is_one_of_many,
         )

@@ -1,21 +1,23 @@
 /* What firmware sees of the control card when it runs in contactor-hil.
 
    Put these calls behind your own hardware layer, so that the same logic builds for the real
-   microcontroller. Static variables have their initial values whenever firmware_init is called. */
+   microcontroller. Static variables have their initial values after every reset. */
 #ifndef CHIL_FIRMWARE_H
 #define CHIL_FIRMWARE_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
-/* Define these two. Each must return. */
+/* Either name your own `main` in the project file, or define these two. Each must return. */
 
-/* Called when the card gets power, which includes the end of a brown-out. */
+/* Called when the card gets power, which includes the end of a brown-out, and after a reset. */
 void firmware_init(void);
 /* Called straight after that, and then once every period: 100 us by default. */
 void firmware_tick(void);
 
-/* Call these from either. */
+/* Call these from anywhere. Each pin or analog input that the project declares adds a constant,
+   such as CHIL_PIN_FAULT_LED or CHIL_ADC_TEMPERATURE_MON. */
 
 typedef enum { CHIL_ADC_V_MON, CHIL_ADC_I_MON } ChilAdcChannel;
 /* The nearest count, clipped to the converter's range: by default 12 bits over 3.3 V. */
@@ -35,5 +37,31 @@ void chil_pin_write(ChilPin pin, bool high);
 
 /* Shows a value as the output probe1 to probe4, to be recorded, plotted or checked. */
 void chil_probe(int number, int32_t value);
+
+/* The time since the reset. It wraps after 71 minutes. */
+uint32_t chil_time_us(void);
+
+/* Memory that survives resets and loss of power. Each byte takes time to write, and a reset in
+   that time tears the write. With a `main` the call returns when all is written. */
+void chil_nvm_read(size_t offset, void *data, size_t size);
+void chil_nvm_write(size_t offset, const void *data, size_t size);
+
+/* Once started, the watchdog resets the card unless it is fed within this time, again and again. */
+void chil_watchdog_start(uint32_t microseconds);
+void chil_watchdog_feed(void);
+
+typedef enum { CHIL_RESET_POWER, CHIL_RESET_WATCHDOG, CHIL_RESET_SOFTWARE } ChilResetCause;
+ChilResetCause chil_reset_cause(void);
+/* Resets the card, and does not return. */
+void chil_reset(void);
+
+/* These are for firmware with a `main`. */
+
+/* Sleeps until an interrupt has run or, while they are disabled, until one is due. */
+void chil_wait_for_interrupt(void);
+/* Interrupts run meanwhile. */
+void chil_wait_us(uint32_t microseconds);
+/* They start enabled. One that falls due while they are disabled waits. */
+void chil_interrupts_enable(bool enabled);
 
 #endif

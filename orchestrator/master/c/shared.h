@@ -15,6 +15,7 @@
 #define MOST_COMPONENTS 1000
 #define MOST_THREADS 32
 #define MOST_OBSERVERS 2
+#define ANNEX_SIZE (9 << 16)
 #define MOST_AWAITED_INSTRUCTIONS 4096
 #define STREAM_COUNT 2
 #define LOG_LINES 32
@@ -132,6 +133,7 @@ typedef struct {
     Timing timing;
     Extremes extremes[MOST_BOUNDED];
     int64_t first_firings[MOST_EVENTS]; /* ticks, or NONE */
+    int64_t annex[ANNEX_SIZE]; /* the loop leaves it to the hook of that name */
     Ring streams[STREAM_COUNT];
     ObserverRoom observers[MOST_OBSERVERS];
     double values[MOST_SLOTS];

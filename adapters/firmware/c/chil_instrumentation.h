@@ -1,0 +1,46 @@
+/* The functions that the compilers' instrumentation calls. Each lets time pass, so an interrupt can
+   come there, even between the read and the write of `counter++`. */
+
+#define POINT(name, ...)                                                                           \
+    __attribute__((no_sanitize_address)) void name(__VA_ARGS__) { pass_time(CALLER); }
+#define UNUSED __attribute__((unused))
+
+POINT(__sanitizer_cov_trace_pc, void)
+
+#if defined __clang__
+#define ACCESSES(size) POINT(__sanitizer_cov_load##size, UNUSED void *at) POINT(__sanitizer_cov_store##size, UNUSED void *at)
+#else
+/* GCC marks accesses only for ThreadSanitizer, so these stand in for that one's library. */
+#define ACCESSES(size)                                                                             \
+    POINT(__tsan_read##size, UNUSED void *at) POINT(__tsan_write##size, UNUSED void *at)           \
+    POINT(__tsan_unaligned_read##size, UNUSED void *at) POINT(__tsan_unaligned_write##size, UNUSED void *at)
+POINT(__tsan_read_range, UNUSED void *at, UNUSED intptr_t size)
+POINT(__tsan_write_range, UNUSED void *at, UNUSED intptr_t size)
+
+void __tsan_init(void) {}
+void __tsan_atomic_thread_fence(UNUSED int order) {}
+void __tsan_atomic_signal_fence(UNUSED int order) {}
+
+/* No interrupt can come inside these, so plain code is atomic. */
+#define UPDATE(bits, name, result)                                                                 \
+    uint##bits##_t __tsan_atomic##bits##_##name(volatile void *at, uint##bits##_t operand, UNUSED int order) { \
+        pass_time(CALLER);                                                                         \
+        uint##bits##_t old = *(volatile uint##bits##_t *)at;                                       \
+        *(volatile uint##bits##_t *)at = (uint##bits##_t)(result);                                 \
+        return old;                                                                                \
+    }
+#define EXCHANGE_IF(bits, name)                                                                    \
+    bool __tsan_atomic##bits##_##name(volatile void *at, void *expected, uint##bits##_t wanted, UNUSED int a, UNUSED int b) { \
+        pass_time(CALLER);                                                                         \
+        return __atomic_compare_exchange_n((volatile uint##bits##_t *)at, (uint##bits##_t *)expected, wanted, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED); \
+    }
+#define ATOMICS(bits)                                                                              \
+    uint##bits##_t __tsan_atomic##bits##_load(const volatile void *at, UNUSED int order) { return pass_time(CALLER), *(const volatile uint##bits##_t *)at; } \
+    void __tsan_atomic##bits##_store(volatile void *at, uint##bits##_t value, UNUSED int order) { pass_time(CALLER), *(volatile uint##bits##_t *)at = value; } \
+    UPDATE(bits, exchange, operand) UPDATE(bits, fetch_add, old + operand) UPDATE(bits, fetch_sub, old - operand) \
+    UPDATE(bits, fetch_and, old & operand) UPDATE(bits, fetch_or, old | operand) UPDATE(bits, fetch_xor, old ^ operand) \
+    UPDATE(bits, fetch_nand, ~(old & operand)) EXCHANGE_IF(bits, compare_exchange_strong) EXCHANGE_IF(bits, compare_exchange_weak)
+ATOMICS(8) ATOMICS(16) ATOMICS(32) ATOMICS(64)
+#endif
+
+ACCESSES(1) ACCESSES(2) ACCESSES(4) ACCESSES(8) ACCESSES(16)

@@ -1,0 +1,72 @@
+/* The card's converter, timer, pins and watchdog. */
+#include "chil_state.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define MEMBER(Type, offset) (*(Type *)((char *)the_card->model + (offset)))
+
+uint16_t chil_adc_read(ChilAdcChannel channel) {
+    const Model *m = the_card->model;
+    if ((unsigned)channel >= COUNT_OF(card_analog_inputs)) return MISUSE("chil_adc_read got an unknown channel"), 0;
+    double counts = (double)(1 << m->adc_bits);
+    double count = MEMBER(double, card_analog_inputs[channel]) / m->adc_reference * counts + 0.5;
+    return (uint16_t)(count >= counts ? counts - 1.0 : count > 0.0 ? count : 0.0);
+}
+
+void chil_pwm_write(uint32_t high, uint32_t period) {
+    Model *m = the_card->model;
+    m->duty = !period ? 0.0 : high >= period ? 1.0 : (double)high / period;
+    m->pwm_frequency = period ? m->timer_frequency / period : 0.0;
+}
+
+bool chil_pin_read(ChilPin pin) {
+    if ((unsigned)pin >= COUNT_OF(card_pins)) return MISUSE("chil_pin_read got an unknown pin"), false;
+    return MEMBER(bool, card_pins[pin].offset);
+}
+
+void chil_pin_write(ChilPin pin, bool high) {
+    if ((unsigned)pin < COUNT_OF(card_pins) && card_pins[pin].is_output) MEMBER(bool, card_pins[pin].offset) = high;
+    else MISUSE("chil_pin_write got a pin that is no output");
+}
+
+void chil_probe(int number, int32_t value) {
+    Model *m = the_card->model;
+    int64_t *probes[] = {&m->probe1, &m->probe2, &m->probe3, &m->probe4};
+    if (number >= 1 && number <= 4) *probes[number - 1] = value;
+    else MISUSE("chil_probe got a number outside 1 to 4");
+}
+
+static void switch_outputs_off(Model *m) {
+    m->duty = m->pwm_frequency = 0.0;
+    m->probe1 = m->probe2 = m->probe3 = m->probe4 = 0;
+    for (size_t pin = 0; pin < COUNT_OF(card_pins); pin++)
+        if (card_pins[pin].is_output) MEMBER(bool, card_pins[pin].offset) = false;
+}
+
+uint32_t chil_time_us(void) { return (uint32_t)((card_clock(the_card) - the_card->reset_time) / 1000); }
+
+void chil_watchdog_feed(void) {
+    if (the_card->watchdog_timeout) the_card->watchdog_due = card_clock(the_card) + the_card->watchdog_timeout;
+}
+
+void chil_watchdog_start(uint32_t microseconds) {
+    if (!microseconds) MISUSE("chil_watchdog_start got a time of 0");
+    the_card->watchdog_timeout = 1000 * (int64_t)microseconds;
+    chil_watchdog_feed();
+    card_replan(the_card);
+}
+
+static void watchdog_expire(Card *card) {
+    Record *record = card->record;
+    if (!record->watchdog_resets++) record->first_expiry_time = card->watchdog_due, record->first_expiry_place = place_of(card->place);
+    card->model->watchdog_resets = record->watchdog_resets;
+    card->cause = CHIL_RESET_WATCHDOG;
+    card->wants_reset = true;
+}
+
+ChilResetCause chil_reset_cause(void) { return the_card->cause; }
+
+void chil_reset(void) {
+    the_card->cause = CHIL_RESET_SOFTWARE;
+    the_card->wants_reset = true;
+    card_leave(the_card);
+}

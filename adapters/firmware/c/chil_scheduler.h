@@ -1,0 +1,249 @@
+/* Runs firmware that has a main of its own, with its interrupts.
+
+   The compiler puts a call of `pass_time` into each basic block and before each access to memory.
+   Each call counts as `block_time`. When the time for something has come, the call runs a handler,
+   or returns to the importer until the next step. So every run is the same. */
+#include "chil_stacks.h"
+
+/* The glue has these: the main function, and the handlers from the most urgent to the least. */
+void chil_call_main(void);
+extern void (*const chil_handlers[])(void);
+
+#define MAIN_LEVEL CARD_INTERRUPT_COUNT
+/* With a seed, an interrupt comes up to this share of its period late. */
+#define JITTER_SHARE 8
+
+typedef struct Scheduler {
+    Stack stack;
+    bool is_inside, is_enabled;
+    int level; /* the index of the handler that runs, or MAIN_LEVEL */
+    int64_t block_time, horizon; /* the time at which the budget of blocks will be used up */
+    int64_t blocked_since;       /* when main last ran with interrupts enabled, or NEVER if it does */
+    uintptr_t stack_limit;
+    uint64_t random;
+    struct {
+        int64_t beat, due;
+    } timers[CARD_INTERRUPT_COUNT + 1];
+} Scheduler;
+
+/* Outside the firmware's stack these two never stop anything. If they were static, the compiler
+   would conclude that a switch of stacks leaves them alone. */
+int64_t chil_budget = NEVER;
+uintptr_t chil_stack_limit;
+
+static int64_t card_clock(Card *card) {
+    const Scheduler *s = card->scheduler;
+    return s->is_inside && chil_budget != NEVER ? s->horizon - chil_budget * s->block_time : card->now;
+}
+
+/* Stops the count of blocks, while the scheduler itself works. */
+static inline void take_time(Card *card) {
+    card->now = card_clock(card);
+    chil_budget = NEVER;
+}
+
+static inline int64_t earlier(int64_t a, int64_t b) { return a < b ? a : b; }
+
+static int64_t random_below(Card *card, int64_t limit) {
+    if (!card->model->seed) return 0;
+    uint64_t x = card->scheduler->random += 0x9E3779B97F4A7C15u;
+    x = (x ^ x >> 30) * 0xBF58476D1CE4E5B9u;
+    x = (x ^ x >> 27) * 0x94D049BB133111EBu;
+    return (int64_t)((x ^ x >> 31) % (uint64_t)(limit + 1));
+}
+
+/* A watchdog that is not fed gets its turn first. */
+static int64_t hang_time_of(const Card *card) {
+    int64_t limit = in_nanoseconds(card->model->hang_time);
+    return card->scheduler->blocked_since + (limit > card->watchdog_timeout ? limit : card->watchdog_timeout + 1);
+}
+
+/* The next time, apart from the end of the step, at which the code that runs must be interrupted. */
+static int64_t next_event(const Card *card, bool even_if_disabled) {
+    const Scheduler *s = card->scheduler;
+    int64_t next = earlier(card->watchdog_due, hang_time_of(card));
+    for (int k = 0; k < s->level && (s->is_enabled || even_if_disabled); k++) next = earlier(next, s->timers[k].due);
+    return next;
+}
+
+static void resume(Card *card) {
+    Scheduler *s = card->scheduler;
+    int64_t left = earlier(card->step_end, next_event(card, false)) - card->now;
+    chil_budget = left > 0 ? (left + s->block_time - 1) / s->block_time : 1;
+    s->horizon = card->now + chil_budget * s->block_time;
+}
+
+static void card_replan(Card *card) {
+    if (!card->scheduler->is_inside) return;
+    take_time(card);
+    resume(card);
+}
+
+static void card_leave(Card *card) {
+    take_time(card);
+    for (;;) stack_leave(&card->scheduler->stack);
+}
+
+static void give_up(Card *card, const char *message) {
+    card_fail(card, card->place, message);
+    card_leave(card);
+}
+
+static void report_hang(Card *card) {
+    const Scheduler *s = card->scheduler;
+    double milliseconds = (double)(card->now - s->blocked_since) * 1e-6;
+    if (s->is_enabled && s->level < MAIN_LEVEL)
+        snprintf(card->message, sizeof card->message, "it hung: %.80s has kept main from running for %.4g ms (see `hang_time`)",
+                 card_interrupts[s->level].name, milliseconds);
+    else
+        snprintf(card->message, sizeof card->message, s->is_enabled ? "it hung: interrupts have kept main from running for %.4g ms (see `hang_time`)"
+                                                                    : "it hung with interrupts off for %.4g ms (see `hang_time`)", milliseconds);
+    give_up(card, card->message);
+}
+
+/* A request that comes while the last one still waits is lost, as on a real interrupt controller. */
+static void run_handler(Card *card, int index) {
+    Scheduler *s = card->scheduler;
+    int interrupted = s->level;
+    uintptr_t place = card->place;
+    int64_t period = card_interrupts[index].period;
+    s->timers[index].beat += period;
+    if (s->timers[index].beat <= card->now) s->timers[index].beat += ((card->now - s->timers[index].beat) / period + 1) * period;
+    s->timers[index].due = s->timers[index].beat + random_below(card, period / JITTER_SHARE);
+    s->level = index;
+    s->blocked_since = earlier(s->blocked_since, card->now);
+    resume(card);
+    chil_handlers[index]();
+    take_time(card);
+    s->level = interrupted;
+    if (card->now < hang_time_of(card)) card->place = place;
+}
+
+/* Does all that is due. Gives whether a handler ran. */
+static bool serve(Card *card) {
+    Scheduler *s = card->scheduler;
+    for (bool has_served = false;;) {
+        int index = 0;
+        if (card->now >= card->step_end) {
+            stack_leave(&s->stack);
+            continue;
+        }
+        if (card->now >= card->watchdog_due) {
+            watchdog_expire(card);
+            card_leave(card);
+        }
+        if (card->now >= hang_time_of(card)) report_hang(card);
+        while (index < s->level && s->timers[index].due > card->now) index++;
+        if (index == s->level || !s->is_enabled) {
+            if (s->is_enabled && s->level == MAIN_LEVEL) s->blocked_since = NEVER;
+            return has_served;
+        }
+        run_handler(card, index);
+        has_served = true;
+    }
+}
+
+__attribute__((noinline)) static void attend(uintptr_t place, uintptr_t frame) {
+    Card *card = the_card;
+    take_time(card);
+    card->place = place;
+    if (frame < chil_stack_limit) give_up(card, "its stack overflowed: it used more than 1 MiB");
+    serve(card);
+    resume(card);
+}
+
+static inline __attribute__((always_inline)) void pass_time(uintptr_t place) {
+    uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+    if (CHIL_UNLIKELY(--chil_budget <= 0 || frame < chil_stack_limit)) attend(place, frame);
+}
+
+/* The importer is not called back until the step in which something happens. */
+static void sleep_until(Card *card, int64_t end, bool wakes) {
+    Scheduler *s = card->scheduler;
+    if (!s->is_inside) return;
+    take_time(card);
+    while (!(serve(card) && wakes) && card->now < end) {
+        int64_t next = earlier(end, next_event(card, wakes));
+        if (next <= card->now) break;
+        /* Sleep with interrupts off is no hang if an interrupt ends it. */
+        if (wakes && s->level == MAIN_LEVEL && CARD_INTERRUPT_COUNT > 0) {
+            s->blocked_since = NEVER;
+            next = earlier(end, next_event(card, wakes));
+            if (!s->is_enabled) s->blocked_since = next;
+        }
+        card->now = next;
+    }
+    resume(card);
+}
+
+static void card_wait_until(Card *card, int64_t time) { sleep_until(card, time, false); }
+
+void chil_wait_for_interrupt(void) {
+    the_card->place = CALLER;
+    sleep_until(the_card, NEVER, true);
+}
+
+void chil_wait_us(uint32_t microseconds) {
+    the_card->place = CALLER;
+    sleep_until(the_card, card_clock(the_card) + 1000 * (int64_t)microseconds, false);
+}
+
+void chil_interrupts_enable(bool enabled) {
+    Card *card = the_card;
+    Scheduler *s = card->scheduler;
+    if (!s->is_inside) return;
+    take_time(card);
+    card->place = CALLER;
+    s->is_enabled = enabled;
+    if (!enabled && CARD_INTERRUPT_COUNT > 0) s->blocked_since = earlier(s->blocked_since, card->now);
+    serve(card);
+    resume(card);
+}
+
+static void stack_entry(void) {
+    Card *card = the_card;
+    Scheduler *s = card->scheduler;
+    stack_arrive(&s->stack);
+    chil_stack_limit = s->stack_limit = (uintptr_t)__builtin_frame_address(0) - STACK_SIZE;
+    resume(card);
+    chil_call_main();
+    card->place = 0;
+    give_up(card, "its main function returned");
+}
+
+static bool runner_open(Card *card) {
+    return (card->scheduler = calloc(1, sizeof(Scheduler))) && stack_open(&card->scheduler->stack);
+}
+
+static void runner_close(Card *card) {
+    if (card->scheduler) stack_close(&card->scheduler->stack);
+    free(card->scheduler);
+}
+
+static bool boot(Card *card) {
+    Scheduler *s = card->scheduler;
+    const Model *m = card->model;
+    card->now = in_nanoseconds(m->time - m->first_sample_time);
+    card_start(card);
+    s->is_enabled = true, s->level = MAIN_LEVEL, s->blocked_since = NEVER, s->stack_limit = 0;
+    s->random = (uint64_t)m->seed * 0xD1342543DE82EF95u + (uint64_t)card->now;
+    s->block_time = in_nanoseconds(m->block_time / CARD_SLOWDOWN);
+    for (int k = 0; k < CARD_INTERRUPT_COUNT; k++)
+        s->timers[k].due = s->timers[k].beat = card->now + card_interrupts[k].period + random_below(card, card_interrupts[k].period);
+    return stack_restart(&s->stack);
+}
+
+/* Gives whether any of the firmware's code ran. */
+static inline bool runner_step(Card *card, double dt) {
+    Scheduler *s = card->scheduler;
+    if (!card->model->card_powered) return false;
+    if (CHIL_UNLIKELY(!card->is_running) && !boot(card)) return card_fail(card, 0, "there is no memory for its stack"), false;
+    if (card->now >= card->step_end) return (void)dt, false;
+    s->is_inside = true, chil_stack_limit = s->stack_limit, chil_budget = NEVER;
+    stack_enter(&s->stack);
+    s->is_inside = false, chil_stack_limit = 0, chil_budget = NEVER;
+    if (CHIL_UNLIKELY(card->wants_reset)) card_stop(card);
+    return true;
+}
+
+#include "chil_instrumentation.h"

@@ -1,0 +1,77 @@
+/* Takes the place of the C library's functions that print, for this library alone. What goes to
+   stdout or stderr reaches the card's log. Firmware that defines one of them keeps its own. */
+#undef _FORTIFY_SOURCE
+#define _DEFAULT_SOURCE
+#define __USE_MINGW_ANSI_STDIO 0
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void chil_log(const char *text, size_t length);
+
+#define STRING(text) #text
+#define LABEL(prefix, name) STRING(prefix) #name
+/* Under another name in C, since the library's header may have an inline function of the real one. */
+#define REPLACE(result, name, ...)                                                                 \
+    __attribute__((weak, visibility("hidden"))) result chil_##name(__VA_ARGS__) __asm__(LABEL(__USER_LABEL_PREFIX__, name)); \
+    result chil_##name(__VA_ARGS__)
+#define FORMAT_TO(stream)                                                                          \
+    va_list arguments;                                                                             \
+    va_start(arguments, format);                                                                   \
+    int length = format_to(stream, format, arguments);                                             \
+    va_end(arguments);                                                                             \
+    return length
+
+static size_t pass_on(FILE *stream, const void *text, size_t length) {
+#ifdef __GLIBC__
+    return (fwrite_unlocked)(text, 1, length, stream);
+#else
+    return fwrite(text, 1, length, stream);
+#endif
+}
+
+void chil_write_out(const char *text, size_t length) { pass_on(stdout, text, length); }
+
+static size_t write_to(FILE *stream, const void *text, size_t length) {
+    if (stream != stdout && stream != stderr) return pass_on(stream, text, length);
+    chil_log(text, length);
+    return length;
+}
+
+static int format_to(FILE *stream, const char *format, va_list arguments) {
+    char line[256], *text = line;
+    va_list again;
+    va_copy(again, arguments);
+    int length = vsnprintf(line, sizeof line, format, arguments);
+    if (length >= (int)sizeof line && (text = malloc((size_t)length + 1))) vsnprintf(text, (size_t)length + 1, format, again);
+    va_end(again);
+    if (length < 0 || !text) return -1;
+    write_to(stream, text, (size_t)length);
+    if (text != line) free(text);
+    return length;
+}
+
+static int put_to(FILE *stream, int character) {
+    unsigned char byte = (unsigned char)character;
+    return write_to(stream, &byte, 1) ? byte : EOF;
+}
+
+REPLACE(int, printf, const char *format, ...) { FORMAT_TO(stdout); }
+REPLACE(int, vprintf, const char *format, va_list arguments) { return format_to(stdout, format, arguments); }
+REPLACE(int, putchar, int character) { return put_to(stdout, character); }
+REPLACE(int, puts, const char *text) { return write_to(stdout, text, strlen(text)), put_to(stdout, '\n'); }
+
+/* These can only be replaced where there is another way to reach a file. */
+#ifdef __GLIBC__
+REPLACE(int, fprintf, FILE *stream, const char *format, ...) { FORMAT_TO(stream); }
+REPLACE(int, vfprintf, FILE *stream, const char *format, va_list arguments) { return format_to(stream, format, arguments); }
+REPLACE(int, fputc, int character, FILE *stream) { return put_to(stream, character); }
+REPLACE(int, putc, int character, FILE *stream) { return put_to(stream, character); }
+REPLACE(int, fputs, const char *text, FILE *stream) { return write_to(stream, text, strlen(text)) == strlen(text) ? 1 : EOF; }
+REPLACE(size_t, fwrite, const void *data, size_t size, size_t count, FILE *stream) { return size ? write_to(stream, data, size * count) / size : 0; }
+REPLACE(int, __printf_chk, int level, const char *format, ...) { (void)level; FORMAT_TO(stdout); }
+REPLACE(int, __fprintf_chk, FILE *stream, int level, const char *format, ...) { (void)level; FORMAT_TO(stream); }
+REPLACE(int, __vfprintf_chk, FILE *stream, int level, const char *format, va_list arguments) { return (void)level, format_to(stream, format, arguments); }
+#endif

@@ -1,0 +1,42 @@
+/* Runs firmware that defines firmware_init and firmware_tick. A tick takes no simulated time. */
+#include "chil_state.h"
+
+/* As a share of the period: a tick this close to the end of a step belongs to the next one. */
+#define TICK_ROUNDING 1e-4
+
+static int64_t card_clock(Card *card) { return card->now; }
+static void card_replan(Card *card) { (void)card; }
+static void card_leave(Card *card) { longjmp(card->tick_exit, 1); }
+/* A write to the non-volatile memory goes on in the background. */
+static void card_wait_until(Card *card, int64_t time) { (void)card, (void)time; }
+
+void chil_wait_for_interrupt(void) { MISUSE("chil_wait_for_interrupt needs a project with `main`"); }
+void chil_wait_us(uint32_t microseconds) { (void)microseconds, MISUSE("chil_wait_us needs a project with `main`"); }
+void chil_interrupts_enable(bool enabled) { (void)enabled; }
+
+static bool runner_open(Card *card) { return card; }
+static void runner_close(Card *card) { (void)card; }
+
+__attribute__((noinline)) static void run_tick(Card *card, bool is_first) {
+    if (setjmp(card->tick_exit)) return;
+    if (is_first) firmware_init();
+    firmware_tick();
+}
+
+/* Gives whether any of the firmware's code ran. */
+static inline bool runner_step(Card *card, double dt) {
+    Model *m = card->model;
+    double last = m->time + dt - TICK_ROUNDING * m->period;
+    bool has_run = false;
+    for (; m->first_sample_time + (double)m->samples_taken * m->period < last; m->samples_taken++) {
+        if (!m->card_powered) continue;
+        bool is_first = !card->is_running;
+        card->now = in_nanoseconds((double)m->samples_taken * m->period);
+        has_run = true;
+        if (is_first) card_start(card);
+        if (CHIL_UNLIKELY(card->now > card->watchdog_due)) watchdog_expire(card);
+        else run_tick(card, is_first);
+        if (CHIL_UNLIKELY(card->wants_reset)) card_stop(card);
+    }
+    return has_run;
+}

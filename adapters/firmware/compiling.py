@@ -1,0 +1,202 @@
+"""Compiles a project's sources into the cache, under keys that cover all that went into them."""
+
+import logging
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from contactor_hil.fmus import cache, toolchain
+from contactor_hil.fmus.compiler_options import file_digest, hidden_inputs
+from contactor_hil.fmus.errors import BadInputError
+from contactor_hil.fmus.platforms import HOST, Platform
+
+from .flags import Flags
+from .preemption import is_clang, preemption_flags, with_empty_loops_marked
+
+C_FOLDER = Path(__file__).parent / "c"
+HEADER = C_FOLDER / "chil_firmware.h"
+_NEEDED_FLAGS = ("-fPIC", "-fvisibility=hidden", "-fno-lto", f"-I{C_FOLDER}")
+# For keys, so that the time alone makes no new build. An object keeps the time of its compilation.
+_NO_TIME_STAMPS = (
+    "-Wno-builtin-macro-redefined",
+    '-D__DATE__="Jan  1 1970"',
+    '-D__TIME__="00:00:00"',
+    '-D__TIMESTAMP__="Thu Jan  1 00:00:00 1970"',
+)
+_READS_FILES = re.compile(rb"\.(?:incbin|include)\b", re.IGNORECASE)
+_MOST_OUTPUT = 4000
+
+
+class CompileError(BadInputError):
+    """One of the firmware's sources does not compile."""
+
+
+@dataclass(frozen=True)
+class Build:
+    """Compiles for one platform. A step whose inputs cannot be listed is repeated to get a key."""
+
+    folder: Path
+    flags: Flags
+    target: Platform | None
+
+    @cached_property
+    def _tools(self) -> str:
+        hidden = hidden_inputs(self.flags.compiling, self.folder)
+        return cache.digest(toolchain.fingerprint(self.target), *self.flags.defaults, *hidden)
+
+    def objects(self, sources: Mapping[str, str], can_be_interrupted: bool) -> list[str]:
+        """Compiles each source, together with the text that is to follow it."""
+        further = (
+            preemption_flags(self.target, self.flags.checks_addresses) if can_be_interrupted else []
+        )
+        marks_loops = can_be_interrupted and not is_clang(self.target)
+
+        def compiled(source: str) -> str:
+            return self._object(source, [*further, *_input(source, sources[source])], marks_loops)
+
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            return list(pool.map(compiled, sources))
+
+    def objects_to_inspect(self, sources: Sequence[str]) -> list[str]:
+        """Compiles each source so that all of its functions and variables are described."""
+        further = ["-O0", "-g", "-w", "-fno-sanitize=all", "-fno-common"]
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            return list(
+                pool.map(
+                    lambda s: self._object(s, [*further, *_input(s, "")], is_quiet=True), sources
+                )
+            )
+
+    def glue_object(self, text: str) -> str:
+        """Compiles our own code that goes beside the card's, without the project's options."""
+        text = f'#include "chil_stdio.c"\n{text}'
+
+        def fill(folder: Path) -> None:
+            (folder / "chil_glue.c").write_text(text, "utf-8")
+            arguments = [*_NEEDED_FLAGS, "-w", "-c", "chil_glue.c", "-o", "glue.o"]
+            if (done := toolchain.run_compiler(["-O2"], arguments, folder, self.target)).returncode:
+                raise toolchain.CompilerError(done)
+
+        key = cache.digest(
+            toolchain.fingerprint(self.target), text, (C_FOLDER / "chil_stdio.c").read_bytes()
+        )
+        return str(cache.entry("objects", key, fill) / "glue.o")
+
+    def _object(
+        self, source: str, own: list[str], marks_loops: bool = False, is_quiet: bool = False
+    ) -> str:
+        arguments = [*self.flags.compiling, *_NEEDED_FLAGS, *own]
+        content = self._content(arguments)
+
+        def fill(folder: Path) -> None:
+            logger, target = logging.getLogger(__name__), folder / "firmware.o"
+            if not is_quiet:
+                logger.info("Compiling %s", source)
+            if marks_loops:
+                assembly = target.with_suffix(".s")
+                warnings = self._compile([*arguments, "-S", "-o", str(assembly)])[1]
+                assembly.write_text(
+                    with_empty_loops_marked(assembly.read_text("latin-1")), "latin-1"
+                )
+                self._compile(
+                    [
+                        *self.flags.compiling,
+                        "-w",
+                        "-g0",
+                        "-c",
+                        "-x",
+                        "assembler",
+                        str(assembly),
+                        "-o",
+                        str(target),
+                    ]
+                )
+            else:
+                warnings = self._compile([*arguments, "-c", "-o", str(target)])[1]
+            if warnings:
+                logger.warning("%s", warnings)
+            # Otherwise the new code would be kept for good under the key of the old.
+            if self._content(arguments) != content:
+                raise BadInputError(f"{source} changed while it was being compiled; try again")
+
+        return str(
+            cache.entry("objects", cache.digest(self._tools, *arguments, content), fill)
+            / "firmware.o"
+        )
+
+    def _content(self, arguments: list[str]) -> bytes:
+        """Returns the preprocessed text, or the object if the assembler reads files of its own."""
+        text = self._compile([*arguments, *_NO_TIME_STAMPS, "-E"])[0]
+        if not _READS_FILES.search(text):
+            return text
+        with tempfile.TemporaryDirectory(dir=cache.root()) as scratch:
+            trial = Path(scratch, "firmware.o")
+            self._compile([*arguments, *_NO_TIME_STAMPS, "-g0", "-c", "-o", str(trial)])
+            return text + trial.read_bytes()
+
+    def linked_content(self, words: list[str], has_main: bool) -> str:
+        """Returns a digest of a trial link, and of the shared libraries that it would load.
+
+        Only the linker knows which archives, objects and scripts its options lead to.
+        """
+        with tempfile.TemporaryDirectory(dir=cache.root()) as scratch:
+            name = "trial" + (self.target or HOST).suffix
+            Path(scratch, "card.c").write_text(_trial_card(has_main))
+            arguments = ["-shared", "-fPIC", "-w", "-s", "card.c", *words, "-lm", "-o", name]
+            done = toolchain.run_compiler((), arguments, Path(scratch), self.target)
+            if done.returncode != 0:
+                raise BadInputError(link_failure(toolchain.CompilerError(done).output))
+            files = [Path(scratch, name)]
+            if self.target is None and shutil.which("ldd"):
+                listed = subprocess.run(["ldd", files[0]], capture_output=True, check=False).stdout
+                found = re.findall(r"(?:^\t|=> )(/.*) \(0x", os.fsdecode(listed), re.MULTILINE)
+                files += map(Path, found)
+            return cache.digest(*filter(None, map(file_digest, files)))
+
+    def _compile(self, arguments: list[str]) -> tuple[bytes, str]:
+        try:
+            done = toolchain.run_compiler(self.flags.defaults, arguments, self.folder, self.target)
+        except ValueError as error:
+            raise BadInputError(f"an option cannot be passed to the compiler: {error}") from None
+        messages = done.stderr.decode(errors="replace")[:_MOST_OUTPUT].rstrip()
+        if done.returncode != 0:
+            raise CompileError(f"the firmware does not compile:\n{messages}")
+        return done.stdout, messages
+
+
+def _input(source: str, following: str) -> list[str]:
+    """The options that name what is compiled."""
+    file = f"./{source}" if source[0] == "-" else source
+    if not following:
+        return ["-x", "c", file]
+    folder = cache.entry_of("readers", {"chil_watch.c": following.encode()})
+    return ["-include", file, "-x", "c", str(folder / "chil_watch.c")]
+
+
+def _trial_card(has_main: bool) -> str:
+    """Stands in for the card in a trial link. It calls the entry points, wherever they lie."""
+    names = {*re.findall(r"\b(chil_\w+)\(", HEADER.read_text("utf-8")), "chil_log"}
+    if has_main:
+        accesses = (f"{kind}{size}" for kind in ("load", "store") for size in (1, 2, 4, 8, 16))
+        names |= {f"__sanitizer_cov_{name}" for name in ("trace_pc", *accesses)}
+    ticks = "void firmware_init(void), firmware_tick(void);\n"
+    ticks += "void chil_trial(void) { firmware_init(), firmware_tick(); }\n"
+    return "".join(f"void {name}(void) {{}}\n" for name in sorted(names)) + ticks * (not has_main)
+
+
+def link_failure(output: str) -> str:
+    missing = re.findall(r"undefined (?:hidden )?(?:reference to|symbol:) [`']?(\w+)", output)
+    if not missing:
+        return f"the firmware does not link:\n{output}"
+    hint = ", or the project must name its own `main`" * ("firmware_tick" in missing)
+    return (
+        f"the firmware does not link: nothing defines {', '.join(dict.fromkeys(missing))}. "
+        f"Each source must be among the `sources` of a firmware project file (.yaml){hint}"
+    )

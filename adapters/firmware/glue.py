@@ -1,0 +1,48 @@
+"""Writes the C that joins the card to the names in a project's own code."""
+
+import re
+from collections.abc import Sequence
+
+from .board import Board
+from .naming import WatchedVariable
+
+
+def glue_text(board: Board, watched: Sequence[WatchedVariable]) -> str:
+    """A source of its own, so that the firmware's names cannot clash with the card's."""
+    lines = []
+    if board.main:
+        handlers = [interrupt.handler.name for interrupt in board.interrupts]
+        lines += [
+            f"int {board.main.name}(int count, char **words);",
+            f"void chil_call_main(void) {{ static char *words[1]; {board.main.name}(0, words); }}",
+            *(f"void {name}(void);" for name in handlers),
+            f"void (*const chil_handlers[])(void) = {{{', '.join([*handlers, '0'])}}};",
+        ]
+    readers = dict.fromkeys(_reader(variable.source, watched) for variable in watched)
+    lines += (f"void {reader}(double *);" for reader in readers)
+    calls = "".join(f" {reader}(values);" for reader in readers)
+    return "\n".join(
+        [*lines, f"void chil_read_watched(double *values) {{ (void)values;{calls} }}", ""]
+    )
+
+
+def reader_text(source: str, watched: Sequence[WatchedVariable]) -> str:
+    """What is compiled after this source, where its static variables can be named.
+
+    The compiler must then keep a variable that the firmware only writes, and keep it in memory.
+    """
+    paths = {k: v.watch.path.name for k, v in enumerate(watched) if v.source == source}
+    if not paths:
+        return ""
+    reader = _reader(source, watched)
+    addresses = ", ".join(f"&{re.split(r'[.[]', path)[0]}" for path in paths.values())
+    copies = "".join(f"    chil_values[{k}] = (double){path};\n" for k, path in paths.items())
+    return (
+        f"const volatile void *const {reader}_addresses[] = {{{addresses}}};\n"
+        f"void {reader}(double *chil_values);\n"
+        f"void {reader}(double *chil_values) {{\n{copies}}}\n"
+    )
+
+
+def _reader(source: str, watched: Sequence[WatchedVariable]) -> str:
+    return f"chil_read_watched_{[variable.source for variable in watched].index(source)}"

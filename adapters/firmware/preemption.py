@@ -1,0 +1,55 @@
+"""Makes the compiler mark each place at which an interrupt can come."""
+
+import functools
+import re
+from pathlib import Path
+
+from contactor_hil.fmus import toolchain
+from contactor_hil.fmus.platforms import Platform
+
+# GCC takes a loop without statements for no block at all, so `for (;;);` would never end a step.
+_EMPTY_LOOP = re.compile(
+    r"^(\.L\d+):\n((?:\.L\w+:\n|\t\.\w.*\n|\s*#.*\n)*)\t(jmp|b)\t\1$", re.MULTILINE
+)
+_CALLS = {"jmp": "call", "b": "bl"}
+
+
+@functools.cache
+def _is_clang(target: Platform | None, _: str) -> bool:
+    done = toolchain.run_compiler((), ["--version"], Path(), target)
+    return b"clang" in done.stdout
+
+
+def is_clang(target: Platform | None) -> bool:
+    return _is_clang(target, toolchain.fingerprint(target))
+
+
+def preemption_flags(target: Platform | None, checks_addresses: bool) -> list[str]:
+    """The options for the calls that chil_instrumentation.h defines.
+
+    GCC cannot mark accesses to memory while AddressSanitizer `checks_addresses`.
+    """
+    # Without tail calls, the card can tell where in the firmware it was called from.
+    common = ["-fno-optimize-sibling-calls"]
+    if is_clang(target):
+        return [
+            *common,
+            "-fno-finite-loops",
+            "-fsanitize-coverage=trace-pc,no-prune,trace-loads,trace-stores",
+        ]
+    accesses = ["-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0", "-Wno-tsan"]
+    # An endless loop would otherwise keep a watched variable in a register for ever.
+    return [
+        *common,
+        "-fno-tree-loop-im",
+        "-fsanitize-coverage=trace-pc",
+        *accesses * (not checks_addresses),
+    ]
+
+
+def with_empty_loops_marked(assembly: str) -> str:
+    def marked(found: re.Match[str]) -> str:
+        label, between, jump = found.groups()
+        return f"{label}:\n{between}\t{_CALLS[jump]}\t__sanitizer_cov_trace_pc\n\t{jump}\t{label}"
+
+    return _EMPTY_LOOP.sub(marked, assembly)

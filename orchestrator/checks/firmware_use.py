@@ -1,0 +1,40 @@
+"""What a run's firmware has left behind, and the check that its watchdog stayed quiet."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from .check import Check
+
+if TYPE_CHECKING:
+    from contactor_hil.adapters.firmware.record import CardRecord
+
+WATCHDOG_RESETS = "watchdog_resets"
+
+
+@dataclass(frozen=True)
+class FirmwareUse:
+    """A run without C firmware has no `component` and no `record`."""
+
+    component: str | None
+    record: "CardRecord | None"
+    # Where the firmware was when its watchdog first expired, in words.
+    expiry_place: str
+    # The final value of each component's count of expiries, by the signal's name.
+    watchdog_resets: Mapping[str, int]
+
+    def unexpected_resets(self, checks: Sequence[Check]) -> Iterator[Check]:
+        """Fails each watchdog that has expired, unless one of these checks is about it."""
+        for name, count in self.watchdog_resets.items():
+            if not count or any(check.name == name for check in checks):
+                continue
+            time, note = None, "the watchdog was not fed in time"
+            if self.record and name == f"{self.component}.{WATCHDOG_RESETS}":
+                time = self.record.first_expiry_time
+                note = "the watchdog first expired then"
+                note += self.expiry_place and f", while the firmware was {self.expiry_place}"
+            yield Check(name, count, max=0, margin=-count, time=time, note=note)
+
+    def notes(self) -> Iterator[str]:
+        if self.record and (dropped := self.record.dropped_bytes):
+            yield f"The firmware's log is full, so the first {dropped:,} bytes are gone."

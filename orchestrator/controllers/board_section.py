@@ -1,0 +1,103 @@
+"""Reads what a firmware project says about its microcontroller: handlers, pins, memory, watches."""
+
+import re
+from pathlib import Path
+
+from contactor_hil.adapters.firmware.board import Board, Interrupt, Named, Watch
+from contactor_hil.adapters.firmware.card import CARD_VARIABLES
+from contactor_hil.adapters.firmware.record import MOST_NVM_BYTES
+from contactor_hil.fmus.errors import BadInputError, Problems, located, shown
+from contactor_hil.fmus.sources import existing_file
+
+from ..files.document import Text
+from ..files.quantities import seconds
+from .firmware_keys import FirmwareKeys
+
+MOST_WATCHED = 200
+_NAME = r"[A-Za-z_]\w*"
+_WATCH = re.compile(
+    rf"(?:(?P<file>.+\.c): ?)?(?P<path>{_NAME}(?:\.{_NAME}|\[(?:0|[1-9]\d{{0,8}})\])*)"
+    rf"(?: +as +(?P<signal>{_NAME}))?",
+    re.ASCII,
+)
+_SIZE = re.compile(r"(\d{1,9}) *(|B|bytes?|[kK]i?B)", re.ASCII)
+
+
+def read_board(keys: FirmwareKeys, folder: Path, problems: Problems) -> Board:
+    taken = {name.lower(): "the card has a variable of this name" for name in CARD_VARIABLES}
+
+    def claim(name: str, text: Text, advice: str = "") -> str:
+        """Pins' constants are in capitals, so names must differ by more than letter case."""
+        if why := taken.get(name.lower()):
+            raise BadInputError(f"{shown(name)} cannot be used: {why}{advice}", text.place)
+        taken[name.lower()] = f"line {text.place.line} has it already"
+        return name
+
+    main, interrupts, pins, analog, watched, size, start = None, [], [], [], [], 0, b""
+    with problems.collect():
+        main = c_name(keys.main) if keys.main else None
+    for handler, period in keys.interrupts.items():
+        with problems.collect(period.place, handler.value):
+            interrupts.append(Interrupt(c_name(handler), _nanoseconds(period.value)))
+    for name, direction in keys.pins.items():
+        with problems.collect():
+            pins.append((claim(c_name(name).name, name), direction == "output"))
+    for name in keys.analog:
+        with problems.collect():
+            analog.append(claim(c_name(name).name, name))
+    for text in keys.watch[:MOST_WATCHED]:
+        with problems.collect(text.place, "watch"):
+            watched.append(watch := _watch(text))
+            claim(watch.signal, text, f". Write `{watch.path.name} as OTHER_NAME`")
+    with problems.collect(keys.places.get("watch")):
+        if len(keys.watch) > MOST_WATCHED:
+            raise BadInputError(f"at most {MOST_WATCHED} variables can be watched")
+    with problems.collect(keys.places.get("nvm"), "nvm"):
+        size = _size(keys.nvm.value) if keys.nvm else 0
+        start = _content(keys.nvm_file, folder, size) if keys.nvm_file else b""
+    return Board(main, tuple(interrupts), tuple(pins), tuple(analog), size, start, tuple(watched))
+
+
+def c_name(text: Text) -> Named:
+    if not re.fullmatch(_NAME, text.value, re.ASCII):
+        raise BadInputError(f"{shown(text.value)} is not a C name", text.place)
+    return Named(text.value, text.place)
+
+
+def _nanoseconds(text: str) -> int:
+    if not 1e-6 <= (period := float(seconds(text))) <= 1e6:
+        raise BadInputError(f"{shown(text)} is outside the range of 1 us to 1e6 s")
+    return round(period * 1e9)
+
+
+def _watch(text: Text) -> Watch:
+    if not (found := _WATCH.fullmatch(text.value.strip())):
+        raise BadInputError(
+            f"{shown(text.value)} is not a variable or a part of one, such as `closings`, "
+            "`state.mode` or `window[3]`"
+        )
+    file = found["file"] and found["file"].replace("\\", "/")
+    return Watch(Named(found["path"], text.place), found["signal"] or found["path"], file)
+
+
+def _size(text: str) -> int:
+    found = _SIZE.fullmatch(text.strip())
+    size = int(found[1]) << 10 * found[2].lower().startswith("k") if found else 0
+    if not 0 < size <= MOST_NVM_BYTES:
+        raise BadInputError(f"{shown(text)} is not a size of 1 to {MOST_NVM_BYTES} bytes")
+    return size
+
+
+def _content(name: Text, folder: Path, size: int) -> bytes:
+    with located(name.place, "nvm_file"):
+        file = existing_file(name.value, folder)
+        if file.suffix.lower() in (".hex", ".ihex", ".eep", ".srec", ".s19"):
+            raise BadInputError(
+                f"{file.name} must hold plain bytes: convert it with objcopy -O binary"
+            )
+        if (length := file.stat().st_size) > size:
+            raise BadInputError(f"{file.name} has {length} bytes, but the memory only {size}")
+        try:
+            return file.read_bytes()
+        except OSError as error:
+            raise BadInputError(f"{file.name} cannot be read: {error.strerror}") from None

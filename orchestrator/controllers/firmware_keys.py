@@ -1,0 +1,69 @@
+"""The keys of a firmware project."""
+
+from typing import Annotated
+
+from msgspec import UNSET, Meta
+
+from contactor_hil.fmus.errors import BadInputError
+
+from ..files.document import Text
+from ..files.schema import Document, Maybe, OneOrMore, one_of
+
+_AT_MOST_64 = Meta(max_length=64)
+
+
+class FirmwareKeys(Document, frozen=True):
+    """A firmware project: C files, how they are compiled, and the microcontroller's values."""
+
+    noun = "a firmware project"
+
+    sources: OneOrMore
+    """Up to 2,000 C files, relative to this file. `*` and `**` match."""
+    include: OneOrMore = []
+    """Folders of headers."""
+    defines: dict[Text, str | None] = {}
+    """Macros, each with a value or without one."""
+    flags: OneOrMore = []
+    """Further options. Only `-l`, `-L`, `-fsanitize`, objects and libraries reach the linker."""
+    main: Maybe[Text] = UNSET
+    """The function that runs after a reset and never returns, in place of `firmware_init` and
+    `firmware_tick`."""
+    interrupts: Annotated[dict[Text, Text], _AT_MOST_64] = {}
+    """With `main`: the period of each handler. An earlier one may interrupt a later one."""
+    pins: Annotated[dict[Text, Annotated[str, one_of(("input", "output"))]], _AT_MOST_64] = {}
+    """Further pins, each an `input` or an `output`. `fault_led` is `CHIL_PIN_FAULT_LED` in C."""
+    analog: Annotated[dict[Text, Annotated[str, one_of(("input",))]], _AT_MOST_64] = {}
+    """Further analog inputs, each an `input`. `aux_mon` is `CHIL_ADC_AUX_MON` in C."""
+    nvm: Maybe[Text] = UNSET
+    """The size of the non-volatile memory, up to 65,536 bytes. It starts erased, as 0xFF."""
+    nvm_file: Maybe[Text] = UNSET
+    """A file with the bytes that the memory starts with, such as the `nvm.bin` of a run."""
+    watch: OneOrMore = []
+    """Up to 200 C variables to show as signals, such as `closings`, `state.mode` or `window[3]`.
+    `FILE.c:NAME` chooses a source, and `NAME as OTHER` renames the signal."""
+    period: Maybe[Text] = UNSET
+    """Without `main`: the time between ticks. By default 100 µs."""
+    block_time: Maybe[Text] = UNSET
+    """With `main`: the time that a basic block or an access to memory takes. By default 100 ns."""
+    hang_time: Maybe[Text] = UNSET
+    """With `main`: how long interrupts may be off, or keep `main` from running, before that
+    counts as a hang. By default 100 ms."""
+    seed: Maybe[Text] = UNSET
+    """With `main`: any whole number but 0, the default, shifts where the interrupts land."""
+    nvm_byte_time: Maybe[Text] = UNSET
+    """With `nvm`: the time to write one byte. By default 100 µs."""
+    adc_bits: Maybe[Text] = UNSET
+    """The ADC's resolution. By default 12."""
+    adc_reference: Maybe[Text] = UNSET
+    """The ADC's full scale. By default 3.3 V."""
+    timer_frequency: Maybe[Text] = UNSET
+    """The PWM timer's clock. By default 64 MHz."""
+
+    def __post_init__(self) -> None:
+        needs = dict.fromkeys(("interrupts", "block_time", "hang_time", "seed"), "main")
+        for key, needed in (needs | dict.fromkeys(("nvm_file", "nvm_byte_time"), "nvm")).items():
+            if key in self.places and needed not in self.places:
+                raise BadInputError(f"`{key}` goes with `{needed}`", self.places[key])
+        if self.main and self.period:
+            message = "`period` is for firmware_tick. With `main`, give `interrupts`"
+            raise BadInputError(message, self.period.place)
