@@ -37,6 +37,8 @@ class Amount:
     exact: Fraction | None = None
     # It is a number without a unit, which takes that of what it is compared with or added to.
     is_bare: bool = False
+    # A temperature less a number may be meant as a lower temperature, or as a difference.
+    may_be_difference: bool = False
 
     @property
     def has_offset(self) -> bool:
@@ -74,6 +76,11 @@ def _converted(given: Amount, like: Amount, doing: str) -> Amount:
     gain, offset = _defined(given).conversion_to(_defined(like))
     if given.is_difference or like.is_difference:
         offset = Fraction(0)
+    elif offset and (unclear := next((a for a in (given, like) if a.may_be_difference), None)):
+        raise BadInputError(
+            "after a subtraction this may be a temperature or a difference of two, so write both "
+            f"sides in {unclear.unit_name}"
+        )
     if given.exact is None:
         return replace(relabelled, term=scaled(given.term, float(gain), float(offset)))
     exact = gain * given.exact + offset
@@ -108,6 +115,9 @@ def added(operator: str, left: Amount, right: Amount) -> Amount:
     """The sum or the difference."""
     if any(side.exact is not None and side.has_offset for side in (left, right)):
         raise BadInputError("in a sum or a difference, write a temperature in K")
+    if left.exact is not None and right.exact is not None and left.is_bare != right.is_bare:
+        # The 1 in `1 - 10 %` is not 1 %, and that in `1 + 500 mA` could be meant in either unit.
+        left, right = replace(left, is_bare=False), replace(right, is_bare=False)
     left, right = (
         replace(a, is_difference=True) if a.exact is not None else a for a in (left, right)
     )
@@ -119,8 +129,15 @@ def added(operator: str, left: Amount, right: Amount) -> Amount:
     if left.exact is not None and right.exact is not None:
         exact = left.exact + right.exact if operator == "+" else left.exact - right.exact
         return replace(number(_bounded(exact), left.unit_name, left.unit), is_bare=left.is_bare)
-    term = Term(operator, (left.term, right.term))
-    return Amount(term, left.unit_name, left.unit, is_difference, left.is_whole and right.is_whole)
+    takes_number = operator == "-" and (left.exact is not None or right.exact is not None)
+    return Amount(
+        Term(operator, (left.term, right.term)),
+        left.unit_name,
+        left.unit,
+        is_difference,
+        left.is_whole and right.is_whole,
+        may_be_difference=takes_number or left.may_be_difference or right.may_be_difference,
+    )
 
 
 def multiplied(operator: str, left: Amount, right: Amount) -> Amount:
@@ -138,6 +155,5 @@ def multiplied(operator: str, left: Amount, right: Amount) -> Amount:
     if left.exact is not None and right.exact is not None:
         exact = left.exact * right.exact if operator == "*" else left.exact / right.exact
         return replace(number(_bounded(exact), like.unit_name, like.unit), is_bare=like.is_bare)
-    return Amount(
-        Term(operator, (left.term, right.term)), like.unit_name, like.unit, like.is_difference
-    )
+    term = Term(operator, (left.term, right.term))
+    return replace(like, term=term, is_whole=False, exact=None, is_bare=False)

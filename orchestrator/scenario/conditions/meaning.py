@@ -29,6 +29,9 @@ _OPPOSITES |= {opposite: name for name, opposite in _OPPOSITES.items()}
 def resolve_formula(text: Text, scope: Scope, about: str = "") -> Formula:
     """A mistake is reported with its column. `about` is the key that holds the condition."""
     written = plain(text.value)
+    if text.origin and text.origin[2].startswith("! "):
+        with located(text.place, about):
+            raise BadInputError("YAML takes a leading `!` for a tag, and drops it. Write `not`")
     try:
         resolver = _Resolver(scope)
         term = resolver.truth(parse(written, scope), False)
@@ -79,7 +82,13 @@ class _Resolver:
             return self._comparison(name, syntax)
         if kind in ("min", "max") and self._is_truth(operands[0]):
             return Term(name, (self.truth(operands[0], negated),), self._samples(syntax))
-        if not (amount := self._amount(syntax)).is_whole:
+        amount = self._amount(syntax)
+        if kind != "name" and amount.exact is not None:
+            raise MistakeError(
+                "a number alone is no condition. Repeat the signal, as in `x == 1 or x == 2`",
+                syntax.start,
+            )
+        if not amount.is_whole:
             what = syntax.text if kind == "name" else "this"
             example = f"{syntax.text if kind == 'name' else 'x'} > 0"
             raise MistakeError(

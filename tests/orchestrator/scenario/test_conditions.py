@@ -40,6 +40,9 @@ def holding():
         ("abs(0.32 A - current) < 20 mA", True),
         ("-current < -300 mA and -(1 A - current) * 2 < -1.3 A", True),
         ("1 A - 0.5 A - current > 0", True),
+        ("current > (1 - 10 %) * 0.4 A", False),
+        ("current < (10 % + 1) * 0.3 A and supply_level < 0.96 + 5 %", True),
+        ("abs(coil_temperature - 330 K) < 4 K", True),
         ("current / 2 / 2 > 0.1 A", False),
         ("position < 0.1 mm and abs(mechanics.anchor_velocity) < 1 mm/s", True),
         ("electromagnet.coil_temperature > 59 °C and electromagnet.coil_temperature < 334 K", True),
@@ -87,6 +90,9 @@ def test_meaning(holding, condition, holds):
         ("current / 0 < 1", "/", "divides by zero"),
         ("current < $limit", "$limit", "no parameter 'limit'"),
         ("electromagnet.coil_temperature - 5 degC > 0", "-", "in K"),
+        ("abs(coil_temperature - 400 K) / 2 < 5 degC", "5 degC", "write both sides in K"),
+        ("current < 300 - 50 mA", "-", "a value in mA cannot be set against a plain number"),
+        ("controller.mode == 1 or 2", "2", "a number alone is no condition"),
         ("__import__(1)", "__import__", "unknown function"),
         pytest.param("(" * 41 + "contacts" + ")" * 41, "contacts", "nested 40 deep", id="deep"),
     ],
@@ -110,6 +116,18 @@ def test_the_column_in_a_condition_of_several_lines(scenario):
         run(scenario(text))
 
 
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "requirements: [{id: A, expect: ! contacts}]",
+        "events: [{when: ! contacts, set: {ecc.supply_on: true}}]",
+    ],
+)
+def test_the_not_of_c_is_not_lost_as_a_tag(scenario, keys):
+    with pytest.raises(BadInputError, match="Write `not`"):
+        run(scenario(f"stop: 1 ms\n{keys}"))
+
+
 def test_a_long_chain_is_refused_without_a_traceback(holding):
     with pytest.raises(BadInputError, match="nested 40 deep"):
         holding("+".join(["current"] * 200) + " > 0")
@@ -129,6 +147,7 @@ events:
 @pytest.mark.parametrize("realtime", [False, True])
 def test_a_wait_counts_only_once_its_window_is_full(scenario, realtime):
     with Contactor(scenario(KNOBS + "overrun_budget: 100 %"), realtime=realtime) as contactor:
+        contactor.set("k.level", 2)
         start = contactor.time
         assert contactor.wait_until("mean(k.level, 50 ms) > 0.5 V", "20 s") >= start + 0.049
         contactor.set("k.level", 0)
