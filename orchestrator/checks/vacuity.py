@@ -48,8 +48,8 @@ def unseen(metric: str, operations: Sequence[Operation], experiment: Experiment)
         return None
     if not operations and not experiment.is_under_plc_control:
         return "there was no command at all"
-    if [(o.kind, o.command_time) for o in operations] == [("close", 0.0)]:
-        return "the close command was on from the start to the end"
+    if [operation.kind for operation in operations] == ["close"]:
+        return "no open command followed the close command"
     return None
 
 

@@ -99,6 +99,8 @@ class Exploration:
                 notes.append(f"Replay it with: {self._replay_command(folder / INVALID_CASE)}")
         elif search.done < self.cases:
             reason = f"interrupted after {search.done} of {self.cases} cases"
+        elif not (reason or any(entry["verdict"] == "passed" for entry in requirements)):
+            reason = "nothing was checked, as no case has passed any of the requirements"
         space, bench = subject.space, subject.scenario.bench
         return {
             "format": FORMAT,

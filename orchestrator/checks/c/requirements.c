@@ -134,8 +134,9 @@ static inline void follow_tick(Monitor *m, int64_t tick, bool is_edge, double ma
         m->since = NONE, m->count = 0;
     }
     if (holds && m->since == NONE) m->since = tick;
-    if (is_edge) {
-        m->tally->triggers++;
+    m->tally->triggers += is_edge;
+    /* An obligation that `unless` ends as it begins has not been seen to last, and is dropped. */
+    if (is_edge && !(is_ended && m->rule.lasting)) {
         m->last_tick = tick + m->rule.lasting;
         if (!holds || m->since == tick) m->oldest = m->oldest == NONE ? tick : m->oldest;
         else if (m->count < m->room) m->queue[(m->first + m->count++) % m->room] = tick;

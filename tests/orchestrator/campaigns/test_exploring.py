@@ -182,6 +182,12 @@ def test_a_requirement_that_no_case_exercises(require, optional, verdict):
     assert "OWN is unexercised" in (summary["reason"] or summary["notes"][0])
 
 
+def test_a_search_that_exercises_nothing_is_no_pass(require):
+    never = require("while: current > 99 A, expect: contacts, optional: true")
+    summary = explore(require=never, cases=1, **QUICK)
+    assert summary["verdict"] == "invalid" and "nothing was checked" in summary["reason"]
+
+
 def test_a_run_that_cannot_be_judged_is_no_pass_and_no_find(monkeypatch):
     monkeypatch.setattr(Subject, "run", lambda *_: Trial([], {}, 0, invalid_because="a NaN"))
     summary = explore(**QUICK)

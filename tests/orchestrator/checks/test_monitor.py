@@ -79,6 +79,8 @@ def condition(rng, traces, depth):
 
 def obligation(edge, holds, ends, within, lasting):
     """The fate of one obligation, by following every t' in [t, t + within] step by step."""
+    if ends[edge] and lasting:
+        return "dropped", None
     alive = []
     for now in range(edge, len(holds)):
         before, alive = alive, [*alive, *[now] * (now <= edge + within)] if holds[now] else []

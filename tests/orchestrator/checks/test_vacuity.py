@@ -14,6 +14,7 @@ from contactor_hil import (
 )
 
 ON = "set: {ecc.supply_on: true}\nrecord: {signals: []}\n"
+LATER = "events: [{at: 1 ms, set: {ecc.supply_on: true}}]\n"
 CLOSES = "expect: {closing_time: {max: 60 ms}}\n"
 DIP = "set: {ecc.supply_level: 0.9}"
 QUICK = {"out": "out", "workers": 1, "report": False}
@@ -69,7 +70,13 @@ def test_a_required_event_must_last_to_its_end(scenario, timing, reason):
         (ON + "expect: {controller.plc_on: {max: false}}", "an input that nothing changed"),
         (ON + "expect: {controller.i_mon.gain: {max: 2}}", "nothing changed"),
         (ON + "expect: {bounce_count: {max: 99}}", "had not yet settled"),
-        (ON + "expect: {reclosings: {max: 0}}", "on from the start to the end"),
+        (ON + "expect: {reclosings: {max: 0}}", "no open command followed"),
+        (LATER + "expect: {reclosings: {max: 0}}", "no open command followed"),
+        (
+            LATER + "requirements: [{id: A, after: command, expect: not contacts, for: 1 s, "
+            "unless: command}]",
+            "`command` dropped every obligation",
+        ),
         ("expect: {reclosings: {max: 0}}", "no command at all"),
         (
             f"events: [{{at: 1, {DIP}}}]\nexpect: {{ecc.supply_level: {{min: 0.5}}}}",
@@ -94,6 +101,13 @@ def test_a_limit_must_have_something_to_see(scenario, text, reason):
 def test_a_limit_that_a_constant_breaks_still_fails(scenario):
     file = scenario("stop: 1 ms\nexpect: {controller.hold_current: {max: 0.1}}")
     assert run(file).verdict == "failed"
+
+
+def test_a_deadline_in_the_wrong_unit_gets_a_note(scenario):
+    closes = "requirements: [{id: A, after: command, within: %s, expect: contacts}]"
+    slip, meant = (run(scenario(f"stop: 70 ms\n{LATER}{closes % t}")) for t in ("55", "55 ms"))
+    assert "The `within` of A, 55 s, is longer than the run." in notes(slip)
+    assert not notes(meant)
 
 
 def test_a_simulation_that_ends_early_says_so(scenario):
