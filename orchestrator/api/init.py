@@ -9,6 +9,7 @@ from contactor_hil.fmus.errors import BadInputError
 from ..files.shipped import (
     EXAMPLE_FIRMWARE,
     FOLDER,
+    PRODUCT_FIRMWARE,
     USUAL_BENCH,
     shipped_benches,
     shipped_contactors,
@@ -31,6 +32,11 @@ def init(folder: str | os.PathLike[str] = ".") -> list[Path]:
     copied = [file for file in sorted((FOLDER / "starter").iterdir()) if file.is_file()]
     contents = {file.name: file.read_bytes() for file in (*copied, HEADER)}
     contents["firmware.c"] = EXAMPLE_FIRMWARE.read_bytes()
+    product = {
+        file.relative_to(PRODUCT_FIRMWARE.parent).as_posix(): file
+        for file in sorted(PRODUCT_FIRMWARE.rglob("*.*"))
+    }
+    contents |= {name: file.read_bytes() for name, file in product.items()}
     contents[f".github/workflows/{_WORKFLOW}"] = contents.pop(_WORKFLOW)
     for name, kind, template in (
         ("scenario.yaml", "scenario", FOLDER / "starter" / "scenario.yaml"),
@@ -39,6 +45,11 @@ def init(folder: str | os.PathLike[str] = ".") -> list[Path]:
         ("bench.yaml", "bench", shipped_benches()[USUAL_BENCH]),
         *((f"suites/{file.name}", "suite", file) for file in shipped_suites().values()),
         *((f"sweeps/{file.name}", "sweep", file) for file in shipped_sweeps().values()),
+        *(
+            (name, file.stem if file.stem in FORMATS else "scenario", file)
+            for name, file in product.items()
+            if file.suffix == ".yaml"
+        ),
     ):
         schema = f"{'../' * name.count('/')}{_SCHEMAS}/{kind}.json"
         line = f"# yaml-language-server: $schema={schema}\n"

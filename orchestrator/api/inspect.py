@@ -13,7 +13,7 @@ from ..controllers.adapter import adapter_source
 from ..controllers.sources import ADAPTER, find_source
 from ..files.document import read_document
 from ..files.shipped import (
-    EXAMPLE_FIRMWARE,
+    SHIPPED_FIRMWARE,
     USUAL_BENCH,
     shipped_contactors,
     shipped_scenarios,
@@ -38,7 +38,7 @@ def inspect(
         raise BadInputError("--plot goes with a contactor file")
     named = [*BUILT_IN, *shipped_scenarios(), *shipped_systems()]
     lower = text.lower()
-    is_named = text in (*BUILT_IN, EXAMPLE_FIRMWARE.stem, ADAPTER)
+    is_named = text in (*BUILT_IN, *SHIPPED_FIRMWARE, ADAPTER)
     if is_named or lower.endswith((".fmu", ".py", ".c")) or ".py:" in lower:
         source = _usual_adapter() if text == ADAPTER else find_source(text, Path())
         with located(None, text):

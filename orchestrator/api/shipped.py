@@ -9,6 +9,7 @@ from contactor_hil.models._core.inspection import variables_of
 from ..files.document import read_document
 from ..files.shipped import (
     EXAMPLE_FIRMWARE,
+    PRODUCT_FIRMWARE,
     shipped_benches,
     shipped_contactors,
     shipped_requirements,
@@ -35,7 +36,10 @@ def shipped() -> dict[str, dict[str, str]]:
         "suites": {name: _description(file) for name, file in shipped_suites().items()},
         "sweeps": {name: _description(file) for name, file in shipped_sweeps().items()},
         "models": {name: summary_of(model) for name, model in BUILT_IN.items()},
-        "firmware": {EXAMPLE_FIRMWARE.stem: "The reference controller in C, in integer arithmetic"},
+        "firmware": {
+            EXAMPLE_FIRMWARE.stem: "The reference controller in C, in integer arithmetic",
+            PRODUCT_FIRMWARE.name: "A main loop, interrupts, a watchdog and a stored counter",
+        },
         "benches": {name: read_bench(name).description for name in shipped_benches()},
         "faults": {
             **{name: _meaning(name) for name in MODEL_FAULTS},

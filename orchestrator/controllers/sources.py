@@ -5,7 +5,7 @@ from pathlib import Path
 from contactor_hil.fmus.errors import BadInputError
 from contactor_hil.fmus.sources import Source, existing_file, find_model
 
-from ..files.shipped import EXAMPLE_FIRMWARE
+from ..files.shipped import SHIPPED_FIRMWARE
 
 ADAPTER = "daq_adapter"
 _PROJECT_SUFFIXES = (".yaml", ".yml")
@@ -24,16 +24,17 @@ def find_source(text: str, folder: Path) -> Source:
     """Return the model, FMU or firmware that a text names. Relative paths start from `folder`."""
     if text == ADAPTER:
         raise BadInputError(f"{ADAPTER} is not swapped in by name: give --bench FILE")
-    if text == EXAMPLE_FIRMWARE.stem:
-        file = EXAMPLE_FIRMWARE
+    if text in SHIPPED_FIRMWARE:
+        file, name = SHIPPED_FIRMWARE[text], text
     elif text.lower().endswith((".c", *_PROJECT_SUFFIXES)):
         file = existing_file(text, folder)
+        name = file.stem
     else:
-        return find_model(text, folder, [EXAMPLE_FIRMWARE.stem])
+        return find_model(text, folder, list(SHIPPED_FIRMWARE))
     from contactor_hil.adapters.firmware.project import Firmware
 
     from .firmware_file import read_firmware
 
     is_project = file.suffix.lower() in _PROJECT_SUFFIXES
     firmware = read_firmware(file) if is_project else Firmware(file.parent, (file.name,))
-    return Source(text, file.stem, file, recipe=firmware)
+    return Source(text, name, file, recipe=firmware)

@@ -9,6 +9,11 @@ from contactor_hil.fmus.sources import existing_file
 
 FOLDER = Path(scenarios.__file__).parent
 EXAMPLE_FIRMWARE = FOLDER / "firmware" / "example_firmware.c"
+PRODUCT_FIRMWARE = FOLDER / "firmware" / "product_firmware"
+SHIPPED_FIRMWARE = {
+    EXAMPLE_FIRMWARE.stem: EXAMPLE_FIRMWARE,
+    PRODUCT_FIRMWARE.name: PRODUCT_FIRMWARE / "firmware.yaml",
+}
 USUAL_BENCH = "x-series"
 _LONGEST_CHAIN = 20
 

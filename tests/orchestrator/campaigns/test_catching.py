@@ -108,8 +108,8 @@ def test_a_case_tells_a_mutant_from_the_example(tmp_path, mutant, suite, case, w
 
 
 @pytest.mark.thorough
-def test_firmware_of_another_structure_passes_every_suite():
-    use = {"controller": ROOT / "benchmarks" / "second_firmware.c"}
+def test_the_product_firmware_passes_every_suite():
+    use = {"controller": "product_firmware"}
     campaign = run_suites(*shipped_suites(), use=use, out="out", report=False)
     assert [case["name"] for case in campaign.cases() if case["verdict"] != "passed"] == []
     assert campaign.passed
