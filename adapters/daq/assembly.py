@@ -1,6 +1,6 @@
 """The adapter's variables for a bench, and its native FMU."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from contactor_hil.fmus import toolchain
@@ -10,10 +10,11 @@ from contactor_hil.fmus.sources import cached_fmu, folder_digest
 from contactor_hil.models import ControllerPorts, Input, Local, Model, Output
 from contactor_hil.models._core.inspection import variables_of
 
-from .runtime.bench import PWM_LEVEL, Bench
+from .runtime.bench import PWM_LEVEL, Bench, Tap
 from .runtime.makers import maker_of, package_of
 
 _HERE = Path(__file__).parent
+_STARTS: dict[str, bool | int | float] = {"boolean": False, "integer": 0, "real": 0.0}
 
 
 class DaqAdapter(ControllerPorts):
@@ -38,7 +39,7 @@ def cycle_headers(maker: str) -> dict[str, str]:
 
 
 def adapter_class(bench: Bench) -> type[Model]:
-    """The adapter for this bench, with a variable for each further channel."""
+    """The adapter for this bench, with a variable for each further channel and each tap."""
     about = str(DaqAdapter.__doc__).replace("a DAQ device", package_of(bench).TITLE)
     members: dict[str, object] = {"__doc__": about, "plc_control": bench.plc_control}
     for channel in bench.channels:
@@ -48,7 +49,27 @@ def adapter_class(bench: Bench) -> type[Model]:
             members[channel.name] = (
                 declare(False, "", about) if channel.is_logic else declare(0.0, channel.unit, about)
             )
+    for member, tap in _taps_by_member(bench).items():
+        declare = Input if tap.is_input else Output
+        members[member] = declare(_STARTS[tap.type], tap.unit, tap.description)
     return type("daq_adapter", (DaqAdapter,), members)
+
+
+def _taps_by_member(bench: Bench) -> dict[str, Tap]:
+    """A tap's name, such as `state.mode`, need not be one that a class or C can have."""
+    return {f"tapped_{index}_": tap for index, tap in enumerate(bench.taps)}
+
+
+def _interface(bench: Bench, model: type[Model], name: str, options: BuildOptions) -> Interface:
+    from contactor_hil.fmus.interface import scalar_elements
+    from contactor_hil.fmus.native.handwritten import interface_with
+
+    taps = _taps_by_member(bench)
+    elements = [
+        replace(e, name=tap.name, items=dict(tap.items)) if (tap := taps.get(e.name)) else e
+        for e in scalar_elements(model, options, set())
+    ]
+    return interface_with(model, name, elements)
 
 
 def channel_references(bench: Bench, interface: Interface) -> list[int]:
@@ -68,15 +89,18 @@ class NativeAdapter:
         order = [channel.name for channel in self.bench.channels]
 
         def files() -> dict[str, bytes]:
-            from contactor_hil.fmus.native.handwritten import declared_interface, handwritten_files
+            from contactor_hil.fmus.native.handwritten import handwritten_files
 
-            interface = declared_interface(model, name, options)
+            interface = _interface(self.bench, model, name, options)
             references = ", ".join(map(str, channel_references(self.bench, interface)))
+            names = [element.name for element in interface.elements]
+            taps = "".join(f"{names.index(tap.name)}, " for tap in self.bench.taps)
             behaviour = (
-                f"static const size_t model_channels[] = {{{references}}};\n\n"
+                f"static const size_t model_channels[] = {{{references}}};\n"
+                f"static const size_t model_taps[] = {{{taps}0}};\n\n"
                 '#include "daq_adapter.h"'
             )
             return handwritten_files(model, interface, options, cycle_headers(maker), behaviour)
 
         identity = [name, maker, folder_digest(_HERE), repr(variables_of(model)), *order]
-        return cached_fmu(identity, options, files)
+        return cached_fmu([*identity, repr(self.bench.taps)], options, files)

@@ -37,6 +37,11 @@ class CardRecord:
     # Where the firmware was then, as an offset into its library.
     first_expiry_place: int
 
+    def lines(self) -> list[tuple[float, str]]:
+        """Each line's time and text. The firmware may still be in the middle of the last one."""
+        parts = (line.partition(" ") for line in self.log.split("\n"))
+        return [(float(time), text) for time, space, text in parts if space]
+
 
 def attach_record(firmware: Path, address: int) -> None:
     """Called in the worker. It makes the card keep its record at this address."""

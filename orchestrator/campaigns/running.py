@@ -11,6 +11,7 @@ from contactor_hil.fmus.errors import BadInputError
 
 from ..checks.check import Check, check_values
 from ..checks.findings import Findings, failures_in, verdict_of
+from ..checks.firmware_use import is_about_a_watchdog
 from ..checks.requirements import RequirementResult
 from ..files.formatting import formatted
 from ..files.quantities import MOST_TICKS
@@ -145,11 +146,16 @@ def _search(
     """Bisects between a value that passes and one that fails."""
     search = group.search
     assert search is not None
+    # An expiry is a fault at any value, so it must not pass for the threshold.
+    expired: list[tuple[float, CaseRun]] = []
 
     def probe(value: float, folder: Path | None = None) -> CaseRun:
         chosen = search.knob.at(value, search.place)
         title = f"{name} at {search.knob.name}={chosen.label}"
-        return _run(group, [*varied, (search.knob, chosen)], title, plots, folder)
+        run = _run(group, [*varied, (search.knob, chosen)], title, plots, folder)
+        if any(is_about_a_watchdog(check) and not check.passed for check in run.findings.checks):
+            expired.append((value, run))
+        return run
 
     (good, passing), (bad, failing) = ((end, probe(end)) for end in search.ends)
     while (passing.findings.verdict, failing.findings.verdict) == ("passed", "failed") and abs(
@@ -162,10 +168,16 @@ def _search(
             bad, failing = middle, outcome
     if passing.findings.verdict != "passed":
         bad, failing = good, passing
+    if expired:
+        bad, failing = expired[0]
     shown = probe(bad, out) if out else failing
     runs = (passing.findings, failing.findings)
     if invalid := next((found for found in runs if found.reason), None):
         return _judged([], f"{invalid.name}: {invalid.reason}", {}), shown
+    if expired:
+        checks = [check for check in failing.findings.checks if is_about_a_watchdog(check)]
+        record = _judged(checks, None, {"threshold": None})
+        return {**record, "reason": f"{failing.findings.name}: {record['reason']}"}, shown
     if passing.findings.verdict != "passed":
         record = _judged(
             passing.findings.checks, None, {"threshold": None}, passing.findings.requirements

@@ -33,6 +33,11 @@ class BenchUse:
         for channel in bench.unwired_channels():
             effect = "nothing reads" if channel.is_output else "nothing drives"
             yield f"The virtual card has no pin {channel.name}, so {effect} that channel."
+        if pins := [tap.name for tap in bench.taps if tap.is_input]:
+            yield (
+                f"The bench has no channel for {', '.join(pins)}, so the virtual card got the "
+                "values directly. A real card needs a channel for each."
+            )
         if bench.timing == "auto" and report.get("timing") == "software":
             yield (
                 "The device has no hardware-timed single point mode, so the host's clock timed it."

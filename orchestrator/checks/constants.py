@@ -8,6 +8,15 @@ from ..scenario.scenario import SOCKET
 from ..scenario.system import Signal
 
 
+def why_undriven(experiment: Experiment, signals: Sequence[Signal]) -> str | None:
+    """Tells if one of these signals is a channel of a virtual bench with no pin behind it."""
+    for channel in experiment.bench.unwired_channels() if experiment.bench else ():
+        name = f"{SOCKET}.{channel.name}"
+        if not channel.is_output and any(signal.name == name for signal in signals):
+            return f"nothing drives {name}, as the virtual card has no such pin"
+    return None
+
+
 class Constants:
     """Knows which parameters and inputs nothing has changed, and which channels nothing drives."""
 
@@ -16,11 +25,12 @@ class Constants:
         firings = zip(experiment.events, observed.first_firings, strict=False)
         fired = (event for event, tick in firings if tick is not None)
         self._changed = observed.scheduled | {s.slot for event in fired for s, _ in event.actions}
-        unwired = experiment.bench.unwired_channels() if experiment.bench else ()
-        self._undriven = {f"{SOCKET}.{c.name}" for c in unwired if not c.is_output}
+        self._experiment = experiment
 
     def reason_for(self, signals: Sequence[Signal]) -> str | None:
-        """Why these signals are all constant, or None if one of them is not."""
+        """Why these signals are all constant, or one is not driven at all. Otherwise None."""
+        if why := why_undriven(self._experiment, signals):
+            return why
         reasons = [self._reason(signal) for signal in signals]
         if not all(reasons):
             return None
@@ -28,8 +38,6 @@ class Constants:
 
     def _reason(self, signal: Signal) -> str | None:
         name, variable = signal.name, signal.variable
-        if name in self._undriven:
-            return f"nothing drives {name}, as the virtual card has no such pin"
         if signal in self._drivers or signal.slot in self._changed:
             return None
         if variable.is_given:

@@ -105,8 +105,8 @@ def judge(
     `earlier_checks` were made while it lasted, and `failure` is why it ended early.
     In a run that `is_one_of_many`, a requirement may be left for another run to exercise.
     """
-    checks = [*earlier_checks, *judge_expectations(experiment, operations, observed.extremes)]
-    checks += list(firmware.unexpected_resets(checks))
+    expected = judge_expectations(experiment, operations, observed.extremes)
+    checks = [*earlier_checks, *expected, *firmware.unexpected_resets(earlier_checks, expected)]
     bench = bench_use(experiment, observed)
     lateness = observed.pacing and observed.pacing.lateness
     doubt = lateness.worst if bench and lateness else 0.0

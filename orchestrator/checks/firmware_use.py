@@ -23,18 +23,30 @@ class FirmwareUse:
     # The final value of each component's count of expiries, by the signal's name.
     watchdog_resets: Mapping[str, int]
 
-    def unexpected_resets(self, checks: Sequence[Check]) -> Iterator[Check]:
-        """Fails each watchdog that has expired, unless one of these checks is about it."""
+    def unexpected_resets(
+        self, earlier: Sequence[Check], of_whole_run: Sequence[Check]
+    ) -> Iterator[Check]:
+        """Fails each watchdog that has expired more often than a check has seen.
+
+        A check of the whole run sees every expiry. An earlier one has seen only those before it.
+        """
         for name, count in self.watchdog_resets.items():
-            if not count or any(check.name == name for check in checks):
+            seen = max((check.value or 0 for check in earlier if check.name == name), default=0)
+            if count <= seen or any(check.name == name for check in of_whole_run):
                 continue
             time, note = None, "the watchdog was not fed in time"
-            if self.record and name == f"{self.component}.{WATCHDOG_RESETS}":
+            if seen:
+                note = "the watchdog expired again after the last check of this count"
+            elif self.record and name == f"{self.component}.{WATCHDOG_RESETS}":
                 time = self.record.first_expiry_time
                 note = "the watchdog first expired then"
                 note += self.expiry_place and f", while the firmware was {self.expiry_place}"
-            yield Check(name, count, max=0, margin=-count, time=time, note=note)
+            yield Check(name, count, max=seen, margin=seen - count, time=time, note=note)
 
     def notes(self) -> Iterator[str]:
         if self.record and (dropped := self.record.dropped_bytes):
             yield f"The firmware's log is full, so the first {dropped:,} bytes are gone."
+
+
+def is_about_a_watchdog(check: Check) -> bool:
+    return check.name.endswith(f".{WATCHDOG_RESETS}")

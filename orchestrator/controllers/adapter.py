@@ -21,6 +21,22 @@ def example_card() -> Source:
     return find_source(EXAMPLE_FIRMWARE.stem, Path())
 
 
+def own_variables() -> set[str]:
+    """The names that the adapter or the simulated card has, whatever a project declares."""
+    from contactor_hil.adapters.daq.assembly import DaqAdapter
+    from contactor_hil.adapters.firmware.card import CARD_VARIABLES
+    from contactor_hil.models._core.inspection import variables_of
+
+    return {*CARD_VARIABLES, *variables_of(DaqAdapter)}
+
+
+def with_taps(bench: Bench, card: Fmu) -> Bench:
+    """Lets a virtual bench reach the signals of its card's firmware that have no channel."""
+    from contactor_hil.adapters.daq.virtual.building import taps_of
+
+    return replace(bench, taps=taps_of(card, bench))
+
+
 def with_virtual_parts(bench: Bench, card: Fmu | None) -> Bench:
     """Builds a virtual bench's library, and puts the card behind it."""
     if bench.virtual is None:

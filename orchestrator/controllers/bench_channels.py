@@ -18,7 +18,7 @@ from contactor_hil.adapters.daq.runtime.bench import (
     Duty,
 )
 from contactor_hil.fmus import units
-from contactor_hil.fmus.errors import BadInputError, Place, Problems, located, unknown
+from contactor_hil.fmus.errors import BadInputError, Place, Problems, located
 
 from ..files.document import Text
 from ..files.quantities import quantity, truth
@@ -74,7 +74,7 @@ def _channel(name: str, keys: ChannelKeys, is_output: bool) -> Channel:
     further = () if name in ports else ("signal", "unit")
     refuse_other_keys(keys.places, f"the channel {physical}", ("channel", *_KEYS[group], *further))
     if name not in ports:
-        _check_further_name(name, ports, is_output and not keys.signal)
+        _check_further_name(name, ports)
     has_threshold = bool(keys.threshold)
     if is_output:
         is_logic = ports.get(name, group == digital and not has_threshold)
@@ -92,7 +92,7 @@ def _channel(name: str, keys: ChannelKeys, is_output: bool) -> Channel:
         raise BadInputError(
             "`invert` is for logic signals; use a negative `gain`", keys.places["invert"]
         )
-    unit = keys.unit.value if keys.unit else "V" if name in ports or not is_output else ""
+    unit = keys.unit.value if keys.unit else "" if is_output and keys.signal else "V"
     low, high = (0.0, 3.3) if is_output else (-10.0, 10.0)
     gain = 3.3 if is_output and (is_logic or has_threshold) else 1.0
     channel = Channel(
@@ -101,15 +101,15 @@ def _channel(name: str, keys: ChannelKeys, is_output: bool) -> Channel:
     return _with_options(channel, keys)
 
 
-def _check_further_name(name: str, ports: dict[str, bool], lacks_signal: bool) -> None:
+def _check_further_name(name: str, ports: dict[str, bool]) -> None:
     if not re.fullmatch(r"[A-Za-z]\w{0,59}", name, re.ASCII) or keyword.iskeyword(name):
         raise BadInputError("a name holds letters, digits and _, and starts with a letter")
     if hasattr(DaqAdapter, name) or name in ("der", "derivatives", "stops", "events", "sample"):
         raise BadInputError("this name has another meaning in the adapter")
-    if close := difflib.get_close_matches(name.lower(), [*ports, "duty"], n=1, cutoff=0.85):
+    close = difflib.get_close_matches(name.lower(), [*ports, "duty"], n=1, cutoff=0.85)
+    # A second monitor, such as v_mon2, is no misspelling.
+    if close and not re.fullmatch(rf"{close[0]}(?:\d+|_\w+)", name):
         raise BadInputError(f"this would be a further channel. Did you mean {close[0]!r}?")
-    if lacks_signal:
-        raise BadInputError(f"{unknown('port', name, ports)}. A further channel needs `signal`")
 
 
 def _with_options(channel: Channel, keys: ChannelKeys) -> Channel:

@@ -127,7 +127,7 @@ class ToCardKeys(Section, frozen=True):
     plc_control: Maybe[ChannelKeys | None] = UNSET
     """A line that configures the card for PLC control."""
     others: dict[str, ChannelKeys | None] = {}
-    """A further channel, which needs `signal`. It is also the variable `controller.NAME`."""
+    """A further channel, as for a pin that the firmware declares. It is `controller.NAME`."""
 
 
 class FromCardKeys(Section, frozen=True):

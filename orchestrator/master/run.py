@@ -85,7 +85,7 @@ class Run:
         self._wall_seconds = 0.0
         self._device_report: dict[str, Any] | None = None
         self._granted: Granted | None = None
-        self._changing = threading.RLock()
+        self._changing, self._draining = threading.RLock(), threading.Lock()
         self._worker = take_worker()
         self._is_alive = True
         self._shared = self._worker.shared
@@ -245,6 +245,12 @@ class Run:
             scheduled=frozenset(self._scheduled),
         )
 
+    def catch_up(self) -> None:
+        """Hands the streams every row so far, which in real time they get only now and then."""
+        if self.failure:
+            raise InvalidRunError(self.failure)
+        self._drain()
+
     def annex(self) -> memoryview | None:
         """The memory of the hook `annex`, if that has been installed."""
         return memoryview(self._shared.annex).cast("B") if self._has_annex else None
@@ -367,8 +373,9 @@ class Run:
 
     def _drain(self) -> int:
         moved = sum(log.drain() for log in self._logs.values())
-        for stream, ring in zip(self._streams, self._shared.streams, strict=False):
-            moved += drain(ring, 1 + len(stream.signals), stream.consume)
+        with self._draining:
+            for stream, ring in zip(self._streams, self._shared.streams, strict=False):
+                moved += drain(ring, 1 + len(stream.signals), stream.consume)
         for observer, log in self._logs.items():
             if log.is_over_its_limit:
                 limit = f"{observer.most_rows} {observer.rows_are}"

@@ -92,6 +92,15 @@ class Recording:
         self.open_if_due()
         self._recorder.consume(rows)
 
+    def so_far(self, name: str) -> Rows:
+        """The rows of time and one recorded signal that have arrived."""
+        if name not in self._names:
+            raise BadInputError(
+                f"{name} is not recorded, so it has no history. Name it under `record` in the "
+                f"scenario, or mark the test with contactor(record={{'signals': [{name!r}]}})"
+            )
+        return self._recorder.so_far(1 + self._names.index(name))
+
     def close(self) -> None:
         self._recorder.close()
 

@@ -23,11 +23,26 @@ class CsvRecorder:
     def __init__(self, file: Path, names: Sequence[str]) -> None:
         self._path = file
         self._file = file.open("wb", buffering=0)
-        self._size = 0
+        self._size = self._row_count = 0
         self._write(csv_header(names))
 
     def consume(self, rows: Rows) -> None:
         self._write(csv_rows(rows))
+        self._row_count += len(rows)
+
+    def so_far(self, column: int) -> Rows:
+        """Reads back the time and this column. Further rows may be written meanwhile."""
+        if not (count := self._row_count):
+            return np.empty((0, 2))
+        return np.loadtxt(
+            self._path,
+            delimiter=",",
+            skiprows=1,
+            usecols=(0, column),
+            max_rows=count,
+            ndmin=2,
+            encoding="utf-8",
+        )
 
     def close(self) -> None:
         self._file.close()
@@ -54,6 +69,10 @@ class MemoryRecorder:
 
     def consume(self, rows: Rows) -> None:
         self._blocks.append(rows.copy())
+
+    def so_far(self, column: int) -> Rows:
+        """Gives the time and this column."""
+        return np.concatenate([block[:, (0, column)] for block in self._blocks])
 
     def close(self) -> None:
         self._blocks = [np.concatenate(self._blocks)]

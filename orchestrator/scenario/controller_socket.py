@@ -1,4 +1,4 @@
-"""Puts a bench in the controller's place."""
+"""Puts a bench in the controller's place, and finds the signals that a card adds."""
 
 from dataclasses import replace
 from fractions import Fraction
@@ -6,10 +6,16 @@ from fractions import Fraction
 from contactor_hil.adapters.daq.runtime.bench import Bench, BenchError
 from contactor_hil.fmus.errors import BadInputError, Place, located
 
-from ..controllers.adapter import adapter_source, example_card, with_virtual_parts
+from ..controllers.adapter import (
+    adapter_source,
+    example_card,
+    own_variables,
+    with_taps,
+    with_virtual_parts,
+)
 from .components import BuiltFmus
 from .scenario import SOCKET, ComponentEntry, ConnectionEntry, Scenario
-from .system import System
+from .system import Signal, System
 
 _LONGEST_STEP = 1
 
@@ -47,6 +53,29 @@ def with_bench(scenario: Scenario, text: str) -> Scenario:
         bench=replace(found.bench, is_paced=is_realtime),
         card=card,
     )
+
+
+def with_tapped_card(scenario: Scenario, built: BuiltFmus) -> Scenario:
+    """Give a virtual bench the signals of its firmware that have no channel."""
+    if scenario.bench is None or scenario.card is None:
+        return scenario
+    with located(scenario.card.place, scenario.card.source.text):
+        bench = with_taps(scenario.bench, built[scenario.card.source])
+    if bench == scenario.bench:
+        return scenario
+    return replace(scenario, bench=bench).with_component(SOCKET, source=adapter_source(bench))
+
+
+def declared_outputs(scenario: Scenario, system: System) -> list[Signal]:
+    """Return the output pins and watched variables that a firmware project or a bench adds."""
+    owners = {
+        index
+        for index, component in enumerate(system.components)
+        if component.is_firmware or (scenario.bench and component.name == SOCKET)
+    }
+    own = own_variables() if owners else set()
+    outputs = (s for s in system.signals.values() if s.variable.causality == "output")
+    return [s for s in outputs if s.component in owners and s.variable.name not in own]
 
 
 def resolve_bench(

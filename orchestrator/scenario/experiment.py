@@ -16,7 +16,7 @@ from .budget import Budget, resolve_budget
 from .components import BuiltFmus, load_fmus, resolve_components
 from .conditions.scope import Scope
 from .contactor_values import with_contactor_values, with_field_tables
-from .controller_socket import resolve_bench
+from .controller_socket import resolve_bench, with_tapped_card
 from .events import Event, resolve_event
 from .keys import ALGORITHMS
 from .observation import (
@@ -138,6 +138,7 @@ def resolve(scenario: Scenario, built: BuiltFmus | None = None) -> Experiment:
     """Check a scenario against its FMUs. Those that `built` lacks are built, and added to it."""
     built = BuiltFmus() if built is None else built
     scenario = with_field_tables(scenario.with_parameters_filled(), built)
+    scenario = with_tapped_card(scenario, built)
     fmus = load_fmus(scenario, built)
     scenario = with_pwm_frequency(with_contactor_values(scenario, fmus, built), fmus)
     options = {**_defaults(scenario, fmus), **scenario.options}

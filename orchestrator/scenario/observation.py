@@ -11,6 +11,7 @@ from contactor_hil.fmus.errors import BadInputError, Place, Problems, located, s
 from ..files.document import Text
 from ..files.quantities import quantity, reading
 from ..product.metrics import CONTACT_LATCHES, HOLDING, IMPACT_LATCHES, METRICS, ROLES, TEST_ROLES
+from .controller_socket import declared_outputs
 from .pwm_wiring import FREQUENCY_INPUT
 from .scenario import Scenario
 from .system import Signal, System
@@ -20,6 +21,7 @@ MOST_RECORDED = 10_000
 MOST_PLOTTED = 64
 MOST_EXPECTATIONS = 1000
 _DEFAULT_PLOTS, _DEFAULT_LINES = 8, 8
+_MOST_DECLARED_PLOTS = 16
 
 
 @dataclass(frozen=True)
@@ -106,8 +108,16 @@ def resolve_plots(
     with problems.collect(scenario.place):
         if sum(map(len, plots.values())) > MOST_PLOTTED:
             raise BadInputError(f"`plots` holds at most {MOST_PLOTTED} signals")
-    if plots:
-        return plots
+    plots = plots or _plots_by_unit(recorded)
+    plotted = {signal.name for signals in plots.values() for signal in signals}
+    further = [s for s in declared_outputs(scenario, system) if s.name not in plotted]
+    for signal in further[:_MOST_DECLARED_PLOTS]:
+        plots.setdefault(signal.name, []).append(signal)
+    return plots
+
+
+def _plots_by_unit(recorded: list[Signal]) -> dict[str, list[Signal]]:
+    plots: dict[str, list[Signal]] = {}
     for signal in recorded:
         unit = signal.variable.unit
         title = f"Signals in {unit}" if unit not in ("", "1") else "Signals without a unit"

@@ -5,12 +5,16 @@ from dataclasses import dataclass
 from contactor_hil.fmus.errors import BadInputError, shown, unknown
 from contactor_hil.fmus.variables import MOST_VARIABLES, FmuVariable
 
+from ..controllers.sources import ADAPTER
 from ..product.metrics import OBSERVED
 from .components import Component
 from .faults import INPUT_FAULTS, MOST_DELAYS, MOST_INPUTS, fault_variable, faults_for
 
 # In place of a component's index, for a signal that the loop keeps itself.
 THE_LOOP = -1
+BENCH_HINT = (
+    "A pin of a real card needs a channel in the bench file, and its C variables cannot be watched."
+)
 
 
 @dataclass(frozen=True)
@@ -75,7 +79,9 @@ class System:
             raise BadInputError(f"{shown(name)} is not of the form component.variable.{hint}")
         if owner not in components:
             raise BadInputError(unknown("component", owner, components) + self._hint)
-        raise BadInputError(unknown(f"{owner} variable", variable, components[owner].fmu.variables))
+        problem = unknown(f"{owner} variable", variable, components[owner].fmu.variables)
+        is_bench = components[owner].source.text == ADAPTER
+        raise BadInputError(f"{problem.rstrip('.')}. {BENCH_HINT}" if is_bench else problem)
 
     def _fault(self, target: Signal, kind: str) -> Signal:
         slots = [signal.slot for signal in self.inputs]

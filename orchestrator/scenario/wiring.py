@@ -5,9 +5,10 @@ from graphlib import CycleError, TopologicalSorter
 
 from contactor_hil.fmus.errors import BadInputError, Place, Problems
 
+from ..controllers.sources import ADAPTER
 from .ports import candidates
 from .scenario import Scenario, Transformation
-from .system import Signal, System
+from .system import BENCH_HINT, Signal, System
 
 _WIDTH = {"boolean": 0, "integer": 1, "real": 2}
 
@@ -92,6 +93,8 @@ def _missing_ports(owner: str, source: str, ports: dict[str, list[str]]) -> str:
         lines.append(
             f"  {port}: " + (f"perhaps {' or '.join(likely)}" if likely else "no candidate")
         )
+    if source == ADAPTER:
+        return "\n".join([*lines, BENCH_HINT])
     example = next(iter(ports)).partition(" ")[2]
     lines.append(
         f"Map them in the scenario: {owner}: {{source: ..., ports: {{{example}: THEIR_NAME}}}}"

@@ -44,10 +44,10 @@ def firmware_use(experiment: Experiment, run: Run, hooks: Hooks) -> FirmwareUse:
 
         record = read_record(memory)
         place = place_in_words(hooks, [record.first_expiry_place])
-    # An exported firmware that comes back as an FMU has no record, only this output.
-    signals = experiment.system.signals
-    counters = (signals.get(f"{c.name}.{WATCHDOG_RESETS}") for c in experiment.system.components)
-    outputs = (s for s in counters if s and s.variable.causality == "output" and run.tick)
+    # Firmware that comes back as an FMU, or inside one, has no record, only this output.
+    signals = experiment.system.signals.values()
+    counters = (s for s in signals if s.name.endswith(f".{WATCHDOG_RESETS}"))
+    outputs = (s for s in counters if s.variable.causality == "output" and run.tick)
     resets = {signal.name: int(run.read(signal)) for signal in outputs}
     own = next((c.name for c in experiment.system.components if c.is_firmware), None)
     owner = SOCKET if _virtual_firmware(experiment) else own

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
 from contactor_hil.fmus.errors import BadInputError, Place, located
 
 from ..checks.check import Check
-from ..checks.constants import Constants
+from ..checks.constants import Constants, why_undriven
 from ..checks.findings import judge
 from ..checks.firmware_use import FirmwareUse
 from ..checks.metrics import metrics_library, metrics_observer
@@ -21,7 +23,7 @@ from ..master.failures import InvalidRunError
 from ..master.paced_run import PacedRun
 from ..master.process import loop_library
 from ..master.run import Arrival, Change, Run
-from ..master.streams import Stream
+from ..master.streams import Rows, Stream
 from ..product.operations import Operation, list_operations
 from ..results.outcome import Outcome
 from ..results.provenance import provenance_of
@@ -32,6 +34,7 @@ from ..scenario.conditions.terms import Condition
 from ..scenario.experiment import Experiment, require_stop, resolve
 from ..scenario.scenario import Scenario
 from ..scenario.system import Signal
+from .item import Item
 from .options import File
 from .plugging import firmware_use, hooks_for
 
@@ -173,10 +176,26 @@ class Runner:
         return self.run.advance(tick, until)
 
     def get(self, name: str) -> bool | int | float:
-        signal = self.experiment.system.numeric_signal(name)
+        signal = self._readable(name)
         value = signal.variable.typed(self.run.read(signal))
         assert isinstance(value, int | float)
-        return value
+        return Item(int(value), signal.variable.items) if signal.variable.items else value
+
+    def history(self, name: str) -> Rows:
+        """The recorded rows of time and this signal, from the start until now."""
+        signal, run = self._readable(name), self.run
+        run.catch_up()
+        rows = self._recording.so_far(signal.name)
+        # The loop records a tick as it leaves it. In real time it never rests at one.
+        if self.experiment.is_realtime:
+            return rows
+        return np.vstack([rows, (self.time, run.read(signal))])
+
+    def _readable(self, name: str) -> Signal:
+        signal = self.experiment.system.numeric_signal(name)
+        if why := why_undriven(self.experiment, [signal]):
+            raise BadInputError(why)
+        return signal
 
     def read_role(self, name: str) -> float:
         """Return the present value of the signal that plays this role, in SI units."""

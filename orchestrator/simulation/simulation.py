@@ -1,7 +1,10 @@
 """The public object for a run that a program drives step by step."""
 
 from collections.abc import Mapping
-from typing import Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from contactor_hil.fmus.errors import BadInputError
 
@@ -10,6 +13,9 @@ from ..product.operations import worst_metrics
 from ..results.result import Result
 from .options import File, Files, Options
 from .runner import Keeping, Runner, prepare
+
+if TYPE_CHECKING:
+    from contactor_hil.adapters.firmware.record import CardRecord
 
 
 class Simulation:
@@ -54,6 +60,29 @@ class Simulation:
         """The worst value of each metric so far."""
         return worst_metrics(self._runner.operations(), self._runner.experiment.roles)
 
+    @property
+    def log(self) -> list[tuple[float, str]]:
+        """Each line that the firmware has printed so far, with its time in seconds."""
+        record = self._card_record("log")
+        if record.dropped_bytes:
+            raise BadInputError(
+                f"the firmware has printed more than its log keeps, so the first "
+                f"{record.dropped_bytes:,} bytes are gone"
+            )
+        return record.lines()
+
+    @property
+    def nvm(self) -> bytes:
+        """What the firmware's non-volatile memory holds now."""
+        if not (stored := self._card_record("non-volatile memory").nvm):
+            raise BadInputError("the firmware's project declares no memory, as in `nvm: 256`")
+        return stored
+
+    def _card_record(self, wanted: str) -> "CardRecord":
+        if (record := self._runner.firmware().record) is None:
+            raise BadInputError(f"no {wanted} can be read, as this run has no firmware in C files")
+        return record
+
     def advance(self, duration: float | str | None = None, *, until: str | None = None) -> bool:
         """Step for this long, or to the stop time, but only until the condition `until` holds.
 
@@ -68,8 +97,19 @@ class Simulation:
         return condition is None or condition.holds(arrival.value)
 
     def get(self, name: str) -> bool | int | float:
-        """The present value of any `component.variable`, in its own unit."""
+        """The present value of any `component.variable`, in its own unit.
+
+        The value of an enumeration is a number that also equals its name.
+        """
         return self._runner.get(name)
+
+    def history(self, name: str) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """The times and the values of a recorded signal, from the start until now.
+
+        They are as far apart as the scenario's `record` says. Any other signal is an error.
+        """
+        times, values = self._runner.history(name).T
+        return times, values
 
     def set(
         self,

@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from ..checks.check import Check, check_values
+from ..checks.firmware_use import is_about_a_watchdog
 from ..checks.metrics import check_metric
 from ..checks.vacuity import unseen
 from ..files.formatting import formatted
@@ -84,7 +85,7 @@ def _check_at(runner: Runner, expected: Expectation, arrival: Arrival, note: str
 
 
 def _keep(runner: Runner, check: Check) -> None:
-    if not check.passed or len(runner.checks) < _MOST_PASSED_CHECKS:
+    if not check.passed or is_about_a_watchdog(check) or len(runner.checks) < _MOST_PASSED_CHECKS:
         runner.checks.append(check)
     if not check.passed:
         raise CheckFailedError(asdict(check))

@@ -12,7 +12,7 @@ from typing import Any
 
 import pytest
 
-from contactor_hil.fmus.errors import BadInputError, Place
+from contactor_hil.fmus.errors import BadInputError, Place, unknown
 
 from ..checks.check import Check
 from ..checks.findings import Findings
@@ -37,7 +37,8 @@ from .session_summary import REQUIREMENTS
 
 _BUILT: "pytest.StashKey[BuiltFmus]" = pytest.StashKey()
 _RECORD_EVERY = "1 ms"
-_MARKER_KEYS = ("scenario", "set", "use")
+_RECORD_KEYS = ("signals", "every")
+_MARKER_KEYS = ("scenario", "set", "use", "record")
 
 
 class TestRun:
@@ -123,14 +124,18 @@ def run_for(item: pytest.Item) -> Iterator[TestRun]:
 def _scenario_for(item: pytest.Item) -> Scenario:
     config = item.config
     scenario, use, settings = None, _pairs(config, "use"), _pairs(config, "set")
+    record: dict[str, Any] = {}
     for marker in reversed(list(item.iter_markers("contactor"))):
         given = {**dict(zip(_MARKER_KEYS, marker.args, strict=False)), **marker.kwargs}
-        are_mappings = all(isinstance(given.get(key, {}), dict) for key in ("set", "use"))
+        are_mappings = all(isinstance(given.get(key, {}), dict) for key in _MARKER_KEYS[1:])
         if given.keys() - set(_MARKER_KEYS) or not are_mappings:
-            raise BadInputError("the marker `contactor` takes a scenario, set={...} and use={...}")
+            raise BadInputError(
+                "the marker `contactor` takes a scenario, set={...}, use={...} and record={...}"
+            )
         scenario = _from(item.path.parent, given["scenario"]) if "scenario" in given else scenario
         use.update({n: _from(item.path.parent, v) for n, v in given.get("use", {}).items()})
         settings.update(given.get("set", {}))
+        record.update(given.get("record", {}))
     steps = config.getoption("chil_step") or [config.getini("chil_step") or None]
     with chdir(config.invocation_params.dir):
         options = Options.given(
@@ -143,8 +148,21 @@ def _scenario_for(item: pytest.Item) -> Scenario:
             require=_required_files(config),
         )
         found = options.read(scenario or _path_option(config, "system") or DEFAULT_SYSTEM)
-    found = found.with_options({"every": Text(_RECORD_EVERY, Place("record")), **found.options})
-    return replace(found, name=item.name, description=item.nodeid)
+    return replace(_recording(found, record), name=item.name, description=item.nodeid)
+
+
+def _recording(scenario: Scenario, record: dict[str, Any]) -> Scenario:
+    """Adds what the marker asks to record to the scenario's own signals, or else to all ports."""
+    place = Place("the marker's `record`")
+    for key in record.keys() - _RECORD_KEYS:
+        raise BadInputError(unknown("key", str(key), _RECORD_KEYS), place)
+    names = record.get("signals", ())
+    further = [Text(str(n), place) for n in (names if isinstance(names, list | tuple) else [names])]
+    own = [Text("*", place)] if scenario.recorded is None else scenario.recorded
+    options = {"every": Text(_RECORD_EVERY, Place("record")), **scenario.options}
+    if "every" in record:
+        options["every"] = Text(str(record["every"]), place)
+    return replace(scenario, recorded=[*own, *further], options=options)
 
 
 def _pairs(config: pytest.Config, name: str) -> dict[str, Any]:

@@ -38,7 +38,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
-        "markers", "contactor(scenario, set, use): how the fixture `contactor` starts"
+        "markers", "contactor(scenario, set, use, record): how the fixture `contactor` starts"
     )
     config.pluginmanager.register(SessionSummary(bool(config.getoption("chil_require"))))
 

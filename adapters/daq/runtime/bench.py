@@ -7,6 +7,9 @@ from typing import Any
 GROUPS = ANALOG_OUT, DIGITAL_OUT, ANALOG_IN, DIGITAL_IN = ("ao", "do", "ai", "di")
 # In the order of `DutyMethod` in daq_state.h.
 DUTY_METHODS = ("gated", "direction", "pulse")
+# In the order of `TapType` in virtual_taps.h.
+TAP_TYPES = ("real", "integer", "boolean")
+MOST_TAPS = 512
 SUPPLY = "card_powered"
 # The line that shows the PWM's level to the pulse method. It is no variable of the adapter.
 PWM_LEVEL = "_pwm_level"
@@ -76,6 +79,21 @@ class VirtualCard:
 
 
 @dataclass(frozen=True)
+class Tap:
+    """A variable of a virtual card that the adapter reaches directly, without a channel."""
+
+    name: str
+    reference: int
+    # Of TAP_TYPES.
+    type: str
+    is_input: bool
+    unit: str
+    description: str
+    # An enumeration's names, each with its number.
+    items: tuple[tuple[str, int], ...]
+
+
+@dataclass(frozen=True)
 class VirtualDevice:
     """How a virtual device behaves and fails. Times are in seconds."""
 
@@ -113,6 +131,7 @@ class Bench:
     is_paced: bool = True
     # For a self-test: outputs that are wired to inputs, with no card.
     loops: tuple[tuple[str, str], ...] = ()
+    taps: tuple[Tap, ...] = ()
 
     def group(self, name: str) -> list[Channel]:
         return [channel for channel in self.channels if channel.group == name]

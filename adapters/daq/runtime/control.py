@@ -55,6 +55,8 @@ class Reservation:
             if not self._attach(self.cycle):
                 raise BenchError("the adapter's library belongs to another version of chil")
             stack.callback(self._attach, None)
+            if bench.taps:
+                self._adapter.daq_attach_taps(self._setup.exchange_taps)
             self._stack = stack.pop_all()
 
     def step(self) -> None:

@@ -40,6 +40,8 @@ class Setup:
     duty_method: str
     # The C functions `now` and `wait_until` of a virtual device that keeps its own time.
     clock: tuple[Any, Any] | None = None
+    # The C function of a virtual device that exchanges the values of the bench's taps.
+    exchange_taps: Any = None
 
 
 class Driver(Protocol):

@@ -6,8 +6,10 @@ from contactor_hil.fmus import toolchain
 from contactor_hil.fmus.binaries import library_of
 from contactor_hil.fmus.description import Fmu
 from contactor_hil.fmus.errors import BadInputError
+from contactor_hil.models._core.inspection import variables_of
 
-from ..runtime.bench import VirtualCard
+from ..assembly import DaqAdapter
+from ..runtime.bench import MOST_TAPS, TAP_TYPES, Bench, Tap, VirtualCard
 
 _NEEDED = {"v_mon": "input", "i_mon": "input", "duty": "output", "release": "output"}
 
@@ -42,3 +44,27 @@ def card_of(fmu: Fmu) -> VirtualCard:
         if variable.causality in ("input", "output") or name == "plc_control"
     }
     return VirtualCard(str(library_of(fmu, kind)), str(fmu.folder / "resources"), fmu.token, ports)
+
+
+def taps_of(fmu: Fmu, bench: Bench) -> tuple[Tap, ...]:
+    """The inputs and outputs of a firmware's FMU that the bench has no channel for."""
+    ports = {n: v for n, v in fmu.variables.items() if v.causality in ("input", "output")}
+    for channel in bench.channels:
+        if (port := ports.get(channel.name)) and (port.causality == "input") != channel.is_output:
+            side = "from_card" if channel.is_output else "to_card"
+            raise BadInputError(
+                f"{channel.name} is an {port.causality} of the card, so its channel at "
+                f"{channel.place} belongs in `{side}`"
+            )
+    if "watchdog_resets" not in ports:
+        return ()
+    # The frequency reaches the plant as the PWM's edges, as on a real bench.
+    taken = {*variables_of(DaqAdapter), *(c.name for c in bench.channels), "pwm_frequency"}
+    taps = tuple(
+        Tap(n, v.reference, v.type, v.is_given, v.unit, v.description, tuple(v.items.items()))
+        for n, v in ports.items()
+        if n not in taken and v.type in TAP_TYPES
+    )
+    if len(taps) > MOST_TAPS:
+        raise BadInputError(f"a virtual card has at most {MOST_TAPS} inputs and outputs")
+    return taps

@@ -22,5 +22,6 @@ class _VirtualDriver(NiDriver):
 
     def set_up(self, bench: Bench, device: Abilities, step: float, stack: ExitStack) -> Setup:
         setup = super().set_up(bench, device, step, stack)
+        setup = replace(setup, exchange_taps=self._library.virtual_exchange_taps)
         clock = (self._library.virtual_now, self._library.virtual_wait_until)
         return setup if bench.is_paced else replace(setup, clock=clock)

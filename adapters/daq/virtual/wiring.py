@@ -10,6 +10,7 @@ from pathlib import Path
 from ..runtime.bench import (
     ANALOG_OUT,
     PWM_LEVEL,
+    TAP_TYPES,
     Bench,
     BenchError,
     Channel,
@@ -104,6 +105,8 @@ def _connect_card(library: ctypes.CDLL, bench: Bench, card: VirtualCard) -> None
             library.virtual_add_port(
                 channel.physical.encode(), reference, is_boolean, channel.is_output, gain, offset
             )
+    for tap in bench.taps:
+        library.virtual_add_tap(tap.reference, TAP_TYPES.index(tap.type), tap.is_input)
     if level := bench.channel(PWM_LEVEL):
         library.virtual_wire(bench.duty.terminal.encode(), level.physical.encode())
     if "plc_control" in card.ports:

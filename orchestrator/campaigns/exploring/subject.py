@@ -10,6 +10,7 @@ from typing import Self
 from contactor_hil.fmus.errors import BadInputError, Place, Problems
 
 from ...checks.findings import Findings
+from ...checks.firmware_use import is_about_a_watchdog
 from ...files.document import Text
 from ...files.quantities import MOST_TICKS
 from ...files.schema import read_file
@@ -40,7 +41,7 @@ _PLACE = Place("a generated case")
 
 @dataclass(frozen=True)
 class Failure:
-    """What went wrong in a run, and at what time. A crash or a hang has no requirement."""
+    """What went wrong in a run, and at what time. A fault of the firmware has no requirement."""
 
     requirement: str | None
     time: float
@@ -60,12 +61,15 @@ class Trial:
 
 
 def failure_in(findings: Findings) -> Failure | None:
-    """Return a run's crash or hang, or else the requirement that it broke first."""
+    """Return a run's crash, hang or watchdog expiry, or else the requirement it broke first."""
     if findings.reason:
         # With a real card it is our own adapter that has crashed.
         is_real = findings.bench and not findings.bench.is_virtual
         is_crash = not is_real and _CRASH.search(findings.reason)
         return Failure(None, findings.simulated_time, findings.reason) if is_crash else None
+    for check in findings.checks:
+        if is_about_a_watchdog(check) and not check.passed:
+            return Failure(None, check.time or findings.simulated_time, check.sentence())
     failed = (result for result in findings.requirements if result.verdict == "failed")
     first = min(failed, key=lambda result: result.time or 0, default=None)
     return Failure(first.id, first.time or 0, first.sentence()) if first else None

@@ -16,7 +16,8 @@
 
 #define CARD_FUNCTIONS(F)                                                                          \
     F(Instantiate) F(SetupExperiment) F(EnterInitializationMode) F(ExitInitializationMode)         \
-    F(SetReal) F(SetBoolean) F(GetReal) F(GetBoolean) F(DoStep) F(FreeInstance)
+    F(SetReal) F(SetInteger) F(SetBoolean) F(GetReal) F(GetInteger) F(GetBoolean) F(DoStep)        \
+    F(FreeInstance)
 
 /* volts = gain * value + offset */
 typedef struct {

@@ -6,6 +6,7 @@
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 #include "virtual_attributes.h"
+#include "virtual_taps.h"
 #include "virtual_transfers.h"
 
 #define CHECK_TYPE(name) _Static_assert(__builtin_types_compatible_p(__typeof__(DAQmx##name), Daq##name), #name);
@@ -25,6 +26,7 @@ EXPORT int virtual_plug_in(const Options *options, Outputs *outputs, const char 
 EXPORT void virtual_unplug(void) {
     if (device.is_locked) lock_device(false);
     card_unload();
+    tap_count = 0;
     memset(&device, 0, sizeof device);
 }
 
