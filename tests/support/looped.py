@@ -5,7 +5,7 @@ from pathlib import Path
 from contactor_hil.orchestrator.files.shipped import EXAMPLE_FIRMWARE
 
 FOLDER = Path(__file__).parent / "c"
-FILES = {
+LOOPED_FILES = {
     "firmware.yaml": """format: 1
 sources: [looped.c, control.c]
 main: main
@@ -25,6 +25,6 @@ watch: [state.mode, boots]
 
 def looped_project(folder, stalls="false"):
     """Writes the project. It starves its watchdog while the C expression `stalls` holds."""
-    for name, text in FILES.items():
+    for name, text in LOOPED_FILES.items():
         (folder / name).write_text(text.replace("STALLS false", f"STALLS ({stalls})"))
     return folder / "firmware.yaml"

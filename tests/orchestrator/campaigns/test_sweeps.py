@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from looped import LOOPED_FILES, looped_project
 from pytest import approx
 from scipy import stats
 
@@ -159,7 +160,7 @@ def test_a_cluster_needs_none_of_the_clients_files(write, tmp_path_factory):
             "[mechanics2,", "['worn_mechanics.py:WornMechanics',"
         ),
     )
-    use = {"controller": "firmware.c"}
+    use = {"controller": looped_project(Path())}
     sweep(file, use=use, out="local", **QUICK)
     with socket.create_server(("127.0.0.1", 0)) as probe:
         address = f"tcp://127.0.0.1:{probe.getsockname()[1]}"
@@ -193,7 +194,7 @@ def test_a_cluster_needs_none_of_the_clients_files(write, tmp_path_factory):
         cases = campaign.read_cases([file], Target(Options(use=use)), True)
         pool = pools.ClusterPool(cases, address)
         # The workers are on this machine, so the files are taken away from them.
-        for name in ("firmware.c", "worn_mechanics.py", "sag.csv", "scenario.yaml"):
+        for name in (*LOOPED_FILES, "worn_mechanics.py", "sag.csv", "scenario.yaml"):
             Path(name).rename(f"{name}.away")
         remote = sorted(
             pools.records_from(pool, cases, iter(range(1, 9)), 8), key=lambda r: r["number"]

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 import numpy as np
 import pyarrow.csv
 import pytest
+from looped import looped_project
 from places import SUPPORT
 from playwright.sync_api import expect
 from processes import wait_for
@@ -268,6 +269,20 @@ def test_stop_makes_a_bench_safe_even_beside_a_stuck_browser(bench):
         assert post(panel, "start")[0] == post(panel, "set", SWITCH_ON)[0] == 200
         wait_for(lambda: outputs_of(read_bench(file).bench)["card_powered"])
     assert not any(outputs_of(read_bench(file).bench).values())
+
+
+def test_declared_pins_can_be_set_and_watched_variables_seen(tmp_path):
+    def now():
+        return post(panel, "frame", {"controls": []})[1]["now"]
+
+    with Panel(use={"controller": looped_project(tmp_path)}, step=LONG_STEP) as panel:
+        about = post(panel, "about")[1]
+        assert "controller.aux_closed" in [control["name"] for control in about["controls"]]
+        assert about["plots"]["controller.state.mode"] == ["controller.state.mode"]
+        post(panel, "set", SWITCH_ON)
+        post(panel, "set", {"name": "controller.temperature_mon", "value": "2 V"})
+        wait_for(lambda: now().get("controller.fault_led"))
+        assert now()["controller.state.mode"] == -1
 
 
 def test_a_crash_is_shown(firmware):

@@ -18,7 +18,10 @@
 #include "fmi2FunctionTypes.h"
 
 #define MOST 32
-#define FUNCTION(name) ((fmi2##name##TYPE *)dlsym(libraries[k / 2], "fmi2" #name))
+#ifndef EACH
+#define EACH 2 /* firmware allows only one instance */
+#endif
+#define FUNCTION(name) ((fmi2##name##TYPE *)dlsym(libraries[k / EACH], "fmi2" #name))
 #define CHECK(name, ...)                                                                           \
     if (FUNCTION(name)(__VA_ARGS__) != fmi2OK) return fprintf(stderr, #name " failed\n"), 1
 
@@ -33,10 +36,10 @@ static void logger(void *environment, const char *name, fmi2Status status, const
 
 static int run(int count, char **arguments) {
     const fmi2CallbackFunctions callbacks = {logger, calloc, free, NULL, NULL};
-    void *libraries[MOST], *instances[2 * MOST];
-    for (int k = 0; k < 2 * count; k++) {
-        char **about = arguments + 6 * (k / 2);
-        if (k % 2 == 0 && !(libraries[k / 2] = dlopen(about[0], RTLD_NOW)))
+    void *libraries[MOST], *instances[EACH * MOST];
+    for (int k = 0; k < EACH * count; k++) {
+        char **about = arguments + 6 * (k / EACH);
+        if (k % EACH == 0 && !(libraries[k / EACH] = dlopen(about[0], RTLD_NOW)))
             return fprintf(stderr, "%s\n", dlerror()), 1;
         instances[k] = FUNCTION(Instantiate)("a", fmi2CoSimulation, about[2], about[1], &callbacks, 0, 0);
         if (!instances[k]) return 1;
@@ -48,9 +51,9 @@ static int run(int count, char **arguments) {
         CHECK(ExitInitializationMode, instances[k]);
     }
     for (int step = 0; step < 200; step++)
-        for (int k = 0; k < 2 * count; k++) CHECK(DoStep, instances[k], step * 5e-5, 5e-5, 1);
-    for (int k = 0; k < 2 * count; k++) {
-        unsigned output = (unsigned)atoi(arguments[6 * (k / 2) + 5]);
+        for (int k = 0; k < EACH * count; k++) CHECK(DoStep, instances[k], step * 5e-5, 5e-5, 1);
+    for (int k = 0; k < EACH * count; k++) {
+        unsigned output = (unsigned)atoi(arguments[6 * (k / EACH) + 5]);
         double value;
         fmi2FMUstate state = NULL;
         if (FUNCTION(GetFMUstate)(instances[k], &state) == fmi2OK) {
@@ -62,7 +65,7 @@ static int run(int count, char **arguments) {
         printf("%.17g\n", value);
         CHECK(Terminate, instances[k]);
         FUNCTION(FreeInstance)(instances[k]);
-        if (k % 2) dlclose(libraries[k / 2]);
+        if (k % EACH == EACH - 1) dlclose(libraries[k / EACH]);
     }
     return 0;
 }
