@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from contactor_hil.fmus import toolchain
-from contactor_hil.fmus.platforms import Platform
+from contactor_hil.fmus.platforms import HOST, Platform
 
 # GCC takes a loop without statements for no block at all, so `for (;;);` would never end a step.
 _EMPTY_LOOP = re.compile(
@@ -36,6 +36,8 @@ def preemption_flags(target: Platform | None, checks_addresses: bool) -> list[st
             *common,
             "-fno-finite-loops",
             "-fsanitize-coverage=trace-pc,no-prune,trace-loads,trace-stores",
+            # On Windows each object would ask the linker for the sanitizers' library.
+            *["-fno-rtlib-defaultlib"] * ((target or HOST).suffix == ".dll"),
         ]
     accesses = ["-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0", "-Wno-tsan"]
     # An endless loop would otherwise keep a watched variable in a register for ever.

@@ -73,7 +73,7 @@ def test_exploring_finds_an_expiry(use, stalling):
 
 @pytest.mark.thorough
 def test_every_file_of_the_project_counts_in_a_campaign_s_fingerprint(write):
-    target = Target(Options(use={"controller": str(looped_project(Path()))}))
+    options = Options.given(use={"controller": looped_project(Path())})
     file, found = write("suite.yaml", SUITE), []
     for name, text in (
         ("start.bin", "\x28"),
@@ -83,7 +83,7 @@ def test_every_file_of_the_project_counts_in_a_campaign_s_fingerprint(write):
         ("looped.c", Path("looped.c").read_text().replace("5000", "6000")),
     ):
         Path(name).write_text(text)
-        found.append(fingerprint(read_cases([file], target, False)))
+        found.append(fingerprint(read_cases([file], Target(options), False)))
     assert found[0] == found[1] and len(set(found)) == 4
 
 
@@ -157,5 +157,6 @@ def test_under_wine_it_does_what_it_does_on_linux(cross_compiler, tool, stalling
         assert done.returncode == 0, done.stderr
         lines = [line.split() for line in done.stdout.splitlines()]
         boots = [(float(line[0]), int(line[2])) for line in lines if "boot" in line]
-        assert boots == [(approx(1e-4, abs=2e-5), 41), (approx(5.2e-3, abs=4e-5), 42)] * 2
+        # A write of 100 us, the watchdog's 5 ms, the rest of that step of 50 us, and a write again.
+        assert boots == [(approx(1e-4, abs=5e-6), 41), (approx(5.25e-3, abs=5e-6), 42)] * 2
         assert [line for line in lines if "boot" not in line] == [["20000"]] * 2

@@ -160,7 +160,7 @@ def test_a_cluster_needs_none_of_the_clients_files(write, tmp_path_factory):
             "[mechanics2,", "['worn_mechanics.py:WornMechanics',"
         ),
     )
-    use = {"controller": looped_project(Path())}
+    use = {"controller": str(looped_project(Path()))}
     sweep(file, use=use, out="local", **QUICK)
     with socket.create_server(("127.0.0.1", 0)) as probe:
         address = f"tcp://127.0.0.1:{probe.getsockname()[1]}"
