@@ -6,11 +6,12 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from contactor_hil.fmus import cache, toolchain
 from contactor_hil.fmus.compiler_options import file_digest, hidden_inputs
@@ -18,6 +19,7 @@ from contactor_hil.fmus.errors import BadInputError
 from contactor_hil.fmus.platforms import HOST, Platform
 
 from .flags import Flags
+from .marking import Marker, system_headers
 from .preemption import is_clang, preemption_flags, with_empty_loops_marked
 
 C_FOLDER = Path(__file__).parent / "c"
@@ -32,10 +34,18 @@ _NO_TIME_STAMPS = (
 )
 _READS_FILES = re.compile(rb"\.(?:incbin|include)\b", re.IGNORECASE)
 _MOST_OUTPUT = 4000
+_OBJECT, _ASSEMBLY, _READERS = "firmware.o", "firmware.s", "readers"
 
 
 class CompileError(BadInputError):
     """One of the firmware's sources does not compile."""
+
+
+class _Compiled(NamedTuple):
+    """An object or assembly in the cache, and the preprocessed text that it was made from."""
+
+    file: Path
+    content: bytes
 
 
 @dataclass(frozen=True)
@@ -51,28 +61,61 @@ class Build:
         hidden = hidden_inputs(self.flags.compiling, self.folder)
         return cache.digest(toolchain.fingerprint(self.target), *self.flags.defaults, *hidden)
 
-    def objects(self, sources: Mapping[str, str], can_be_interrupted: bool) -> list[str]:
+    def objects(
+        self, sources: Mapping[str, str], can_be_interrupted: bool, marker: Marker | None
+    ) -> list[str]:
         """Compiles each source, together with the text that is to follow it."""
         further = (
             preemption_flags(self.target, self.flags.checks_addresses) if can_be_interrupted else []
         )
         marks_loops = can_be_interrupted and not is_clang(self.target)
+        output = _ASSEMBLY if marks_loops or marker else _OBJECT
 
-        def compiled(source: str) -> str:
-            return self._object(source, [*further, *_input(source, sources[source])], marks_loops)
+        def compiled(source: str) -> _Compiled:
+            return self._compiled(source, [*further, *_input(source, sources[source])], output)
+
+        def edited(done: _Compiled) -> str:
+            assembly = done.file.read_text("latin-1")
+            assembly = with_empty_loops_marked(assembly) if marks_loops else assembly
+            return marker.marked(assembly, self._tells_users(done.content)) if marker else assembly
 
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            return list(pool.map(compiled, sources))
+            results = list(pool.map(compiled, sources))
+            if output == _OBJECT:
+                return [str(done.file) for done in results]
+            return list(pool.map(self._assembled, results, [edited(done) for done in results]))
+
+    def _tells_users(self, preprocessed: bytes) -> Callable[[str], bool]:
+        """Gives the test for whether a file that went into this text is the user's own."""
+        foreign = system_headers(self.folder, preprocessed)
+        ours = (C_FOLDER.resolve(), cache.root().resolve() / _READERS)
+        return lambda file: (
+            file not in foreign
+            and Path(file).is_file()
+            and not any(map(Path(file).is_relative_to, ours))
+        )
+
+    def _assembled(self, origin: _Compiled, assembly: str) -> str:
+        arguments = [*self.flags.compiling, "-w", "-g0", "-c", "-x", "assembler"]
+
+        def fill(folder: Path) -> None:
+            (source := folder / _ASSEMBLY).write_text(assembly, "latin-1")
+            self._compile([*arguments, str(source), "-o", str(folder / _OBJECT)])
+            source.unlink()
+
+        # The key of the origin covers the files that the assembler itself reads.
+        key = cache.digest(origin.file.parent.name, assembly)
+        return str(cache.entry("objects", key, fill) / _OBJECT)
 
     def objects_to_inspect(self, sources: Sequence[str]) -> list[str]:
         """Compiles each source so that all of its functions and variables are described."""
         further = ["-O0", "-g", "-w", "-fno-sanitize=all", "-fno-common"]
+
+        def compiled(source: str) -> str:
+            return str(self._compiled(source, [*further, *_input(source, "")], is_quiet=True).file)
+
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            return list(
-                pool.map(
-                    lambda s: self._object(s, [*further, *_input(s, "")], is_quiet=True), sources
-                )
-            )
+            return list(pool.map(compiled, sources))
 
     def glue_object(self, text: str) -> str:
         """Compiles our own code that goes beside the card's, without the project's options."""
@@ -89,47 +132,24 @@ class Build:
         )
         return str(cache.entry("objects", key, fill) / "glue.o")
 
-    def _object(
-        self, source: str, own: list[str], marks_loops: bool = False, is_quiet: bool = False
-    ) -> str:
+    def _compiled(
+        self, source: str, own: list[str], output: str = _OBJECT, is_quiet: bool = False
+    ) -> _Compiled:
         arguments = [*self.flags.compiling, *_NEEDED_FLAGS, *own]
         content = self._content(arguments)
 
         def fill(folder: Path) -> None:
-            logger, target = logging.getLogger(__name__), folder / "firmware.o"
+            logger, step = logging.getLogger(__name__), "-c" if output == _OBJECT else "-S"
             if not is_quiet:
                 logger.info("Compiling %s", source)
-            if marks_loops:
-                assembly = target.with_suffix(".s")
-                warnings = self._compile([*arguments, "-S", "-o", str(assembly)])[1]
-                assembly.write_text(
-                    with_empty_loops_marked(assembly.read_text("latin-1")), "latin-1"
-                )
-                self._compile(
-                    [
-                        *self.flags.compiling,
-                        "-w",
-                        "-g0",
-                        "-c",
-                        "-x",
-                        "assembler",
-                        str(assembly),
-                        "-o",
-                        str(target),
-                    ]
-                )
-            else:
-                warnings = self._compile([*arguments, "-c", "-o", str(target)])[1]
-            if warnings:
+            if warnings := self._compile([*arguments, step, "-o", str(folder / output)])[1]:
                 logger.warning("%s", warnings)
             # Otherwise the new code would be kept for good under the key of the old.
             if self._content(arguments) != content:
                 raise BadInputError(f"{source} changed while it was being compiled; try again")
 
-        return str(
-            cache.entry("objects", cache.digest(self._tools, *arguments, content), fill)
-            / "firmware.o"
-        )
+        key = cache.digest(self._tools, *arguments, content, output)
+        return _Compiled(cache.entry("objects", key, fill) / output, content)
 
     def _content(self, arguments: list[str]) -> bytes:
         """Returns the preprocessed text, or the object if the assembler reads files of its own."""
@@ -176,7 +196,7 @@ def _input(source: str, following: str) -> list[str]:
     file = f"./{source}" if source[0] == "-" else source
     if not following:
         return ["-x", "c", file]
-    folder = cache.entry_of("readers", {"chil_watch.c": following.encode()})
+    folder = cache.entry_of(_READERS, {"chil_watch.c": following.encode()})
     return ["-include", file, "-x", "c", str(folder / "chil_watch.c")]
 
 

@@ -23,11 +23,13 @@ class CrashTracer:
 
     firmware: Path
     handler: Path
+    # The firmware's checks for undefined behaviour end in an illegal instruction.
+    traps: bool
 
     def install(self, address: int) -> None:
         handler = ctypes.CDLL(str(self.handler), ctypes.RTLD_GLOBAL)
         firmware = ctypes.CDLL(str(self.firmware))
-        handler.trace_crashes(firmware.fmi2DoStep, ctypes.c_void_p(address))
+        handler.trace_crashes(firmware.fmi2DoStep, ctypes.c_void_p(address), self.traps)
         firmware.chil_attach_places(ctypes.c_void_p(address))
         handler.trace_findings(ctypes.c_void_p(firmware._handle))  # noqa: SLF001 (documented)
 
@@ -57,10 +59,10 @@ def _can_trace() -> bool:
     return bool(shutil.which("addr2line")) and platform.libc_ver()[0] == "glibc"
 
 
-def tracer_for(firmware: Path) -> CrashTracer | None:
+def tracer_for(firmware: Path, traps: bool) -> CrashTracer | None:
     """None on a machine that lacks glibc or addr2line."""
     if not _can_trace():
         return None
     source = Path(__file__).parent / "c" / "crash_trace.c"
     handler = toolchain.shared_library({source.name: source.read_text("utf-8")}, source.name)
-    return CrashTracer(firmware, handler)
+    return CrashTracer(firmware, handler, traps)

@@ -7,6 +7,9 @@ from pathlib import Path
 from contactor_hil.fmus import toolchain
 from contactor_hil.fmus.compiler_options import expanded
 
+from .marking import MARKING_FLAGS
+from .tools import Tools
+
 # addr2line 2.40 names the wrong file for some code with version 5 of the debug information.
 _DEFAULTS = ("-O2", "-g", "-gdwarf-4", "-fwrapv", "-fno-strict-aliasing", "-ffp-contract=off")
 # Embedded code relies on integers that wrap, but -fwrapv switches these checks off.
@@ -31,8 +34,8 @@ class Flags:
     slowdown: int
 
 
-def sorted_flags(flags: Iterable[str], folder: Path) -> Flags:
-    own = list(_joined(expanded(flags, folder)))
+def sorted_flags(flags: Iterable[str], folder: Path, tools: Tools) -> Flags:
+    own = [*tools.checks(), *_joined(expanded(flags, folder))]
     every = [*_joined(expanded(toolchain.users_flags(), folder)), *own]
     checks = {
         check
@@ -42,6 +45,10 @@ def sorted_flags(flags: Iterable[str], folder: Path) -> Flags:
     }
     wraps = not (checks & _OVERFLOW_CHECKS or "-ftrapv" in every)
     compiling = [flag for flag in own if not _names_a_library(flag) and not flag.startswith("-L")]
+    if tools.is_unoptimised:
+        # ziglang would take -O0 as a wish for its sanitizer.
+        compiling += ["-O0", "-g", *["-fno-sanitize=undefined"] * (not checks)]
+    compiling += MARKING_FLAGS * tools.coverage
     linking = [
         _in_full(flag, folder)
         for flag in own

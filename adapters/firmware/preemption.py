@@ -9,7 +9,7 @@ from contactor_hil.fmus.platforms import HOST, Platform
 
 # GCC takes a loop without statements for no block at all, so `for (;;);` would never end a step.
 _EMPTY_LOOP = re.compile(
-    r"^(\.L\d+):\n((?:\.L\w+:\n|\t\.\w.*\n|\s*#.*\n)*)\t(jmp|b)\t\1$", re.MULTILINE
+    r"^(\.L\d+):\n((?:\.L\w+:\n|\t\.\w.*\n|\tnop\n|\s*#.*\n)*)\t(jmp|b)\t\1$", re.MULTILINE
 )
 _CALLS = {"jmp": "call", "b": "bl"}
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from contactor_hil.fmus import toolchain
-from contactor_hil.fmus.errors import BadInputError, unknown
+from contactor_hil.fmus.errors import BadInputError, Place, unknown
 from contactor_hil.fmus.options import BuildOptions
 from contactor_hil.fmus.platforms import HOST, PLATFORMS, Platform
 from contactor_hil.fmus.sources import cached_fmu, folder_digest
@@ -16,8 +16,11 @@ from .card import Card
 from .compiling import C_FOLDER, Build, CompileError, link_failure
 from .flags import Flags, sorted_flags
 from .glue import glue_text, reader_text
+from .marking import Marker
+from .marks import marks_text, spot_files
 from .naming import WatchedVariable, find_names
 from .symbols import symbols_of
+from .tools import Tools
 
 
 @dataclass(frozen=True)
@@ -29,21 +32,22 @@ class Firmware:
     flags: tuple[str, ...] = ()
     starts: tuple[tuple[str, Scalar], ...] = ()
     board: Board = field(default_factory=Board)
+    tools: Tools = field(default_factory=Tools)
 
     @property
     def has_libraries(self) -> bool:
-        return self._sorted_flags().has_libraries
+        return self._sorted_flags(Tools()).has_libraries
 
-    def _sorted_flags(self) -> Flags:
-        return sorted_flags((*self.board.definitions(), *self.flags), self.folder)
+    def _sorted_flags(self, tools: Tools) -> Flags:
+        return sorted_flags((*self.board.definitions(), *self.flags), self.folder, tools)
 
     def unpacked(self, name: str, options: BuildOptions) -> Path:
-        flags = self._sorted_flags()
+        flags, marker = self._sorted_flags(self.tools), self._marker()
         try:
-            watched = self._watched(flags)
+            watched = self._watched(self._sorted_flags(Tools()))
             linked = {
                 platform: self._for_linker(
-                    Build(self.folder, flags, options.target(platform)), watched
+                    Build(self.folder, flags, options.target(platform)), watched, marker
                 )
                 for platform in options.platforms or (HOST,)
             }
@@ -52,7 +56,17 @@ class Firmware:
         card = Card(self.board, watched)
         options = card.with_members(replace(options, starts=(*self.starts, *options.starts)))
         identity = [name, folder_digest(Path(__file__).parent), repr((linked, self.board, watched))]
-        return cached_fmu(identity, options, lambda: _files(card, name, options, linked, flags))
+        spots = spot_files(marker.spots) if marker else {}
+        return cached_fmu(
+            [*identity, repr(spots)],
+            options,
+            lambda: _files(card, name, options, linked, flags) | spots,
+        )
+
+    def _marker(self) -> Marker | None:
+        if self.tools.coverage and PLATFORMS["x86_64-linux"] != HOST:
+            raise BadInputError(f"this needs x86_64-linux, not {HOST.name}", Place("--coverage"))
+        return Marker(self.folder) if self.tools.coverage else None
 
     def _watched(self, flags: Flags) -> list[WatchedVariable]:
         """Also checks the names of main and the handlers."""
@@ -64,11 +78,15 @@ class Firmware:
         symbols = dict(zip(self.sources, map(symbols_of, map(Path, objects)), strict=True))
         return find_names(self.board, symbols, flags.has_libraries)
 
-    def _for_linker(self, build: Build, watched: list[WatchedVariable]) -> list[str]:
+    def _for_linker(
+        self, build: Build, watched: list[WatchedVariable], marker: Marker | None
+    ) -> list[str]:
         """Returns the objects and options, which differ whenever the linked code would."""
         has_main = self.board.main is not None
-        objects = build.objects({s: reader_text(s, watched) for s in self.sources}, has_main)
-        words = [build.glue_object(glue_text(self.board, watched)), *objects, *build.flags.linking]
+        sources = {source: reader_text(source, watched) for source in self.sources}
+        objects = build.objects(sources, has_main, marker)
+        glue = glue_text(self.board, watched) + (marks_text(len(marker.spots)) if marker else "")
+        words = [build.glue_object(glue), *objects, *build.flags.linking]
         if build.flags.has_libraries:
             words.append(f"-DCHIL_LIBRARIES={build.linked_content(words, has_main)}")
         return words

@@ -5,6 +5,8 @@ from ctypes import c_char, c_int64, c_uint8
 from dataclasses import dataclass
 from pathlib import Path
 
+from .marks import Marks
+
 MOST_NVM_BYTES = 1 << 16
 LOG_BYTES = 1 << 22
 
@@ -21,6 +23,10 @@ class Record(ctypes.Structure):
         ("nvm", c_uint8 * MOST_NVM_BYTES),
         ("log", c_char * LOG_BYTES),
     )
+
+
+# The marks for coverage follow the record.
+MARKS_OFFSET = ctypes.sizeof(Record)
 
 
 @dataclass(frozen=True)
@@ -43,9 +49,11 @@ class CardRecord:
         return [(float(time), text) for time, space, text in parts if space]
 
 
-def attach_record(firmware: Path, address: int) -> None:
+def attach_record(firmware: Path, marks: Marks | None, address: int) -> None:
     """Called in the worker. It makes the card keep its record at this address."""
     ctypes.memset(address, 0, Record.nvm.offset)
+    if marks:
+        marks.attach(address + MARKS_OFFSET)
     ctypes.CDLL(str(firmware)).chil_attach_record(ctypes.c_void_p(address))
 
 

@@ -26,9 +26,24 @@ def run_suites(
     workers: int | None = None,
     cluster: str | None = None,
     report: bool = True,
+    sanitize: bool = False,
+    coverage: bool = False,
+    debug: bool = False,
 ) -> Campaign:
     """Run every case of these shipped suites or suite files, as `chil test` does."""
-    options = Options.given(set, use, step, None, realtime, bench, contactor, require)
+    options = Options.given(
+        set,
+        use,
+        step,
+        None,
+        realtime,
+        bench,
+        contactor,
+        require,
+        sanitize=sanitize,
+        coverage=coverage,
+        debug=debug,
+    )
     target = Target(options, None if system is None else fspath(system), rated)
     return _finished(suites, False, target, out, workers, cluster, report)
 
@@ -49,9 +64,24 @@ def sweep(
     workers: int | None = None,
     cluster: str | None = None,
     report: bool = True,
+    sanitize: bool = False,
+    coverage: bool = False,
+    debug: bool = False,
 ) -> Campaign:
     """Run every case of a shipped sweep or a sweep file, as `chil sweep` does."""
-    options = Options.given(set, use, step, None, realtime, bench, contactor, require)
+    options = Options.given(
+        set,
+        use,
+        step,
+        None,
+        realtime,
+        bench,
+        contactor,
+        require,
+        sanitize=sanitize,
+        coverage=coverage,
+        debug=debug,
+    )
     target = Target(options, None if system is None else fspath(system), rated)
     return _finished([file], True, target, out, workers, cluster, report)
 

@@ -26,12 +26,15 @@ def explore(
     contactor: File | None = None,
     workers: int | None = None,
     report: bool = True,
+    sanitize: bool = False,
 ) -> dict[str, Any]:
     """Search for a sequence of events that breaks a requirement, as `chil explore` does.
 
     It returns the content of summary.json. A find is written to counterexample.yaml in `out`.
     """
-    options = Options.given(set, use, step, None, False, bench, contactor, require)
+    options = Options.given(
+        set, use, step, None, False, bench, contactor, require, sanitize=sanitize
+    )
     target = Target(options, None if system is None else fspath(system), rated)
     exploration = Exploration(target, cases, seed, workers, report)
     summary = exploration.run(Path(out))

@@ -22,12 +22,27 @@ def run(
     bench: File | None = None,
     contactor: File | None = None,
     require: Files = (),
+    sanitize: bool = False,
+    coverage: bool = False,
+    debug: bool = False,
 ) -> Result:
     """Run a scenario file, a shipped scenario or a single FMU, as `chil run` does.
 
     Without `out` nothing is written, and the signals stay in memory. Bad input raises
     `BadInputError`; a run that fails on the way gives a result whose verdict is `invalid`.
     """
-    options = Options.given(set, use, step, stop, realtime, bench, contactor, require)
+    options = Options.given(
+        set,
+        use,
+        step,
+        stop,
+        realtime,
+        bench,
+        contactor,
+        require,
+        sanitize=sanitize,
+        coverage=coverage,
+        debug=debug,
+    )
     require_stop(experiment := prepare(options.read(scenario)))
     return run_through(experiment, Keeping.for_user(out, report)).as_result()

@@ -12,6 +12,8 @@ from contactor_hil.fmus.errors import BadInputError, Place, Problems, Unfinished
 from contactor_hil.fmus.writing import whole_file
 
 from ..controllers.turns import is_exclusive, turn_at
+from ..master.process import end_debugging
+from ..results.code_coverage import CODE_COVERAGE, CodeCoverage, remove_coverage
 from ..results.folders import REPORT, SUMMARY, claimed, write_summary
 from ..simulation.pool import worker_count
 from .axes import MOST_CASES
@@ -49,7 +51,7 @@ def command_line(files: Sequence[str], target: Target, is_sweep: bool) -> str:
 
 def _runs_alone(cases: Cases) -> bool:
     scenario = cases.groups[0].scenario
-    return scenario.is_realtime or is_exclusive(scenario.bench)
+    return scenario.is_realtime or scenario.tools.debug or is_exclusive(scenario.bench)
 
 
 def run_campaign(
@@ -64,7 +66,9 @@ def run_campaign(
     """Run all cases, and return the results and whether the user interrupted the campaign."""
     most_workers = worker_count(workers)
     if _runs_alone(cases) and (cluster or (workers or 1) > 1):
-        raise BadInputError("a bench or a real-time run takes one case at a time, on this machine")
+        is_debugged = cases.groups[0].scenario.tools.debug
+        what = "--debug" if is_debugged else "a bench or a real-time run"
+        raise BadInputError(f"{what} takes one case at a time, on this machine")
     journal: Journal | None = None
     try:
         with ExitStack() as stack:
@@ -81,6 +85,7 @@ def run_campaign(
                 logging.getLogger(__name__).info(
                     "Starting afresh: the unfinished campaign here had other inputs"
                 )
+            remove_coverage(folder / SUMMARY)
             # The summary goes first and comes last, so it never vouches for another campaign.
             for name in (SUMMARY, REPORT, JUNIT, TABLE, RECORDS):
                 (folder / name).unlink(missing_ok=True)
@@ -97,6 +102,8 @@ def run_campaign(
                 interrupted = True
             except PoolLostError as error:
                 logging.getLogger(__name__).error("error: %s", error)
+            finally:
+                end_debugging()
             if pool:
                 pool.close()
             timing = {
@@ -143,7 +150,13 @@ def _conclude(
     cases: Cases, journal: Journal, about: dict[str, Any], worst: Worst, report: bool
 ) -> Campaign:
     folder = journal.path.parent.absolute()
-    write_records(folder, journal.records())
+    if cases.groups[0].scenario.tools.coverage:
+        reached = (record.get(CODE_COVERAGE, {}) for record in journal.records())
+        coverage = CodeCoverage(cases.groups[0].built, reached)
+        coverage.write(folder)
+        about = {**about, CODE_COVERAGE: coverage.totals()}
+    records = ({k: v for k, v in r.items() if k != CODE_COVERAGE} for r in journal.records())
+    write_records(folder, records)
     campaign = Campaign({**summarise_campaign(cases, journal.records()), **about}, folder)
     write_table(campaign)
     write_junit(campaign)

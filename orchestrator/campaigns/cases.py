@@ -11,6 +11,7 @@ from contactor_hil.fmus.sources import Source
 from ..files.document import Text
 from ..scenario.components import BuiltFmus
 from ..scenario.experiment import Experiment, resolve
+from ..scenario.firmware_tools import refuse_idle_tools
 from ..scenario.observation import Expectation
 from ..scenario.scenario import RequirementEntry, Scenario
 from .axes import Axis, Search, Spread
@@ -85,6 +86,7 @@ class Group:
                 scenario = scenario.with_model(knob.target, source, choice.text.place)
             else:
                 values[knob.target] = choice.text
+        refuse_idle_tools(scenario)
         experiment = resolve(scenario.with_values(values), self.built)
         arguments: dict[str, object] = {}
         for name, variable in PROCEDURES[self.test].settings.items() if self.test else ():

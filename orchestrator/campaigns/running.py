@@ -1,7 +1,7 @@
 """Runs one case, and makes its record."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -15,7 +15,9 @@ from ..checks.firmware_use import is_about_a_watchdog
 from ..checks.requirements import RequirementResult
 from ..files.formatting import formatted
 from ..files.quantities import MOST_TICKS
+from ..master.debugger import ABANDONED
 from ..master.failures import InvalidRunError
+from ..results.code_coverage import CODE_COVERAGE
 from ..results.envelope import Envelope
 from ..scenario.experiment import require_stop
 from ..simulation.runner import Keeping, Runner
@@ -62,11 +64,21 @@ def run_case(
         },
     }
     shown = None
+    reached: dict[str, str] = {}
+
+    def run_with(values: Values, title: str, folder: Path | None) -> CaseRun:
+        done = _run(group, values, title, plots, folder)
+        for key, marks in done.findings.firmware.reached.items():
+            reached[key] = f"{int(reached.get(key, '0'), 16) | int(marks, 16):x}"
+        if done.findings.reason == ABANDONED and out is None:
+            raise KeyboardInterrupt
+        return done
+
     try:
         if group.search:
-            judged, shown = _search(group, varied, name, plots, out)
+            judged, shown = _search(group, varied, name, run_with, out)
         else:
-            shown = _run(group, varied, name, plots, out)
+            shown = run_with(varied, name, out)
             found = shown.findings
             judged = _judged(
                 found.checks, found.reason, found.metrics | shown.measures, found.requirements
@@ -74,6 +86,8 @@ def run_case(
     except BadInputError as error:
         judged = _judged([], str(error), {})
     judged["notes"] = shown.findings.notes if shown else []
+    if reached:
+        judged[CODE_COVERAGE] = reached
     return {**record, **judged, "seconds": round(time.perf_counter() - started, 4)}, shown
 
 
@@ -141,7 +155,11 @@ def _run(group: Group, varied: Values, name: str, plots: bool, out: Path | None)
 
 
 def _search(
-    group: Group, varied: Values, name: str, plots: bool, out: Path | None
+    group: Group,
+    varied: Values,
+    name: str,
+    run_with: Callable[[Values, str, Path | None], CaseRun],
+    out: Path | None,
 ) -> tuple[Record, CaseRun]:
     """Bisects between a value that passes and one that fails."""
     search = group.search
@@ -152,7 +170,7 @@ def _search(
     def probe(value: float, folder: Path | None = None) -> CaseRun:
         chosen = search.knob.at(value, search.place)
         title = f"{name} at {search.knob.name}={chosen.label}"
-        run = _run(group, [*varied, (search.knob, chosen)], title, plots, folder)
+        run = run_with([*varied, (search.knob, chosen)], title, folder)
         if any(is_about_a_watchdog(check) and not check.passed for check in run.findings.checks):
             expired.append((value, run))
         return run

@@ -22,6 +22,8 @@ class FirmwareUse:
     expiry_place: str
     # The final value of each component's count of expiries, by the signal's name.
     watchdog_resets: Mapping[str, int]
+    # With --coverage, the lines and branches that it reached, as `Marks.reached` gives them.
+    reached: Mapping[str, str]
 
     def unexpected_resets(
         self, earlier: Sequence[Check], of_whole_run: Sequence[Check]

@@ -8,6 +8,7 @@ from ..files.formatting import formatted
 from ..master.layout import Extremes
 from ..master.run import Observations
 from ..scenario.experiment import Experiment
+from ..scenario.firmware_tools import notes_on_tools
 from ..scenario.wiring import algebraic_loop
 
 _MOST_NAMED = 5
@@ -15,6 +16,7 @@ _MOST_NAMED = 5
 
 def notes_on(experiment: Experiment, observed: Observations, failure: str | None) -> Iterator[str]:
     yield from experiment.scenario.notes
+    yield from notes_on_tools(experiment.scenario)
     if inputs := experiment.scenario.inputs:
         yield from (f"{inputs.capture.file}: {note}" for note in inputs.capture.notes)
     yield from _on_metrics(experiment)

@@ -23,6 +23,8 @@ from .options import (
     BAD_INPUT,
     BENCH,
     CONTACTOR,
+    COVERAGE,
+    DEBUG,
     EXIT_STATUS,
     FREEZE,
     INTEGRATOR_HELP,
@@ -32,6 +34,7 @@ from .options import (
     PATH,
     REALTIME,
     REQUIRE,
+    SANITIZE,
     SET,
     STEP,
     STOP,
@@ -78,6 +81,9 @@ for _command in (bench, compare, explore, fit, panel, reduce, sweep, test):
 @REALTIME
 @BENCH
 @REQUIRE
+@SANITIZE
+@COVERAGE
+@DEBUG
 @click.option(
     "--also",
     multiple=True,

@@ -13,12 +13,15 @@ from contactor_hil.fmus.errors import BadInputError, Place
 from .options import (
     BENCH,
     CONTACTOR,
+    COVERAGE,
+    DEBUG,
     EXIT_STATUS,
     NO_REPORT,
     OUT,
     RATED,
     REALTIME,
     REQUIRE,
+    SANITIZE,
     SET,
     STEP,
     SYSTEM,
@@ -37,7 +40,7 @@ _OPTIONS = (
     *(OUT, USE, SET, CONTACTOR, BENCH, REALTIME, STEP, REQUIRE, SYSTEM, RATED, WORKERS),
     click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler to run the cases on."),
     click.option("--case", type=int, metavar="NUMBER", help="Replay one case, with its signals."),
-    NO_REPORT,
+    *(NO_REPORT, SANITIZE, COVERAGE, DEBUG),
 )
 
 
@@ -100,6 +103,7 @@ def _replay(cases: "Cases", number: int, name: str, out: Path | None, report: bo
     from ..campaigns.stored import RECORDS
     from ..controllers.turns import turn_at
     from ..files.formatting import formatted
+    from ..master.process import end_debugging
     from .printing import print_result, print_text
 
     if not 1 <= number <= cases.count:
@@ -113,6 +117,7 @@ def _replay(cases: "Cases", number: int, name: str, out: Path | None, report: bo
         turn_at(cases.groups[0].scenario.bench),
     ):
         record, outcome = run_case(cases, number, report, folder)
+        end_debugging()
         if outcome is None:
             raise BadInputError(record["reason"])
     print_result(outcome.findings, folder)
@@ -126,7 +131,7 @@ def _print_campaign(campaign: "Campaign", folder: Path) -> None:
     from ..campaigns.overview import counts_line
     from ..campaigns.stored import replay_command
     from ..files.formatting import formatted
-    from .printing import print_table, print_text, print_verdict, styled
+    from .printing import print_coverage, print_table, print_text, print_verdict, styled
 
     summary = campaign.summary
     rows: list[Sequence[object]] = []
@@ -173,4 +178,5 @@ def _print_campaign(campaign: "Campaign", folder: Path) -> None:
         print_text(f"Replay the first with: {replay_command(summary, failures[0])}")
     line = "; ".join(filter(None, (counts_line(summary["counts"]), summary["reason"])))
     mark = " (virtual bench)" if summary["bench"] and summary["bench"]["virtual"] else ""
+    print_coverage(summary, folder)
     print_verdict(campaign.verdict, line + mark, summary["notes"], folder)

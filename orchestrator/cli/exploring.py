@@ -14,6 +14,7 @@ from .options import (
     OUT,
     RATED,
     REQUIRE,
+    SANITIZE,
     SET,
     STEP,
     SYSTEM,
@@ -36,6 +37,7 @@ from .options import (
 @SYSTEM
 @STEP
 @BENCH
+@SANITIZE
 @WORKERS
 @NO_REPORT
 def explore(out: Path | None, cases: int | None, seed: int, no_report: bool, **given: Any) -> None:

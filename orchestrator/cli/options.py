@@ -36,6 +36,13 @@ NO_REPORT = click.option("--no-report", is_flag=True, help="Skip report.html.")
 REALTIME = click.option(
     "--realtime", is_flag=True, help="Keep in step with the clock. A real bench always does."
 )
+SANITIZE = click.option(
+    "--sanitize", is_flag=True, help="Undefined behaviour in the firmware makes the run invalid."
+)
+COVERAGE = click.option(
+    "--coverage", is_flag=True, help="Write the firmware's line and branch coverage."
+)
+DEBUG = click.option("--debug", is_flag=True, help="Run the firmware unoptimised under gdb.")
 INTEGRATOR_HELP = "euler, symplectic-euler, heun, rk4 or rosenbrock."
 FREEZE = click.option(
     "--freeze",
@@ -67,11 +74,14 @@ def results_folder(out: Path | None, name: str) -> Iterator[Path]:
 
 def options_from(given: dict[str, Any]) -> "Options":
     """Remove the options that shape a run from a command's arguments, and return them."""
+    from contactor_hil.adapters.firmware.tools import Tools
+
     from ..simulation.options import Options
 
     return Options(
         set=pairs("--set", given.pop("settings")),
         use=pairs("--use", given.pop("use")),
+        tools=Tools(**{name: given.pop(name) for name in vars(Tools()) if name in given}),
         **{
             n: given.pop(n)
             for n in ("step", "stop", "realtime", "bench", "contactor", "require")

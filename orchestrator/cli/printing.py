@@ -13,6 +13,7 @@ from rich.text import Text
 
 from ..checks.findings import Findings
 from ..files.formatting import formatted
+from ..results.code_coverage import CODE_COVERAGE, COVERAGE_HTML, coverage_line
 from ..results.display import (
     REQUIREMENT_HEADINGS,
     TIMING_HEADINGS,
@@ -22,6 +23,7 @@ from ..results.display import (
     timing_rows,
     verdict_line,
 )
+from ..results.summary import coverage_of
 
 _STYLES = {
     "passed": "green",
@@ -85,7 +87,13 @@ def print_result(findings: Findings, folder: Path) -> None:
             print_table(TIMING_HEADINGS, timing_rows(pacing), range(1, len(TIMING_HEADINGS)))
             print()
         _print_line(_text(pacing_line(pacing, findings.experiment)))
+    print_coverage(coverage_of(findings), folder)
     print_verdict(findings.verdict, verdict_line(findings), findings.notes, folder)
+
+
+def print_coverage(summary: dict[str, Any], folder: Path) -> None:
+    if (totals := summary.get(CODE_COVERAGE)) and totals["lines"]:
+        print_text(f"{coverage_line(totals)}: {folder / COVERAGE_HTML}")
 
 
 def print_text(text: str) -> None:

@@ -93,6 +93,8 @@ class Hooks:
     # Called in the worker with the address of 4.5 MiB that the supervisor can read, even after a
     # crash. A component can keep there what does not fit its outputs.
     annex: Callable[[int], None] | None = None
+    # The command that the worker runs under. No call then has a time limit.
+    debugger: tuple[str, ...] = ()
 
 
 def observer_library(sources: Callable[[], Mapping[str, str]], main: str) -> Path:

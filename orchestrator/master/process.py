@@ -20,6 +20,7 @@ from typing import Any
 from contactor_hil.fmus import toolchain
 from contactor_hil.fmus.errors import BadInputError
 
+from .debugger import interrupts_left_to_debugger
 from .layout import Shared
 
 _HERE = Path(__file__).parent
@@ -37,8 +38,9 @@ def loop_library() -> Path:
 class Worker:
     """A process that runs the loop, with its pipe for requests and its shared memory."""
 
-    def __init__(self, library: Path) -> None:
-        self._conditions = _conditions()
+    def __init__(self, library: Path, debugger: tuple[str, ...] = ()) -> None:
+        self._conditions, self.debugger = _conditions(), debugger
+        self._while_alive = ExitStack()
         with ExitStack() as cleanup:
             self._start(library, cleanup)
         # What the latest call returned.
@@ -62,13 +64,20 @@ class Worker:
             options = {"pass_fds": [descriptor], "start_new_session": True}
         self.shared = Shared.from_buffer(memory)
         command = [sys.executable, "-P", str(_HERE / "worker.py"), str(library), name, str(_SIZE)]
-        self._process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0, **options
-        )
+        (inlet, requests), (answers, outlet) = os.pipe(), os.pipe()
+        cleanup.callback(os.close, inlet)
+        cleanup.callback(os.close, outlet)
+        self._requests, self._answers = io.FileIO(requests, "w"), io.FileIO(answers)
+        if self.debugger:
+            # The debugger keeps the terminal, so the pipes go beside it.
+            command = [*self.debugger, *command, str(inlet), str(outlet)]
+            self._process = subprocess.Popen(command, pass_fds=[int(name), inlet, outlet])
+            self._while_alive.enter_context(interrupts_left_to_debugger())
+        else:
+            self._process = subprocess.Popen(command, stdin=inlet, stdout=outlet, **options)
 
     def _listen(self) -> None:
-        assert self._process.stdout is not None
-        replies = io.BufferedReader(self._process.stdout)  # type: ignore[type-var]
+        replies = io.BufferedReader(self._answers)
         with replies, suppress(EOFError, pickle.UnpicklingError):
             while True:
                 self.answer = pickle.load(replies)
@@ -76,12 +85,11 @@ class Worker:
         self._replies.put(False)
 
     def send(self, function: str, *arguments: object) -> None:
-        assert self._process.stdin is not None
         request = memoryview(pickle.dumps((function, arguments)))
         # If the worker is dead, `reply` says so.
         with suppress(OSError):
             while request:
-                request = request[self._process.stdin.write(request) :]
+                request = request[self._requests.write(request) :]
 
     def reply(self, timeout: float) -> bool | None:
         """True if the call returned, False if the worker died, None if it is still busy."""
@@ -92,8 +100,12 @@ class Worker:
 
     def stop(self) -> int:
         """Ends the process if it still runs, and gives its exit status."""
-        assert self._process.stdin is not None
-        self._process.stdin.close()
+        if self.debugger:
+            # It takes the worker with it, and puts the terminal back as it was.
+            self._process.terminate()
+            with self._while_alive, suppress(subprocess.TimeoutExpired):
+                self._process.wait(timeout=5.0)
+        self._requests.close()
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(timeout=1.0)
         self._process.kill()
@@ -112,8 +124,10 @@ class Worker:
     def has_ended(self) -> bool:
         return self._process.poll() is not None
 
-    def suits(self) -> bool:
-        return self._conditions == _conditions() and not self.has_ended()
+    def suits(self, debugger: tuple[str, ...]) -> bool:
+        is_alike = (self._conditions, self.debugger) == (_conditions(), debugger)
+        # A debugger that was closed between two runs must end the next, not start again.
+        return is_alike and (bool(debugger) or not self.has_ended())
 
 
 def _conditions() -> object:
@@ -131,14 +145,14 @@ def _anonymous_file() -> int:
 _idle: list[Worker] = []
 
 
-def take_worker() -> Worker:
+def take_worker(debugger: tuple[str, ...] = ()) -> Worker:
     with suppress(IndexError):
         worker = _idle.pop()
-        if worker.suits():
+        if worker.suits(debugger):
             return worker
         worker.stop()
     try:
-        return Worker(loop_library())
+        return Worker(loop_library(), debugger)
     except OSError as error:
         raise BadInputError(
             f"cannot start a worker process with {_SIZE >> 20} MiB of shared memory: "
@@ -152,6 +166,13 @@ def keep_worker(worker: Worker) -> None:
     with suppress(IndexError):
         while len(_idle) > min(threading.active_count(), os.cpu_count() or 1):
             _idle.pop(0).stop()
+
+
+def end_debugging() -> None:
+    """Closes a debugger that was kept, with its breakpoints, for a further run."""
+    for worker in [worker for worker in _idle if worker.debugger]:
+        _idle.remove(worker)
+        worker.stop()
 
 
 @atexit.register

@@ -1,6 +1,7 @@
 """One resumable run of an experiment, supervised from outside its worker."""
 
 import ctypes
+import math
 import signal
 import threading
 import time
@@ -16,6 +17,7 @@ from ..scenario.conditions.terms import Condition, Formula
 from ..scenario.experiment import Experiment
 from ..scenario.system import Signal
 from . import device, failures
+from .debugger import ABANDONED
 from .failures import InvalidRunError
 from .hooks import Hooks, Observer
 from .layout import LOADING, MOST_CHANGES, NONE, RING_SIZE, Extremes, Failure, Shared
@@ -86,7 +88,7 @@ class Run:
         self._device_report: dict[str, Any] | None = None
         self._granted: Granted | None = None
         self._changing, self._draining = threading.RLock(), threading.Lock()
-        self._worker = take_worker()
+        self._worker = take_worker(hooks.debugger)
         self._is_alive = True
         self._shared = self._worker.shared
         ctypes.memset(ctypes.addressof(self._shared), 0, Shared.log.offset)
@@ -310,7 +312,7 @@ class Run:
             # Each round takes time from the loop, so they are rare while the rings fill slowly.
             is_filling = self._drain() > self._backlog_values
             pause = 0.0 if is_filling else min(max(2 * pause, self._shortest_pause), _LONGEST_PAUSE)
-            if on_progress:
+            if on_progress and not self._hooks.debugger:
                 on_progress(self.tick)
             now = time.monotonic()
             # The call is left out, since a solver may go back and forth between two for ever.
@@ -326,13 +328,17 @@ class Run:
                 worker.stop()
                 self._abandon(failures.describe_hang(shared, experiment, self._hooks))
                 break
-        if returned is False:
+        if returned is False and self._hooks.debugger:
+            self._abandon(ABANDONED)
+        elif returned is False:
             self._lose(failures.manner_of_death(worker.stop()))
         self._drain()
 
     def _patience(self) -> float:
         """How long a call may make no progress. Starting a worker or a device gets longer."""
         experiment = self._experiment
+        if self._hooks.debugger:
+            return math.inf
         if not (self._has_started or self._shared.site.call):
             return max(experiment.timeout, device.ERRAND_SECONDS)
         return experiment.timeout + experiment.is_realtime * float(experiment.step)

@@ -113,8 +113,8 @@ def _listen(source: BinaryIO, requests: "queue.SimpleQueue[Any]", server: _Serve
         _leave()
 
 
-def serve(library_path: str, memory_name: str, size: int) -> None:
-    source, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+def serve(library_path: str, memory_name: str, size: int, inlet: int = 0, outlet: int = 1) -> None:
+    source, replies = os.fdopen(os.dup(inlet), "rb"), os.fdopen(os.dup(outlet), "wb")
     # What an FMU prints or reads must not touch the two pipes.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
@@ -135,4 +135,4 @@ def serve(library_path: str, memory_name: str, size: int) -> None:
 
 
 if __name__ == "__main__":
-    serve(sys.argv[1], sys.argv[2], int(sys.argv[3]))
+    serve(sys.argv[1], sys.argv[2], *map(int, sys.argv[3:]))

@@ -12,6 +12,7 @@ from ..checks.findings import Findings
 from ..master.failures import InvalidRunError
 from ..master.streams import Rows, Stream
 from ..scenario.experiment import Experiment
+from .code_coverage import CodeCoverage, remove_coverage
 from .envelope import Envelope
 from .folders import FIRMWARE_LOG, NVM, REPORT, SIGNALS, SUMMARY, claimed, write_summary
 from .outcome import Outcome
@@ -70,6 +71,7 @@ class Recording:
         ):
             raise BadInputError(f"the results would overwrite the input table {folder / SIGNALS}")
         try:
+            remove_coverage(folder / SUMMARY)
             # The summary goes first and comes last, so it never vouches for another run's files.
             for name in (SUMMARY, REPORT, SIGNALS, FIRMWARE_LOG, NVM):
                 (folder / name).unlink(missing_ok=True)
@@ -114,6 +116,8 @@ class Recording:
                 for name, content in ((FIRMWARE_LOG, record.log.encode()), (NVM, record.nvm)):
                     if content:
                         (folder / name).write_bytes(content)
+            if reached := findings.firmware.reached:
+                CodeCoverage(self._experiment.built, [reached]).write(folder)
             write_summary(folder, summary_of(findings, provenance))
             if envelope and (report_if_passed or findings.verdict != "passed"):
                 from .report import render_report

@@ -9,6 +9,7 @@ from ..master.timing import Distribution, Pacing
 from ..product.metrics import METRIC_UNITS
 from ..product.operations import Operation
 from ..scenario.experiment import Experiment
+from .code_coverage import CODE_COVERAGE, CodeCoverage
 
 FORMAT = 1
 Json = dict[str, Any]
@@ -39,7 +40,15 @@ def summary_of(findings: Findings, provenance: Json) -> Json:
         "realtime": findings.pacing and _realtime(findings.pacing, experiment),
         "bench": findings.bench and _bench(findings.bench),
         "run": provenance,
+        **coverage_of(findings),
     }
+
+
+def coverage_of(findings: Findings) -> Json:
+    """The summary's entry on the firmware's coverage, if that was measured."""
+    if not (reached := findings.firmware.reached):
+        return {}
+    return {CODE_COVERAGE: CodeCoverage(findings.experiment.built, [reached]).totals()}
 
 
 def operation_entry(operation: Operation, experiment: Experiment) -> Json:

@@ -18,6 +18,7 @@ from .conditions.scope import Scope
 from .contactor_values import with_contactor_values, with_field_tables
 from .controller_socket import resolve_bench, with_tapped_card
 from .events import Event, resolve_event
+from .firmware_tools import with_tools_applied
 from .keys import ALGORITHMS
 from .observation import (
     MOST_EXPECTATIONS,
@@ -137,7 +138,7 @@ def require_stop(experiment: Experiment) -> int:
 def resolve(scenario: Scenario, built: BuiltFmus | None = None) -> Experiment:
     """Check a scenario against its FMUs. Those that `built` lacks are built, and added to it."""
     built = BuiltFmus() if built is None else built
-    scenario = with_field_tables(scenario.with_parameters_filled(), built)
+    scenario = with_field_tables(with_tools_applied(scenario.with_parameters_filled()), built)
     scenario = with_tapped_card(scenario, built)
     fmus = load_fmus(scenario, built)
     scenario = with_pwm_frequency(with_contactor_values(scenario, fmus, built), fmus)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from contactor_hil.adapters.daq.runtime.bench import Bench
+from contactor_hil.adapters.firmware.tools import Tools
 from contactor_hil.fmus.errors import BadInputError, Place, shown
 from contactor_hil.fmus.sources import Source
 
@@ -161,6 +162,7 @@ class Scenario:
     requirements: Mapping[str, RequirementEntry] = field(default_factory=dict)
     contactor: ContactorFile | None = None
     is_realtime: bool = False
+    tools: Tools = field(default_factory=Tools)
     bench: Bench | None = None
     # What runs behind a virtual bench.
     card: ComponentEntry | None = None

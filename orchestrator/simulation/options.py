@@ -6,6 +6,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import Self
 
+from contactor_hil.adapters.firmware.tools import Tools
 from contactor_hil.fmus.errors import Place, located
 
 from ..files.document import Text
@@ -30,6 +31,7 @@ class Options:
     bench: str | None = None
     contactor: str | None = None
     require: Sequence[str] = ()
+    tools: Tools = field(default_factory=Tools)
 
     @classmethod
     def given(
@@ -42,6 +44,7 @@ class Options:
         bench: File | None = None,
         contactor: File | None = None,
         require: Files = (),
+        **tools: bool,
     ) -> Self:
         """Makes options from the arguments of a public function, which may be numbers and paths."""
         return cls(
@@ -55,6 +58,7 @@ class Options:
             require=[fspath(require)]
             if isinstance(require, str | PathLike)
             else [fspath(file) for file in require],
+            tools=Tools(**tools),
         )
 
     def read(self, file: File) -> Scenario:
@@ -69,7 +73,7 @@ class Options:
         scenario = scenario.with_values(values).with_options(times)
         for name in self.require:
             scenario = scenario.with_requirements(Text(name, Place(f"--require {name}")), Path())
-        scenario = replace(scenario, is_realtime=self.realtime)
+        scenario = replace(scenario, is_realtime=self.realtime, tools=self.tools)
         return scenario if self.bench is None else with_bench(scenario, self.bench)
 
     def words(self) -> list[str]:
@@ -80,4 +84,4 @@ class Options:
         for option in ("contactor", "step", "stop", "bench"):
             words += (f"--{option}", value) if (value := getattr(self, option)) else ()
         words += (word for name in self.require for word in ("--require", name))
-        return words + ["--realtime"] * self.realtime
+        return words + ["--realtime"] * self.realtime + self.tools.words()

@@ -3,16 +3,21 @@
 import functools
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from contactor_hil.adapters.daq.runtime.bench import Bench, BenchError
 
 from ..checks.firmware_use import WATCHDOG_RESETS, FirmwareUse
 from ..controllers.sources import is_firmware
+from ..master.debugger import debugger_command
 from ..master.failures import place_in_words
 from ..master.hooks import Device, Hooks, Observer, Wrapper
 from ..master.run import Run
 from ..scenario.experiment import Experiment
 from ..scenario.scenario import SOCKET
+
+if TYPE_CHECKING:
+    from contactor_hil.adapters.firmware.marks import Marks
 
 _CLOCK = ("lateness", "overrun", "driver_time", "wait_time")
 
@@ -32,18 +37,23 @@ def hooks_for(experiment: Experiment, observers: Sequence[Observer]) -> Hooks:
     from contactor_hil.adapters.firmware.crash_trace import tracer_for
     from contactor_hil.adapters.firmware.record import attach_record
 
-    annex = functools.partial(attach_record, firmware)
-    return Hooks(observers, device, tracer_for(firmware), wrappers, annex)
+    tools, marks = experiment.scenario.tools, _marks(experiment)
+    annex = functools.partial(attach_record, firmware, marks)
+    # The worker calls this function once it has loaded the firmware.
+    debugger = debugger_command("chil_attach_record") if tools.debug else ()
+    return Hooks(observers, device, tracer_for(firmware, tools.traps), wrappers, annex, debugger)
 
 
 def firmware_use(experiment: Experiment, run: Run, hooks: Hooks) -> FirmwareUse:
     """Collects what the firmware has left behind. The run must still be open."""
-    record, place = None, ""
+    record, place, reached = None, "", {}
     if (memory := run.annex()) is not None:
-        from contactor_hil.adapters.firmware.record import read_record
+        from contactor_hil.adapters.firmware.record import MARKS_OFFSET, read_record
 
         record = read_record(memory)
         place = place_in_words(hooks, [record.first_expiry_place])
+        if marks := _marks(experiment):
+            reached = marks.reached(memory[MARKS_OFFSET:])
     # Firmware that comes back as an FMU, or inside one, has no record, only this output.
     signals = experiment.system.signals.values()
     counters = (s for s in signals if s.name.endswith(f".{WATCHDOG_RESETS}"))
@@ -53,7 +63,18 @@ def firmware_use(experiment: Experiment, run: Run, hooks: Hooks) -> FirmwareUse:
     owner = SOCKET if _virtual_firmware(experiment) else own
     if record and record.watchdog_resets:
         resets[f"{owner}.{WATCHDOG_RESETS}"] = record.watchdog_resets
-    return FirmwareUse(owner, record, place, resets)
+    return FirmwareUse(owner, record, place, resets, reached)
+
+
+def _marks(experiment: Experiment) -> "Marks | None":
+    if not experiment.scenario.tools.coverage:
+        return None
+    from contactor_hil.adapters.firmware.marks import Marks, spots_in
+
+    folders = {c.library: c.fmu.folder for c in experiment.system.components if c.is_firmware}
+    if (library := _virtual_firmware(experiment)) and (card := experiment.scenario.card):
+        folders[library] = experiment.built[card.source].folder
+    return Marks(list(folders), list(filter(None, map(spots_in, folders.values()))))
 
 
 def _device(experiment: Experiment, bench: Bench) -> Device:

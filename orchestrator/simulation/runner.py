@@ -21,7 +21,7 @@ from ..files.document import Text
 from ..files.quantities import Value, setting, ticks
 from ..master.failures import InvalidRunError
 from ..master.paced_run import PacedRun
-from ..master.process import loop_library
+from ..master.process import end_debugging, loop_library
 from ..master.run import Arrival, Change, Run
 from ..master.streams import Rows, Stream
 from ..product.operations import Operation, list_operations
@@ -32,6 +32,7 @@ from ..scenario.components import BuiltFmus
 from ..scenario.conditions.meaning import resolve_condition
 from ..scenario.conditions.terms import Condition
 from ..scenario.experiment import Experiment, require_stop, resolve
+from ..scenario.firmware_tools import refuse_idle_tools
 from ..scenario.scenario import Scenario
 from ..scenario.system import Signal
 from .item import Item
@@ -97,6 +98,7 @@ class Runner:
         keeping: Keeping = _FINDINGS_ONLY,
         is_one_of_many: bool = False,
     ) -> None:
+        refuse_idle_tools(experiment.scenario)
         self.experiment, self._keeping = experiment, keeping
         self._provenance = provenance_of(experiment) if keeping.provenance else {}
         self._metrics = metrics_observer(experiment)
@@ -291,4 +293,6 @@ class Runner:
         if self.is_open:
             self.is_open = False
             self._run.close()
+            if not self._is_one_of_many:
+                end_debugging()
             self._recording.close()

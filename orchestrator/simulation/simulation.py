@@ -40,8 +40,23 @@ class Simulation:
         bench: File | None = None,
         contactor: File | None = None,
         require: Files = (),
+        sanitize: bool = False,
+        coverage: bool = False,
+        debug: bool = False,
     ) -> None:
-        options = Options.given(set, use, step, stop, realtime, bench, contactor, require)
+        options = Options.given(
+            set,
+            use,
+            step,
+            stop,
+            realtime,
+            bench,
+            contactor,
+            require,
+            sanitize=sanitize,
+            coverage=coverage,
+            debug=debug,
+        )
         self._runner = Runner(prepare(options.read(scenario)), Keeping.for_user(out, report))
 
     def __enter__(self) -> Self:

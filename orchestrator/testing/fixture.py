@@ -146,6 +146,7 @@ def _scenario_for(item: pytest.Item) -> Scenario:
             bench=_path_option(config, "bench"),
             contactor=_path_option(config, "contactor"),
             require=_required_files(config),
+            sanitize=config.getoption("chil_sanitize"),
         )
         found = options.read(scenario or _path_option(config, "system") or DEFAULT_SYSTEM)
     return replace(_recording(found, record), name=item.name, description=item.nodeid)

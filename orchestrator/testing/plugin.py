@@ -33,6 +33,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         group.addoption(f"--chil-{name}", action="append", metavar=metavar, help=text)
         parser.addini(f"chil_{name}", text, kind)
     group.addoption("--chil-realtime", action="store_true", help="Keep in step with the clock.")
+    group.addoption(
+        "--chil-sanitize", action="store_true", help="Check the firmware for undefined behaviour."
+    )
     group.addoption("--chil-keep", action="store_true", help="Keep passed tests' results too.")
 
 

@@ -17,6 +17,7 @@
 
 static uintptr_t base;
 static int64_t *offsets;
+static int checks_trap;
 static void (*ubsan_report)(const char **, const char **, const char **, unsigned *, unsigned *, char **);
 static const char *(*asan_report)(void);
 /* A stack of its own, since the fault may be that the usual one ran out. */
@@ -34,12 +35,13 @@ __attribute__((noinline)) static void note_frames(void) {
     }
 }
 
+static void note_finding(const char *words) { snprintf((char *)(offsets + MOST_OFFSETS), FINDING_SIZE, "%s", words); }
+
 static void note_signal(int number) {
+    if (checks_trap && (number == SIGILL || number == SIGTRAP)) note_finding("undefined behaviour, or a trap of its own");
     note_frames();
     raise(number);
 }
-
-static void note_finding(const char *words) { snprintf((char *)(offsets + MOST_OFFSETS), FINDING_SIZE, "%s", words); }
 
 /* UBSan calls these two, if this library is loaded first and globally. The option also stops it
    at a finding in a library that was compiled to go on. */
@@ -71,14 +73,14 @@ EXPORTED void trace_findings(void *library) {
 }
 
 /* `symbol` is any address in the library. */
-EXPORTED void trace_crashes(void *symbol, int64_t *to) {
+EXPORTED void trace_crashes(void *symbol, int64_t *to, int traps) {
     static const int numbers[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP};
     struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_ONSTACK | SA_RESETHAND};
     Dl_info about;
     void *first;
     if (!dladdr(symbol, &about)) return;
     base = (uintptr_t)about.dli_fbase;
-    offsets = to;
+    offsets = to, checks_trap = traps;
     /* The first call loads the unwinder, which a signal handler must not do. */
     backtrace(&first, 1);
     sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);

@@ -17,6 +17,7 @@ from ...results.folders import REPORT, SIGNALS, SUMMARY, claimed, write_summary,
 from ...results.provenance import provenance_of
 from ...results.summary import FORMAT, Json
 from ...scenario.experiment import resolve
+from ...scenario.firmware_tools import notes_on_tools
 from ...simulation.options import Options
 from ...simulation.pool import worker_count
 from ...simulation.runner import Keeping, run_through
@@ -86,7 +87,8 @@ class Exploration:
         except KeyboardInterrupt:
             self.was_interrupted = True
         requirements = search.coverage.entries()
-        notes = [*subject.notes, *(f"{gap}." for gap in gaps(requirements, "case", optional=True))]
+        notes = [*notes_on_tools(subject.scenario), *subject.notes]
+        notes += (f"{gap}." for gap in gaps(requirements, "case", optional=True))
         found, reason = None, "; ".join(gaps(requirements, "case")) or None
         if search.ending:
             sequence, trial = search.ending
@@ -196,7 +198,8 @@ class Exploration:
 
     @property
     def _replay_options(self) -> Options:
-        return Options(use=self.target.options.use, bench=self.target.options.bench)
+        options = self.target.options
+        return Options(use=options.use, bench=options.bench, tools=options.tools)
 
     def _replayed(self, subject: Subject, file: Path) -> Failure | None:
         """Run the written file as `chil run` would."""

@@ -19,6 +19,7 @@ from ...master.failures import InvalidRunError
 from ...results.summary import Json
 from ...scenario.components import BuiltFmus
 from ...scenario.experiment import Experiment, require_stop, resolve
+from ...scenario.firmware_tools import refuse_idle_tools
 from ...scenario.keys import SystemKeys
 from ...scenario.requirements import Requirement
 from ...scenario.scenario import DEFAULT_SYSTEM, EventEntry, Scenario
@@ -166,6 +167,7 @@ def read_subject(target: Target) -> Subject:
         read_file(file, SystemKeys)
     options = replace(target.options, require=target.options.require or [DEFAULT_REQUIREMENTS])
     base = prepare(replace(target, options=options).read(str(file)), target.built)
+    refuse_idle_tools(base.scenario)
     roles = [SUPPLY, LEVEL, _VOLTAGE, _FREQUENCY]
     roles += (role for role in (_PHASE, PLC, _MODE) if role in base.roles)
     names = {role: base.role(role).name for role in roles}

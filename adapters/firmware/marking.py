@@ -1,0 +1,169 @@
+"""Makes unoptimised x86-64 assembly set a mark for each line and each branch that it reaches.
+
+gcov counts only some branches, and works out the rest on the assumption that a function is left
+where it calls another or returns. A loss of power leaves one anywhere, and gcov then counts lines
+that never ran. A mark assumes nothing, and takes no simulated time.
+"""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from contactor_hil.fmus.errors import BadInputError
+
+MOST_MARKS = 400_000
+# A mark borrows the stack, and a table of jumps would hide the cases of a `switch`.
+MARKING_FLAGS = ("-mno-red-zone", "-fno-jump-tables")
+
+_STRING = r'"((?:[^"\\]|\\.)*)"'
+_FILE = re.compile(rf"\s*\.file\s+(\d+)\s+{_STRING}(?:\s+{_STRING})?")
+_LOCATION = re.compile(r"\s*\.loc\s+(\d+)\s+(\d+)")
+_LABEL = re.compile(r"([\w.$]+):")
+_INSTRUCTION = re.compile(r"\t(?!endbr)([a-z]\w*)\s*(\S*)")
+_INLINE_ASSEMBLY = re.compile(r"(^\s*#APP$.*?^\s*#NO_APP$)", re.MULTILINE | re.DOTALL)
+_SYSTEM_HEADER = re.compile(rf"^# 1 {_STRING} 1 3", re.MULTILINE)
+_FAILED_CHECK = ("__ubsan_handle", "__asan_report", "__stack_chk_fail")
+_TIME_PASSES = ("__sanitizer_cov", "__tsan")
+
+
+class Spot(NamedTuple):
+    """What a mark stands for: a line, or with a `branch` from 1 up, one way on from that line."""
+
+    file: str
+    line: int
+    branch: int = 0
+
+
+class _Statement(NamedTuple):
+    """A line of assembly. `operation` is an instruction's name, `.loc`, `:` or empty."""
+
+    text: str
+    operation: str = ""
+    operand: str = ""
+
+    @property
+    def is_conditional(self) -> bool:
+        return self.operation.startswith("j") and self.operation != "jmp"
+
+
+class Marker:
+    """Marks the sources of one firmware, and numbers their `spots`."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.spots: dict[Spot, int] = {}
+
+    def marked(self, assembly: str, is_users: Callable[[str], bool]) -> str:
+        """Adds marks to the code from the user's own files. The text is decoded as Latin-1."""
+        code = list(_statements(assembly))
+        labels = {s.operand: index for index, s in enumerate(code) if s.operation == ":"}
+        texts = [statement.text for statement in code]
+        files: dict[str, str | None] = {}
+        branches: Counter[Spot] = Counter()
+        spot, is_due, decided = None, False, 0
+        for index, statement in enumerate(code):
+            if found := _FILE.match(statement.text):
+                file = full_path(self._folder, *filter(None, found.groups()[1:]))
+                files[found[1]] = file if is_users(file) else None
+            elif found := _LOCATION.match(statement.text):
+                own, line = files.get(found[1]), int(found[2])
+                spot, is_due = Spot(own, line) if own and line else None, True
+            elif spot and statement.operation not in ("", ":"):
+                if statement.is_conditional and index >= decided:
+                    decided = _end_of_decision(code, index)
+                    for way in _ways_out(code, labels, index, decided):
+                        branches[spot] += 1
+                        mark = self._mark(spot._replace(branch=branches[spot]))
+                        for at, is_taken in way:
+                            texts[at] = _with_mark(texts[at], code[at], at, mark, is_taken)
+                if is_due:
+                    texts[index], is_due = self._mark(spot) + texts[index], False
+        return "\n".join(texts)
+
+    def _mark(self, spot: Spot) -> str:
+        """Instructions that set the spot's mark, and change no register and no flag."""
+        number = self.spots.setdefault(spot, len(self.spots))
+        if number >= MOST_MARKS:
+            raise BadInputError(f"--coverage takes at most {MOST_MARKS:,} lines and branches")
+        return (
+            f"\tpushq %rax\n\tmovq chil_marks(%rip), %rax\n\tmovb $1, {number}(%rax)\n\tpopq %rax\n"
+        )
+
+
+def full_path(folder: Path, *quoted: str) -> str:
+    """Joins names as a compiler writes them between quotes."""
+    names = (name.encode("latin-1").decode("unicode_escape").encode("latin-1") for name in quoted)
+    return str(folder.joinpath(*map(os.fsdecode, names)).resolve())
+
+
+def system_headers(folder: Path, preprocessed: bytes) -> set[str]:
+    names = set(_SYSTEM_HEADER.findall(preprocessed.decode("latin-1")))
+    return {full_path(folder, name) for name in names}
+
+
+def _statements(assembly: str) -> Iterator[_Statement]:
+    for index, part in enumerate(_INLINE_ASSEMBLY.split(assembly)):
+        if index % 2:
+            yield _Statement(part, "asm")
+            continue
+        for text in part.split("\n"):
+            if found := _INSTRUCTION.match(text):
+                yield _Statement(text, found[1], found[2])
+            elif found := _LABEL.match(text):
+                yield _Statement(text, ":", found[1])
+            else:
+                yield _Statement(text, ".loc" if _LOCATION.match(text) else "")
+
+
+def _end_of_decision(code: list[_Statement], start: int) -> int:
+    """Where the jumps end that make one decision. A `switch` or a float's `==` needs several."""
+    end, previous = start + 1, code[start]
+    for index in range(start + 1, len(code)):
+        statement = code[index]
+        is_joined = statement.operation == ":" and previous.operation != "jmp"
+        if is_joined or statement.operation.startswith((".loc", "call", "ret", "asm")):
+            break
+        if statement.is_conditional or (statement.operation == "jmp" and index == end):
+            end = index + 1
+        previous = statement if statement.operation else previous
+    return end
+
+
+def _ways_out(
+    code: list[_Statement], labels: dict[str, int], start: int, end: int
+) -> list[list[tuple[int, bool]]]:
+    """For each outcome of a decision, the jumps that lead to it, and whether by being taken."""
+    ways: dict[int, list[tuple[int, bool]]] = {}
+    for index in range(start, end):
+        target = labels.get(code[index].operand) if code[index].operation[:1] == "j" else None
+        if target is not None and not start < target < end:
+            ways.setdefault(target, []).append((index, True))
+    if code[end - 1].is_conditional:
+        ways.setdefault(end, []).append((end - 1, False))
+    own = [way for target, way in ways.items() if not _fails_a_check(code, labels, target)]
+    return own if len(own) > 1 else []
+
+
+def _fails_a_check(code: list[_Statement], labels: dict[str, int], index: int) -> bool:
+    """Whether the code from here on only reports a failed check that the compiler has added."""
+    followed = set()
+    while index < len(code) and index not in followed:
+        followed.add(index)
+        _, operation, operand = statement = code[index]
+        if operation.startswith("call") and not operand.startswith(_TIME_PASSES):
+            return operand.startswith(_FAILED_CHECK)
+        if statement.is_conditional or operation.startswith(("ret", "ud")):
+            return operation.startswith("ud")
+        index = labels.get(operand, len(code)) if operation == "jmp" else index + 1
+    return False
+
+
+def _with_mark(text: str, jump: _Statement, number: int, mark: str, is_taken: bool) -> str:
+    if not is_taken:
+        return f"{text}\n{mark}"
+    taken, passed = f".Lchil_taken{number}", f".Lchil_passed{number}"
+    detour = f"\t{jump.operation} {taken}\n\tjmp {passed}\n{taken}:\n{mark}\tjmp {jump.operand}\n"
+    return text.replace(jump.text, f"{detour}{passed}:", 1)

@@ -1,0 +1,111 @@
+"""Adds up the lines and branches of the firmware that runs have reached, and writes the reports."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from contactor_hil.fmus.errors import UnfinishedError
+from contactor_hil.fmus.writing import whole_file
+
+from ..scenario.components import BuiltFmus
+
+if TYPE_CHECKING:
+    from contactor_hil.adapters.firmware.marking import Spot
+
+# In a summary, and in a case's record until its campaign has ended.
+CODE_COVERAGE = "code_coverage"
+COVERAGE_XML, COVERAGE_HTML = "coverage.xml", "coverage.html"
+
+
+class CodeCoverage:
+    """Counts, for each line and branch, the runs that have reached it."""
+
+    def __init__(self, built: BuiltFmus, runs: Iterable[Mapping[str, str]]) -> None:
+        """Each run has what `Marks.reached` gives."""
+        from contactor_hil.adapters.firmware.marks import reached_spots, spots_in
+
+        firmware = (fmu.folder for source, fmu in built.items() if source.recipe)
+        lists = {listed.key: listed for listed in filter(None, map(spots_in, firmware))}
+        self._runs: Counter[Spot] = Counter()
+        # Most cases of a sweep reach the same code.
+        for reached, count in Counter(tuple(run.items()) for run in runs).items():
+            self._runs.update({spot: 0 for key, _ in reached for spot in lists[key].spots})
+            spots = {spot for key, marks in reached for spot in reached_spots(lists[key], marks)}
+            self._runs.update(dict.fromkeys(spots, count))
+
+    def totals(self) -> dict[str, int]:
+        lines = [bool(runs) for spot, runs in self._runs.items() if not spot.branch]
+        branches = [bool(runs) for spot, runs in self._runs.items() if spot.branch]
+        return {
+            "lines": len(lines),
+            "lines_covered": sum(lines),
+            "branches": len(branches),
+            "branches_covered": sum(branches),
+        }
+
+    def write(self, folder: Path) -> None:
+        """Has gcovr write both reports. They name files from the current folder, if it has all."""
+        if not self._runs:
+            return
+        files = [Path(spot.file) for spot in self._runs]
+        root = Path.cwd()
+        if not all(file.is_relative_to(root) for file in files):
+            root = Path(os.path.commonpath([file.parent for file in files]))
+        with tempfile.TemporaryDirectory() as scratch:
+            Path(scratch, "counts.xml").write_bytes(self._cobertura(root))
+            Path(scratch, "empty.cfg").touch()
+            command = [
+                *(sys.executable, "-P", "-m", "gcovr", "--config=empty.cfg", f"--root={root}"),
+                *("--cobertura-add-tracefile=counts.xml", f"--cobertura={COVERAGE_XML}"),
+                *(f"--html-details={COVERAGE_HTML}", "--html-single-page", "--html-self-contained"),
+                *("--html-title=Firmware coverage", "--source-encoding=utf-8"),
+            ]
+            done = subprocess.run(command, cwd=scratch, capture_output=True, check=False)
+            if done.returncode:
+                said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+                raise UnfinishedError(f"gcovr could not write the coverage: {said}")
+            for name in (COVERAGE_XML, COVERAGE_HTML):
+                with whole_file(folder / name) as stream:
+                    stream.write(Path(scratch, name).read_text("utf-8"))
+
+    def _cobertura(self, root: Path) -> bytes:
+        from xml.etree.ElementTree import Element, SubElement, tostring
+
+        files: dict[str, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+        for spot, runs in sorted(self._runs.items()):
+            files[spot.file][spot.line].append(runs)
+        top = Element("coverage")
+        SubElement(SubElement(top, "sources"), "source").text = str(root)
+        classes = SubElement(SubElement(SubElement(top, "packages"), "package"), "classes")
+        for file, lines in files.items():
+            name = Path(file).relative_to(root).as_posix()
+            listed = SubElement(SubElement(classes, "class", filename=name), "lines")
+            for number, (runs, *branches) in lines.items():
+                line = SubElement(listed, "line", number=str(number), hits=str(runs))
+                if branches:
+                    taken, count = sum(map(bool, branches)), len(branches)
+                    line.set("branch", "true")
+                    line.set("condition-coverage", f"{100 * taken // count}% ({taken}/{count})")
+        return tostring(top)
+
+
+def remove_coverage(summary: Path) -> None:
+    """Removes the reports that belong to this summary. Another tool's coverage.xml stays."""
+    with suppress(FileNotFoundError):
+        if f'\n  "{CODE_COVERAGE}": '.encode() in summary.read_bytes():
+            for name in (COVERAGE_XML, COVERAGE_HTML):
+                summary.with_name(name).unlink(missing_ok=True)
+
+
+def coverage_line(totals: Mapping[str, int]) -> str:
+    def share(what: str) -> str:
+        covered, count = totals[f"{what}_covered"], totals[what]
+        return f"{covered} of {count} {what}" + (f" ({100 * covered // count}%)" if count else "")
+
+    return f"Coverage: {share('lines')}, {share('branches')}"

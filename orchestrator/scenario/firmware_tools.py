@@ -1,0 +1,49 @@
+"""Has a scenario's C firmware built for the developer's tools that are switched on."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from contactor_hil.fmus.errors import BadInputError, Place
+
+from ..controllers.sources import is_firmware, with_tools
+from .scenario import ComponentEntry, Scenario
+
+
+def with_tools_applied(scenario: Scenario) -> Scenario:
+    """It comes last, so that it also reaches firmware that a case of a sweep has swapped in."""
+    tools = scenario.tools
+    if not tools.words():
+        return scenario
+    if tools.debug and scenario.is_realtime:
+        raise BadInputError(
+            "a debugger stops the run, so it cannot keep real time or drive a real bench",
+            Place("--debug"),
+        )
+
+    def equipped(entry: ComponentEntry) -> ComponentEntry:
+        return replace(entry, source=with_tools(entry.source, tools))
+
+    return replace(
+        scenario,
+        components={name: equipped(entry) for name, entry in scenario.components.items()},
+        card=scenario.card and equipped(scenario.card),
+    )
+
+
+def notes_on_tools(scenario: Scenario) -> Iterator[str]:
+    if scenario.tools.sanitize:
+        yield "The firmware was sanitized, so undefined behaviour makes a run invalid."
+    if scenario.tools.coverage:
+        yield "The firmware was built without optimisation, to measure its coverage."
+    if scenario.tools.debug:
+        yield "The firmware ran without optimisation under a debugger, which can change its values."
+
+
+def refuse_idle_tools(scenario: Scenario) -> None:
+    """A tool that had nothing to work on would seem to have found nothing wrong."""
+    parts = (*scenario.components.values(), scenario.card)
+    if (words := scenario.tools.words()) and not any(p and is_firmware(p.source) for p in parts):
+        raise BadInputError(
+            "the system has no C firmware. Give --use controller=FILE.c, or a project's FILE.yaml",
+            Place(" ".join(words)),
+        )
