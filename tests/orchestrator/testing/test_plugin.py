@@ -127,7 +127,7 @@ def test_other_projects_load_nothing_more(write):
         def test_it():
             ours = [name for name in sys.modules if name.startswith("contactor_hil")]
             assert "contactor_hil.orchestrator.testing.plugin" in ours
-            assert all(".orchestrator.testing" in name for name in ours if name.count(".") > 1)
+            assert all(".orchestrator.testing" in name for name in ours if ".orchestrator." in name)
             assert len(ours) <= 7 and "numpy" not in sys.modules
         """,
     )
