@@ -44,7 +44,7 @@ class CrashTracer:
         addresses = [hex(offset) for offset in stored[:_MOST_OFFSETS] if offset]
         if not addresses:
             return None
-        command = ["addr2line", "--functions", "--exe", str(self.firmware), *addresses]
+        command = ["addr2line", "--functions", "--inlines", "--exe", str(self.firmware), *addresses]
         try:
             lines = subprocess.run(command, capture_output=True, timeout=10, check=False).stdout
         except (OSError, subprocess.TimeoutExpired):

@@ -8,6 +8,7 @@ from contactor_hil.fmus import toolchain
 from contactor_hil.fmus.compiler_options import expanded
 
 from .marking import MARKING_FLAGS
+from .preemption import is_clang
 from .tools import Tools
 
 # addr2line 2.40 names the wrong file for some code with version 5 of the debug information.
@@ -30,7 +31,8 @@ class Flags:
     # Whether code is linked in that none of the sources holds.
     has_libraries: bool
     checks_addresses: bool
-    # About how many times more blocks the code has than without checks. Each then counts for less.
+    # About how many times more blocks the code has than it usually has. Each then counts for less.
+    # The checks for undefined behaviour add next to none.
     slowdown: int
 
 
@@ -48,6 +50,8 @@ def sorted_flags(flags: Iterable[str], folder: Path, tools: Tools) -> Flags:
     if tools.is_unoptimised:
         # ziglang would take -O0 as a wish for its sanitizer.
         compiling += ["-O0", "-g", *["-fno-sanitize=undefined"] * (not checks)]
+        # Clang's preprocessed text lacks the folder, so a cache would give another copy's paths.
+        compiling += [f"-fdebug-compilation-dir={folder.absolute()}"] * is_clang(None)
     compiling += MARKING_FLAGS * tools.coverage
     linking = [
         _in_full(flag, folder)
@@ -61,7 +65,7 @@ def sorted_flags(flags: Iterable[str], folder: Path, tools: Tools) -> Flags:
         linking=tuple(linking),
         has_libraries=any(_names_a_library(flag) and flag != "-lm" for flag in every),
         checks_addresses="address" in checks,
-        slowdown=2 if checks else 1,
+        slowdown=2 if tools.is_unoptimised or "address" in checks else 1,
     )
 
 

@@ -143,22 +143,36 @@ def _ways_out(
             ways.setdefault(target, []).append((index, True))
     if code[end - 1].is_conditional:
         ways.setdefault(end, []).append((end - 1, False))
-    own = [way for target, way in ways.items() if not _fails_a_check(code, labels, target)]
-    return own if len(own) > 1 else []
+    own = [way for target, way in ways.items() if not _is_part_of_a_check(code, labels, target)]
+    return own if len(own) > 1 and not _converts_to_float(code, start) else []
 
 
-def _fails_a_check(code: list[_Statement], labels: dict[str, int], index: int) -> bool:
-    """Whether the code from here on only reports a failed check that the compiler has added."""
-    followed = set()
-    while index < len(code) and index not in followed:
-        followed.add(index)
+def _is_part_of_a_check(code: list[_Statement], labels: dict[str, int], start: int) -> bool:
+    """Whether the code from here on can report a failed check before the source says any more."""
+    waiting, followed = [(start, False)], set()
+    while waiting:
+        index, has_moved_on = place = waiting.pop()
+        if index >= len(code) or place in followed:
+            continue
+        followed.add(place)
         _, operation, operand = statement = code[index]
-        if operation.startswith("call") and not operand.startswith(_TIME_PASSES):
-            return operand.startswith(_FAILED_CHECK)
-        if statement.is_conditional or operation.startswith(("ret", "ud")):
-            return operation.startswith("ud")
-        index = labels.get(operand, len(code)) if operation == "jmp" else index + 1
+        if operand.startswith(_FAILED_CHECK) or operation.startswith("ud"):
+            return True
+        is_call = operation.startswith("call") and not operand.startswith(_TIME_PASSES)
+        if is_call or operation.startswith("ret") or (statement.is_conditional and has_moved_on):
+            continue
+        has_moved_on = has_moved_on or operation == ".loc"
+        if operation.startswith("j"):
+            waiting.append((labels.get(operand, len(code)), has_moved_on))
+        if operation != "jmp":
+            waiting.append((index + 1, has_moved_on))
     return False
+
+
+def _converts_to_float(code: list[_Statement], start: int) -> bool:
+    """The processor converts only signed integers, so an unsigned one's top bit is tested first."""
+    operations = " ".join(statement.operation for statement in code[start : start + 3])
+    return operations.startswith("js pxor cvtsi2")
 
 
 def _with_mark(text: str, jump: _Statement, number: int, mark: str, is_taken: bool) -> str:

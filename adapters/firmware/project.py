@@ -53,6 +53,8 @@ class Firmware:
             }
         except CompileError as error:
             raise self._with_choices(error) from None
+        if marker and not marker.spots:
+            raise BadInputError("the compiler named no line of the sources", Place("--coverage"))
         card = Card(self.board, watched)
         options = card.with_members(replace(options, starts=(*self.starts, *options.starts)))
         identity = [name, folder_digest(Path(__file__).parent), repr((linked, self.board, watched))]

@@ -25,7 +25,11 @@ class Tools:
     @property
     def traps(self) -> bool:
         """Whether a failed check is an illegal instruction, for want of a library to report it."""
-        return self.sanitize and not _has_sanitizer_library(toolchain.fingerprint())
+        # Clang leaves its library to the program, which here is Python.
+        return self.sanitize and (
+            is_clang(None)
+            or not _compiles(toolchain.fingerprint(), "-shared", "-fsanitize=undefined")
+        )
 
     @property
     def is_unoptimised(self) -> bool:
@@ -36,18 +40,16 @@ class Tools:
         """The options for `sanitize`. A project's own come later, so it can switch a check off."""
         if not self.sanitize:
             return []
-        # Without it, GCC lets an index run past an array at the end of a structure.
-        strict = "" if is_clang(None) else ",bounds-strict"
+        bounds = "-fstrict-flex-arrays=1" if is_clang(None) else "-fsanitize=bounds-strict"
+        # Without it, an index may run past an array at the end of a structure.
+        strict = [bounds] * _compiles(toolchain.fingerprint(), "-c", bounds)
         trap = ["-fsanitize-undefined-trap-on-error"] * self.traps
-        return [f"-fsanitize=undefined,float-cast-overflow{strict}", *trap]
+        return ["-fsanitize=undefined,float-cast-overflow", *trap, *strict]
 
 
 @functools.cache
-def _has_sanitizer_library(_: str) -> bool:
-    # Clang leaves its library to the program, which here is Python.
-    if is_clang(None):
-        return False
+def _compiles(_: str, *options: str) -> bool:
     with tempfile.TemporaryDirectory(dir=cache.root()) as scratch:
         Path(scratch, "trial.c").write_text("int trial(int n) { return n + 1; }\n")
-        arguments = ["-w", "-shared", "-fPIC", "-fsanitize=undefined", "trial.c", "-o", "trial"]
+        arguments = ["-w", "-fPIC", *options, "trial.c", "-o", "trial"]
         return toolchain.run_compiler((), arguments, Path(scratch), None).returncode == 0

@@ -21,7 +21,7 @@ from contactor_hil import BadInputError, run
 COVERED = """\
 #include "chil_firmware.h"
 static volatile int flag, beats;
-static int which;
+static int which, table[4];
 static int never(int n) {                       // 0
     return n + 1;                               // 0
 }                                               // 0
@@ -42,7 +42,7 @@ int main(void) {                                // 2
     chil_nvm_write(0, &boots, 1);               // 2
     while (!flag) {}                            // 2 2/2
     for (;;)
-        if ((float)beats == -1.0f)              // 1 1/2
+        if ((float)(unsigned long)table[flag] == -1.5f * (float)beats) // 1 1/2
             flag = 0;                           // 0
 }
 """
@@ -178,6 +178,7 @@ def test_no_coverage_is_left_from_an_earlier_run(project, compiler):
     first = covered(True, coverage=True)["code_coverage"]
     assert covered(False, coverage=True, out="out")["code_coverage"] != first
     assert [reported("out")[line] for line in (5, 9, 17, 22)] == ["0", "0", "1", "1 1/2"]
+    assert {reported("out")[line][0] for line in (18, 19, 24, 25)} == {"0"}
     assert "code_coverage" not in covered(False, out="out")
     assert not list(Path("out").glob("coverage.*"))
 
@@ -232,7 +233,7 @@ def test_on_a_terminal_ctrl_c_goes_to_gdb_and_nothing_is_left(tool, ending):
     answer(b"\x03", rb"Quit.*\(gdb\)")
     answer(b"tbreak firmware_tick\ncontinue\n", rb"chil_probe.*\(gdb\)")
     answer(b"continue\n", rb"Continuing")
-    wait_for(lambda: os.tcgetpgrp(terminal) == worker)
+    wait_for(lambda: "running" in Path(f"/proc/{worker}/status").read_text())
     answer(b"\x03", rb"SIGINT.*\(gdb\)")
     if ending == "quit":
         answer(b"quit\ny\n", rb"the debugger was closed")
