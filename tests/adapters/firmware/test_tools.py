@@ -248,3 +248,17 @@ def test_on_a_terminal_ctrl_c_goes_to_gdb_and_nothing_is_left(tool, ending):
 def test_debugging_is_refused_in_real_time():
     with pytest.raises(BadInputError, match="cannot keep real time"):
         run(ticking("0"), debug=True, realtime=True)
+
+
+@pytest.mark.thorough
+def test_pytest_can_sanitize():
+    ticking("INT32_MAX + n")
+    Path("test_it.py").write_text(
+        "def test_it(contactor):\n"
+        "    contactor.set('ecc.supply_on', True)\n"
+        "    contactor.advance(0.1)\n"
+    )
+    options = ["--chil-use", "controller=tick.c", "--chil-sanitize"]
+    command = [sys.executable, "-m", "pytest", "test_it.py", *options]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode and "signed integer overflow" in done.stdout
