@@ -89,7 +89,7 @@ def test_one_fmu_runs_in_fmpy(fmi):
 def test_the_plant_alone_closes_the_loop_with_a_controller(scenario, reference):
     export("plc-control", "plant.fmu", without=["controller"], set={"ecc.supply_on": False})
     inputs = [n for n, v in inspect("plant.fmu")["variables"].items() if v["causality"] == "input"]
-    assert inputs == ["ecc.supply_on", "ecc.duty", "ecc.release"]
+    assert sorted(inputs) == ["ecc.duty", "ecc.release", "ecc.supply_on", "ecc.switching_frequency"]
     links = [f"plant.ecc.{port} -> c.{port}" for port in ("v_mon", "i_mon", "card_powered")]
     links += [f"c.{port} -> plant.ecc.{port}" for port in ("duty", "release")]
     file = scenario(f"""

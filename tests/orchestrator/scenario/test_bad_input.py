@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -100,7 +101,7 @@ def problems(file):
 )
 def test_scenario(scenario, text, line, message):
     first = problems(scenario(f"stop: 1 ms\n{text}\n"))[0]
-    assert first.startswith(f"scenario.yaml:{line}: ")
+    assert re.match(rf"scenario\.yaml:{line}(:\d+)?: ", first)
     assert message in first
 
 
