@@ -136,7 +136,7 @@ static inline bool ran_cleanly(Instance *instance) {
 }
 
 /* Starts over from the start values each time, so an importer may iterate on the inputs. */
-static bool settle(Instance *instance) {
+CHIL_OUTLINED bool settle(Instance *instance) {
     Snapshot *now = &instance->now;
     if (!now->starts_changed) return true;
     now->starts_changed = false;
@@ -194,17 +194,22 @@ static inline bool instance_step(Instance *instance, double time, double step) {
     return ran_cleanly(instance);
 }
 
+#ifdef MODEL_EXCHANGE
+CHIL_OUTLINED bool evaluate_for_reading(Instance *instance) {
+    instance->now.needs_evaluating = false;
+    follow_parameters(&instance->now);
+    model_evaluate(&instance->now.model);
+    return ran_cleanly(instance);
+}
+#endif
+
 /* In co-simulation outputs change only during a step. Otherwise they follow what was set. */
 static inline bool instance_can_read(Instance *instance) {
     Snapshot *now = &instance->now;
     if (CHIL_UNLIKELY(now->phase == INITIALIZING) && !settle(instance)) return false;
 #ifdef MODEL_EXCHANGE
-    if (CHIL_UNLIKELY(instance->is_exchange) && now->needs_evaluating && now->phase != INSTANTIATED) {
-        now->needs_evaluating = false;
-        follow_parameters(now);
-        model_evaluate(&now->model);
-        return ran_cleanly(instance);
-    }
+    if (CHIL_UNLIKELY(instance->is_exchange) && now->needs_evaluating && now->phase != INSTANTIATED)
+        return evaluate_for_reading(instance);
 #endif
     return true;
 }

@@ -15,11 +15,13 @@
 #define CHIL_HELPER static inline __attribute__((unused))
 #define CHIL_SMALL static inline __attribute__((unused, always_inline))
 #define CHIL_COLD static __attribute__((unused, cold, noinline))
+#define CHIL_OUTLINED static __attribute__((unused, noinline))
 #else
 #define CHIL_UNLIKELY(condition) (condition)
 #define CHIL_HELPER static inline
 #define CHIL_SMALL static inline
 #define CHIL_COLD static
+#define CHIL_OUTLINED static
 #endif
 
 /* Leaves room to add small constants without a check. */
