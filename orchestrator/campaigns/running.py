@@ -176,6 +176,7 @@ def _search(
         return run
 
     (good, passing), (bad, failing) = ((end, probe(end)) for end in search.ends)
+    first = passing.findings
     while (passing.findings.verdict, failing.findings.verdict) == ("passed", "failed") and abs(
         good - bad
     ) > search.resolution:
@@ -204,6 +205,10 @@ def _search(
             **record,
             "reason": f"it fails where the search starts: {record['reason']}",
         }, shown
+    last = failing.findings if failing.findings.verdict == "passed" else passing.findings
+    if unshown := _left_unshown(last, first, failing.findings):
+        why = f"{last.name}: {unshown.sentence()}, so this value cannot count as one that passes"
+        return _judged([], why, {}), shown
     threshold, note = good, ""
     if failing.findings.verdict == "passed":
         threshold = search.ends[1]
@@ -227,6 +232,20 @@ def _search(
         "reason": record["reason"] or note or None,
         "is_open_ended": bool(note),
     }, shown
+
+
+def _left_unshown(last: Findings, first: Findings, beyond: Findings) -> RequirementResult | None:
+    """Finds a requirement that the last passing run of a search got past only by leaving it open.
+
+    Where checks decide the search, a requirement need not be exercised at every value.
+    """
+    runs = zip(last.requirements, first.requirements, beyond.requirements, strict=False)
+    for result, at_first, further in runs:
+        is_needed = not last.checks or result.verdict == "undecided"
+        was_lost = at_first.verdict == "passed" and is_needed
+        if result.is_open and not result.optional and (was_lost or further.verdict == "failed"):
+            return result
+    return None
 
 
 def _lies_beyond(check: Check, ends: tuple[float, float]) -> bool:

@@ -11,7 +11,7 @@ from ..scenario.experiment import Experiment
 from .bench_use import BenchUse
 from .check import Check
 from .expectations import judge_expectations
-from .firmware_use import FirmwareUse
+from .firmware_use import FirmwareUse, is_about_a_watchdog
 from .monitor import Tally
 from .notes import notes_on
 from .pacing import overspent, undecided
@@ -28,6 +28,8 @@ class Findings:
     experiment: Experiment
     # Why the run is invalid, if it is.
     reason: str | None
+    # The reason is a crash, a hang or a fault that the firmware's card has reported.
+    has_crashed: bool
     checks: list[Check]
     requirements: list[RequirementResult]
     operations: list[Operation]
@@ -74,7 +76,12 @@ class Findings:
 
 def failures_in(checks: Sequence[Check], requirements: Sequence[RequirementResult]) -> list[str]:
     missed = sorted((r for r in requirements if r.verdict == "failed"), key=lambda r: r.time or 0)
-    return [found.sentence() for found in missed] + [c.sentence() for c in checks if not c.passed]
+    failed = [check for check in checks if not check.passed]
+    # A reset by the watchdog is usually the cause of the other failures, so it leads.
+    resets = [check for check in failed if is_about_a_watchdog(check)]
+    others = (check for check in failed if check not in resets)
+    ordered: list[Check | RequirementResult] = [*resets, *missed, *others]
+    return [found.sentence() for found in ordered]
 
 
 def verdict_of(failures: Sequence[str], invalid_because: str | None) -> Verdict:
@@ -132,6 +139,7 @@ def judge(
     return Findings(
         experiment=experiment,
         reason=reason,
+        has_crashed=observed.has_crashed,
         checks=checks,
         operations=operations,
         metrics=worst_metrics(operations, experiment.roles),

@@ -113,7 +113,10 @@ def fit(file: str, out: Path | None, workers: int | None, no_report: bool) -> No
 
 def _limits(option: str, given: tuple[str, ...]) -> dict[str, str]:
     """Read limits of the form [NAME=]SIZE. One without a name is for all, and gets the name `*`."""
-    return pairs(option, tuple(text if "=" in text else f"*={text}" for text in given))
+    limits = pairs(option, tuple(text if "=" in text else f"*={text}" for text in given))
+    if len(limits) < len(given):
+        raise click.UsageError(f"{option} gives the same thing two limits: {', '.join(given)}")
+    return limits
 
 
 def _print_comparison(summary: dict[str, Any], folder: Path) -> None:

@@ -149,6 +149,10 @@ class _BoundedComposer(Composer):
         if self._level > _DEEPEST:
             raise _refusal(f"nested more than {_DEEPEST} deep", event)
         if isinstance(event, ScalarEvent):
+            if event.tag == "!" and not event.style:
+                raise _refusal(
+                    "YAML takes a leading `!` for a tag, and drops it. Write `not`", event
+                )
             event.value = _whole_characters(event)
         values, characters = self._values, self._characters
         self._count(1, len(getattr(event, "value", "")), event)

@@ -97,7 +97,16 @@ def manner_of_death(status: int) -> str:
     if -status not in signal.valid_signals() or status >= 0:
         return f"crashed (exit status {status})"
     name = signal.Signals(-status).name
-    return f"was killed ({name})" if name in ("SIGKILL", "SIGTERM") else f"crashed ({name})"
+    return f"was killed ({name})" if was_killed(status) else f"crashed ({name})"
+
+
+def was_killed(status: int) -> bool:
+    return any(getattr(signal, name, None) == -status for name in ("SIGKILL", "SIGTERM"))
+
+
+def is_programs_failure(shared: Shared, hooks: Hooks) -> bool:
+    wrapper = hooks.wrappers.get(shared.site.component)
+    return shared.failure == Failure.CALL_FAILED and wrapper is not None and wrapper.is_program
 
 
 def log_lines(shared: Shared, experiment: Experiment) -> list[tuple[str, str]]:

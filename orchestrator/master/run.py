@@ -50,6 +50,8 @@ class Observations:
     device: dict[str, Any] | None = None
     # The slots for which a caller has scheduled a change.
     scheduled: frozenset[int] = frozenset()
+    # The worker has crashed or hung, or a component that is the user's program has failed.
+    has_crashed: bool = False
 
 
 class Change(NamedTuple):
@@ -84,7 +86,7 @@ class Run:
         self._watched: set[int] = set()
         self._scheduled: set[int] = set()
         self._has_started = self._holds_device = self._has_annex = False
-        self._wall_seconds = 0.0
+        self._wall_seconds, self._has_crashed = 0.0, False
         self._device_report: dict[str, Any] | None = None
         self._granted: Granted | None = None
         self._changing, self._draining = threading.RLock(), threading.Lock()
@@ -245,6 +247,7 @@ class Run:
             pacing=read_pacing(shared.timing, experiment, self._granted) if is_paced else None,
             device=self._device_report,
             scheduled=frozenset(self._scheduled),
+            has_crashed=self._has_crashed,
         )
 
     def catch_up(self) -> None:
@@ -291,6 +294,7 @@ class Run:
                 raise
         if shared.failure and not self.failure:
             self.failure = failures.describe_failure(shared, self._experiment, self._hooks)
+            self._has_crashed = failures.is_programs_failure(shared, self._hooks)
         was_interrupted, shared.interrupt = shared.interrupt > 0, 0
         if self.failure:
             self._release_device()
@@ -327,11 +331,13 @@ class Run:
                     worker.abort()
                 worker.stop()
                 self._abandon(failures.describe_hang(shared, experiment, self._hooks))
+                self._has_crashed = True
                 break
         if returned is False and self._hooks.debugger:
             self._abandon(ABANDONED)
         elif returned is False:
-            self._lose(failures.manner_of_death(worker.stop()))
+            self._has_crashed = not failures.was_killed(status := worker.stop())
+            self._lose(failures.manner_of_death(status))
         self._drain()
 
     def _patience(self) -> float:

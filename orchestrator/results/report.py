@@ -31,6 +31,7 @@ from .summary import Json
 _MOST_LISTED_OPERATIONS = 200
 _MOST_MARKED_OPERATIONS = 40
 _MOST_LOG_LINES = 2000
+_FAILURE_COLOUR = "#c01322"
 
 
 def render_report(findings: Findings, provenance: Json, envelope: Envelope) -> str:
@@ -83,6 +84,7 @@ def signal_figures(findings: Findings, envelope: Envelope) -> list[Any]:
     end = float(points[-1, 0]) or float(experiment.step)
     times = Range1d(start=0.0, end=end, bounds=(0.0, end))
     cursor = Span(dimension="height", line_color="#888888")
+    failure_times = {r.time or 0 for r in findings.requirements if r.verdict == "failed"}
     figures, column = [], 0
     for signals in experiment.plots.values():
         in_millimetres = all(signal.variable.unit == "m" for signal in signals)
@@ -119,5 +121,7 @@ def signal_figures(findings: Findings, envelope: Envelope) -> list[Any]:
                 plot.add_layout(
                     Span(location=time, dimension="height", line_dash="dashed", line_alpha=0.4)
                 )
+        for time in failure_times:
+            plot.add_layout(Span(location=time, dimension="height", line_color=_FAILURE_COLOUR))
         figures.append(plot)
     return figures

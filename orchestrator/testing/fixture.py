@@ -45,7 +45,7 @@ class TestRun:
     """The run behind one test's `contactor`, and the folder of its results."""
 
     def __init__(self, item: pytest.Item, scenario: Scenario) -> None:
-        config = item.config
+        self._item, config = item, item.config
         name = re.sub(r"[^\w.-]+", "_", item.nodeid, flags=re.ASCII)[-100:]
         self._folder = Path(_path_option(config, "out") or config.rootpath / "results" / "pytest")
         self._folder /= f"{name}-{zlib.crc32(item.nodeid.encode(errors='replace')):08x}"
@@ -80,13 +80,18 @@ class TestRun:
                 _add_line(report, f"Plot: {plot.as_uri()}")
         elif not report.failed:
             shutil.rmtree(self._folder, ignore_errors=True)
+        # JUnit XML takes the properties from the report of the teardown, which copies the item's.
+        self._item.user_properties[:] = (p for p in report.user_properties if p[0] != REQUIREMENTS)
 
 
 def _amend(report: pytest.TestReport, findings: Findings) -> None:
     if findings.bench and findings.bench.is_virtual:
         report.user_properties.append(("bench", "virtual"))
     if findings.requirements:
-        # As text it reaches the session's summary through xdist, and JUnit XML.
+        report.user_properties += (
+            (f"requirement {r.id}", r.verdict) for r in findings.requirements
+        )
+        # As text it reaches the session's summary through xdist.
         results = [asdict(result) for result in findings.requirements]
         report.user_properties.append((REQUIREMENTS, json.dumps(results)))
     if findings.verdict == "invalid":
@@ -97,6 +102,7 @@ def _amend(report: pytest.TestReport, findings: Findings) -> None:
     elif findings.verdict == "failed" and report.passed:
         report.outcome = "failed"
         report.longrepr = "\n".join(findings.failures)
+        vars(report).pop("wasxfail", None)
 
 
 def _add_line(report: pytest.TestReport, line: str) -> None:

@@ -1,7 +1,6 @@
 """The system that is explored, with its requirements, and running one sequence on it."""
 
 import math
-import re
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -36,7 +35,6 @@ _MODE = "plc_control"
 _AT_REST = {SUPPLY: 0, PLC: 0, LEVEL: NOMINAL}
 # In milliseconds. A requirement that takes longer is left to the long cases.
 _LEAST_SETTLING, _MOST_SETTLING = 700, 10_000
-_CRASH = re.compile(r" (crashed \(|hung (at|in) )")
 _PLACE = Place("a generated case")
 
 
@@ -66,7 +64,7 @@ def failure_in(findings: Findings) -> Failure | None:
     if findings.reason:
         # With a real card it is our own adapter that has crashed.
         is_real = findings.bench and not findings.bench.is_virtual
-        is_crash = not is_real and _CRASH.search(findings.reason)
+        is_crash = not is_real and findings.has_crashed
         return Failure(None, findings.simulated_time, findings.reason) if is_crash else None
     for check in findings.checks:
         if is_about_a_watchdog(check) and not check.passed:

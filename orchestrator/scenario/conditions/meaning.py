@@ -29,9 +29,6 @@ _OPPOSITES |= {opposite: name for name, opposite in _OPPOSITES.items()}
 def resolve_formula(text: Text, scope: Scope, about: str = "") -> Formula:
     """A mistake is reported with its column. `about` is the key that holds the condition."""
     written = plain(text.value)
-    if text.origin and text.origin[2].startswith("! "):
-        with located(text.place, about):
-            raise BadInputError("YAML takes a leading `!` for a tag, and drops it. Write `not`")
     try:
         resolver = _Resolver(scope)
         term = resolver.truth(parse(written, scope), False)

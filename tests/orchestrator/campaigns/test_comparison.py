@@ -48,6 +48,7 @@ def test_drift_fails_only_past_its_limit(swept, chil):
         assert compare_campaigns(old, new, drift={name: 1.01 * moved})["verdict"] == "passed"
     found = drifted(compare_campaigns(old, new, drift={"*": "0.1%", "hold_power": "1000 mW"}))
     assert "closing_time" in found and "hold_power" not in found
+    assert chil("compare", old, new, "--drift", "1%", "--drift", "900%").returncode == 2
     done = chil("compare", old, new, "--drift", "900%", "--drift", "hold_power=1%", "--out", "out")
     assert done.returncode == 1 and "hold_power went from" in done.stdout
     assert 'id="drifted"' in Path("out/report.html").read_text("utf-8")

@@ -162,6 +162,7 @@ def test_the_options_are_carried_into_the_counterexample(write, require):
     ("fault", "word"),
     [
         ("__builtin_trap();", "crashed"),
+        pytest.param("chil_probe(9, 0);", "outside 1 to 4", marks=pytest.mark.thorough),
         pytest.param("for (volatile int k = 0;;) k = 1;", "hung", marks=pytest.mark.thorough),
     ],
 )

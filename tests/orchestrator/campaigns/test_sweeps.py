@@ -215,3 +215,13 @@ def test_a_cluster_needs_none_of_the_clients_files(write, tmp_path_factory):
         for process in processes:
             process.kill()
             process.wait()
+
+
+@pytest.mark.parametrize(("optional", "verdict"), [("false", "invalid"), ("true", "passed")])
+def test_a_search_does_not_count_an_unexercised_value(write, scenario, optional, verdict):
+    lost = f"{{id: A, while: g.y > 4, expect: g.y < 99, optional: {optional}}}"
+    kept = "{id: B, expect: g.y < 99}"
+    scenario(f"components: {{g: '@Gain'}}\nstop: 1 ms\nrequirements: [{lost}, {kept}]")
+    text = "format: 1\nscenario: scenario.yaml\nsearch: {g.u: {from: 9, to: 0, resolution: 1}}"
+    (case,) = sweep(write("s.yaml", text), out="out", **QUICK).cases()
+    assert case["verdict"] == verdict

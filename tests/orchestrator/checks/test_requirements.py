@@ -171,10 +171,13 @@ def test_one_failure_fails_the_campaign(suite, write):
 
 
 TESTS = """
+import pytest
+
 def test_closes(contactor):
     contactor.power_on()
     contactor.wait_until_holding()
 
+@pytest.mark.xfail(reason="which excuses no requirement")
 def test_opens(contactor):
     test_closes(contactor)
     contactor.power_off()
@@ -194,8 +197,9 @@ def test_in_a_pytest_session(write, within, options, status, words):
     write("test_card.py", TESTS)
     write("r.yaml", f"format: 1\nrequirements: [{OPENS % within}]")
     command = [sys.executable, "-m", "pytest", "-q", "--chil-require", "r.yaml", *options]
-    done = subprocess.run(command, capture_output=True, text=True)
+    done = subprocess.run([*command, "--junitxml=j.xml"], capture_output=True, text=True)
     assert done.returncode == status and words in done.stdout, done.stdout
+    assert 'name="requirement OPENS"' in Path("j.xml").read_text()
 
 
 def test_on_a_virtual_bench(cycle):
