@@ -36,7 +36,7 @@ def dynamics(scope: Scope, execution: Execution) -> tuple[list[str], list[str]]:
     for cell, value in rates.items():
         execution.define(cell, value)
     conditions, blocks = [], []
-    handlers = list(_handlers(scope, _records(scope, execution, "events")))
+    handlers = list(_handlers(scope, _records(scope, execution, "_all_events")))
     writers = Counter(field for _, handler in handlers for field in handler.writes)
     for condition, handler in handlers:
         own_jumps, block = _split(scope, condition, handler, writers)

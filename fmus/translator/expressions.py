@@ -98,7 +98,11 @@ class Expressions:
             case ast.UnaryOp(op=op, operand=operand):
                 return apply(OPERATORS[type(op)], scalar(self.value(operand)))
             case ast.BinOp(left=left, op=op, right=right) if type(op) in OPERATORS:
-                return _binary(OPERATORS[type(op)], self.value(left), self.value(right))
+                match op, self.value(left), self.value(right):
+                    case ast.Add(), Group(is_list=False) as head, Group(is_list=False) as tail:
+                        return Group(head.items + tail.items)
+                    case _, first, second:
+                        return _binary(OPERATORS[type(op)], first, second)
             case ast.BoolOp(op=op, values=operands):
                 return self._short_circuit(op, operands, self._boolean)
             case ast.Compare(left=left, ops=ops, comparators=others):

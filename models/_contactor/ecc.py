@@ -144,6 +144,10 @@ class CoilDriver(PwmTimer):
         return (
             Event(self._unloaded_voltage - _POWER_GOOD_VOLTAGE, self.lose_supply),
             Event(self._last_supplied + self.hold_up_time - self.time),
+        )
+
+    def _inner_events(self) -> tuple[Event, ...]:
+        return (
             Event(self._period_end - self.time if self.timer_is_slow() else 1.0, self.start_period),
             Event(min(self._pulse_end, self._period_end) - self.time),
             Event(self._period_end - self.time),
@@ -231,10 +235,10 @@ class EccSwitched(Ecc):
         self.der.carrier = self.carrier_rate()
 
     def events(self) -> tuple[Event, ...]:
-        supply, hold_up, slow_start, slow_pulse_end, slow_end, stop = super().events()
+        supply, hold_up = super().events()
         pulse_start = Event(math.sin(math.pi * self.carrier))
         pulse_end = Event(math.sin(math.pi * (self.carrier - self.duty)))
-        return (supply, hold_up, slow_start, slow_pulse_end, slow_end, stop, pulse_start, pulse_end)
+        return (supply, hold_up, pulse_start, pulse_end)
 
     def step(self, dt: float) -> None:
         super().step(dt)

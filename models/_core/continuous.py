@@ -136,6 +136,13 @@ class ContinuousModel(Model):
     def events(self) -> tuple[Event, ...]:
         return ()
 
+    def _inner_events(self) -> tuple[Event, ...]:
+        """Events of a built-in model that its subclasses neither unpack nor can drop."""
+        return ()
+
+    def _all_events(self) -> tuple[Event, ...]:
+        return self.events() + self._inner_events()
+
     def step(self, dt: float) -> None:
         count = max(1, math.ceil(dt / self.internal_step - 1e-6))
         start, length = self.time, dt / count
@@ -152,7 +159,7 @@ class ContinuousModel(Model):
         self._hold_derivatives(self._resting)
 
     def _indicator_count(self) -> int:
-        return len(self.stops()) + len(self.events())
+        return len(self.stops()) + len(self._all_events())
 
     def _fill_indicators(self, indicators: list[float]) -> None:
         stops = self.stops()
@@ -162,7 +169,7 @@ class ContinuousModel(Model):
             indicators[k] = _HYSTERESIS + (
                 -abs(clearance) if self._resting & (1 << k) else clearance
             )
-        for k, event in enumerate(self.events()):
+        for k, event in enumerate(self._all_events()):
             shift = -_HYSTERESIS if self._events_below & (1 << k) else _HYSTERESIS
             indicators[len(stops) + k] = event.indicator + shift
 
@@ -265,7 +272,7 @@ class ContinuousModel(Model):
 
     def _find_events_below(self) -> int:
         below = 0
-        for k, event in enumerate(self.events()):
+        for k, event in enumerate(self._all_events()):
             if event.indicator <= 0.0:
                 below |= 1 << k
         return below
@@ -280,7 +287,7 @@ class ContinuousModel(Model):
         below = self._find_events_below()
         changed = below ^ self._events_below
         self._events_below = below
-        for k, event in enumerate(self.events()):
+        for k, event in enumerate(self._all_events()):
             if event.falling is not None and changed & below & (1 << k):
                 event.falling()
             if event.rising is not None and changed & ~below & (1 << k):

@@ -101,3 +101,9 @@ def test_stored_requirements_give_their_verdicts():
     result = run("close-hold-open", require=RELEASED / "requirements.yaml")
     assert result.passed
     assert [found["verdict"] for found in result.requirements] == [*["passed"] * 3, "unexercised"]
+
+
+@pytest.mark.parametrize(("name", "count"), [("Ecc", 2), ("EccInductance", 2), ("EccSwitched", 4)])
+def test_a_subclass_can_still_unpack_the_events(name, count):
+    (model := getattr(models, name)()).start()
+    assert len(model.events()) == count
