@@ -107,3 +107,11 @@ def test_stored_requirements_give_their_verdicts():
 def test_a_subclass_can_still_unpack_the_events(name, count):
     (model := getattr(models, name)()).start()
     assert len(model.events()) == count
+
+
+def test_stored_firmware_with_a_main(tmp_path):
+    result = run(RELEASED / "main-firmware" / "scenario.yaml", out="out", report=False)
+    found = [result.signals[f"card.{name}"][-1] for name in ("ticks", "boots", "reading", "lamp")]
+    assert result.passed and found == [9, 43, 2048, True]
+    assert (tmp_path / "out" / "nvm.bin").read_bytes() == b"\x2b\xff\xff\xff"
+    assert (tmp_path / "out" / "firmware.log").read_text().endswith(" boot 43\n")
