@@ -12,6 +12,10 @@ _EMPTY_LOOP = re.compile(
     r"^(\.L\d+):\n((?:\.L\w+:\n|\t\.\w.*\n|\tnop\n|\s*#.*\n)*)\t(jmp|b)\t\1$", re.MULTILINE
 )
 _CALLS = {"jmp": "call", "b": "bl"}
+# A watched variable is read from memory, at any time. Without these, a loop may keep it in a
+# register, and `mode = BUSY; while (!done) {} mode = IDLE;` loses its first store.
+_GCC_KEEPS_STORES = ("-fno-tree-loop-im", "-fno-tree-dse", "-fno-dse", "-fno-tree-sink")
+_CLANG_KEEPS_STORES = ("-mllvm", "-disable-licm-promotion", "-mllvm", "-dse-memoryssa-scanlimit=0")
 
 
 @functools.cache
@@ -34,16 +38,16 @@ def preemption_flags(target: Platform | None, checks_addresses: bool) -> list[st
     if is_clang(target):
         return [
             *common,
+            *_CLANG_KEEPS_STORES,
             "-fno-finite-loops",
             "-fsanitize-coverage=trace-pc,no-prune,trace-loads,trace-stores",
             # On Windows each object would ask the linker for the sanitizers' library.
             *["-fno-rtlib-defaultlib"] * ((target or HOST).suffix == ".dll"),
         ]
     accesses = ["-fsanitize=thread", "--param=tsan-instrument-func-entry-exit=0", "-Wno-tsan"]
-    # An endless loop would otherwise keep a watched variable in a register for ever.
     return [
         *common,
-        "-fno-tree-loop-im",
+        *_GCC_KEEPS_STORES,
         "-fsanitize-coverage=trace-pc",
         *accesses * (not checks_addresses),
     ]

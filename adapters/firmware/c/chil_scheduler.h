@@ -52,11 +52,8 @@ static int64_t random_below(Card *card, int64_t limit) {
     return (int64_t)((x ^ x >> 31) % (uint64_t)(limit + 1));
 }
 
-/* A watchdog that is not fed gets its turn first. */
-static int64_t hang_time_of(const Card *card) {
-    int64_t limit = in_nanoseconds(card->model->hang_time);
-    return card->scheduler->blocked_since + (limit > card->watchdog_timeout ? limit : card->watchdog_timeout + 1);
-}
+/* It does not wait for a slower watchdog, since the run or the power may end before that expires. */
+static int64_t hang_time_of(const Card *card) { return card->scheduler->blocked_since + in_nanoseconds(card->model->hang_time); }
 
 /* The next time, apart from the end of the step, at which the code that runs must be interrupted. */
 static int64_t next_event(const Card *card, bool even_if_disabled) {

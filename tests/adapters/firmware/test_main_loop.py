@@ -35,6 +35,23 @@ def test_one_request_waits_out_a_critical_section(tmp_path):
     assert last(behave(tmp_path, "CRITICAL"), "probe1", "probe2", "fast_count") == [0, 1, 90]
 
 
+def assert_plain_stores_are_seen(folder):
+    result = behave(folder, "PLAIN_STORES")
+    assert list(dict.fromkeys(result.signals["c.state.mode"])) == [5, -2, 0]
+    assert last(result, "only_written") > 1000
+
+
+def test_a_watched_variable_need_not_be_volatile(tmp_path):
+    assert_plain_stores_are_seen(tmp_path)
+
+
+def test_rand_starts_again_in_each_run_and_after_a_reset(tmp_path):
+    runs = [behave(tmp_path, "RANDOM").signals for _ in range(2)]
+    drawn = {max(signals[probe]) for signals in runs for probe in ("c.probe1", "c.probe2")}
+    # The first number of glibc's own generator.
+    assert drawn == {1804289383}
+
+
 def lost_counts(folder, behaviour, seeds):
     runs = (behave(folder, behaviour, stop="13 ms", set={"c.seed": seed}) for seed in seeds)
     return [-last(result, "probe1") for result in runs]
@@ -61,6 +78,7 @@ def test_the_step_does_not_move_what_the_firmware_does(tmp_path):
     ("behaviour", "words", "comment"),
     [
         ("HANG_DISABLED", "hung with interrupts off for 20 ms", "hangs with interrupts off"),
+        ("HANG_SLOW_WATCHDOG", "hung with interrupts off for 20 ms", "hangs with interrupts off"),
         ("HANG_IN_HANDLER", "fast_handler has kept main from running", "hangs in a handler"),
         ("CRASH_IN_HANDLER", "in fast_handler() at", "/* crashes */"),
         ("PAST_THE_END", "past the end of the non-volatile memory", "reaches too far"),
@@ -87,6 +105,7 @@ def test_other_builds_behave_alike(tmp_path, monkeypatch, variable, value):
     assert last(behave(tmp_path, "SPIN"), "own_count") == 99
     assert last(behave(tmp_path, "EMPTY_LOOP"), "fast_count") == 99
     assert max(lost_counts(tmp_path, "RACE", range(40))) > 0
+    assert_plain_stores_are_seen(tmp_path)
 
 
 def test_unoptimised_code_behaves_alike(tmp_path):

@@ -23,7 +23,7 @@ int32_t only_written;
 enum {
     SPIN, SLEEP, EMPTY_LOOP, NESTING, CRITICAL, RACE, GUARDED, WATCHDOG, SOFT_RESET, STORE, PINS,
     PRINT, RECURSE, HANG_DISABLED, HANG_IN_HANDLER, CRASH_IN_HANDLER, RETURN, PAST_THE_END, DELAY,
-    FLOOD, SLEEP_DISABLED, ATOMIC, HUGE_FRAME,
+    FLOOD, SLEEP_DISABLED, ATOMIC, HUGE_FRAME, PLAIN_STORES, RANDOM, HANG_SLOW_WATCHDOG,
 };
 
 void fast_handler(void) {
@@ -147,6 +147,19 @@ int main(void) {
     case HUGE_FRAME:
         huge_frame();
         break;
+    case PLAIN_STORES:
+        state.mode = MODE_FAULT;
+        while (fast_count < 30) {}
+        state.mode = MODE_IDLE;
+        for (;;) only_written++;
+    case RANDOM:
+        chil_probe(chil_reset_cause() == CHIL_RESET_POWER ? 1 : 2, rand());
+        chil_wait_us(1000);
+        if (chil_reset_cause() == CHIL_RESET_POWER) chil_reset();
+        break;
+    case HANG_SLOW_WATCHDOG:
+        chil_watchdog_start(2000000);
+        /* fall through */
     case HANG_DISABLED:
         chil_interrupts_enable(false);
         while (!has_ticked) {} /* hangs with interrupts off */
