@@ -28,7 +28,7 @@ def debugger_command(first_stop: str) -> tuple[str, ...]:
         steps = (
             *("set print thread-events off", "set breakpoint pending on"),
             *(f"tbreak {first_stop}", "set breakpoint pending auto", "run"),
-            r"echo The firmware is loaded. Set breakpoints, and then `continue`.\n",
+            r"echo Your code is loaded. Set breakpoints, and then `continue`.\n",
         )
         command = ["gdb", "--quiet", "-iex", "set auto-load python-scripts off"]
         command += [*(word for step in steps for word in ("-ex", step)), "--args"]

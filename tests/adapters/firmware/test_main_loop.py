@@ -57,6 +57,7 @@ def lost_counts(folder, behaviour, seeds):
     return [-last(result, "probe1") for result in runs]
 
 
+@pytest.mark.not_under_asan
 def test_a_seed_shows_a_race_and_repeats_it(tmp_path):
     lost = lost_counts(tmp_path, "RACE", range(40))
     assert min(lost) == 0 < max(lost)
@@ -80,7 +81,12 @@ def test_the_step_does_not_move_what_the_firmware_does(tmp_path):
         ("HANG_DISABLED", "hung with interrupts off for 20 ms", "hangs with interrupts off"),
         ("HANG_SLOW_WATCHDOG", "hung with interrupts off for 20 ms", "hangs with interrupts off"),
         ("HANG_IN_HANDLER", "fast_handler has kept main from running", "hangs in a handler"),
-        ("CRASH_IN_HANDLER", "in fast_handler() at", "/* crashes */"),
+        pytest.param(
+            "CRASH_IN_HANDLER",
+            "in fast_handler() at",
+            "/* crashes */",
+            marks=pytest.mark.not_under_asan,
+        ),
         ("PAST_THE_END", "past the end of the non-volatile memory", "reaches too far"),
         ("RECURSE", "its stack overflowed", None),
         ("HUGE_FRAME", "in huge_frame() at", None),

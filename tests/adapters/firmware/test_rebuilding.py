@@ -89,6 +89,7 @@ def test_a_time_stamp_is_no_edit(firmware):
     assert key_of(source) != before
 
 
+@pytest.mark.not_under_asan
 @pytest.mark.parametrize(
     ("flags", "value", "words"),
     [
