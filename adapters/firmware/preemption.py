@@ -8,8 +8,8 @@ from contactor_hil.fmus import toolchain
 from contactor_hil.fmus.platforms import HOST, Platform
 
 # GCC takes a loop without statements for no block at all, so `for (;;);` would never end a step.
-_EMPTY_LOOP = re.compile(
-    r"^(\.L\d+):\n((?:\.L\w+:\n|\t\.\w.*\n|\tnop\n|\s*#.*\n)*)\t(jmp|b)\t\1$", re.MULTILINE
+_BARE_JUMP = re.compile(
+    r"^(\.L\d+:\n(?:\.L\w+:\n|\t\.\w.*\n|\tnop\n|[\t ]*#.*\n)*)\t(jmp|b)\t(\.L\d+)$", re.MULTILINE
 )
 _CALLS = {"jmp": "call", "b": "bl"}
 # A watched variable is read from memory, at any time. Without these, a loop may keep it in a
@@ -54,8 +54,20 @@ def preemption_flags(target: Platform | None, checks_addresses: bool) -> list[st
 
 
 def with_empty_loops_marked(assembly: str) -> str:
-    def marked(found: re.Match[str]) -> str:
-        label, between, jump = found.groups()
-        return f"{label}:\n{between}\t{_CALLS[jump]}\t__sanitizer_cov_trace_pc\n\t{jump}\t{label}"
+    """Adds a call to each cycle of bare jumps. Elsewhere a call would spoil live registers."""
+    targets = {
+        label: target
+        for before, _, target in _BARE_JUMP.findall(assembly)
+        for label in re.findall(r"^(\.L\d+):", before, re.MULTILINE)
+    }
 
-    return _EMPTY_LOOP.sub(marked, assembly)
+    def marked(found: re.Match[str]) -> str:
+        before, jump, target = found.groups()
+        label, seen = target, set()
+        while label in targets and label not in seen:
+            seen.add(label)
+            label = targets[label]
+        call = f"\t{_CALLS[jump]}\t__sanitizer_cov_trace_pc\n" * (label in seen)
+        return f"{before}{call}\t{jump}\t{target}"
+
+    return _BARE_JUMP.sub(marked, assembly)
