@@ -136,6 +136,9 @@ class Build:
         self, source: str, own: list[str], output: str = _OBJECT, is_quiet: bool = False
     ) -> _Compiled:
         arguments = [*self.flags.compiling, *_NEEDED_FLAGS, *own]
+        if output != _OBJECT and is_clang(self.target):
+            # ziglang adds a -c of its own, which -Werror would refuse beside -S.
+            arguments.append("-Wno-unused-command-line-argument")
         content = self._content(arguments)
 
         def fill(folder: Path) -> None:
