@@ -163,12 +163,14 @@ def test_the_options_are_carried_into_the_counterexample(write, require):
     [
         ("__builtin_trap();", "crashed"),
         pytest.param("chil_probe(9, 0);", "outside 1 to 4", marks=pytest.mark.thorough),
-        pytest.param("for (volatile int k = 0;;) k = 1;", "hung", marks=pytest.mark.thorough),
+        pytest.param("for (volatile int k = 1; k;) {}", "hung", marks=pytest.mark.thorough),
     ],
 )
 def test_a_crash_or_a_hang_is_a_find(variant, fault, word):
     use = {
-        "controller": variant(("mode = next;", f"if (next == DEMAGNETISE) {fault} mode = next;"))
+        "controller": variant(
+            ("mode = next;", f"if (next == DEMAGNETISE) {{{fault}}} mode = next;")
+        )
     }
     summary = explore(use=use, **QUICK)
     assert summary["verdict"] == "failed" and summary["counterexample"]["events"] <= 2
