@@ -18,9 +18,7 @@ def failures(campaign):
 @pytest.fixture(scope="module")
 def good(tmp_path_factory):
     use = {"controller": "example_firmware"}
-    return run_suites(
-        *ALL, use=use, set={"pause": "1 s"}, out=tmp_path_factory.mktemp("good"), **QUICK
-    )
+    return run_suites(*ALL, use=use, out=tmp_path_factory.mktemp("good"), **QUICK)
 
 
 F47_FAILURES = [f"50 % for 200 ms [voltage=100 V, frequency={f} Hz]" for f in (50, 60)]
@@ -68,8 +66,8 @@ def test_the_suites_tell_good_firmware_from_bad(good, variant):
         ("robustness", overflow, {}, "must stay in its hold phase"),
     ]
     for suite, replacements, macros, words in faulty:
-        use, quicker = {"controller": variant(*replacements, **macros)}, {"pause": "1 s"}
-        run_suites(suite, use=use, set=quicker, out="bad", **QUICK)
+        use = {"controller": variant(*replacements, **macros)}
+        run_suites(suite, use=use, out="bad", **QUICK)
         changes = compare_campaigns(good.folder, "bad")
         assert changes["verdict"] == "failed", macros
         assert any(
