@@ -4,6 +4,7 @@ A model is a plain Python class, which runs as it is and which `fmus` exports. T
 nothing else of the project.
 """
 
+from ._contactor.armature import MechanicsPlunger
 from ._contactor.controller import Controller, ControllerPorts
 from ._contactor.ecc import Ecc, EccInductance, EccSwitched
 from ._contactor.electromagnet import ElectromagnetCircuit
@@ -40,6 +41,7 @@ __all__ = [
     "Mechanics2",
     "Mechanics3",
     "Mechanics4",
+    "MechanicsPlunger",
     "MechanicsReduced",
     "Model",
     "Output",

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from types import FunctionType
 
 from contactor_hil.models import BalancedModel, ContinuousModel, Model
-from contactor_hil.models._core.inspection import variables_of
+from contactor_hil.models._core.inspection import idle_states_of, variables_of
 
 from ..errors import BadInputError, Place
 from . import ir
@@ -208,6 +208,8 @@ def _checked(program: Program) -> Program:
                 place_of(getattr(model, method)),
             )
     for name, derivative in program.derivatives.items():
+        if name in idle_states_of(model):
+            continue
         if derivative not in entries["derivatives"].writes:
             raise BadInputError(
                 f"{model.__name__}.derivatives() must assign self.der.{name}",

@@ -1,6 +1,7 @@
 """The built-in models, by the names that scenarios and `chil build` use."""
 
 from .._core.model import Model
+from .armature import MechanicsPlunger
 from .controller import Controller
 from .ecc import Ecc, EccInductance, EccSwitched
 from .electromagnet import ElectromagnetCircuit
@@ -21,4 +22,5 @@ BUILT_IN: dict[str, type[Model]] = {
     "mechanics3": Mechanics3,
     "mechanics4": Mechanics4,
     "mechanics_reduced": MechanicsReduced,
+    "mechanics_plunger": MechanicsPlunger,
 }

@@ -1,14 +1,16 @@
 """The winding, for whichever model owns its flux.
 
-    dψ/dt = u - (Rs + Rcoil) i,   ψ >= 0
+    dψ/dt   = u - (Rs + Rcoil) i,   ψ >= 0
+    C dθ/dt = i² Rcoil - θ / Rth
 
-The diodes block reverse current, so ψ stays at zero while u <= 0.
+The diodes block reverse current, so ψ stays at zero while u <= 0. The winding is θ warmer than
+`coil_temperature`, and Rcoil follows their sum.
 """
 
 import math
 
 from .._core.continuous import ContinuousModel
-from .._core.variables import Parameter, State
+from .._core.variables import Output, Parameter, State
 
 _REFERENCE_TEMPERATURE = 300.15
 
@@ -17,14 +19,22 @@ class Coil(ContinuousModel):
     """The winding's resistance and flux linkage, as a base for the model that integrates them."""
 
     flux_linkage = State(0.0, "Wb", "flux linkage of the coil", output=True)
+    temperature_rise = State(0.0, "K", "how far the winding has heated itself")
+    winding_temperature = Output(_REFERENCE_TEMPERATURE, "K", "coil_temperature plus that rise")
 
     coil_resistance = Parameter(13.2, "Ohm", "resistance of the coil at 27 °C", min=1e-3)
     coil_temperature = Parameter(
-        _REFERENCE_TEMPERATURE, "K", "temperature of the coil", min=150, max=600
+        _REFERENCE_TEMPERATURE,
+        "K",
+        "temperature of the coil without its own heat",
+        min=150,
+        max=600,
     )
     temperature_coefficient = Parameter(
         0.003862, "1/K", "relative rise of the resistance", min=0, max=0.006
     )
+    thermal_capacity = Parameter(0.0, "J/K", "heat capacity of the winding; 0 is off", min=0)
+    thermal_resistance = Parameter(10.0, "K/W", "from the winding to its surroundings", min=1e-6)
 
     _equations = ("outputs", "derivatives", "stops", "events", "flux_rate")
 
@@ -33,7 +43,7 @@ class Coil(ContinuousModel):
         return 1.0
 
     def loop_resistance(self, series_resistance: float) -> float:
-        warming = self.coil_temperature - _REFERENCE_TEMPERATURE
+        warming = self.coil_temperature + self.temperature_rise - _REFERENCE_TEMPERATURE
         return series_resistance + self.live_share() * self.coil_resistance * (
             1.0 + self.temperature_coefficient * warming
         )
@@ -53,3 +63,22 @@ class Coil(ContinuousModel):
         settled = (voltage * (1.0 / resistance) - current) * inductance
         change = settled * -math.expm1(-dt * resistance / inductance)
         return max(self.flux_linkage + change, 0.0)
+
+    def _show_temperature(self) -> None:
+        self.winding_temperature = self.coil_temperature + self.temperature_rise
+
+    def _heating_rate(self, current: float) -> float:
+        if self.thermal_capacity <= 0.0:
+            return 0.0
+        loss = current * current * self.loop_resistance(0.0)
+        return (loss - self.temperature_rise / self.thermal_resistance) / self.thermal_capacity
+
+    def _heat(self, dt: float, first_current: float, last_current: float) -> None:
+        """Advance the winding's temperature over a step in which the current changes linearly."""
+        if self.thermal_capacity > 0.0:
+            total = first_current + last_current
+            rms = math.sqrt((total * total - first_current * last_current) / 3.0)
+            time_constant = self.thermal_capacity * self.thermal_resistance
+            effective_time = -time_constant * math.expm1(-dt / time_constant)
+            self.temperature_rise += self._heating_rate(rms) * effective_time
+        self._show_temperature()

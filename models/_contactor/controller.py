@@ -40,7 +40,7 @@ class Controller(ControllerPorts, SampledModel):
 
     U is the RMS and Um the mean of the supply over the last 100 samples. While energised:
 
-        d = clip(min(R Iref + Vdrop + Kp (Iref - i), Vmax) / max(Um, 20 V), 0, 1)
+        d = clip(min(R Iref + Vdrop + Kp (Iref - i), Vmax) / max(Um, Vmin), 0, 1)
     """
 
     mode = Output(0, "", "0 off, 1 pull-in, 2 hold, 3 demagnetise", min=0, max=3)
@@ -58,6 +58,7 @@ class Controller(ControllerPorts, SampledModel):
     hold_gain = Parameter(150.0, "V/A", "proportional gain during hold", min=0)
     demagnetise_time = Parameter(80e-3, "s", "duration of demagnetising", min=0)
     voltage_limit = Parameter(130.0, "V", "highest mean coil voltage asked for", min=0)
+    least_supply = Parameter(20.0, "V", "lowest supply that the duty is worked out for", min=1e-3)
     assumed_resistance = Parameter(13.5, "Ohm", "feed-forward resistance", min=0)
     assumed_drop = Parameter(2.5, "V", "feed-forward voltage drop", min=0)
     v_mon_gain = Parameter(V_MON_GAIN, "1", "V_mon over supply voltage", min=1e-6)
@@ -142,4 +143,5 @@ class Controller(ControllerPorts, SampledModel):
         gain = self.pull_in_gain if pulling else self.hold_gain
         error = reference - self.i_mon / self.i_mon_gain
         voltage = self.assumed_resistance * reference + self.assumed_drop + gain * error
-        return clip(min(voltage, self.voltage_limit) / max(self._sum / _WINDOW, 20.0), 0.0, 1.0)
+        supply = max(self._sum / _WINDOW, self.least_supply)
+        return clip(min(voltage, self.voltage_limit) / supply, 0.0, 1.0)

@@ -6,7 +6,11 @@ With `d` the share of time on, and `Voff`, `Roff` from the path that `release` s
     u  = d (v - Von) - (1 - d) Voff
     Rs = d Ron + (1 - d) Roff
 
-The default values are those published for the ABB AF370, but for `hold_up_time`.
+A DC link of capacitance C charges from the rectifier, and feeds the on path in its place:
+
+    C dvlink/dt = max(|supply| - vlink, 0) / Rsource - d i
+
+The default values are those published for the ABB AF370, but for the card's own supply.
 """
 
 import math
@@ -19,7 +23,8 @@ from .pwm_timer import LONG_AGO, PwmTimer
 
 V_MON_GAIN = 2.3e3 / (860e3 + 2.3e3)
 I_MON_GAIN = 0.27
-_POWER_GOOD_VOLTAGE = 20.0
+# In the continuous form the link charges no faster than this, which keeps explicit solvers stable.
+_FASTEST_CHARGING = 50e-6
 # In hertz. An indicator that rested at zero would not be seen to cross it.
 _STOPPED = 1e-10
 _USUAL_PWM_FREQUENCY = 20e3
@@ -35,10 +40,10 @@ class CoilDriver(PwmTimer):
     series_resistance = Output(0.0, "Ohm", "resistance of the card in series with the coil")
     v_mon = State(0.0, "V", "supply monitor", output=True)
     i_mon = Output(0.0, "V", "coil current monitor")
-    card_powered = Output(False, "", "the rectified supply passed 20 V within hold_up_time")
+    card_powered = Output(False, "", "the supply passed power_good_voltage within hold_up_time")
     line_voltage = Output(0.0, "V", "instantaneous supply voltage")
     rectified_voltage = Output(0.0, "V", "supply after the rectifier and the power limit")
-    power = Output(0.0, "W", "power that the coil circuit draws from the supply")
+    power = Output(0.0, "W", "power that the coil circuit draws from the supply or the link")
 
     supply_voltage = Parameter(250.0, "V", "nominal supply voltage, RMS", min=0, max=1000)
     supply_frequency = Parameter(50.0, "Hz", "supply frequency; 0 is DC", min=0, max=1000)
@@ -46,6 +51,8 @@ class CoilDriver(PwmTimer):
     supply_level = Parameter(1.0, "1", "supply over nominal; below 1 is a dip", min=0, max=10)
     power_limit = Parameter(1500.0, "W", "limit on rectified voltage times coil current", min=1)
     hold_up_time = Parameter(0.2, "s", "how long the card runs without supply", min=0, max=1e6)
+    power_good_voltage = Parameter(20.0, "V", "rectified supply that powers the card", min=0)
+    dc_link_capacitance = Parameter(0.0, "F", "capacitor behind the rectifier; 0 is off", min=0)
     transistor_drop = Parameter(1.3, "V", "drop over a conducting transistor", min=0)
     diode_drop = Parameter(1.25, "V", "drop over a conducting diode", min=0)
     zener_voltage = Parameter(30.0, "V", "Zener voltage in the demagnetise path", min=0)
@@ -66,12 +73,15 @@ class CoilDriver(PwmTimer):
 
     supply_angle = State(0.0, "rad", "angle that the supply has turned through")
     filtered_current = State(0.0, "A", "coil current after the I_mon filter")
-    _last_supplied = Local(LONG_AGO, "s", "when the rectified supply was last above 20 V")
+    dc_link_voltage = State(0.0, "V", "voltage of the DC link", nominal=100.0)
+    _drawn_current = Local(0.0, "A", "mean current through the on path")
+    _last_supplied = Local(LONG_AGO, "s", "when the rectified supply last powered the card")
     _unloaded_voltage = Local(0.0, "V", "the rectified supply without the source's drop")
     _divider_gain = Local(0.0, "1", "V_mon over rectified voltage")
     _divider_time_constant = Local(0.0, "s", "time constant of V_mon")
 
     step_solves_equations = True
+    _effects = {"dc_link_voltage": "dc_link_capacitance"}
 
     def coil_current(self) -> float:
         raise NotImplementedError("a coil driver needs a coil current")
@@ -90,24 +100,32 @@ class CoilDriver(PwmTimer):
         if self.switch_stuck_on or self.switch_stuck_off:
             on_share = 1.0 if self.switch_stuck_on else 0.0
         if not self.supply_on:
-            level, on_share = 0.0, 0.0
+            level, on_share = 0.0, on_share if self.dc_link_capacitance > 0.0 else 0.0
         elif self.supply_frequency > 0.0:
             level *= math.sqrt(2.0) * self.wave(math.sin(angle + self.supply_phase))
         current, rectified = self.coil_current(), abs(level)
         if rectified * current > self.power_limit:
             rectified = self.power_limit / current
         self._unloaded_voltage = rectified
-        rectified = max(rectified - self.source_resistance * on_share * current, 0.0)
+        self._drawn_current = on_share * current
+        if self.dc_link_capacitance > 0.0:
+            link = max(self.dc_link_voltage, 0.0)
+            feed = min(link, self.power_limit / max(current, 1e-9))
+            # While the rectifier conducts, the monitor sees the source's drop as the link does.
+            rectified = min(rectified, link) if self.source_resistance > 0.0 else rectified
+        else:
+            rectified = max(rectified - self.source_resistance * on_share * current, 0.0)
+            feed = rectified
         off_share = 1.0 - on_share
         off_drop = self.diode_drop + (self.transistor_drop if self.release else self.zener_voltage)
         off_resistance = self.freewheel_resistance if self.release else 0.0
         self.line_voltage = level
         self.rectified_voltage = rectified
-        self.source_voltage = on_share * (rectified - self.transistor_drop) - off_share * off_drop
+        self.source_voltage = on_share * (feed - self.transistor_drop) - off_share * off_drop
         self.series_resistance = (
             on_share * (self.on_resistance + self.shunt_resistance) + off_share * off_resistance
         )
-        self.power = on_share * rectified * current
+        self.power = on_share * feed * current
 
     def wave(self, sine: float) -> float:
         """The supply's waveform with its harmonics, given the sine of the fundamental.
@@ -129,7 +147,7 @@ class CoilDriver(PwmTimer):
 
     def supplied(self) -> bool:
         # With the source's drop it would depend on the duty, which closes an algebraic loop.
-        return self._unloaded_voltage > _POWER_GOOD_VOLTAGE
+        return self._unloaded_voltage > self.power_good_voltage
 
     def derivatives(self) -> None:
         self.der.supply_angle = math.tau * self.supply_frequency
@@ -139,10 +157,32 @@ class CoilDriver(PwmTimer):
         if self.i_mon_time_constant > 0.0:
             lag = self.coil_current() - self.filtered_current
             self.der.filtered_current = lag / self.i_mon_time_constant
+        self.der.dc_link_voltage = 0.0
+        if self.dc_link_capacitance > 0.0:
+            charging_time = self.source_resistance * self.dc_link_capacitance
+            lag = self._link_target() - self.dc_link_voltage
+            draining = -self._drawn_current / self.dc_link_capacitance
+            self.der.dc_link_voltage = max(lag / max(charging_time, _FASTEST_CHARGING), draining)
+
+    def _link_target(self) -> float:
+        """The voltage that the link tends to while the rectifier conducts."""
+        return max(abs(self.line_voltage) - self.source_resistance * self._drawn_current, 0.0)
+
+    def _advance_link(self, dt: float, angle: float, on_share: float) -> None:
+        """Advance the link's voltage, and drive the coil with its mean over the step."""
+        before, charging_time = (
+            self.dc_link_voltage,
+            self.source_resistance * self.dc_link_capacitance,
+        )
+        charged = _relaxed(before, self._link_target(), dt, charging_time)
+        after = max(charged, before - self._drawn_current * dt / self.dc_link_capacitance)
+        self.dc_link_voltage = 0.5 * (before + after)
+        self.drive(angle, on_share)
+        self.dc_link_voltage = after
 
     def events(self) -> tuple[Event, ...]:
         return (
-            Event(self._unloaded_voltage - _POWER_GOOD_VOLTAGE, self.lose_supply),
+            Event(self._unloaded_voltage - self.power_good_voltage, self.lose_supply),
             Event(self._last_supplied + self.hold_up_time - self.time),
         )
 
@@ -162,6 +202,8 @@ class CoilDriver(PwmTimer):
         turn = math.tau * self.supply_frequency * dt
         on_share = self.advance_timer(dt)
         self.drive(self.supply_angle + 0.5 * turn, on_share)
+        if self.dc_link_capacitance > 0.0:
+            self._advance_link(dt, self.supply_angle + 0.5 * turn, on_share)
         self.supply_angle += turn
         if self.supply_angle >= math.tau:
             self.supply_angle %= math.tau
@@ -257,6 +299,7 @@ class EccInductance(CoilDriver, Coil):
     current = Output(0.0, "A", "coil current")
 
     step_solves_equations = True
+    _effects = {"dc_link_voltage": "dc_link_capacitance", "temperature_rise": "thermal_capacity"}
 
     def safe_inductance(self) -> float:
         # Other tools may start an input at zero.
@@ -268,15 +311,18 @@ class EccInductance(CoilDriver, Coil):
     def outputs(self) -> None:
         super().outputs()
         self.current = self.coil_current()
+        self._show_temperature()
 
     def derivatives(self) -> None:
         super().derivatives()
         voltage, resistance = self.source_voltage, self.series_resistance
         self.der.flux_linkage = self.flux_rate(voltage, resistance, self.current)
+        self.der.temperature_rise = self._heating_rate(self.current)
 
     def advance_coil(self, dt: float) -> None:
         voltage, resistance = self.source_voltage, self.series_resistance
         self.flux_linkage = self.flux_after(
             dt, voltage, resistance, self.coil_current(), self.safe_inductance()
         )
+        self._heat(dt, self.current, self.coil_current())
         self.current = self.coil_current()

@@ -4,12 +4,15 @@ import math
 from typing import NamedTuple
 
 from .._core.model import Model
-from .._core.variables import Input, Local, Output, Parameter
+from .._core.variables import Input, Local, Output, Parameter, State
 from .coil import Coil
 
 MU_0 = 4e-7 * math.pi
 # The time constant with which the flux of a broken winding collapses.
 _ARC_TIME = 100e-6
+# In the continuous form, the current that feeds the eddy turn lags by this. Without a lag the
+# current would follow the voltage at once, which closes an algebraic loop with the card.
+_EDDY_LAG = 50e-6
 
 
 class OperatingPoint(NamedTuple):
@@ -39,6 +42,11 @@ class FluxMagnet(Magnet, Coil):
 
     Shorted turns drop out of the winding; the current that circulates in them is left out. The
     flux linkage stays that of all turns.
+
+    Eddy currents are one shorted turn of conductance G around the iron. With M the ampere-turns
+    that the flux φ needs:
+
+        N i = M + G dφ/dt,   N dφ/dt = u - R i,   i >= 0
     """
 
     source_voltage = Input(0.0, "V", "voltage that drives the coil")
@@ -46,12 +54,16 @@ class FluxMagnet(Magnet, Coil):
     anchor_velocity = Input(0.0, "m/s", "anchor velocity, to predict its position within a step")
     current = Output(0.0, "A", "coil current")
 
+    eddy_conductance = Parameter(0.0, "S", "of one turn that stands for the iron; 0 is off", min=0)
+    eddy_current = State(0.0, "A", "the part of the coil current that feeds that turn")
+
     coil_open = Parameter(False, "", "fault: the winding is broken")
     shorted_turns = Parameter(
         0.0, "1", "fault: share of the turns that is shorted", min=0, max=0.95
     )
 
     step_solves_equations = True
+    _effects = {"temperature_rise": "thermal_capacity", "eddy_current": "eddy_conductance"}
 
     def live_share(self) -> float:
         return 1.0 - self.shorted_turns
@@ -72,6 +84,9 @@ class FluxMagnet(Magnet, Coil):
 
     def outputs(self) -> None:
         self.show_state_at(self.anchor_position)
+        if self.eddy_conductance > 0.0:
+            self.current = max(self.current + self.eddy_current, 0.0)
+        self._show_temperature()
 
     def show_state_at(self, position: float) -> None:
         flux = self.turn_flux(max(self.flux_linkage, 0.0))
@@ -84,25 +99,64 @@ class FluxMagnet(Magnet, Coil):
         voltage, resistance = self.source_voltage, self.series_resistance
         rate = self.flux_rate(voltage, resistance, self.current) / self.live_share()
         self.der.flux_linkage = -self.flux_linkage / _ARC_TIME if self.coil_open else rate
+        self.der.eddy_current = 0.0
+        if self.eddy_conductance > 0.0:
+            flux = self.turn_flux(max(self.flux_linkage, 0.0))
+            induced = self._induced_voltage(
+                self.current_at(self.operating_point(self.anchor_position, flux))
+            )
+            self.der.flux_linkage = induced / self.live_share()
+            self.der.eddy_current = (self._eddy_load() * induced - self.eddy_current) / _EDDY_LAG
+        self.der.temperature_rise = self._heating_rate(self.current)
+
+    def _eddy_load(self) -> float:
+        """The conductance that the eddy turn puts across the winding."""
+        return self.eddy_conductance / (self.turns * self.live_share()) ** 2
+
+    def _eddy_slowing(self) -> float:
+        """How many times longer the eddy turn makes the time constant of a conducting coil."""
+        return 1.0 + self._eddy_load() * self.loop_resistance(self.series_resistance)
+
+    def _induced_voltage(self, magnetising: float) -> float:
+        """The winding's voltage with eddy currents. While it cannot conduct, they hold the flux."""
+        blocked = -magnetising / self._eddy_load()
+        driving = self.flux_rate(self.source_voltage, self.series_resistance, magnetising)
+        return blocked if self.coil_open else max(driving / self._eddy_slowing(), blocked)
+
+    def _flux_with_eddies(self, dt: float, magnetising: float, inductance: float) -> float:
+        """The flux linkage after `dt`, conducting or blocked. Each is exact as `flux_after` is."""
+        change = math.expm1(-dt / (inductance * self._eddy_load()))
+        blocked = self.flux_linkage + magnetising * inductance * change
+        # Left to decay, it would become subnormal, which slows every later step.
+        blocked = blocked if blocked > 1e-12 else 0.0
+        voltage, resistance = self.source_voltage, self.series_resistance
+        slowed = dt / self._eddy_slowing()
+        driven = self.flux_after(slowed, voltage, resistance, magnetising, inductance)
+        return blocked if self.coil_open else max(driven, blocked)
 
     def step(self, dt: float) -> None:
         """Give the force at mid-step, which the mechanics then holds, and the final current."""
-        before = self.flux_linkage
+        before, first_current = self.flux_linkage, self.current
         travel = self.anchor_velocity * dt
         middle = self.anchor_position + 0.5 * travel
         point = self.first_point(middle, self.turn_flux(before))
-        share = self.live_share()
+        share, magnetising = self.live_share(), self.current_at(point)
         # The live turns link only their share of the flux, hence the longer step.
-        self.flux_linkage = self.flux_after(
-            dt / share,
-            self.source_voltage,
-            self.series_resistance,
-            self.current_at(point),
-            point.permeance * self.turns * self.turns * share,
-        )
-        if self.coil_open:
+        stretched, inductance = dt / share, point.permeance * self.turns * self.turns * share
+        if self.eddy_conductance > 0.0:
+            self.flux_linkage = self._flux_with_eddies(stretched, magnetising, inductance)
+        elif self.coil_open:
             self.flux_linkage = before * math.exp(-dt / _ARC_TIME) if before > 1e-12 else 0.0
+        else:
+            self.flux_linkage = self.flux_after(
+                stretched, self.source_voltage, self.series_resistance, magnetising, inductance
+            )
         self.show_state_at(self.anchor_position + travel)
+        if self.eddy_conductance > 0.0:
+            self.eddy_current = self._eddy_load() * self._induced_voltage(self.current)
+            total = self.current + self.eddy_current
+            self.current = total if total > 1e-12 * self.current else 0.0
+        self._heat(dt, first_current, self.current)
         mean_flux = self.turn_flux(0.5 * (before + self.flux_linkage))
         self.force = self.operating_point(middle, mean_flux).force
 
@@ -117,7 +171,7 @@ class ElectromagnetCircuit(FluxMagnet):
         N i  = lfe H(B) + φ / P
         F    = -φ² P'(g) / 2P²
 
-    There is no hysteresis and there are no eddy currents. The values are not measured.
+    There is no hysteresis. The values are not measured.
     """
 
     pole_area = Parameter(1.2e-3, "m2", "cross-section of the iron", min=1e-7)

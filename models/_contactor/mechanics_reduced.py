@@ -40,13 +40,13 @@ class MechanicsReduced(Mechanics):
         self.contact_position = 0.0 if self._is_touching else gap
         self.contact_velocity = 0.0 if self._is_touching else self.anchor_velocity
         self.spring_load = self.load(self._is_touching)
+        self._show_auxiliary()
 
     def mass(self, is_touching: bool) -> float:
         return self.anchor_mass + self.bridge_mass + (0.0 if is_touching else self.contact_mass)
 
     def load(self, is_touching: bool) -> float:
-        x = self.anchor_position
-        release = self._release_rate * (self.release_precompression + self.roof_position - x)
+        x, release = self.anchor_position, self._release_force()
         pressing = self.connection_preload() + self.connection_stiffness * (self.contact_offset - x)
         return release + self.mass(is_touching) * self._gravity + (pressing if is_touching else 0.0)
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any, ClassVar, Literal, NamedTuple
 
@@ -57,6 +58,8 @@ class ContinuousModel(Model):
     _equations: ClassVar[tuple[str, ...]] = ("outputs", "derivatives", "stops", "events")
     # Nothing depends on time itself, so a step that starts at rest ends at rest.
     _stays_at_rest: ClassVar[bool] = False
+    # The states of a built-in model that rest until an effect is turned on, and its parameter.
+    _effects: ClassVar[dict[str, str]] = {}
     # The velocity state of each position state.
     _velocity_names: ClassVar[dict[str, str]] = {}
     # What is integrated, with the usual size of each, and the slots of each body's two states.
@@ -68,6 +71,9 @@ class ContinuousModel(Model):
         cls, integrator: str | None = None, bodies: Mapping[str, str] | None = None, **others: Any
     ) -> None:
         super().__init_subclass__(**others)
+        if cls._replaces_its_equations():
+            for switch in cls._effects.values():
+                cls._variables[switch] = replace(cls._variables[switch], max=0)
         cls._velocity_names = {
             **cls._velocity_names,
             **checked_bodies(cls._variables, bodies or {}),
@@ -89,6 +95,21 @@ class ContinuousModel(Model):
             cls._choose_integrator(cls._integrator_name)
         if cls._integrator_name == "rosenbrock" and len(integrated) > MOST_IMPLICIT_STATES:
             raise TypeError(f"rosenbrock takes at most {MOST_IMPLICIT_STATES} states")
+
+    @classmethod
+    def _replaces_its_equations(cls) -> bool:
+        """Whether it overrides a method that carries the effects, and never calls that method.
+
+        The effects would then be ignored, so their parameters are held at zero.
+        """
+        for base in cls.__mro__:
+            if "_effects" in vars(base):
+                break
+            for name in vars(base).keys() & {"outputs", "derivatives", "step"}:
+                code = getattr(vars(base)[name], "__code__", None)
+                if code and code is not ContinuousModel.step.__code__ and name not in code.co_names:
+                    return True
+        return False
 
     @classmethod
     def _integrated_elements(cls) -> list[Element]:

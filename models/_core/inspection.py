@@ -65,3 +65,9 @@ def balance_of(model: type[Model]) -> Balance:
     return Balance(
         model._groups, model._unknowns, model._residuals, model._rates, model._velocities
     )
+
+
+def idle_states_of(model: type[Model]) -> list[str]:
+    """Returns the states of the effects that this model cannot turn on."""
+    effects = model._effects if issubclass(model, ContinuousModel) else {}
+    return [state for state, switch in effects.items() if model._variables[switch].max == 0]
