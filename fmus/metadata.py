@@ -123,7 +123,11 @@ def _add_variable(parent: Node, fmi: int, reference: int, element: Element) -> N
     elif fmi == 2:
         value = add(node, tag)
     set_attributes(
-        value, start=element.start, nominal=declared.nominal, reinit=element.jumps or None
+        value,
+        start=element.start,
+        nominal=declared.nominal,
+        relativeQuantity=declared.is_difference or None,
+        reinit=element.jumps or None,
     )
     if declared.type is float:
         state = None if element.state is None else _label(element.state, fmi)

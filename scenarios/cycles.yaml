@@ -6,8 +6,8 @@ events:
   - {at: 100 ms, every: 801 ms, set: {ecc.supply_on: true}, for: 500 ms}
 record: {every: 500 us}
 expect:
-  closing_time: {min: 25 ms, max: 60 ms}
-  opening_time: {max: 55 ms}
-  hold_force_margin: {min: 100 N}
+  closing_time: {min: $min_closing_time, max: $max_closing_time}
+  opening_time: {max: $max_opening_time}
+  hold_force_margin: {min: $min_hold_force_margin}
   unintended_openings: {max: 0}
   reclosings: {max: 0}

@@ -1,16 +1,16 @@
 format: 1
-description: Ride through the loss of a whole cycle of 230 V while holding
+description: Ride through the loss of the supply for as long as it is rated to, while holding
 system: contactor
 stop: 1 s
 set:
-  ecc.supply_voltage: 230 V
+  ecc.supply_voltage: $nominal_voltage
 events:
   - {at: 100 ms, set: {ecc.supply_on: true}}
-  - {when: mechanics.contacts_closed, after: 300 ms, set: {ecc.supply_level: 0}, for: 20 ms}
+  - {when: mechanics.contacts_closed, after: 300 ms, set: {ecc.supply_level: 0}, for: $dip_withstand}
   - {at: 800 ms, set: {ecc.supply_on: false}}
 expect:
-  closing_time: {min: 25 ms, max: 60 ms}
+  closing_time: {min: $min_closing_time, max: $max_closing_time}
   hold_force_margin: {min: 0 N}
   unintended_openings: {max: 0}
-  opening_time: {max: 55 ms}
+  opening_time: {max: $max_opening_time}
   reclosings: {max: 0}

@@ -11,6 +11,6 @@ events:
 expect:
   closing_time: {max: 40 ms}
   opening_time: {max: 30 ms}
-  hold_force_margin: {min: 100 N}
+  hold_force_margin: {min: $min_hold_force_margin}
   unintended_openings: {max: 0}
   reclosings: {max: 0}

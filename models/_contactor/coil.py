@@ -19,7 +19,7 @@ class Coil(ContinuousModel):
     """The winding's resistance and flux linkage, as a base for the model that integrates them."""
 
     flux_linkage = State(0.0, "Wb", "flux linkage of the coil", output=True)
-    temperature_rise = State(0.0, "K", "how far the winding has heated itself")
+    temperature_rise = State(0.0, "K", "how far the winding has heated itself", difference=True)
     winding_temperature = Output(_REFERENCE_TEMPERATURE, "K", "coil_temperature plus that rise")
 
     coil_resistance = Parameter(13.2, "Ohm", "resistance of the coil at 27 °C", min=1e-3)

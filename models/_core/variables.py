@@ -33,6 +33,7 @@ class Variable:
     # Of an algebraic unknown: the variable that is to be made zero.
     residual: str | None = None
     is_frozen: bool = False
+    is_difference: bool = False
 
     @property
     def size(self) -> int | None:
@@ -114,13 +115,21 @@ def Output(
 
 
 def State(
-    start: T, unit: str, description: str, *, output: bool = False, nominal: float | None = None
+    start: T,
+    unit: str,
+    description: str,
+    *,
+    output: bool = False,
+    nominal: float | None = None,
+    difference: bool = False,
 ) -> T:
     """A continuous state, whose derivative the model assigns to `self.der`.
 
-    `nominal` is its usual size, by which other tools scale their error control.
+    `nominal` is its usual size, by which other tools scale their error control. A `difference` of
+    temperatures converts without an offset.
     """
-    return cast(T, _declare("state", start, unit, description, is_output=output, nominal=nominal))
+    options = {"is_output": output, "nominal": nominal, "is_difference": difference}
+    return cast(T, _declare("state", start, unit, description, **options))
 
 
 def Algebraic(

@@ -32,6 +32,7 @@ def init(folder: str | os.PathLike[str] = ".") -> list[Path]:
     copied = [file for file in sorted((FOLDER / "starter").iterdir()) if file.is_file()]
     contents = {file.name: file.read_bytes() for file in (*copied, HEADER)}
     contents["firmware.c"] = EXAMPLE_FIRMWARE.read_bytes()
+    contents |= {file.name: file.read_bytes() for file in EXAMPLE_FIRMWARE.parent.glob("*.h")}
     product = {
         file.relative_to(PRODUCT_FIRMWARE.parent).as_posix(): file
         for file in sorted(PRODUCT_FIRMWARE.rglob("*.*"))

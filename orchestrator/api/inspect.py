@@ -19,6 +19,7 @@ from ..files.shipped import (
     shipped_scenarios,
     shipped_systems,
 )
+from ..product.ratings import USUAL_LIMITS, USUAL_RATED
 from ..scenario.experiment import Experiment, resolve
 from ..scenario.reading import read_scenario
 from ..scenario.scenario import DEFAULT_SYSTEM
@@ -63,6 +64,10 @@ def _of_contactor(experiment: Experiment, plot: str | os.PathLike[str] | None) -
     contactor, table = experiment.scenario.contactor, experiment.table
     assert contactor is not None
     notes = list(experiment.scenario.notes)
+    if not contactor.ratings.rated:
+        notes.append("It states no `rated`, so that of af370 is shown.")
+    if assumed := [name for name in USUAL_LIMITS if name not in contactor.ratings.limits]:
+        notes.append(f"These limits are not its own, but those of af370: {', '.join(assumed)}.")
     stroke = experiment.start_of("mechanics.roof_position")
     if table and isinstance(stroke, float) and table.positions[-1] < stroke * (1 - 1e-6):
         notes.append(
@@ -79,6 +84,10 @@ def _of_contactor(experiment: Experiment, plot: str | os.PathLike[str] | None) -
         "description": str(contactor.file),
         "components": {name: part["source"] for name, part in about["components"].items()},
         "set": about["set"],
+        "rated": list(contactor.ratings.rated or USUAL_RATED),
+        "limits": {
+            n: text.value for n, text in {**USUAL_LIMITS, **contactor.ratings.limits}.items()
+        },
         "table": table and table._asdict(),
         "notes": notes,
     }

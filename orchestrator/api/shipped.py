@@ -38,6 +38,7 @@ def shipped() -> dict[str, dict[str, str]]:
         "models": {name: summary_of(model) for name, model in BUILT_IN.items()},
         "firmware": {
             EXAMPLE_FIRMWARE.stem: "The reference controller in C, in integer arithmetic",
+            "example_firmware_24_60": "The same, with the values for the contactor af370-24-60",
             PRODUCT_FIRMWARE.name: "A main loop, interrupts, a watchdog and a stored counter",
         },
         "benches": {name: read_bench(name).description for name in shipped_benches()},

@@ -80,13 +80,13 @@ def _ends(knob: Knob, *texts: Text) -> tuple[float, float]:
 
 def _distance(knob: Knob, given: Text, name: str, nominal: float | None = None) -> float:
     """Return a distance between two values. A percentage is of `nominal`, if there is one."""
-    text = given.value
+    text = knob.words.fill(given).value
     with located(given.place, name):
         is_share = nominal is not None and text.rstrip().endswith("%")
         if is_share and knob.variable.unit == "K":
             raise BadInputError("a share of a temperature is unclear; give a size, such as 10 K")
         size = abs(
-            float(quantity(text, "", None)) * (nominal or 0) if is_share else knob.span(text)
+            float(quantity(text, "", None)) * (nominal or 0) if is_share else knob.span(given)
         )
         if not size:
             raise BadInputError(f"{knob.name} would not vary; give a size with its unit")

@@ -9,13 +9,14 @@ from contactor_hil.fmus.errors import BadInputError
 from contactor_hil.fmus.sources import Source
 
 from ..files.document import Text
+from ..product.ratings import Rated
 from ..scenario.components import BuiltFmus
 from ..scenario.experiment import Experiment, resolve
 from ..scenario.firmware_tools import refuse_idle_tools
 from ..scenario.observation import Expectation
 from ..scenario.scenario import RequirementEntry, Scenario
 from .axes import Axis, Search, Spread
-from .knobs import Choice, Knob, Rated, cycles_in
+from .knobs import Choice, Knob, cycles_in
 from .procedures import PROCEDURES
 
 Values = list[tuple[Knob, Choice]]
@@ -44,6 +45,8 @@ class Group:
     expectations: list[Expectation] = field(default_factory=list)
     # The model for each text that a component is given.
     sources: dict[str, Source] = field(default_factory=dict)
+    # The unit of each of the scenario's own measures.
+    own_measures: dict[str, str] = field(default_factory=dict)
 
     @property
     def count(self) -> int:
@@ -55,6 +58,10 @@ class Group:
         return {knob.name: knob.variable.unit for knob in varied}
 
     def measures(self) -> dict[str, str]:
+        """Return what its cases measure beside the built-in metrics, with the units."""
+        return self.own_measures | self.test_measures()
+
+    def test_measures(self) -> dict[str, str]:
         found = dict(PROCEDURES[self.test].measures) if self.test else {}
         return {**found, **({"threshold": self.search.knob.variable.unit} if self.search else {})}
 

@@ -16,6 +16,7 @@ def fingerprint(cases: Cases) -> str:
             g.suite,
             g.name,
             g.scenario.is_realtime,
+            {name: text.value for name, text in g.scenario.parameters.items()},
             [(k.target, c.text.value) for k, c in g.fixed],
             {name: text.value for name, text in g.scenario.options.items()},
             {name: part.source.name for name, part in g.scenario.components.items()},

@@ -6,13 +6,14 @@ from contactor_hil.fmus.errors import BadInputError, Place, Problems
 
 from ..files.document import Text
 from ..product.metrics import TEST_ROLES
+from ..product.ratings import USUAL_LIMITS, Rated, read_rated
 from ..scenario.components import BuiltFmus
 from ..scenario.experiment import Experiment
 from ..scenario.scenario import Scenario
 from ..simulation.options import Options
 from .axes import read_axis, read_search, read_spread
 from .cases import Group
-from .knobs import SHORT_NAMES, Knob, Rated, find_knob
+from .knobs import SHORT_NAMES, Knob, Vocabulary, find_knob
 from .procedures import PROCEDURES
 from .suite_keys import GroupKeys
 
@@ -32,7 +33,16 @@ class Target:
         """Read a scenario with these options. Short names in `--set` are left to each case."""
         given = self.options.set.items()
         variables = {n: v for n, v in given if "." in n and n.partition(".")[0] not in TEST_ROLES}
-        return replace(self.options, set=variables).read(file)
+        limits = {name: value for name, value in given if name in USUAL_LIMITS}
+        return replace(self.options, set=variables | limits).read(file)
+
+    def rated_range(self) -> Rated | None:
+        if self.rated is None:
+            return None
+        place, ends = Place(f"--rated {self.rated}"), self.rated.replace("..", "-").split("-")
+        if len(ends) > 2:
+            raise BadInputError("expected one voltage, or a range such as 100V-250V", place)
+        return read_rated(Text(ends[0], place), Text(ends[-1], place))
 
     def words(self) -> list[str]:
         """These choices as a command line has them."""
@@ -46,13 +56,13 @@ class KnobReader:
     """Gives one group the values that it fixes and varies, and collects their problems."""
 
     def __init__(
-        self, base: Experiment, group: Group, rated: Rated | None, problems: Problems
+        self, base: Experiment, group: Group, words: Vocabulary, problems: Problems
     ) -> None:
-        self._base, self._group, self._rated, self._problems = base, group, rated, problems
+        self._base, self._group, self._words, self._problems = base, group, words, problems
         self._settings = PROCEDURES[group.test].settings if group.test else {}
 
     def _find(self, name: str) -> Knob:
-        knob = find_knob(name, self._base, self._settings, self._rated)
+        knob = find_knob(name, self._base, self._settings, self._words)
         fixed = [c.number for k, c in self._group.fixed if k.target == knob.target]
         return replace(knob, variable=replace(knob.variable, start=fixed[-1])) if fixed else knob
 
@@ -107,8 +117,7 @@ class KnobReader:
         """Return the knob for this key to vary, unless something else already gives its value."""
         knob = self._find(name.value)
         if knob.target in taken:
-            is_supply = knob.variable.unit == "V" and bool(self._rated)
-            hint = ". For another supply, give --rated" * is_supply
+            hint = ". For another supply, give --rated" * (knob.variable.unit == "V")
             raise BadInputError(
                 f"{name.value} is varied here, and given by {taken[knob.target]}{hint}"
             )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from contactor_hil.fmus import units
-from contactor_hil.fmus.errors import BadInputError, Place, located, shown, unknown
+from contactor_hil.fmus.errors import BadInputError, Place, located, unknown
 from contactor_hil.fmus.variables import FmuVariable
 
 from ..files.document import Text
@@ -13,8 +13,11 @@ from ..files.formatting import formatted
 from ..files.quantities import check_value, plain_variable, quantity, reading, unit_of
 from ..files.text_files import plain
 from ..product.metrics import TEST_ROLES
+from ..product.ratings import USUAL_LIMITS, USUAL_RATED, Rated, range_text
 from ..scenario.experiment import Experiment
+from ..scenario.named_values import NamedValues
 from ..scenario.naming import FAULT_NAMES, find_signal
+from ..scenario.scenario import Scenario
 
 # Each stands for a role, or for a fault of a model.
 SHORT_NAMES = {
@@ -28,7 +31,36 @@ SHORT_NAMES = {
 _OF_RATED = re.compile(r"(?:(.+?) of )?(min|max)", re.IGNORECASE)
 _CYCLES = re.compile(r"(.+?) ?cycles?", re.IGNORECASE)
 
-Rated = tuple[float, float]
+
+class Vocabulary(NamedValues):
+    """What the words in a suite's values stand for: `min`, `max` and each `$name`."""
+
+    def __init__(self, scenario: Scenario, chosen: Rated | None) -> None:
+        """A range that the command line or the suite has `chosen` replaces the contactor's."""
+        super().__init__(scenario.parameters, scenario.contactor)
+        self.rated = chosen or scenario.ratings.rated or USUAL_RATED
+        self._scenario, self._is_chosen = scenario, chosen is not None
+
+    def notes(self) -> list[str]:
+        contactor, own, notes = self._scenario.contactor, self._scenario.ratings.rated, []
+        used = f"`min` and `max` stand for {range_text(self.rated)}"
+        if contactor and own and own != self.rated:
+            notes.append(
+                f"{contactor.name} is rated {range_text(own)}, but {used}, as the suite's `rated` "
+                "or --rated asks."
+            )
+        elif contactor and not (own or self._is_chosen):
+            notes.append(f"{contactor.name} states no `rated`, so {used}.")
+        return [*notes, *super().notes()]
+
+    def number(self, text: Text, variable: FmuVariable) -> float:
+        written = plain(self.fill(text).value)
+        if variable.unit == "Hz" and written.upper() == "DC":
+            return 0.0
+        if variable.unit == "V" and (found := _OF_RATED.fullmatch(written)):
+            share = quantity(found[1] or "1", "", None)
+            return round(float(share) * self.rated[found[2].lower() == "max"], 9)
+        return reading(written, variable)
 
 
 class Choice(NamedTuple):
@@ -49,16 +81,20 @@ class Knob:
     kind: str
     # Its start is the nominal value.
     variable: FmuVariable
-    rated: Rated | None
+    words: Vocabulary
 
     def choose(self, text: Text) -> Choice:
-        variable, written = self.variable, plain(text.value)
+        variable = self.variable
+        if variable.type != "string":
+            text = self.words.fill(text)
+        written = plain(text.value)
         with located(text.place, self.name):
             if variable.type == "string" or (self.kind == "setting" and cycles_in(written)):
                 return Choice(written, text, None)
-            number = self.number(written)
+            number = self.words.number(text, variable)
             check_value(number, variable, written)
-        label = formatted(number, "V") if _OF_RATED.fullmatch(written) else written
+        is_worked_out = " of " in written or _OF_RATED.fullmatch(written)
+        label = formatted(number, variable.unit) if is_worked_out else written
         return Choice(label, self._text(number, text.place), number)
 
     def at(self, number: float, place: Place) -> Choice:
@@ -69,24 +105,9 @@ class Knob:
         unit = self.variable.unit
         return Text(repr(number) if unit in ("", "1") else f"{number!r} {unit}", place)
 
-    def number(self, text: str) -> float:
-        return read_number(text, self.variable, self.rated)
-
-    def span(self, text: str) -> float:
+    def span(self, text: Text) -> float:
         """Read a distance between two of the knob's values."""
-        return read_number(text, replace(self.variable, is_difference=True), self.rated)
-
-
-def read_number(text: str, variable: FmuVariable, rated: Rated | None) -> float:
-    text = plain(text)
-    if variable.unit == "Hz" and text.upper() == "DC":
-        return 0.0
-    if variable.unit == "V" and (found := _OF_RATED.fullmatch(text)):
-        if rated is None:
-            raise BadInputError(f"{shown(text)} needs `rated`, such as {{min: 100 V, max: 250 V}}")
-        share = quantity(found[1] or "1", "", None)
-        return round(float(share) * rated[found[2].lower() == "max"], 9)
-    return reading(text, variable)
+        return self.words.number(text, replace(self.variable, is_difference=True))
 
 
 def cycles_in(text: str) -> float | None:
@@ -95,18 +116,16 @@ def cycles_in(text: str) -> float | None:
 
 
 def find_knob(
-    name: str, base: Experiment, settings: dict[str, FmuVariable], rated: Rated | None
+    name: str, base: Experiment, settings: dict[str, FmuVariable], words: Vocabulary
 ) -> Knob:
     """Return the knob with this name. `settings` are those that the case's test accepts."""
     scenario, any_text = base.scenario, replace(plain_variable(name, ""), type="string")
     if name in settings:
-        return Knob(name, name, "setting", settings[name], rated)
+        return Knob(name, name, "setting", settings[name], words)
     if name in scenario.components:
-        return Knob(name, name, "component", any_text, rated)
-    if name in scenario.parameters:
-        return Knob(
-            name, name, "parameter", _like(name, scenario.parameters[name]) or any_text, rated
-        )
+        return Knob(name, name, "component", any_text, words)
+    if given := {**USUAL_LIMITS, **scenario.ratings.limits, **scenario.parameters}.get(name):
+        return Knob(name, name, "parameter", _like(name, given) or any_text, words)
     if "." not in name and name not in SHORT_NAMES:
         choices = (*settings, *scenario.parameters, *SHORT_NAMES, *scenario.components)
         raise BadInputError(f"{unknown('name', name, choices)}, or a component.variable")
@@ -114,7 +133,7 @@ def find_knob(
     base.drivers.check_writable(signal, while_running=False)
     starts = {s.slot: value for s, value in (*base.starts, *base.faults)}
     variable = replace(signal.variable, start=starts.get(signal.slot, signal.variable.start))
-    return Knob(name, signal.name, "variable", variable, rated)
+    return Knob(name, signal.name, "variable", variable, words)
 
 
 def _like(name: str, default: Text) -> FmuVariable | None:

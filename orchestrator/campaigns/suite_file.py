@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from contactor_hil.fmus.errors import BadInputError, Place, Problems, located, shown
+from contactor_hil.fmus.errors import BadInputError, Problems, located, shown
 
 from ..controllers.sources import find_source
 from ..files.document import Text
@@ -17,55 +17,40 @@ from ..files.shipped import (
     shipped_sweeps,
     shipped_systems,
 )
+from ..product.measure_keys import added_measures
+from ..product.ratings import read_rated
 from ..scenario.experiment import Experiment
 from ..scenario.keys import LimitsKeys
 from ..scenario.observation import Expectation
-from ..scenario.requirement_keys import Requirements
 from ..scenario.scenario import DEFAULT_SYSTEM, SOCKET, Scenario
 from ..simulation.runner import prepare
 from .axes import MOST_CASES
 from .cases import Group, Suite, Values
 from .knob_reader import KnobReader, Target
-from .knobs import Rated, read_number
-from .suite_keys import CaseKeys, GroupKeys, RatedKeys, SuiteKeys, SweepKeys
+from .knobs import Vocabulary
+from .suite_keys import CaseKeys, GroupKeys, SuiteKeys, SweepKeys
 
 
 def read_suite(text: str, target: Target, is_sweep: bool) -> Suite:
     what, shipped = ("sweep", shipped_sweeps()) if is_sweep else ("suite", shipped_suites())
     file = find_file(text, Path(), what, shipped)
     keys = read_file(file, SweepKeys) if is_sweep else read_file(file, SuiteKeys)
-    rated = read_rated(keys.rated or None, target.rated)
+    rated = target.rated_range() or (
+        read_rated(keys.rated.min, keys.rated.max) if keys.rated else None
+    )
     suite = Suite(file.stem, (keys.description or "").strip(), rated, [], [file])
     reader = _GroupReader(suite, file.parent, keys.system or None, target)
     if isinstance(keys, SweepKeys):
-        suite.groups.append(reader.read(file.stem, keys, {}, None))
+        suite.groups.append(reader.read(file.stem, keys, None))
         return suite
     problems = Problems()
     for case in keys.cases:
         with problems.collect(case.place):
             if any(group.name == case.name for group in suite.groups):
                 raise BadInputError(f"another case is called {shown(case.name)} too")
-            suite.groups.append(reader.read(case.name, case, keys.set, keys.requirements or None))
+            suite.groups.append(reader.read(case.name, case, keys))
     problems.raise_any()
     return suite
-
-
-def read_rated(keys: RatedKeys | None, option: str | None) -> Rated | None:
-    if option is not None:
-        place = Place(f"--rated {option}")
-        ends = option.replace("..", "-").split("-")
-        texts = [Text(ends[0], place), Text(ends[-1], place)]
-        if len(ends) > 2:
-            raise BadInputError("expected one voltage, or a range such as 100V-250V", place)
-    elif keys is not None:
-        texts = [keys.min, keys.max]
-    else:
-        return None
-    with located(texts[0].place, "rated"):
-        low, high = (read_number(text.value, plain_variable("", "V"), None) for text in texts)
-        if not 0 < low <= high:
-            raise BadInputError("the range must rise, and lie above zero")
-    return low, high
 
 
 class _GroupReader:
@@ -73,15 +58,16 @@ class _GroupReader:
 
     def __init__(self, suite: Suite, folder: Path, system: Text | None, target: Target) -> None:
         self._suite, self._folder, self._system, self._target = suite, folder, system, target
+        self._chosen_range = suite.rated
         self._bases: dict[str, tuple[Scenario, Experiment]] = {}
 
-    def read(
-        self, name: str, keys: GroupKeys, common: dict[str, Text], shared: Requirements | None
-    ) -> Group:
-        """Return the checked group. A suite has `common` values and `shared` requirements."""
+    def read(self, name: str, keys: GroupKeys, common: SuiteKeys | None) -> Group:
+        """Return the checked group. A suite has values, measures and requirements in `common`."""
         scenario, base = self._base(keys.scenario or None)
-        for given in filter(None, (shared, keys.requirements or None)):
-            scenario = scenario.with_requirements(given, self._folder)
+        for given in filter(None, (common, keys)):
+            scenario = replace(scenario, measures=added_measures(scenario.measures, given.measures))
+            if given.requirements:
+                scenario = scenario.with_requirements(given.requirements, self._folder)
         self._suite.files += (f for f in scenario.files if f not in self._suite.files)
         group = Group(self._suite.name, name, scenario, base.built, keys.test or None)
         if isinstance(keys, CaseKeys):
@@ -90,13 +76,15 @@ class _GroupReader:
             group.scenario = scenario.without_option("stop")
         elif base.stop is None:
             raise BadInputError("this scenario has no `stop`", keys.places["scenario"])
-        problems = Problems()
-        knobs = KnobReader(base, group, self._suite.rated, problems)
-        knobs.read_fixed(common, keys.set, self._target)
+        problems, words = Problems(), Vocabulary(scenario, self._chosen_range)
+        self._suite.rated = self._suite.rated or words.rated
+        knobs = KnobReader(base, group, words, problems)
+        knobs.read_fixed(common.set if common else {}, keys.set, self._target)
         knobs.read_varied(keys, self._target)
         with problems.collect():
-            self._expect(group, keys.expect)
+            self._expect(group, keys.expect, words)
         problems.raise_any()
+        group.scenario = group.scenario.with_notes(*words.notes())
         if group.count > MOST_CASES:
             count = f"{group.count:,}" if group.count < 10**18 else "over 1e18"
             raise BadInputError(
@@ -122,8 +110,11 @@ class _GroupReader:
             self._bases[start] = scenario, prepare(scenario, self._target.built)
         return self._bases[start]
 
-    def _expect(self, group: Group, expect: dict[str, LimitsKeys]) -> None:
-        measures = group.measures()
+    def _expect(self, group: Group, expect: dict[str, LimitsKeys], words: Vocabulary) -> None:
+        measures = group.test_measures()
+        for name in measures.keys() & group.scenario.measures.keys():
+            place = next(iter(group.scenario.measures[name].values())).place
+            raise BadInputError(f"the test measures {name} itself; choose another name", place)
         for name, entry in expect.items():
             limits = entry.texts()
             if name not in measures:
@@ -132,9 +123,7 @@ class _GroupReader:
                 continue
             variable = plain_variable(name, measures[name])
             with located(entry.place, name):
-                found = {
-                    s: read_number(t.value, variable, self._suite.rated) for s, t in limits.items()
-                }
+                found = {s: words.number(t, variable) for s, t in limits.items()}
                 if len(found) == 2 and found["min"] > found["max"]:
                     raise BadInputError("the minimum is above the maximum")
             group.expectations.append(
@@ -158,7 +147,8 @@ class _GroupReader:
         problems = Problems()
         for values in _trials(group):
             with problems.collect():
-                group.prepared(values)
+                measures = group.prepared(values)[0].measures
+                group.own_measures = {one.name: one.variable.unit for one in measures}
         problems.raise_any()
 
 

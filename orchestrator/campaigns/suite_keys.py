@@ -10,6 +10,8 @@ from contactor_hil.fmus.errors import BadInputError
 from ..files.document import Text
 from ..files.quantities import quantity
 from ..files.schema import Document, Maybe, OneOrMore, Section, Values, one_of, parsed_by
+from ..product.measure_keys import MeasureKeys
+from ..product.rating_keys import RatedKeys
 from ..scenario.keys import LimitsKeys
 from ..scenario.requirement_keys import Requirements
 from .procedures import PROCEDURES
@@ -26,15 +28,6 @@ def _whole_number(least: int, text: str) -> int:
 
 def _at_least(least: int) -> Meta:
     return parsed_by(partial(_whole_number, least))
-
-
-class RatedKeys(Section, frozen=True):
-    """`rated`: the rated range of the supply voltage."""
-
-    min: Text
-    """The lowest rated voltage, which `min` stands for in a value."""
-    max: Text
-    """The highest rated voltage, which `max` stands for in a value."""
 
 
 class RangeKeys(Section, frozen=True):
@@ -104,6 +97,8 @@ class GroupKeys(Section, frozen=True):
     """Random samples for each point of the grid."""
     search: Maybe[dict[Text, SearchKeys]] = UNSET
     """One name, whose last passing value becomes the measure `threshold`."""
+    measures: dict[Text, MeasureKeys] = {}
+    """Metrics of your own, by their names."""
     expect: dict[str, LimitsKeys] = {}
     """Limits on the metrics and signals of each run, on a test's measures, and on `threshold`."""
     requirements: Maybe[Requirements] = UNSET
@@ -143,9 +138,11 @@ class SuiteKeys(Document, frozen=True):
     system: Maybe[Text] = UNSET
     """The system that tests start from. By default `contactor`."""
     rated: Maybe[RatedKeys] = UNSET
-    """The rated range, for values such as `85 % of min`."""
+    """The range for values such as `85 % of min`. By default the contactor's."""
     set: Values = {}
     """Fixed values for all cases. A case's own win, and `--set` overrides both."""
+    measures: dict[Text, MeasureKeys] = {}
+    """Metrics of your own, for all cases."""
     requirements: Maybe[Requirements] = UNSET
     """Requirements for all cases: a list, or the name of a file with one. Each must pass in at
     least one case, and fail in none."""
@@ -161,4 +158,4 @@ class SweepKeys(GroupKeys, Document, frozen=True):
     system: Maybe[Text] = UNSET
     """The system that a test starts from. By default `contactor`."""
     rated: Maybe[RatedKeys] = UNSET
-    """The rated range, for values such as `85 % of min`."""
+    """The range for values such as `85 % of min`. By default the contactor's."""

@@ -66,7 +66,7 @@ def check_values(
     value, time = min(seen, key=lambda pair: margin(pair[0]), default=(None, None))
     note = absence if value is None else ""
     failed = sum(1 for found, _ in seen if margin(found) < 0)
-    if failed and len(seen) > 1 and expectation.signal is None:
+    if failed and len(seen) > 1 and expectation.name in METRICS:
         note = "; ".join(filter(None, (note, f"{failed} of {len(seen)} operations failed")))
     return Check(
         name=expectation.name,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ..master.run import Observations
+from ..product.metrics import SWITCHED_BY
 from ..scenario.experiment import Experiment
 from ..scenario.scenario import SOCKET
 from ..scenario.system import Signal
@@ -40,6 +41,11 @@ class Constants:
         name, variable = signal.name, signal.variable
         if signal in self._drivers or signal.slot in self._changed:
             return None
+        if variable.name in SWITCHED_BY:
+            switch = name.removesuffix(variable.name) + SWITCHED_BY[variable.name]
+            signals = self._experiment.system.signals
+            if self._experiment.start_of(switch) == 0 and self._reason(signals[switch]):
+                return f"{name} does not follow the run while {switch} is 0"
         if variable.is_given:
             kind = "an input" if variable.causality == "input" else "a parameter"
             return f"{name} is {kind} that nothing changed during the run"

@@ -1,6 +1,6 @@
 """All that a run found, and its verdict."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -12,9 +12,10 @@ from .bench_use import BenchUse
 from .check import Check
 from .expectations import judge_expectations
 from .firmware_use import FirmwareUse, is_about_a_watchdog
+from .measures import Measured
 from .monitor import Tally
 from .notes import notes_on
-from .pacing import overspent, undecided
+from .pacing import overspent, undecided, undecided_times
 from .requirements import RequirementResult, judge_requirements
 from .vacuity import blind_expectations, unmet_precondition, without_blind_passes
 
@@ -33,7 +34,7 @@ class Findings:
     checks: list[Check]
     requirements: list[RequirementResult]
     operations: list[Operation]
-    # The worst value of each over all operations.
+    # The worst value of each over all operations, and then that of each measure.
     metrics: dict[str, float | None]
     notes: list[str]
     steps: int
@@ -101,6 +102,7 @@ def judge(
     experiment: Experiment,
     observed: Observations,
     operations: list[Operation],
+    measured: Mapping[str, Measured],
     tallies: Sequence[Tally],
     earlier_checks: Sequence[Check],
     firmware: FirmwareUse,
@@ -112,7 +114,7 @@ def judge(
     `earlier_checks` were made while it lasted, and `failure` is why it ended early.
     In a run that `is_one_of_many`, a requirement may be left for another run to exercise.
     """
-    expected = judge_expectations(experiment, operations, observed.extremes)
+    expected = judge_expectations(experiment, operations, measured, observed.extremes)
     checks = [*earlier_checks, *expected, *firmware.unexpected_resets(earlier_checks, expected)]
     bench = bench_use(experiment, observed)
     lateness = observed.pacing and observed.pacing.lateness
@@ -124,7 +126,11 @@ def judge(
     reason = (
         failure
         or overspent(observed.pacing, experiment.budget)
-        or (undecided(checks, operations) if bench else None)
+        or (
+            undecided(checks, operations) or undecided_times(checks, measured, doubt)
+            if bench
+            else None
+        )
         or unmet_precondition(experiment, observed)
     )
     # A failure often keeps other requirements from being exercised, and it is what matters.
@@ -142,7 +148,8 @@ def judge(
         has_crashed=observed.has_crashed,
         checks=checks,
         operations=operations,
-        metrics=worst_metrics(operations, experiment.roles),
+        metrics=worst_metrics(operations, experiment.roles)
+        | {n: m.worst for n, m in measured.items()},
         notes=notes,
         requirements=requirements,
         steps=observed.tick,

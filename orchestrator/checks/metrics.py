@@ -24,7 +24,9 @@ def metrics_observer(experiment: Experiment) -> Observer | None:
     sources = {name: (role.signal.slot, role.gain, role.offset) for name, role in roles.items()}
     return Observer(
         library=metrics_library(),
-        settings=operations.observer_settings(experiment.system.signal(HOLDING).slot, sources),
+        settings=operations.observer_settings(
+            experiment.system.signal(HOLDING).slot, experiment.scenario.ratings.phases, sources
+        ),
         reads=[role.signal for name, role in roles.items() if name in MEASURED_ROLES],
         width=len(operations.SUMS),
         most_rows=operations.MOST_OPERATIONS,

@@ -24,6 +24,13 @@ def notes_on(experiment: Experiment, observed: Observations, failure: str | None
     extremes = {s.name: e for s, e in zip(experiment.bounded(), observed.extremes, strict=False)}
     yield from _on_bounds(experiment, extremes)
     yield from _on_the_table(experiment, extremes)
+    for name in (signal.name for signal in experiment.bare_coil_voltages()):
+        if name in extremes and (found := extremes[name]).lowest < 0:
+            yield (
+                f"{name} was negative, {formatted(found.lowest, 'V')} at {found.lowest_time:.9g} s"
+                ", but this coil takes only DC: its current stops at zero, as behind a diode. So "
+                "AC is rectified by half-waves here, and these are not the results of an AC coil."
+            )
     for name in (signal.name for signal in experiment.unsolved_counts()):
         if name in extremes and (count := extremes[name].highest) > 0:
             yield (

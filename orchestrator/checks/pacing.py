@@ -1,12 +1,13 @@
 """Decides whether a paced run was punctual enough to count."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ..files.formatting import formatted
 from ..master.timing import Pacing
 from ..product.operations import Operation
 from ..scenario.budget import Budget
 from .check import Check
+from .measures import Measured
 
 
 def overspent(pacing: Pacing | None, budget: Budget) -> str | None:
@@ -40,4 +41,18 @@ def undecided(checks: Sequence[Check], operations: Sequence[Operation]) -> str |
                     f"its limit than the {formatted(stall, 's')} by which the loop was late after "
                     f"the command at {operation.command_time:.9g} s"
                 )
+    return None
+
+
+def undecided_times(
+    checks: Sequence[Check], measured: Mapping[str, Measured], stall: float
+) -> str | None:
+    """The same for the times that the user measures, given the loop's worst lateness."""
+    for check in checks:
+        is_time = check.name in measured and measured[check.name].measure.kind == "to"
+        if is_time and check.margin is not None and abs(check.margin) < stall:
+            return (
+                f"{check.name} cannot be judged: it is nearer to its limit than the "
+                f"{formatted(stall, 's')} by which the loop was late"
+            )
     return None

@@ -29,11 +29,14 @@ def blind_expectations(
 ) -> Iterator[str]:
     """A sentence for each of the scenario's expectations that had nothing to see."""
     constants = Constants(experiment, observed)
+    measures = {measure.name: measure for measure in experiment.measures}
     for expectation in experiment.expectations:
         if not observed.tick:
             why: str | None = "the run ended before its first step"
         elif expectation.signal:
             why = constants.reason_for([expectation.signal])
+        elif expectation.name in measures:
+            why = constants.reason_for(measures[expectation.name].subject.signals)
         else:
             why = unseen(expectation.name, operations, experiment)
         if why:

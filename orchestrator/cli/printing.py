@@ -141,6 +141,9 @@ def _print_contactor(contactor: dict[str, Any]) -> None:
     print_table(("Components", ""), contactor["components"].items())
     print()
     print_table(("Values", ""), [(name, _value(value)) for name, value in contactor["set"].items()])
+    print()
+    rated = " to ".join(formatted(end, "V") for end in contactor["rated"])
+    print_table(("Limits", ""), [("rated", rated), *contactor["limits"].items()])
     if table := contactor["table"]:
         positions, ampere_turns = table["positions"], table["ampere_turns"]
         print_text(

@@ -106,6 +106,8 @@ def stimuli_left_out(experiment: Experiment, target: str) -> Iterator[str]:
 def judging_left_out(experiment: Experiment) -> Iterator[str]:
     if experiment.faults:
         yield f"Faults on inputs: {', '.join(signal.name for signal, _ in experiment.faults)}."
+    if experiment.measures:
+        yield "`measures`, which only `chil run` takes."
     if experiment.requirements:
         yield "`requirements`, which only `chil run` judges."
     if experiment.expectations or experiment.scenario.recorded is not None:

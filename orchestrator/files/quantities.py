@@ -20,6 +20,7 @@ _QUANTITY = re.compile(
     r"([+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]+)(?:[eE][+-]?[0-9]{1,3})?)(?![0-9]) *(.*)"
 )
 _SECOND = units.Unit((0, 0, 1, 0, 0, 0, 0, 0))
+_KELVIN = units.Unit((0, 0, 0, 0, 1, 0, 0, 0))
 _RADIAN = units.Unit((0, 0, 0, 0, 0, 0, 0, 1))
 _LARGEST = Fraction(10) ** 100
 
@@ -27,7 +28,16 @@ _LARGEST = Fraction(10) ** 100
 def quantity(
     text: str, unit_name: str, unit: units.Unit | None, difference: bool = False
 ) -> Fraction:
-    """Returns the value in the given unit. A bare number is taken to be in it already."""
+    """Returns the value in the given unit. A bare number is taken to be in it already.
+
+    `80 % of 55 ms` is a share of a value.
+    """
+    share, is_share, whole = plain(text).partition(" of ")
+    if is_share and len(text) <= 100 and _QUANTITY.fullmatch(share):
+        value = quantity(whole, unit_name, unit, difference)
+        if unit and unit.exponents == _KELVIN.exponents and not difference:
+            raise BadInputError(f"{shown(text)}: a share of a temperature is unclear")
+        return quantity(share, "", None) * value
     found = _QUANTITY.fullmatch(plain(text)) if len(text) <= 100 else None
     if found is None:
         example = f"5 {unit_name}" if unit_name not in ("", "1") else "5"
@@ -153,6 +163,7 @@ def radians(text: str) -> float:
 
 def unit_of(text: str) -> str:
     """Returns the unit as it is written after a number."""
+    text = text.rpartition(" of ")[2]
     if not (found := _QUANTITY.fullmatch(plain(text))):
         raise BadInputError(f"{shown(text)} is not a number")
     return found[2]

@@ -12,6 +12,7 @@ EXAMPLE_FIRMWARE = FOLDER / "firmware" / "example_firmware.c"
 PRODUCT_FIRMWARE = FOLDER / "firmware" / "product_firmware"
 SHIPPED_FIRMWARE = {
     EXAMPLE_FIRMWARE.stem: EXAMPLE_FIRMWARE,
+    "example_firmware_24_60": FOLDER / "firmware" / "example_firmware_24_60.yaml",
     PRODUCT_FIRMWARE.name: PRODUCT_FIRMWARE / "firmware.yaml",
 }
 USUAL_BENCH = "x-series"

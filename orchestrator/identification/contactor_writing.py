@@ -9,6 +9,7 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from ..files.document import MOST_BYTES, Text
+from ..files.shipped import shipped_contactors
 from ..files.text_files import read_text
 from ..product.contactor_keys import LINKAGES, ContactorKeys
 from ..scenario.experiment import Experiment
@@ -69,7 +70,9 @@ def contactor_text(
             section("components")[component] = source.named_in_full(
                 relative(source.file) if source.file else None
             )
-    if contactor and contactor.magnet:
+    if contactor and "contactor" in content and content["contactor"] not in shipped_contactors():
+        content["contactor"] = f"./{relative(contactor.files[-2])}"
+    if contactor and contactor.magnet and "magnet" in content:
         keys = (
             ["file"]
             if "file" in content["magnet"]

@@ -181,6 +181,6 @@ class Shared(ctypes.Structure):
         ("first_firings", c_int64 * 10_000),
         ("annex", c_int64 * (9 << 16)),
         ("streams", Ring * 2),
-        ("observers", ObserverRoom * 2),
+        ("observers", ObserverRoom * 3),
         ("values", c_double * (9 << 17)),
     )

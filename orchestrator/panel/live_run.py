@@ -40,7 +40,7 @@ def _shown(experiment: Experiment) -> list[Signal]:
         for s in signals
         if s.variable.causality == "local" and not s.variable.name.startswith("der(")
     )
-    level = filter(None, [experiment.system.signals.get("ecc.supply_level")])
+    level = [role.signal for name, role in experiment.roles.items() if name == "supply_level"]
     plotted = (signal for listed in experiment.plots.values() for signal in listed)
     holding = [experiment.system.signal(HOLDING)] * ("command" in experiment.roles)
     every = {s.name: s for s in (*plotted, *holding, *level, *experiment.recorded, *ports, *inner)}
@@ -94,7 +94,12 @@ class LiveRun:
         self.sequence: tuple[int, int] | None = None
         self._next_cycle = 0
         self.closing: dict[str, Any] | None = None
-        self.status: dict[str, Any] = {"operations": [], "timing": None, "notes": []}
+        self.status: dict[str, Any] = {
+            "operations": [],
+            "measures": {},
+            "timing": None,
+            "notes": [],
+        }
         self.values: dict[str, float] = {}
         self.reason: str | None = None
         self.metrics: dict[str, float | None] = {}
@@ -211,6 +216,7 @@ class LiveRun:
         failed = (f"{result.sentence()}." for result in results if result.verdict == "failed")
         self.status = {
             "operations": [operation_entry(operation, experiment) for operation in operations],
+            "measures": {name: found.worst for name, found in self._live.measured().items()},
             "timing": observed.pacing and _brief(observed.pacing),
             "notes": [*(bench.notes() if bench else ()), *filter(None, [late]), *failed],
         }

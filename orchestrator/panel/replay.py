@@ -10,6 +10,7 @@ from pathlib import Path
 from contactor_hil.fmus.errors import BadInputError
 
 from ..files.shipped import FOLDER
+from ..product.ratings import USUAL_LIMITS
 from ..scenario.keys import MOST_EVENTS, ScenarioKeys
 from .live_run import LiveRun
 
@@ -68,10 +69,11 @@ def scenario_text(live: LiveRun, origin: Origin) -> str:
         name: scenario.card if scenario.card and name == "controller" else scenario.components[name]
         for name in origin.use
     }
+    named = {*scenario.parameters, *USUAL_LIMITS}
     sections = {
         "components": {name: part.source.named_in_full() for name, part in swapped.items()},
-        "parameters": {n: value for n, value in origin.set.items() if n in scenario.parameters},
-        "set": {n: value for n, value in origin.set.items() if n not in scenario.parameters},
+        "parameters": {n: value for n, value in origin.set.items() if n in named},
+        "set": {n: value for n, value in origin.set.items() if n not in named},
     }
     for key, entries in sections.items():
         lines += [f"{key}:"] * bool(entries) + [

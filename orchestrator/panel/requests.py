@@ -16,10 +16,12 @@ from ..captures.channel_map import map_channels, named_channels
 from ..captures.reading import read_capture
 from ..files.csv_text import csv_header, csv_rows
 from ..files.document import Text
-from ..files.quantities import reading, signed_seconds, unit_of
+from ..files.quantities import plain_variable, reading, signed_seconds, unit_of
 from ..product.metrics import METRIC_UNITS
+from ..product.ratings import USUAL_RATED
 from ..results.summary import Json
 from ..scenario.faults import MODEL_FAULTS, fault_variable, faults_for
+from ..scenario.scenario import Scenario
 from ..scenario.system import Signal
 from .history import peaks
 from .live_run import BODIES, LiveRun
@@ -29,7 +31,6 @@ T = TypeVar("T")
 MOST_TRACES, MOST_CONTROLS, MOST_COLUMNS = 24, 100, 4000
 _MOST_FAULTY_INPUTS = 200
 _ROWS_AT_ONCE = 2000
-_SUPPLY_LEVEL = "ecc.supply_level"
 
 
 def member(request: Json, name: str, kind: type[T]) -> T:
@@ -54,10 +55,24 @@ def _amount(request: Json, name: str, unit: str) -> str:
     return text if unit_of(text) else f"{text} {unit}"
 
 
-def _described(signal: Signal) -> Json:
-    variable = signal.variable
+def _described(signal: Signal, start: float | str | None = None) -> Json:
+    variable = signal.variable if start is None else replace(signal.variable, start=start)
     keys = ("type", "unit", "min", "max", "description", "items", "start")
     return {"name": signal.name, **{key: getattr(variable, key) for key in keys}}
+
+
+def _ratings(scenario: Scenario) -> Json:
+    """Return those of the contactor's ratings by which the page scales its controls."""
+
+    def limit(name: str, unit: str) -> float:
+        text = scenario.named_values().fill(Text(f"${name}", scenario.place))
+        return reading(text.value, plain_variable(name, unit))
+
+    return {
+        "rated": scenario.ratings.rated or USUAL_RATED,
+        "max_current": limit("max_current", "A"),
+        "dip_withstand": limit("dip_withstand", "s"),
+    }
 
 
 class Requests:
@@ -94,7 +109,11 @@ class Requests:
             "step": float(experiment.step),
             "history": self.live.history.length * float(experiment.step),
             "signals": [_described(signal) for signal in self.live.shown],
-            "controls": [_described(s) for s in settable if s.name not in MODEL_FAULTS],
+            "controls": [
+                _described(s, experiment.start_of(s.name))
+                for s in settable
+                if s.name not in MODEL_FAULTS
+            ],
             "faults": [
                 _described(s) for s in (*(s for s in settable if s.name in MODEL_FAULTS), *faults)
             ],
@@ -102,10 +121,12 @@ class Requests:
                 title: [s.name for s in signals] for title, signals in experiment.plots.items()
             },
             "roles": roles,
-            "ignores_plc": experiment.start_of("controller.plc_control") == 0,
+            "ignores_plc": experiment.start_of(roles.get("plc_control", "")) == 0,
+            **_ratings(experiment.scenario),
             "bodies": bodies,
             "stroke": experiment.start_of(f"{owner}.roof_position"),
             "units": METRIC_UNITS,
+            "measures": {one.name: one.variable.unit for one in experiment.measures},
         }
 
     def set(self, request: Json) -> Json:
@@ -114,10 +135,10 @@ class Requests:
 
     def dip(self, request: Json) -> Json:
         level = _amount(request, "level", "%")
-        variable = self.live.experiment.system.numeric_signal(_SUPPLY_LEVEL).variable
-        if not 0 <= reading(level, variable) <= 1:
+        signal = self.live.experiment.role("supply_level")
+        if not 0 <= reading(level, signal.variable) <= 1:
             raise BadInputError(f"a dip goes to between 0 and 100 %, not to {shown(level)}")
-        self.live.set(_SUPPLY_LEVEL, level, _amount(request, "duration", "ms"))
+        self.live.set(signal.name, level, _amount(request, "duration", "ms"))
         return {}
 
     def repeat(self, request: Json) -> Json:

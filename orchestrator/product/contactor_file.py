@@ -1,12 +1,17 @@
 """Reads a contactor file: one contactor's models, values and field tables."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from contactor_hil.fmus.errors import located, shown
+
+from ..files.document import Text
 from ..files.schema import Values, read_file
-from ..files.shipped import find_file, shipped_contactors
+from ..files.shipped import check_chain, find_file, shipped_contactors
 from .contactor_keys import ContactorKeys
+from .measure_keys import Measures, added_measures
+from .ratings import Ratings, read_rated
 
 if TYPE_CHECKING:
     from .magnet_section import Magnet
@@ -17,25 +22,68 @@ class ContactorFile:
     """What a contactor file holds. Its names are checked once it is part of a scenario."""
 
     name: str
-    file: Path
-    # The source of each component that it swaps.
-    models: Values
-    settings: Values
+    # Its own file comes last, after those that it starts from.
+    files: tuple[Path, ...] = ()
+    # The source of each component that it swaps, with the folder of the file that names it.
+    models: dict[str, tuple[Text, Path]] = field(default_factory=dict)
+    settings: Values = field(default_factory=dict)
     # Further values, for when one of these models is in use.
-    variants: dict[str, Values]
-    magnet: "Magnet | None"
+    variants: dict[str, Values] = field(default_factory=dict)
+    magnet: "Magnet | None" = None
+    ratings: Ratings = field(default_factory=Ratings)
+    measures: Measures = field(default_factory=dict)
+    roles: Values = field(default_factory=dict)
     # The components that the system had when this contactor was put into it.
     written_for: tuple[str, ...] = ()
+
+    @property
+    def file(self) -> Path:
+        return self.files[-1]
 
 
 def find_contactor(text: str, folder: Path) -> Path:
     return find_file(text, folder, "contactor", shipped_contactors())
 
 
-def read_contactor(file: Path) -> ContactorFile:
-    keys, magnet = read_file(file, ContactorKeys), None
+def read_contactor(file: Path, including: tuple[Path, ...] = ()) -> ContactorFile:
+    keys = read_file(file, ContactorKeys)
+    base, including = ContactorFile(keys.product), (*including, file.resolve())
+    if keys.contactor:
+        with located(keys.contactor.place):
+            found = find_contactor(keys.contactor.value, file.parent)
+            check_chain(including, found, f"the contactor {shown(keys.contactor.value)}")
+            base = read_contactor(found, including)
+    magnet = base.magnet
     if keys.magnet:
         from .magnet_section import read_magnet
 
         magnet = read_magnet(keys.magnet, file.parent)
-    return ContactorFile(keys.product, file, keys.components, keys.set, keys.variants, magnet)
+    # An inherited variant would otherwise win over this file's own value.
+    variants = {
+        model: {name: text for name, text in values.items() if name not in keys.set}
+        for model, values in base.variants.items()
+    }
+    return ContactorFile(
+        name=keys.product,
+        files=(*base.files, file),
+        models=base.models | {name: (text, file.parent) for name, text in keys.components.items()},
+        settings=base.settings | keys.set,
+        variants=variants | {m: variants.get(m, {}) | own for m, own in keys.variants.items()},
+        magnet=magnet,
+        ratings=_ratings(keys, base.ratings),
+        measures=added_measures(base.measures, keys.measures),
+        roles=base.roles | keys.roles,
+    )
+
+
+def _ratings(keys: ContactorKeys, base: Ratings) -> Ratings:
+    rated, limits = base.rated, dict(base.limits)
+    if keys.rated:
+        rated = read_rated(keys.rated.min, keys.rated.max)
+        limits["nominal_voltage"] = Text(f"{rated[1]:.12g} V", keys.rated.place)
+    if keys.limits:
+        places = keys.limits.places
+        limits |= {name: Text(text, places[name]) for name, text in keys.limits.given().items()}
+    return Ratings(
+        rated, limits, replace(base.phases, **(keys.metrics.given() if keys.metrics else {}))
+    )

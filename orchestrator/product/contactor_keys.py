@@ -9,6 +9,9 @@ from contactor_hil.fmus import units
 from ..files.document import Text
 from ..files.quantities import quantity
 from ..files.schema import Document, Maybe, Section, Values, named, one_of, parsed_by
+from .measure_keys import MeasureKeys
+from .metrics import ROLES
+from .rating_keys import LimitKeys, MetricKeys, RatedKeys
 
 LINKAGES = ("flux_linkage", "inductance", "coenergy")
 _QUANTITIES = ("position", "current", "ampere_turns", "force", *LINKAGES)
@@ -16,6 +19,10 @@ _QUANTITIES = ("position", "current", "ampere_turns", "force", *LINKAGES)
 
 def _metres(text: str) -> float:
     return float(quantity(text, "m", units.parse("m")))
+
+
+def _amperes(text: str) -> float:
+    return float(quantity(text, "A", units.parse("A")))
 
 
 class MagnetKeys(Section, frozen=True):
@@ -34,6 +41,8 @@ class MagnetKeys(Section, frozen=True):
     """The column or variable of the coil's current."""
     ampere_turns: Maybe[Text] = UNSET
     """The column or variable of the ampere-turns, in place of `current`."""
+    at_current: Maybe[Annotated[float, parsed_by(_amperes)]] = UNSET
+    """The one current of a table that has no column of currents. The iron then never saturates."""
     force: Maybe[Text] = UNSET
     """With `file`, the force's column, variable or sheet. Otherwise its own file."""
     flux_linkage: Maybe[Text] = UNSET
@@ -61,6 +70,19 @@ class ContactorKeys(Document, frozen=True):
     """The contactor's name."""
     description: str | None = None
     """Any text."""
+    contactor: Maybe[Text] = UNSET
+    """Another contactor file, or the name of a shipped one, to start from."""
+    rated: Maybe[RatedKeys] = UNSET
+    """The rated supply range, which suites and `explore` cover. Its `max` is the supply of a run
+    that sets none. By default 100 V to 250 V."""
+    limits: Maybe[LimitKeys] = UNSET
+    """What the product must meet. By default the values of `af370`, with a note."""
+    metrics: Maybe[MetricKeys] = UNSET
+    """What the built-in metrics assume."""
+    measures: dict[Text, MeasureKeys] = {}
+    """Further metrics of this product, by their names."""
+    roles: Annotated[Values, named(ROLES)] = {}
+    """The signals that play roles in its models, where they are not the system's."""
     components: Values = {}
     """Models to swap in. The scenario's own swaps, and `--use`, come later."""
     set: Values = {}

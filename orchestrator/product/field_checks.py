@@ -47,7 +47,9 @@ def warnings_on(table: MagnetTable) -> Iterator[str]:
     ):
         raise BadInputError(
             f"{said.format(usual)}, so force and flux do not belong together. Check `units` and "
-            "`turns`" + "".join(f". {text.rstrip('.')}" for text in reversal)
+            "`turns`, and that the right column is read: a flux linkage is that of all turns, "
+            "and `inductance: NAME` takes the inductance instead"
+            + "".join(f". {text.rstrip('.')}" for text in reversal)
         )
     yield from reversal
     if not _PLAUSIBLE_WORK[0] < worst < _PLAUSIBLE_WORK[1]:

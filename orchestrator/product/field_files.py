@@ -106,17 +106,27 @@ class FieldFile:
             self._sheet_of(quantity) or likely(quantity, [*self._arrays])
         )
 
-    def points(self, quantity: str) -> Points:
+    def points(self, quantity: str, current: float | None = None) -> Points:
+        """`current` is that of all points, for a file that gives none."""
         if sheet := self._sheet_of(quantity):
             chosen = {axis: name for axis, name in self._chosen.items() if axis in AXES}
-            return FieldFile(self._file, sheet, chosen).points(quantity)
+            return FieldFile(self._file, sheet, chosen).points(quantity, current)
+        if current and (self.is_one_grid or self.has("current") or self.has("ampere_turns")):
+            raise BadInputError(
+                "it has currents of its own, so leave out `at_current`", self._place
+            )
         if self._table and _is_grid(self._table):
             return _grid_points(self._table, quantity)
         is_mmf = "ampere_turns" in self._chosen or (
             not self.has("current") and self.has("ampere_turns")
         )
-        names = ("position", "ampere_turns" if is_mmf else "current", quantity)
-        position, drive, value = map(self._series, names)
+        position = self._series("position")
+        drive = (
+            Series(np.full_like(position.values, current), "A")
+            if current
+            else self._series("ampere_turns" if is_mmf else "current")
+        )
+        value = self._series(quantity)
         if self._table:
             for index, column in enumerate(self._table.columns):
                 if any(column is series.values for series in (position, drive, value)):
@@ -147,8 +157,9 @@ class FieldFile:
                     if found
                     else f"is none of {', '.join(map(shown, names[:30]))}"
                 )
+                hint = ", or give `at_current`" * (quantity == "current" and not found)
                 raise BadInputError(
-                    f"its {quantity} {what}. Name it, as in `{quantity}: NAME`", self._place
+                    f"its {quantity} {what}. Name it, as in `{quantity}: NAME`{hint}", self._place
                 )
             return self._arrays[found[0]]
         is_index = wanted.isdecimal() and len(wanted) < 10

@@ -22,6 +22,8 @@ MOST_POINTS = 1_000_000
 _LARGEST = 1e30
 _LONGEST_STROKE = 0.2
 _LEAST_BREAKPOINTS = 3
+# A table at one current is spread over these multiples of it. They are dense at low currents.
+_MULTIPLES = 2.0 * np.linspace(0.0, 1.0, 129) ** 2
 
 
 @dataclass
@@ -64,12 +66,24 @@ def magnet_table(force: Points, kind: str, linkage: Points, reading: Reading) ->
     if sign < 0:
         reading.notes.append("The force is negative, and was taken as a pull towards closed.")
     flux.values[:, 0] = pull.values[:, 0] = 0.0
+    if len(flux.ampere_turns) == 2:
+        reading.notes.append(
+            f"The table has the one current {flux.ampere_turns[1] / reading.turns:g} A. Flux was "
+            "taken to rise in proportion to the current, and force with its square, so the iron "
+            "does not saturate."
+        )
+        flux, pull = _spread_over_currents(flux, 1), _spread_over_currents(pull, 2)
 
     def rows(values: Numbers) -> tuple[tuple[float, ...], ...]:
         return tuple(map(tuple, values[order].tolist()))
 
     axes = tuple(positions.tolist()), tuple(flux.ampere_turns.tolist())
     return MagnetTable(*axes, rows(flux.values), rows(sign * pull.values + 0.0))
+
+
+def _spread_over_currents(grid: _Grid, power: int) -> _Grid:
+    values = grid.values[:, 1:] * _MULTIPLES**power
+    return _Grid(grid.positions, grid.ampere_turns[1] * _MULTIPLES, values)
 
 
 def _is_transposed(kind: str, linkage: Points, reading: Reading) -> bool:
@@ -139,8 +153,8 @@ def _gridded(points: Points, quantity: str, reading: Reading) -> _Grid:
             _breakpoints(x[kept]),
             _breakpoints(np.abs(drive[kept])),
         )
-        if len(positions) < _LEAST_BREAKPOINTS or np.count_nonzero(drives) < 2:
-            raise BadInputError("it needs three positions, and two currents besides zero")
+        if len(positions) < _LEAST_BREAKPOINTS or not drives.any():
+            raise BadInputError("it needs three positions, and a current besides zero")
 
         def at(cell: int) -> str:
             return (
@@ -174,6 +188,8 @@ def _flux(kind: str, points: Points, reading: Reading) -> _Grid:
     from scipy.interpolate import CubicSpline
 
     grid = _from_zero(grid)
+    if len(grid.ampere_turns) == 2:
+        return _Grid(grid.positions, grid.ampere_turns, 2 * grid.values / grid.ampere_turns[1])
     flat_at_zero: Any = ((1, np.zeros(len(grid.positions))), "not-a-knot")
     spline = CubicSpline(grid.ampere_turns, grid.values, axis=1, bc_type=flat_at_zero)
     return _Grid(grid.positions, grid.ampere_turns, spline(grid.ampere_turns, 1))

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec import UNSET
+
 from contactor_hil.fmus import units
 from contactor_hil.fmus.errors import BadInputError, located
 from contactor_hil.fmus.sources import existing_file
@@ -33,9 +35,13 @@ def read_magnet(keys: MagnetKeys, folder: Path) -> Magnet:
         kinds = [kind for kind in LINKAGES if kind in given]
         if len(kinds) > 1:
             raise BadInputError(f"give only one of {', '.join(kinds)}")
+        if keys.at_current is not UNSET and (
+            keys.current or keys.ampere_turns or not keys.at_current
+        ):
+            raise BadInputError("`at_current` is above zero, and replaces a column of currents")
         files: list[Path] = []
         force, kind, linkage = (_from_one_file if keys.file else _from_two_files)(
-            given, kinds, folder, files
+            given, kinds, folder, files, keys.at_current or None
         )
         table = magnet_table(force, kind, linkage, reading)
         return Magnet(table, keys.turns, files, [*reading.notes, *warnings_on(table)])
@@ -64,7 +70,7 @@ def _opened(
 
 
 def _from_one_file(
-    given: dict[str, Text], kinds: list[str], folder: Path, files: list[Path]
+    given: dict[str, Text], kinds: list[str], folder: Path, files: list[Path], current: float | None
 ) -> tuple[Points, str, Points]:
     file = _opened(given["file"], given, QUANTITIES, folder, files)
     if file.is_one_grid:
@@ -72,17 +78,18 @@ def _from_one_file(
             "a grid holds one quantity, so name two files: `force: FILE` and `flux_linkage: FILE`"
         )
     kind = next(iter(kinds or filter(file.has, LINKAGES)), LINKAGES[0])
-    return file.points("force"), kind, file.points(kind)
+    return file.points("force", current), kind, file.points(kind, current)
 
 
 def _from_two_files(
-    given: dict[str, Text], kinds: list[str], folder: Path, files: list[Path]
+    given: dict[str, Text], kinds: list[str], folder: Path, files: list[Path], current: float | None
 ) -> tuple[Points, str, Points]:
     if "force" not in given or not kinds:
         raise BadInputError(
             f"it needs `file`, or a file for `force` and one for {' or '.join(LINKAGES)}"
         )
     force, linkage = (
-        _opened(given[key], given, AXES, folder, files).points(key) for key in ("force", kinds[0])
+        _opened(given[key], given, AXES, folder, files).points(key, current)
+        for key in ("force", kinds[0])
     )
     return force, kinds[0], linkage

@@ -48,12 +48,22 @@ TEST_ROLES = {
     "supply_phase": UsualSignal("rad", "ecc.supply_phase"),
     "supply_angle": UsualSignal("rad", "ecc.supply_angle"),
     "coil_temperature": UsualSignal("K", "electromagnet.coil_temperature"),
+    "winding_temperature": UsualSignal("K", "electromagnet.winding_temperature"),
+    "thermal_capacity": UsualSignal("J/K", "electromagnet.thermal_capacity"),
     "mounting_angle": UsualSignal("rad", "mechanics.mounting_angle"),
     "voltage_monitor": UsualSignal("V", "controller.v_mon"),
     "current_monitor": UsualSignal("V", "controller.i_mon"),
     "duty": UsualSignal("1", "ecc.duty"),
 }
 ROLES = {**MEASURED_ROLES, **{name: role.unit for name, role in TEST_ROLES.items()}}
+# The variables of effects that are off while a parameter of the same model is 0.
+SWITCHED_BY = {
+    "winding_temperature": "thermal_capacity",
+    "temperature_rise": "thermal_capacity",
+    "eddy_current": "eddy_conductance",
+    "dc_link_voltage": "dc_link_capacitance",
+    "auxiliary_closed": "auxiliary_position",
+}
 
 CONTACT_LATCHES = ("touch_count", "first_touch_time", "last_touch_time", "separation_time")
 IMPACT_LATCHES = ("impact_time", "impact_speed")

@@ -9,6 +9,7 @@ from pathlib import Path
 from contactor_hil.fmus import toolchain
 
 from .metrics import MEASURED_ROLES, METRICS
+from .ratings import Phases
 
 MAIN_SOURCE = "operations.c"
 MOST_OPERATIONS = 100_000
@@ -42,10 +43,13 @@ def observer_sources() -> dict[str, str]:
     return {**toolchain.read_sources(Path(__file__).parent / "c"), "declarations.h": declarations}
 
 
-def observer_settings(holding_slot: int, roles: Mapping[str, tuple[int, float, float]]) -> bytes:
+def observer_settings(
+    holding_slot: int, phases: Phases, roles: Mapping[str, tuple[int, float, float]]
+) -> bytes:
     """`Settings` of operations.c. Each role has its signal's slot, gain and offset."""
     sources = (struct.pack("=qdd", *roles.get(name, (-1, 0, 0))) for name in MEASURED_ROLES)
-    return struct.pack("=q", holding_slot) + b"".join(sources)
+    assumed = (phases.settling_time, phases.hold_delay, phases.hold_share / 100)
+    return struct.pack("=q3d", holding_slot, *assumed) + b"".join(sources)
 
 
 def missing_roles(metric: str, roles: Collection[str]) -> list[str]:

@@ -12,6 +12,8 @@ from contactor_hil.models import BalancedModel
 from contactor_hil.models._core.inspection import state_slots_of
 from contactor_hil.models._core.integrators import INTEGRATORS, MOST_IMPLICIT_STATES
 
+from ..checks.findings import Findings
+from ..product.metrics import METRICS
 from ..results.outcome import Outcome
 from ..results.summary import FORMAT, Json
 from .model_file import Reduction, write_model
@@ -62,7 +64,7 @@ class Study:
         summary.update(
             compared=reference.compared,
             notes=reference.notes,
-            metrics=run.findings.metrics if run.findings.operations else {},
+            metrics=_built_in_metrics(run.findings),
             ranges=_ranges(subject, run, reference.compared),
         )
         with probing(subject, run) as probe:
@@ -210,7 +212,7 @@ def _figures(trials: Trials, trial: Trial) -> Json:
         "ranges": _ranges(subject, trial.run, reference.compared),
         "cost": cost,
         "load": cost and cost / trial.step,
-        "metrics": trial.run.findings.metrics if trial.run.findings.operations else {},
+        "metrics": _built_in_metrics(trial.run.findings),
     }
 
 
@@ -234,3 +236,7 @@ def _refusal(trials: Trials, trial: Trial) -> str:
         return f"the reduced model fails the scenario's expectation of {', '.join(failed)}"
     worst = max(trial.errors, key=lambda name: trial.errors[name])
     return f"{worst} is off by {trial.error:.2%} of its peak, and {trials.tolerance:.2%} is allowed"
+
+
+def _built_in_metrics(findings: Findings) -> dict[str, float | None]:
+    return {name: findings.metrics[name] for name in METRICS if findings.operations}

@@ -6,7 +6,6 @@ from ..checks.check import Check
 from ..checks.findings import Findings
 from ..files.formatting import formatted
 from ..master.timing import PERCENTILES, Distribution, Pacing
-from ..product.metrics import METRIC_UNITS
 from ..scenario.experiment import Experiment
 from .summary import clock_of
 
@@ -29,11 +28,12 @@ class Row(NamedTuple):
 
 def metric_rows(findings: Findings) -> list[Row]:
     rows: list[Row] = []
+    experiment = findings.experiment
     for name, value in findings.metrics.items():
         if own := [check for check in findings.checks if check.name == name]:
             rows += (_check_row(check, len(findings.operations) > 2) for check in own)
-        elif findings.operations:
-            rows.append(Row(name, formatted(value, METRIC_UNITS[name]), "", "", "", ""))
+        elif findings.operations or name in experiment.scenario.measures:
+            rows.append(Row(name, formatted(value, experiment.metrics[name].unit), "", "", "", ""))
     return rows + [_check_row(c, True) for c in findings.checks if c.name not in findings.metrics]
 
 

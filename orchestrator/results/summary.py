@@ -6,7 +6,6 @@ from typing import Any
 from ..checks.bench_use import BenchUse
 from ..checks.findings import Findings
 from ..master.timing import Distribution, Pacing
-from ..product.metrics import METRIC_UNITS
 from ..product.operations import Operation
 from ..scenario.experiment import Experiment
 from .code_coverage import CODE_COVERAGE, CodeCoverage
@@ -29,7 +28,7 @@ def summary_of(findings: Findings, provenance: Json) -> Json:
         "requirements": [asdict(result) for result in findings.requirements],
         "operations": [operation_entry(o, experiment) for o in findings.operations],
         "notes": findings.notes,
-        "units": {**METRIC_UNITS, "time": "s", **recorded},
+        "units": {**experiment.metric_units, "time": "s", **recorded},
         "timing": {
             "step": float(experiment.step),
             "steps": findings.steps,

@@ -3,15 +3,19 @@
 from dataclasses import replace
 
 from contactor_hil.fmus.description import Fmu
-from contactor_hil.fmus.errors import located
+from contactor_hil.fmus.errors import Place, located
 from contactor_hil.fmus.sources import Lineage
+from contactor_hil.models import ContinuousModel
 from contactor_hil.models._contactor.built_in import BUILT_IN
+from contactor_hil.models._contactor.coil import Coil
 from contactor_hil.models._core.inspection import variables_of
 
 from ..controllers.sources import find_source
 from ..files.document import Text
 from ..files.quantities import quantity
 from ..files.text_files import shown_path
+from ..product.metrics import TEST_ROLES
+from ..product.ratings import Phases
 from .components import BuiltFmus
 from .scenario import ComponentEntry, Scenario
 
@@ -44,7 +48,7 @@ def with_contactor_values(scenario: Scenario, fmus: dict[str, Fmu], built: Built
     contactor = scenario.contactor
     if contactor is None:
         return scenario
-    given = _turns(scenario) | contactor.settings
+    given = _turns(scenario) | _from_ratings(scenario, fmus) | contactor.settings
     for model, settings in contactor.variants.items():
         if any(
             model in (component.source.text, _lineage(component, built).built_in)
@@ -53,6 +57,7 @@ def with_contactor_values(scenario: Scenario, fmus: dict[str, Fmu], built: Built
             given |= settings
     kept, unused = {}, []
     for name, text in given.items():
+        name = _with_the_coil(name, fmus)
         owner, _, variable = name.partition(".")
         if (
             owner in fmus
@@ -71,6 +76,34 @@ def with_contactor_values(scenario: Scenario, fmus: dict[str, Fmu], built: Built
     )
 
 
+def _from_ratings(scenario: Scenario, fmus: dict[str, Fmu]) -> dict[str, Text]:
+    """Return the values of those variables that follow from the contactor's ratings."""
+    assert scenario.contactor is not None
+    ratings, roles = scenario.ratings, {role: text.value for role, text in scenario.roles.items()}
+    values = {}
+    if ratings.rated:
+        supply = roles.get("supply_voltage", TEST_ROLES["supply_voltage"].name)
+        values[supply] = f"{ratings.rated[1]!r} V"
+    if ratings.phases.settling_time != Phases().settling_time:
+        values |= {f"{owner}.burst_gap": f"{ratings.phases.settling_time!r} s" for owner in fmus}
+    known = {f"{owner}.{variable}" for owner, fmu in fmus.items() for variable in fmu.variables}
+    driven = {wire.target for wire in scenario.connections}
+    place = Place(shown_path(scenario.contactor.file))
+    return {name: Text(text, place) for name, text in values.items() if name in known - driven}
+
+
+def _with_the_coil(name: str, fmus: dict[str, Fmu]) -> str:
+    """Move a value of the winding to the card, in a system where that owns the flux."""
+    owner, _, variable = name.partition(".")
+    having = [component for component, fmu in fmus.items() if variable in fmu.variables]
+    is_moved = owner in fmus and variable in variables_of(Coil) and len(having) == 1
+    return (
+        f"{having[0]}.{variable}"
+        if is_moved and variable not in variables_of(ContinuousModel)
+        else name
+    )
+
+
 def _lineage(component: ComponentEntry, built: BuiltFmus) -> Lineage:
     with located(component.place, component.source.text if component.source.file else ""):
         return built.lineage(component.source)
@@ -83,8 +116,8 @@ def _some_model_has(scenario: Scenario, owner: str, variable: str, built: BuiltF
     if any(variable in variables_of(model) for model in family or BUILT_IN.values()):
         return True
     earlier = [scenario.components[owner].replaced, scenario.card and scenario.card.source]
-    if text := scenario.contactor.models.get(owner):
-        earlier.append(find_source(text.value, scenario.contactor.file.parent))
+    if named := scenario.contactor.models.get(owner):
+        earlier.append(find_source(named[0].value, named[1]))
     return any(source and variable in built[source].variables for source in earlier)
 
 
@@ -103,5 +136,5 @@ def _is_another_model(scenario: Scenario, owner: str) -> bool:
     assert scenario.contactor is not None
     source = scenario.components[owner].source
     is_usual = source.text == _USUAL_MODELS.get(owner, owner)
-    is_own = scenario.components[owner].place.source == shown_path(scenario.contactor.file)
+    is_own = scenario.components[owner].place.source in map(shown_path, scenario.contactor.files)
     return not (is_usual or is_own)

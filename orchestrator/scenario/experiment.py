@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING
 from contactor_hil.adapters.daq.runtime.bench import Bench
 from contactor_hil.fmus.description import Fmu
 from contactor_hil.fmus.errors import BadInputError, Problems, located
+from contactor_hil.fmus.variables import FmuVariable
 from contactor_hil.models import MagnetTable
 
 from ..controllers.sources import is_firmware
 from ..files.document import Text
-from ..files.quantities import base_step, choice, start_value, ticks
+from ..files.quantities import base_step, choice, plain_variable, start_value, ticks
+from ..product.metrics import METRIC_UNITS
 from .budget import Budget, resolve_budget
 from .components import BuiltFmus, load_fmus, resolve_components
 from .conditions.scope import Scope
@@ -20,6 +22,7 @@ from .controller_socket import resolve_bench, with_tapped_card
 from .events import Event, resolve_event
 from .firmware_tools import with_tools_applied
 from .keys import ALGORITHMS
+from .measures import Measure, resolve_measure
 from .observation import (
     MOST_EXPECTATIONS,
     Expectation,
@@ -42,6 +45,7 @@ DEFAULT_STEP = "50 us"
 DEFAULT_TIMEOUT = "30 s"
 # For a system with no foreign FMU, where only firmware can be slow to return.
 FIRMWARE_TIMEOUT = "5 s"
+_BUILT_IN_METRICS = {name: plain_variable(name, unit) for name, unit in METRIC_UNITS.items()}
 
 
 @dataclass(frozen=True)
@@ -70,12 +74,19 @@ class Experiment:
     roles: dict[str, Role]
     expectations: list[Expectation]
     requirements: list[Requirement]
+    measures: list[Measure]
+    # The built-in metrics and then the measures, each as a variable in its unit.
+    metrics: dict[str, FmuVariable]
     bench: Bench | None
     budget: Budget
 
     @property
     def is_realtime(self) -> bool:
         return self.scenario.is_realtime
+
+    @property
+    def metric_units(self) -> dict[str, str]:
+        return {name: variable.unit for name, variable in self.metrics.items()}
 
     @property
     def scope(self) -> Scope:
@@ -102,7 +113,24 @@ class Experiment:
             for role in ("position", "current")
             if role in self.roles and self.table
         ]
-        return expected + (looked_up + self.unsolved_counts() + limited)[:MOST_EXPECTATIONS]
+        watched = looked_up + self.unsolved_counts() + self.bare_coil_voltages() + limited
+        return expected + watched[:MOST_EXPECTATIONS]
+
+    def bare_coil_voltages(self) -> list[Signal]:
+        """Return the voltage inputs of the one-way coils that no card drives.
+
+        A card knows the coil's current, and its negative voltage is the drop over its diodes.
+        """
+        signals, wires = self.system.signals, self.connections
+        pairs = {
+            (w.source.component, w.target.component)
+            for w in wires
+            if w.source.variable.name == "current"
+        }
+        carded = {w.target.slot for w in wires if (w.target.component, w.source.component) in pairs}
+        names = (c.name for c in self.system.components if f"{c.name}.flux_linkage" in signals)
+        found = filter(None, (signals.get(f"{name}.source_voltage") for name in names))
+        return [s for s in found if s.variable.causality == "input" and s.slot not in carded]
 
     def unsolved_counts(self) -> list[Signal]:
         """Return the signals in which components with a Newton solver count their failures."""
@@ -182,6 +210,11 @@ def resolve(scenario: Scenario, built: BuiltFmus | None = None) -> Experiment:
     for entry in scenario.requirements.values():
         with problems.collect(entry.place):
             requirements.append(resolve_requirement(entry, scope))
+    measures = []
+    for name, keys in scenario.measures.items():
+        with problems.collect():
+            measures.append(resolve_measure(name, keys, scope))
+    metrics = _BUILT_IN_METRICS | {measure.name: measure.variable for measure in measures}
 
     recorded = resolve_recorded(scenario, system, drivers, problems)
     bench = None
@@ -206,7 +239,9 @@ def resolve(scenario: Scenario, built: BuiltFmus | None = None) -> Experiment:
         plots=resolve_plots(scenario, system, recorded, problems),
         roles=roles,
         requirements=requirements,
-        expectations=resolve_expectations(scenario, system, problems),
+        measures=measures,
+        metrics=metrics,
+        expectations=resolve_expectations(scenario, system, metrics, problems),
         bench=bench,
         budget=resolve_budget(options, float(step), scenario.bench is not None, problems),
     )

@@ -20,6 +20,7 @@ from ..files.schema import (
     one_of,
     suggested,
 )
+from ..product.measure_keys import MeasureKeys
 from ..product.metrics import ROLES
 from .requirement_keys import Requirements
 
@@ -184,6 +185,8 @@ class SystemKeys(Document, frozen=True):
     calculate."""
     roles: Annotated[Values, named(ROLES)] = {}
     """The signal that plays each role in the metrics. They are added to the system's."""
+    measures: dict[Text, MeasureKeys] = {}
+    """Metrics of your own, by their names. They are added to the system's and the contactor's."""
     plots: dict[str, list[Text]] = {}
     """For each title, the signals that the report plots. They are added to the system's."""
 
@@ -197,8 +200,8 @@ class ScenarioKeys(SystemKeys, frozen=True):
     """A scenario to go on from, in place of `system`. Events are added to its own, and `expect`
     replaces its own."""
     parameters: Values = {}
-    """Named values. `$name` stands for one in `set`, `events`, `expect`, `requirements`, `step`
-    and `stop`."""
+    """Named values. `$name` stands for one in `set`, `events`, `expect`, `requirements`,
+    `measures`, `step` and `stop`. One with the name of a contactor's limit replaces that."""
     stop: Maybe[Text] = UNSET
     """The end of the run, which starts at 0. A run needs it, or `--stop`."""
     inputs: Maybe[InputsKeys] = UNSET
@@ -208,7 +211,7 @@ class ScenarioKeys(SystemKeys, frozen=True):
     record: Maybe[RecordKeys] = UNSET
     """What goes into `signals.csv`."""
     expect: Maybe[dict[str, LimitsKeys]] = UNSET
-    """Limits on metrics and signals, by their names."""
+    """Limits on metrics, measures and signals, by their names."""
     requirements: Maybe[Requirements] = UNSET
     """A list of requirements, or the name of a file with one. They are added to those of the
     scenario that this one goes on from."""

@@ -13,6 +13,7 @@ from contactor_hil.fmus.sources import existing_file
 
 from ..controllers.sources import find_source
 from ..files.document import Text
+from ..product.measure_keys import added_measures
 from .keys import MOST_EVENTS, ComponentKeys, ScenarioKeys, SystemKeys
 from .scenario import MOST_COMPONENTS, ConnectionEntry, EventEntry, Inputs, Scenario
 
@@ -43,6 +44,7 @@ def with_system(scenario: Scenario, keys: SystemKeys, folder: Path, problems: Pr
         order=scenario.order if keys.order is UNSET else keys.order,
         settings={**scenario.settings, **keys.set},
         roles={**scenario.roles, **keys.roles},
+        measures=added_measures(scenario.measures, keys.measures),
         plots={**scenario.plots, **keys.plots},
     )
 

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 from contactor_hil.fmus import units
 from contactor_hil.fmus.errors import BadInputError, Place, Problems, located, shown, unknown
+from contactor_hil.fmus.variables import FmuVariable
 
 from ..files.document import Text
-from ..files.quantities import quantity, reading
-from ..product.metrics import CONTACT_LATCHES, HOLDING, IMPACT_LATCHES, METRICS, ROLES, TEST_ROLES
+from ..files.quantities import reading
+from ..product.metrics import CONTACT_LATCHES, HOLDING, IMPACT_LATCHES, ROLES, TEST_ROLES
 from .controller_socket import declared_outputs
 from .pwm_wiring import FREQUENCY_INPUT
 from .scenario import Scenario
@@ -141,7 +142,7 @@ def resolve_roles(
         roles.pop("command", None)
         if plc_command:
             roles["command"] = plc_command
-    for group in (CONTACT_LATCHES, HOLDING, IMPACT_LATCHES):
+    for group in (CONTACT_LATCHES, IMPACT_LATCHES):
         if not all(role in roles for role in group):
             roles = {role: found for role, found in roles.items() if role not in group}
     for role, usual in TEST_ROLES.items():
@@ -164,33 +165,35 @@ def _role(signal: Signal, unit_name: str | None) -> Role:
 
 
 def resolve_expectations(
-    scenario: Scenario, system: System, problems: Problems
+    scenario: Scenario, system: System, metrics: Mapping[str, FmuVariable], problems: Problems
 ) -> list[Expectation]:
     expectations: list[Expectation] = []
     for name, (place, limits) in scenario.expectations.items():
         with problems.collect(place):
             if len(expectations) == MOST_EXPECTATIONS:
                 raise BadInputError(f"a scenario has at most {MOST_EXPECTATIONS} expectations")
-            expectations.append(resolve_expectation(name, place, limits, system))
+            # A measure that could not be resolved has had its own message.
+            if name in metrics or name not in scenario.measures:
+                expectations.append(resolve_expectation(name, place, limits, system, metrics))
     return expectations
 
 
 def resolve_expectation(
-    name: str, place: Place, limits: Mapping[str, Text], system: System
+    name: str,
+    place: Place,
+    limits: Mapping[str, Text],
+    system: System,
+    metrics: Mapping[str, FmuVariable],
 ) -> Expectation:
-    if name not in (*METRICS, HOLDING) and "." not in name:
-        raise BadInputError(f"{unknown('metric', name, METRICS)}, or a component.variable")
-    signal = None if name in METRICS else system.numeric_signal(name)
-    unit = signal.variable.unit if signal else METRICS[name].unit
+    if name not in (*metrics, HOLDING) and "." not in name:
+        raise BadInputError(f"{unknown('metric', name, metrics)}, or a component.variable")
+    signal = None if name in metrics else system.numeric_signal(name)
+    variable = signal.variable if signal else metrics[name]
     values = {}
     for side, text in limits.items():
         with located(text.place, name):
-            values[side] = (
-                reading(text.value, signal.variable)
-                if signal
-                else float(quantity(text.value, unit, units.parse(unit)))
-            )
+            values[side] = reading(text.value, variable)
     if len(values) == 2 and values["min"] > values["max"]:
         low, high = (shown(limits[side].value) for side in ("min", "max"))
         raise BadInputError(f"{name}: the minimum {low} is above the maximum {high}", place)
-    return Expectation(name, signal, unit, values.get("min"), values.get("max"))
+    return Expectation(name, signal, variable.unit, values.get("min"), values.get("max"))

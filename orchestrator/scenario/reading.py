@@ -113,9 +113,16 @@ def _with_contactor(scenario: Scenario, file: Path | None) -> Scenario:
     if file is None:
         return scenario
     contactor, problems = read_contactor(file), Problems()
-    for name, source in contactor.models.items():
+    for name, (source, folder) in contactor.models.items():
         with problems.collect(source.place):
-            scenario = swapped(scenario, name, source, file.parent)
+            scenario = swapped(scenario, name, source, folder)
     problems.raise_any()
-    scenario = scenario.with_files(file, *(contactor.magnet.files if contactor.magnet else ()))
-    return replace(scenario, contactor=replace(contactor, written_for=tuple(scenario.components)))
+    scenario = scenario.with_files(
+        *contactor.files, *(contactor.magnet.files if contactor.magnet else ())
+    )
+    return replace(
+        scenario,
+        contactor=replace(contactor, written_for=tuple(scenario.components)),
+        roles={**scenario.roles, **contactor.roles},
+        measures={**scenario.measures, **contactor.measures},
+    )

@@ -14,6 +14,9 @@ from contactor_hil.fmus.sources import Source
 
 from ..files.document import Text
 from ..product.contactor_file import ContactorFile
+from ..product.measure_keys import Measures
+from ..product.ratings import USUAL_LIMITS, Ratings
+from .named_values import NamedValues
 from .requirement_keys import MOST_REQUIREMENTS, Requirements, read_requirements
 
 if TYPE_CHECKING:
@@ -23,7 +26,6 @@ DEFAULT_SYSTEM = "contactor"
 # The component whose place a bench takes.
 SOCKET = "controller"
 MOST_COMPONENTS = 1000
-_LONGEST_FILLED = 10_000
 
 
 def _mentions(condition: Text, component: str) -> bool:
@@ -160,6 +162,7 @@ class Scenario:
     recorded: Sequence[Text] | None = None
     expectations: Mapping[str, tuple[Place, Mapping[str, Text]]] = field(default_factory=dict)
     requirements: Mapping[str, RequirementEntry] = field(default_factory=dict)
+    measures: Measures = field(default_factory=dict)
     contactor: ContactorFile | None = None
     is_realtime: bool = False
     tools: Tools = field(default_factory=Tools)
@@ -169,14 +172,21 @@ class Scenario:
     files: Sequence[Path] = ()
     notes: Sequence[str] = ()
 
+    @property
+    def ratings(self) -> Ratings:
+        return self.contactor.ratings if self.contactor else Ratings()
+
+    def named_values(self) -> NamedValues:
+        return NamedValues(self.parameters, self.contactor)
+
     def is_swapped(self, name: str) -> bool:
         return name in self.components and self.components[name].replaced is not None
 
     def with_values(self, values: Mapping[str, Text]) -> Self:
-        """Set variables, and those of the scenario's own parameters that are named."""
+        """Set variables, and those of the scenario's parameters and limits that are named."""
         settings, parameters = dict(self.settings), dict(self.parameters)
         for name, text in values.items():
-            (parameters if name in parameters else settings)[name] = text
+            (parameters if name in parameters or name in USUAL_LIMITS else settings)[name] = text
         return replace(self, settings=settings, parameters=parameters)
 
     def with_options(self, options: Mapping[str, Text]) -> Self:
@@ -187,6 +197,9 @@ class Scenario:
 
     def with_files(self, *files: Path) -> Self:
         return replace(self, files=(*self.files, *files))
+
+    def with_notes(self, *notes: str) -> Self:
+        return replace(self, notes=list(dict.fromkeys((*self.notes, *notes)))) if notes else self
 
     def with_requirements(self, given: Requirements, folder: Path) -> Self:
         """Add a list of requirements, or those of a file."""
@@ -235,10 +248,18 @@ class Scenario:
     def without_mention_of(self, name: str) -> Self:
         """Remove a component, and also what is recorded, expected or done by events about it."""
         own = f"{name}."
+        lost = [
+            n for n, keys in self.measures.items() if any(_mentions(t, name) for t in keys.values())
+        ]
         return replace(
             self.without_component(name),
             recorded=self.recorded and [s for s in self.recorded if not s.value.startswith(own)],
-            expectations={k: v for k, v in self.expectations.items() if not k.startswith(own)},
+            expectations={
+                k: v
+                for k, v in self.expectations.items()
+                if not k.startswith(own) and k not in lost
+            },
+            measures={n: keys for n, keys in self.measures.items() if n not in lost},
             requirements={
                 n: r
                 for n, r in self.requirements.items()
@@ -253,14 +274,10 @@ class Scenario:
         return [f"What the event at {event.place} has to do with {name}." for event in changed]
 
     def with_parameters_filled(self) -> Self:
-        """Put each parameter's value in the place of its `$name`."""
-        if not self.parameters:
-            return self
-
-        def filled(texts: Mapping[str, Text]) -> dict[str, Text]:
-            return {name: self._filled(text) for name, text in texts.items()}
-
-        return replace(
+        """Put each parameter's or limit's value in the place of its `$name`."""
+        named = self.named_values()
+        filled = named.fill_all
+        scenario = replace(
             self,
             options=filled(self.options),
             settings=filled(self.settings),
@@ -268,19 +285,7 @@ class Scenario:
                 EventEntry(e.place, filled(e.options), filled(e.settings)) for e in self.events
             ],
             requirements={n: replace(r, keys=filled(r.keys)) for n, r in self.requirements.items()},
+            measures={name: filled(keys) for name, keys in self.measures.items()},
             expectations={n: (at, filled(limits)) for n, (at, limits) in self.expectations.items()},
         )
-
-    def _filled(self, text: Text) -> Text:
-        if text.value.startswith("$") and text.value[1:] in self.parameters:
-            return self.parameters[text.value[1:]]
-        for name in re.findall(r"\$(\w+)", text.value) if "$" in text.value else ():
-            if given := self.parameters.get(name):
-                text = Text(text.value.replace(f"${name}", given.value, 1), given.place)
-                if len(text.value) > _LONGEST_FILLED:
-                    raise BadInputError(
-                        f"with ${name} filled in, {shown(text.value)} is longer than the limit of "
-                        f"{_LONGEST_FILLED:,} characters",
-                        text.place,
-                    )
-        return text
+        return scenario.with_notes(*named.notes())

@@ -15,6 +15,7 @@ from ..checks.check import Check
 from ..checks.constants import Constants, why_undriven
 from ..checks.findings import judge
 from ..checks.firmware_use import FirmwareUse
+from ..checks.measures import Measured, measured_in, measures_observer
 from ..checks.metrics import metrics_library, metrics_observer
 from ..checks.monitor import Tally, monitor_library, monitor_observer, tallies_in
 from ..files.document import Text
@@ -101,9 +102,10 @@ class Runner:
         refuse_idle_tools(experiment.scenario)
         self.experiment, self._keeping = experiment, keeping
         self._provenance = provenance_of(experiment) if keeping.provenance else {}
-        self._metrics = metrics_observer(experiment)
+        self._metrics, self._measures = metrics_observer(experiment), measures_observer(experiment)
         self._monitor, self._is_one_of_many = monitor_observer(experiment), is_one_of_many
-        self._hooks = hooks_for(experiment, [o for o in (self._metrics, self._monitor) if o])
+        observers = (self._metrics, self._measures, self._monitor)
+        self._hooks = hooks_for(experiment, list(filter(None, observers)))
         self.is_open = self._has_finished_once = self._restarts_when_used = False
         self._start()
 
@@ -172,7 +174,8 @@ class Runner:
         return self.run.tick + self.ticks(time, name)
 
     def condition(self, text: str) -> Condition:
-        return resolve_condition(Text(text, Place("the condition")), self.experiment.scope)
+        filled = self.experiment.scenario.named_values().fill(Text(text, Place("the condition")))
+        return resolve_condition(filled, self.experiment.scope)
 
     def advance_to(self, tick: int, until: Condition | None = None) -> Arrival:
         return self.run.advance(tick, until)
@@ -226,6 +229,11 @@ class Runner:
         rows = self.run.seen_by(self._metrics, latest) if self._metrics else None
         return [] if rows is None else list_operations(rows.tolist(), self.experiment.roles)
 
+    def measured(self) -> dict[str, Measured]:
+        """What each of the user's own measures has come to, before the present tick."""
+        rows = self.run.seen_by(self._measures) if self._measures else None
+        return measured_in([] if rows is None else rows[-1].tolist(), self.experiment)
+
     def refuse_constants(self, what: str, signals: Sequence[Signal]) -> None:
         """Makes the run invalid if a check on these signals could not have seen any change."""
         if why := Constants(self.experiment, self.run.observations()).reason_for(signals):
@@ -261,7 +269,7 @@ class Runner:
         with suppress(InvalidRunError):
             run.finish()
         observed, operations, tallies = run.observations(), self.operations(), self.tallies()
-        firmware = self.firmware()
+        measured, firmware = self.measured(), self.firmware()
         self._recording.open_if_due()
         self._stop()
         self._has_finished_once = True
@@ -270,6 +278,7 @@ class Runner:
             self.experiment,
             observed,
             operations,
+            measured,
             tallies,
             self.checks,
             firmware,

@@ -72,8 +72,9 @@ class Simulation:
 
     @property
     def metrics(self) -> dict[str, float | None]:
-        """The worst value of each metric so far."""
-        return worst_metrics(self._runner.operations(), self._runner.experiment.roles)
+        """The worst value of each metric and measure so far."""
+        own = {name: found.worst for name, found in self._runner.measured().items()}
+        return worst_metrics(self._runner.operations(), self._runner.experiment.roles) | own
 
     @property
     def log(self) -> list[tuple[float, str]]:

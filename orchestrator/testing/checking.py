@@ -54,6 +54,17 @@ def _as_limits(goal: Threshold) -> Expectation:
 
 def expect_until(runner: Runner, expected: Expectation, end: int, note: str) -> None:
     """Steps to the tick `end`. A signal is checked at every step, and a metric at the end."""
+    if expected.name in runner.experiment.scenario.measures:
+        # A tick is measured as the loop leaves it.
+        runner.advance_to(end + 1)
+        found = runner.measured()[expected.name]
+        check = found.check(expected)
+        if check.passed:
+            runner.refuse_constants(
+                f"the expectation on {expected.name}", found.measure.subject.signals
+            )
+        _keep(runner, replace(check, note="; ".join(filter(None, (note, check.note)))))
+        return
     if expected.signal is None:
         runner.advance_to(end)
         if expected.name in BOUNCE_METRICS:

@@ -71,7 +71,7 @@ class Contactor(Simulation):
         return self.wait_until(f"not {self._contacts()}", within, note="it must open")
 
     def wait_until_holding(self, within: Time = "2 s") -> float:
-        """Until the contacts are closed, and the current has been low for 100 ms."""
+        """Until the contacts are closed, and the current has settled below that of pull-in."""
         return self.wait_until(HOLDING, within, note="it must close and reach its hold phase")
 
     def dip(self, level: Value, duration: Time, angle: Value | None = None) -> None:
@@ -116,7 +116,11 @@ class Contactor(Simulation):
         limits = {side: Text(str(value), place) for side, value in given if value is not None}
         if not limits:
             raise BadInputError("give `min`, `max` or both", place)
-        expected = resolve_expectation(name, place, limits, self._runner.experiment.system)
+        experiment = self._runner.experiment
+        named = experiment.scenario.named_values()
+        expected = resolve_expectation(
+            name, place, named.fill_all(limits), experiment.system, experiment.metrics
+        )
         expect_until(self._runner, expected, self._runner.tick_after(during, "during"), note)
 
     def _contacts(self) -> str:

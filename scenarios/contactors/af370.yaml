@@ -1,6 +1,36 @@
 format: 1
 product: ABB AF370
 description: Published values of the mechanics and the coil circuit; its magnet is a stand-in
+rated: {min: 100 V, max: 250 V}
+# What the shipped scenarios, requirements and suites hold it to. The marked values are in ABB's
+# catalogue. The others are our own choice.
+limits:
+  nominal_voltage: 230 V
+  min_closing_time: 25 ms
+  max_closing_time: 60 ms  # catalogue
+  max_opening_time: 55 ms
+  max_bounce_duration: 10 ms
+  time_to_hold: 400 ms
+  dip_withstand: 20 ms  # catalogue
+  rated_on_time: 6 s  # the catalogue allows 300 operations an hour
+  rated_off_time: 6 s
+  max_current: 8 A  # the catalogue's 410 W of pull-in drive 5.6 A
+  min_hold_current: 0.25 A
+  max_hold_current: 0.4 A
+  max_hold_power: 4.5 W  # catalogue, for the whole device
+  max_idle_power: 0.5 W
+  max_dip_power: 20 W  # the catalogue gives 20 VA in hold
+  max_pull_in_energy: 60 J
+  min_hold_force_margin: 100 N
+  min_pick_up: 60 %  # the catalogue gives a drop-out of 55 %
+  min_drop_out: 45 %
+  min_ambient: -40 degC  # catalogue
+  max_ambient: 70 degC  # catalogue
+  hot_coil: 100 degC
+  max_winding_temperature: 155 degC
+  max_tilt: 30 deg  # catalogue
+  max_source_resistance: 2 Ohm
+metrics: {settling_time: 10 ms, hold_delay: 100 ms, hold_share: 25 %}
 components:
   mechanics: mechanics2
 set:
@@ -17,6 +47,8 @@ set:
   mechanics.contact_damping: 600 N.s/m
   electromagnet.coil_resistance: 13.2 Ohm
   electromagnet.turns: 900  # the stand-in's
+  electromagnet.thermal_resistance: 10 K/W  # a stand-in; heating is off without thermal_capacity
+  ecc.power_good_voltage: 20 V  # a stand-in
   ecc.power_limit: 1500 W
   ecc.zener_voltage: 30 V
   ecc.shunt_resistance: 0.27 Ohm

@@ -6,6 +6,10 @@
 #define WINDOW 100      /* samples of the supply: half a period at 50 Hz */
 #define PWM_PERIOD 3200 /* 20 kHz from the 64 MHz timer */
 
+/* A project chooses another coil with a macro. The values below are for 100-250 V. */
+#if defined COIL_24_60
+#include "coil_24_60.h"
+#else
 /* One ADC count, through the card's divider and its shunt. */
 #define SUPPLY_MV_PER_COUNT 302
 #define CURRENT_UA_PER_COUNT 2984
@@ -25,6 +29,7 @@
 #define DROP_MV 2500
 #define HIGHEST_COIL_MV 130000
 #define LOWEST_SUPPLY_MV 20000
+#endif
 
 typedef enum { OFF, PULL_IN, HOLD, DEMAGNETISE } Mode;
 

@@ -2,7 +2,6 @@
 # Check a licensed copy of the standard before you rely on any. The criteria are this suite's own.
 format: 1
 description: Voltage dips and interruptions after IEC 61000-4-11.
-rated: {min: 100 V, max: 250 V}
 # Three events, 10 s apart, from a zero crossing: unverified. `--set count=1` is quicker.
 set: {count: 3, pause: 10 s}
 cases:
@@ -48,7 +47,7 @@ cases:
       voltage: [min, max]
       frequency: [50 Hz, 60 Hz]
   - name: ride-through curve
-    source: ABB's catalogue gives a dip withstand of 20 ms
+    source: the contactor's `dip_withstand`
     basis: own
     test: dip
     set: {count: 1}
@@ -58,4 +57,4 @@ cases:
     search:
       duration: {from: 1 ms, to: 1 s, resolution: 0.5 ms}
     expect:
-      threshold: {min: 20 ms}
+      threshold: {min: $dip_withstand}

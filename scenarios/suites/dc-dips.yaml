@@ -2,7 +2,6 @@
 # Check a licensed copy of the standard before you rely on any. The criteria are this suite's own.
 format: 1
 description: Dips, interruptions and variations of a DC supply after IEC 61000-4-29.
-rated: {min: 100 V, max: 250 V}
 # The rectifier blocks reverse current, so interruptions of high and low impedance are alike here.
 set: {frequency: DC}
 cases:

@@ -2,7 +2,6 @@
 # milliseconds, hundredths or seconds. 32 bits of microseconds need `--set hold=4400s`.
 format: 1
 description: Long holds, long waits and many operations, for timers and counters that wrap.
-rated: {min: 100 V, max: 250 V}
 requirements: coil-ratings
 cases:
   - name: a hold of eleven minutes
@@ -10,8 +9,8 @@ cases:
     test: operate
     set: {hold: 660 s, plc_control: true}
     expect:
-      opening_time: {max: 55 ms}
-      hold_force_margin: {min: 100 N}
+      opening_time: {max: $max_opening_time}
+      hold_force_margin: {min: $min_hold_force_margin}
   - name: a long wait for the command
     source: the command comes at 0.2 s more; just before and well after 2^15 and 2^16 ticks and ms
     basis: own
@@ -20,13 +19,13 @@ cases:
     grid:
       idle: [3.06 s, 5 s, 6.335 s, 32.55 s, 50 s, 65.315 s]
     expect:
-      closing_time: {max: 60 ms}
-      pull_in_energy: {max: 60 J}
+      closing_time: {max: $max_closing_time}
+      pull_in_energy: {max: $max_pull_in_energy}
   - name: a lost cycle as a clock wraps
     source: at 2^16 ticks and ms
     basis: own
     test: disturb
-    set: {criterion: rides-through, duration: 20 ms}
+    set: {criterion: rides-through, duration: $dip_withstand}
     grid:
       delay: [6.535 s, 65.52 s]
   - name: an interruption after a long hold
@@ -48,12 +47,12 @@ cases:
     test: cycle
     set: {plc_control: true, on_time: 303 ms, off_time: 200 ms, count: 300}
     expect:
-      closing_time: {max: 60 ms}
-      opening_time: {max: 55 ms}
+      closing_time: {max: $max_closing_time}
+      opening_time: {max: $max_opening_time}
   - name: 300 lost cycles
     basis: own
     test: disturb
-    set: {criterion: rides-through, delay: 500 ms, duration: 20 ms, pause: 303 ms, count: 300}
+    set: {criterion: rides-through, delay: 500 ms, duration: $dip_withstand, pause: 303 ms, count: 300}
   - name: 260 drop-outs
     source: each is too short to reset the card
     basis: own

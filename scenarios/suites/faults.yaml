@@ -6,7 +6,6 @@
 # plausibility, nor for opening under a PLC while the switch is stuck on, which the card cannot do.
 format: 1
 description: Faults of the coil, the switch, the anchor and the monitors.
-rated: {min: 100 V, max: 250 V}
 set: {within: 1 s}
 cases:
   - name: no current flows
@@ -30,9 +29,9 @@ cases:
       voltage: [min, max]
     requirements: &spares-the-coil
       - id: FAULT-HEAT
-        text: It gives the coil no more than five pull-ins of 60 J in five seconds
+        text: It gives the coil no more than the energy of five pull-ins in five seconds
         while: min(command, 5 s)
-        expect: mean(power, 5 s) <= 60 W
+        expect: mean(power, 5 s) <= $max_pull_in_energy / 1 s
   - name: turns short in hold
     source: The magnet may let go, but the lower resistance must not make the current run away
     basis: own
@@ -54,7 +53,7 @@ cases:
     requirements:
       - id: FAULT-BACK-OFF
         text: It takes the drive back when the current stays far above that of hold
-        while: min(contacts and current > 3 A, 500 ms)
+        while: min(contacts and current > 0.375 * $max_current, 500 ms)
         expect: mean(duty, 100 ms) <= 0.1
   - name: a monitor fails, and the command ends
     source: Opening is the safe state, so it must not depend on a measurement
@@ -74,8 +73,8 @@ cases:
       - id: FAULT-RELEASE
         text: The drive ends within the opening time of the command's end, whatever the monitors say
         after: not command
-        within: 55 ms
-        expect: mean(power, 10 ms) <= 0.5 W
+        within: $max_opening_time
+        expect: mean(power, 10 ms) <= $max_idle_power
         for: 100 ms
         unless: command
   - name: the voltage monitor reads zero
@@ -117,7 +116,7 @@ cases:
     source: A few shorted turns, a flat-topped wave and a long cable leave it fit for use
     basis: own
     test: operate
-    set: {hold: 0.5 s, shorted_turns: 3 %, supply_harmonic3: 5 %, source_resistance: 1 Ohm}
+    set: {hold: 0.5 s, shorted_turns: 3 %, supply_harmonic3: 5 %, source_resistance: 50 % of $max_source_resistance}
     grid:
       voltage: [min, max]
     requirements: coil-ratings

@@ -2,7 +2,6 @@
 # Check a licensed copy of the standard before you rely on any. The criteria are this suite's own.
 format: 1
 description: Pick-up and drop-out limits after IEC 60947-4-1.
-rated: {min: 100 V, max: 250 V}
 requirements: coil-ratings
 cases:
   - name: closes at the ends of the range
@@ -13,10 +12,10 @@ cases:
       voltage: [85 % of min, 110 % of max]
       frequency: [50 Hz, 60 Hz, DC]
   - name: closes with a hot coil
-    source: IEC 60947-4-1 asks for a hot coil at 40 °C ambient; 100 °C is our estimate
+    source: IEC 60947-4-1 asks for a hot coil at 40 °C ambient, which is the contactor's `hot_coil`
     basis: unverified
     test: operate
-    set: {temperature: 100 degC}
+    set: {temperature: $hot_coil}
     grid:
       voltage: [85 % of min, 110 % of max]
       frequency: [50 Hz, 60 Hz, DC]
@@ -45,7 +44,7 @@ cases:
       voltage: max
       frequency: DC
   - name: pick-up voltage
-    source: between ABB's drop-out of 55 % and the standard's closing limit
+    source: between the contactor's `min_pick_up` and the standard's closing limit
     basis: own
     test: operate
     set: {within: 1 s}
@@ -54,7 +53,7 @@ cases:
     search:
       voltage: {from: min, to: 20 % of min, resolution: 0.25 % of min}
     expect:
-      threshold: {min: 60 % of min, max: 85 % of min}
+      threshold: {min: $min_pick_up of min, max: 85 % of min}
   - name: opening time
     basis: own
     test: operate
@@ -62,27 +61,25 @@ cases:
       voltage: [min, max]
       frequency: [50 Hz, 60 Hz, DC]
     expect:
-      opening_time: {max: 55 ms}
+      opening_time: {max: $max_opening_time}
   - name: power
-    source: ABB's catalogue gives 4.5 W in hold for the whole device; the bound on energy is ours
     basis: own
     test: operate
     grid:
       voltage: [min, max]
       frequency: [50 Hz, DC]
     expect:
-      hold_power: {max: 4.5 W}
-      pull_in_energy: {max: 60 J}
+      hold_power: {max: $max_hold_power}
+      pull_in_energy: {max: $max_pull_in_energy}
   - name: closing time
-    source: ABB's catalogue gives 30 ms to 60 ms
-    basis: verified
+    basis: own
     test: operate
     grid:
-      voltage: [min, 150 % of min, 80 % of max, max]
+      voltage: {from: min, to: max, count: 4}
       frequency: [50 Hz, 60 Hz, DC]
     expect:
-      closing_time: {max: 60 ms}
-      hold_force_margin: {min: 100 N}
+      closing_time: {max: $max_closing_time}
+      hold_force_margin: {min: $min_hold_force_margin}
   - name: works all over the range
     source: arithmetic may overflow in a narrow band of voltages
     basis: own
@@ -92,29 +89,27 @@ cases:
       voltage: {from: 85 % of min, to: 110 % of max, count: 20}
       frequency: [50 Hz, DC]
     expect:
-      opening_time: {max: 55 ms}
-      pull_in_energy: {max: 60 J}
-      hold_force_margin: {min: 100 N}
+      opening_time: {max: $max_opening_time}
+      pull_in_energy: {max: $max_pull_in_energy}
+      hold_force_margin: {min: $min_hold_force_margin}
   - name: leaves the coil alone below its drop-out
-    source: ABB's catalogue gives a drop-out of 55 %
     basis: own
     test: operate
     set: {criterion: stays-open, within: 1 s}
     grid:
-      voltage: [30 % of min, 50 % of min]
+      voltage: [50 % of $min_pick_up of min, 83 % of $min_pick_up of min]
       frequency: [50 Hz, 60 Hz, DC]
     requirements:
       - id: LOW-SUPPLY
         text: On a supply too low to close, it does not try
-        expect: mean(power, 100 ms) <= 4.5 W
+        expect: mean(power, 100 ms) <= $max_hold_power
   - name: power with a cold and a hot coil
-    source: ABB's catalogue gives 4.5 W in hold, from -40 °C to 70 °C ambient; 100 °C is our estimate
     basis: own
     test: operate
     grid:
       voltage: [min, 110 % of max]
       frequency: [50 Hz, DC]
-      temperature: [-40 degC, 100 degC]
+      temperature: [$min_ambient, $hot_coil]
     expect:
-      hold_power: {max: 4.5 W}
-      hold_force_margin: {min: 100 N}
+      hold_power: {max: $max_hold_power}
+      hold_force_margin: {min: $min_hold_force_margin}

@@ -1,6 +1,5 @@
 format: 1
 description: Control by a PLC line, clean and bouncing, on a good and a bad supply. A bench needs the card in that mode.
-rated: {min: 100 V, max: 250 V}
 set: {plc_control: true}
 requirements: coil-ratings
 cases:
@@ -13,8 +12,8 @@ cases:
       controller.plc_on.bounce: [0 ms, 2 ms, 5 ms]
     expect:
       # A bounce may start an opening, which then runs its course.
-      closing_time: {max: 200 ms}
-      opening_time: {max: 55 ms}
+      closing_time: {max: 333 % of $max_closing_time}
+      opening_time: {max: $max_opening_time}
   - name: chatter
     basis: own
     test: chatter
@@ -23,7 +22,6 @@ cases:
       on_time: [1 ms, 25 ms]
       off_time: [1 ms, 100 ms]
   - name: at the ends of the range
-    source: ABB's catalogue gives 30 ms to 60 ms for closing
     basis: own
     test: operate
     set: {hold: 0.5 s}
@@ -31,9 +29,9 @@ cases:
       voltage: [85 % of min, 110 % of max]
       frequency: [50 Hz, 60 Hz, DC]
     expect:
-      closing_time: {max: 60 ms}
-      opening_time: {max: 55 ms}
-      pull_in_energy: {max: 60 J}
+      closing_time: {max: $max_closing_time}
+      opening_time: {max: $max_opening_time}
+      pull_in_energy: {max: $max_pull_in_energy}
   - name: a command that ends in each phase
     basis: own
     test: chatter
@@ -54,20 +52,19 @@ cases:
     grid:
       voltage: [min, max]
     expect:
-      closing_time: {max: 60 ms}
-      opening_time: {max: 55 ms}
+      closing_time: {max: $max_closing_time}
+      opening_time: {max: $max_opening_time}
   - name: a command on too low a supply
-    source: ABB's catalogue gives a drop-out of 55 %
     basis: own
     test: operate
     set: {criterion: stays-open, within: 1 s}
     grid:
-      voltage: [30 % of min, 50 % of min, 59 % of min]
+      voltage: [50 % of $min_pick_up of min, 83 % of $min_pick_up of min, 98.5 % of $min_pick_up of min]
       frequency: [50 Hz, DC]
     requirements:
       - id: LOW-SUPPLY
         text: On a supply too low to close, it does not try
-        expect: mean(power, 100 ms) <= 4.5 W
+        expect: mean(power, 100 ms) <= $max_hold_power
   - name: a slow ramp under a standing command
     basis: own
     test: ramp
@@ -75,14 +72,13 @@ cases:
     grid:
       frequency: [50 Hz, DC]
     expect:
-      pick_up_voltage: {min: 60 % of min, max: 85 % of min}
-      drop_out_voltage: {min: 45 % of min, max: 75 % of min}
+      pick_up_voltage: {min: $min_pick_up of min, max: 85 % of min}
+      drop_out_voltage: {min: $min_drop_out of min, max: 75 % of min}
       hysteresis: {min: 5 % of min}
   - name: a lost cycle
-    source: ABB's catalogue gives a dip withstand of 20 ms
-    basis: verified
+    basis: own
     test: dip
-    set: {criterion: rides-through, level: 0 %, duration: 20 ms}
+    set: {criterion: rides-through, level: 0 %, duration: $dip_withstand}
     grid:
       voltage: [min, max]
   - name: a lost supply

@@ -1,6 +1,5 @@
 format: 1
 description: Slow ramps, chatter, tilt, temperature, point on wave, rapid cycling, dips in every phase.
-rated: {min: 100 V, max: 250 V}
 requirements: coil-ratings
 cases:
   - name: slow ramp
@@ -10,7 +9,7 @@ cases:
     grid:
       voltage: min
       frequency: [50 Hz, 60 Hz, DC]
-      ecc.source_resistance: [0 Ohm, 2 Ohm]
+      ecc.source_resistance: [0 Ohm, $max_source_resistance]
     expect:
       pick_up_voltage: {max: 85 % of min}
       drop_out_voltage: {min: 20 % of max, max: 75 % of min}
@@ -24,24 +23,22 @@ cases:
       on_time: [5 ms, 25 ms, 60 ms]
       off_time: [5 ms, 35 ms, 100 ms]
   - name: tilt
-    source: ABB's catalogue allows 30 degrees
-    basis: verified
+    basis: own
     test: operate
     grid:
       voltage: [85 % of min, max]
-      tilt: [-30 deg, 30 deg]
+      tilt: [-$max_tilt, $max_tilt]
     expect:
-      opening_time: {max: 55 ms}
-      hold_force_margin: {min: 100 N}
+      opening_time: {max: $max_opening_time}
+      hold_force_margin: {min: $min_hold_force_margin}
   - name: temperature
-    source: ABB's catalogue allows -40 °C to 70 °C ambient; 100 °C for a warm coil is our estimate
     basis: own
     test: operate
     grid:
       voltage: [85 % of min, 110 % of max]
-      temperature: [-40 degC, 70 degC, 100 degC]
+      temperature: [$min_ambient, $max_ambient, $hot_coil]
     expect:
-      hold_force_margin: {min: 100 N}
+      hold_force_margin: {min: $min_hold_force_margin}
   - name: closing at each point on the wave
     basis: own
     test: operate
@@ -49,7 +46,7 @@ cases:
       voltage: [85 % of min, max]
       phase: [0 deg, 30 deg, 60 deg, 90 deg, 120 deg, 150 deg]
     expect:
-      closing_time: {max: 60 ms}
+      closing_time: {max: $max_closing_time}
   - name: a lost cycle at each point on the wave
     source: IEC 61000-4-11 has optional steps of 45 degrees
     basis: unverified
@@ -65,7 +62,7 @@ cases:
     set: {criterion: recovers, level: 0 %}
     grid:
       voltage: [min, max]
-      duration: {from: 24 ms, to: 48 ms, by: 2 ms}
+      duration: {from: 120 % of $dip_withstand, to: 240 % of $dip_withstand, count: 13}
   - name: rapid cycling
     basis: own
     test: cycle
@@ -80,7 +77,7 @@ cases:
     grid:
       voltage: max
     expect:
-      opening_time: {max: 55 ms}
+      opening_time: {max: $max_opening_time}
   - name: a dip at each moment of closing
     source: through pick-up, pull-in and the change to hold
     basis: own
@@ -114,10 +111,10 @@ cases:
     grid:
       pause: [5 ms, 15 ms, 30 ms, 50 ms, 70 ms, 90 ms, 120 ms, 160 ms, 220 ms]
   - name: lost cycles in a row
-    source: each is within the catalogue's dip withstand, so they must not add up
+    source: each is within the contactor's `dip_withstand`, so they must not add up
     basis: own
     test: disturb
-    set: {criterion: rides-through, delay: 500 ms, duration: 20 ms, pause: 300 ms, count: 20}
+    set: {criterion: rides-through, delay: 500 ms, duration: $dip_withstand, pause: 300 ms, count: 20}
     grid:
       voltage: [min, max]
       frequency: [50 Hz, DC]
@@ -130,17 +127,17 @@ cases:
       voltage: min
       frequency: [50 Hz, 60 Hz, DC]
   - name: lost half cycles in a row
-    source: the catalogue gives 20 VA in hold, and a pull-in at each dip would burn the coil
+    source: a pull-in at each dip would burn the coil
     basis: own
     test: disturb
-    set: {criterion: rides-through, delay: 500 ms, duration: 10 ms, pause: 290 ms, count: 10}
+    set: {criterion: rides-through, delay: 500 ms, duration: 50 % of $dip_withstand, pause: 290 ms, count: 10}
     grid:
       voltage: [min, max]
     requirements:
       - id: DIP-POWER
         text: Dips of half a cycle do not start a pull-in each
         while: min(contacts, 1.5 s)
-        expect: mean(power, 1 s) <= 20 W
+        expect: mean(power, 1 s) <= $max_dip_power
   - name: a long sag to each level
     source: near the drop-out, where a rippling measure can starve the coil unnoticed
     basis: own
@@ -150,13 +147,12 @@ cases:
       frequency: [50 Hz, 60 Hz, DC]
       level: {from: 46 %, to: 72 %, by: 2 %}
   - name: a sag far below the drop-out
-    source: ABB's catalogue gives a drop-out of 55 %
     basis: own
     test: dip
     set: {criterion: drops-out, voltage: min, duration: 1 s}
     grid:
       frequency: [50 Hz, 60 Hz, DC]
-      level: [25 %, 45 %]
+      level: [25 %, $min_drop_out]
   - name: swells
     source: IEC 61000-4-29 goes to 120 %
     basis: own

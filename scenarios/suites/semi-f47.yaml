@@ -2,7 +2,6 @@
 # Check a licensed copy of the standard before you rely on any. The criteria are this suite's own.
 format: 1
 description: Voltage sags after SEMI F47. The reference controller fails 50 % at 100 V.
-rated: {min: 100 V, max: 250 V}
 set: {criterion: rides-through}
 cases:
   - name: 50 % for 200 ms

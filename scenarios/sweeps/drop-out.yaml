@@ -1,6 +1,5 @@
 format: 1
 description: The lowest share of the lowest rated voltage at which it keeps holding.
-rated: {min: 100 V, max: 250 V}
 test: dip
 set: {voltage: min, duration: 1 s}
 grid:

@@ -1,9 +1,8 @@
 format: 1
 description: The longest dip of each depth that the contactor rides through.
-rated: {min: 100 V, max: 250 V}
 test: dip
 grid:
-  voltage: [min, 230 V]
+  voltage: [min, $nominal_voltage]
   level: {from: 0 %, to: 60 %, by: 5 %}
 search:
   duration: {from: 1 ms, to: 1 s, resolution: 0.5 ms}

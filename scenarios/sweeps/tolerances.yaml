@@ -5,9 +5,9 @@ random:
   count: 200
   seed: 1
   vary:
-    voltage: {min: 85 V, max: 275 V}
+    voltage: {min: 85 % of min, max: 110 % of max}
     phase: {min: 0 deg, max: 180 deg}
-    tilt: {tolerance: 30 deg}
+    tilt: {tolerance: $max_tilt}
     electromagnet.coil_resistance: {sigma: 3 %}
     mechanics.release_stiffness: {tolerance: 10 %}
     mechanics.connection_stiffness: {tolerance: 10 %}

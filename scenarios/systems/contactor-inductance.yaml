@@ -32,6 +32,9 @@ roles:
   separation_time: mechanics.separation_time
   impact_time: mechanics.core_impact_time
   impact_speed: mechanics.core_impact_speed
+  coil_temperature: ecc.coil_temperature
+  winding_temperature: ecc.winding_temperature
+  thermal_capacity: ecc.thermal_capacity
 plots:
   Supply: [ecc.line_voltage, ecc.rectified_voltage]
   Duty: [ecc.duty, ecc.release]

@@ -30,7 +30,10 @@ PROBES = {
     "electromagnet": ("source_voltage", 50.0, "force"),
     "electromagnet_circuit": ("source_voltage", 50.0, "force"),
     "electromagnet_inductance": ("current", 2.0, "force"),
-    **{f"mechanics{k}": ("force", 100.0, "anchor_position") for k in (1, 2, 3, 4, "_reduced")},
+    **{
+        f"mechanics{k}": ("force", 100.0, "anchor_position")
+        for k in (1, 2, 3, 4, "_reduced", "_plunger")
+    },
 }
 
 

@@ -44,6 +44,8 @@ def try_contactor(file):
 
 
 def try_fit(file):
+    if "contactor.yaml" in Path(file).read_text():
+        Path("contactor.yaml").write_text("format: 1\nproduct: mine")
     save_capture("a.csv")
     save_capture("b.csv", {"ecc.supply_voltage": 110})
     return contactor_hil.fit(file, out="out", workers=1, report=False)["verdict"] == "passed"

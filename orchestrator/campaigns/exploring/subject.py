@@ -15,6 +15,7 @@ from ...files.quantities import MOST_TICKS
 from ...files.schema import read_file
 from ...files.shipped import find_file, shipped_systems
 from ...master.failures import InvalidRunError
+from ...product.ratings import USUAL_LIMITS, Rated
 from ...results.summary import Json
 from ...scenario.components import BuiltFmus
 from ...scenario.experiment import Experiment, require_stop, resolve
@@ -24,12 +25,11 @@ from ...scenario.requirements import Requirement
 from ...scenario.scenario import DEFAULT_SYSTEM, EventEntry, Scenario
 from ...simulation.runner import Runner, prepare
 from ..knob_reader import Target
-from ..knobs import Rated, find_knob
-from ..suite_file import read_rated
+from ..knobs import Vocabulary, find_knob
 from .sequence import LEVEL, NOMINAL, PLC, SUPPLY, Event, Sequence, Space
 
 DEFAULT_REQUIREMENTS = "basics"
-_USUAL_RATING, _USUAL_FREQUENCIES = (100.0, 250.0), (50.0, 60.0, 0.0)
+_USUAL_FREQUENCIES = (50.0, 60.0, 0.0)
 _VOLTAGE, _FREQUENCY, _PHASE = "supply_voltage", "supply_frequency", "supply_phase"
 _MODE = "plc_control"
 _AT_REST = {SUPPLY: 0, PLC: 0, LEVEL: NOMINAL}
@@ -158,7 +158,7 @@ def _value_text(role: str, value: int) -> str:
 
 def read_subject(target: Target) -> Subject:
     """Read and check all that was chosen, so that every mistake shows before any case runs."""
-    rated = read_rated(None, target.rated) or _USUAL_RATING
+    chosen_range = target.rated_range()
     file = find_file(target.system or DEFAULT_SYSTEM, Path(), "system", shipped_systems())
     if file.suffix.lower() not in (".ssp", ".ssd"):
         # A scenario would bring events and limits of its own.
@@ -169,14 +169,17 @@ def read_subject(target: Target) -> Subject:
     roles = [SUPPLY, LEVEL, _VOLTAGE, _FREQUENCY]
     roles += (role for role in (_PHASE, PLC, _MODE) if role in base.roles)
     names = {role: base.role(role).name for role in roles}
-    fixed, chosen = _start_values(base, target, names, rated)
+    words = Vocabulary(base.scenario, chosen_range)
+    fixed, chosen = _start_values(base, target, names, words)
     lasting = {r.id: math.ceil(1000 * base.time(r.lasting)) for r in base.requirements}
-    space = _space(base, chosen, rated)
-    return _in_possible_modes(Subject(base.scenario, base.built, space, names, fixed, lasting))
+    space, notes = _space(base, chosen, words.rated), (*base.scenario.notes, *words.notes())
+    return _in_possible_modes(
+        Subject(base.scenario, base.built, space, names, fixed, lasting, notes)
+    )
 
 
 def _start_values(
-    base: Experiment, target: Target, names: dict[str, str], rated: Rated
+    base: Experiment, target: Target, names: dict[str, str], words: Vocabulary
 ) -> tuple[dict[str, str], dict[str, float]]:
     """Return the start values of all cases, and in SI units what `--set` gives to a role."""
     fixed, chosen, problems = {}, {}, Problems()
@@ -188,7 +191,9 @@ def _start_values(
     roles = {name: role for role, name in names.items()}
     for name, value in target.options.set.items():
         with problems.collect(place := Place(f"--set {name}={value}")):
-            knob = find_knob(name, base, {}, rated)
+            if name in USUAL_LIMITS:
+                continue
+            knob = find_knob(name, base, {}, words)
             if knob.kind != "variable":
                 raise BadInputError(f"{name} is a component; swap it with --use")
             choice = knob.choose(Text(value, place))
@@ -235,7 +240,7 @@ def _in_possible_modes(subject: Subject) -> Subject:
     if not (modes := tuple(mode for mode in space.modes if mode not in errors)):
         raise errors[space.modes[0]]
     notes = (f"{control_name(mode)} was not explored: {error}." for mode, error in errors.items())
-    return replace(subject, space=replace(space, modes=modes), notes=tuple(notes))
+    return replace(subject, space=replace(space, modes=modes), notes=(*subject.notes, *notes))
 
 
 def control_name(uses_plc: bool) -> str:

@@ -2,11 +2,13 @@
 
 import { action, asTyped, ask, byId, element, offer, short, usual } from "./common.js";
 
-const SWITCHES = { "ecc.supply_on": "Supply", "controller.plc_on": "PLC" };
-const USUAL = [
-  "ecc.supply_voltage", "ecc.supply_frequency", "mechanics.mounting_angle", "electromagnet.coil_temperature",
+const SWITCHES = { command: "Command", supply_on: "Supply", plc_command: "PLC" };
+const USUAL_ROLES = ["supply_voltage", "supply_frequency", "mounting_angle", "coil_temperature"];
+const USUAL_FAULTS = [
   "electromagnet.coil_open", "mechanics.anchor_blocked", "mechanics.contacts_welded", "controller.i_mon.offset",
 ];
+// Of the highest rated voltage: where the supply's slider ends.
+const HIGHEST_SUPPLY = 1.2;
 const MOST_AT_FIRST = 8;
 const NO_PLC = "The controller ignores the PLC. Start chil panel with --set controller.plc_control=true";
 
@@ -16,14 +18,17 @@ export class Controls {
     this.faults = new Set(about.faults.map((variable) => variable.name));
     this.rows = new Map();
     this.switches = new Map();
-    this.addSwitches(about.roles.command);
-    const plc = this.switches.get("controller.plc_on");
+    this.addSwitches(about.roles);
+    byId("dip-time").defaultValue = short(1000 * about.dip_withstand);
+    const supply = this.known.get(about.roles.supply_voltage);
+    if (supply) supply.max = Math.max(HIGHEST_SUPPLY * about.rated[1], supply.start);
+    const plc = this.switches.get(about.roles.plc_command);
     if (plc && about.ignores_plc) Object.assign(plc, { disabled: true, title: NO_PLC });
     for (const [id, variables] of [["add-control", about.controls], ["add-fault", about.faults]]) {
       offer(byId(id), variables.map((variable) => variable.name), "add…");
       byId(id).onchange = ({ target }) => (this.add(target.value), (target.value = ""));
     }
-    const usualOnes = USUAL.filter((name) => this.known.has(name));
+    const usualOnes = [...USUAL_ROLES.map((role) => about.roles[role]), ...USUAL_FAULTS].filter((name) => this.known.has(name));
     const firstOnes = about.controls.slice(0, MOST_AT_FIRST).map((variable) => variable.name);
     (chosen ?? (usualOnes.length ? usualOnes : firstOnes)).forEach((name) => this.add(name));
   }
@@ -33,9 +38,11 @@ export class Controls {
     return [...this.switches.keys(), ...this.rows.keys()].filter((name) => !this.faults.has(name));
   }
 
-  addSwitches(command) {
+  addSwitches(roles) {
+    const { command } = roles;
+    const labels = new Map(Object.entries(SWITCHES).map(([role, label]) => [roles[role], label]));
     const toggle = (name, button) => set(name, button.ariaPressed !== "true");
-    for (const [name, label] of Object.entries({ [command]: "Command", ...SWITCHES })) {
+    for (const [name, label] of labels) {
       if (!this.known.has(name)) continue;
       const button = element("button", { textContent: label, title: name, ariaPressed: "false" });
       button.onclick = action(() => toggle(name, button));
@@ -45,7 +52,7 @@ export class Controls {
     byId("sequence").hidden = !this.known.has(command);
     byId("repeat").onclick = action(({ target }) =>
       target.ariaPressed === "true" ? set(command, false) : ask("repeat", { on: byId("on-time").value, off: byId("off-time").value }));
-    byId("dipping").hidden = !this.known.has("ecc.supply_level");
+    byId("dipping").hidden = !this.known.has(roles.supply_level);
     byId("dip").onclick = action(() =>
       ask("dip", { level: byId("dip-level").value, duration: byId("dip-time").value }));
   }

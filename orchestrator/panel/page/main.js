@@ -58,7 +58,9 @@ function showStatus(frame, about) {
     ...Object.keys(about.units).filter((name) => name in operation).map((name) =>
       element("tr", {}, cell("td", name.replaceAll("_", " ")), cell("td", withUnit(operation[name], about.units[name])))),
   ]);
-  byId("metrics").replaceChildren(...rows);
+  const own = Object.entries(frame.measures).map(([name, value]) =>
+    element("tr", {}, cell("td", name.replaceAll("_", " ")), cell("td", withUnit(value, about.measures[name]))));
+  byId("metrics").replaceChildren(...rows, ...own);
 }
 
 async function start() {

@@ -10,6 +10,7 @@ export class Sketch {
     const position = about.bodies.anchor_position ?? about.roles.position;
     this.bodies = { anchor_position: position, bridge_position: position, contact_position: position, ...about.bodies };
     this.roles = about.roles;
+    this.fullCurrent = about.max_current;
     this.scale = PIXELS_PER_STROKE / (about.stroke ?? 0.012);
     this.closing = null;
     byId("mechanism").hidden = !position;
@@ -26,7 +27,7 @@ export class Sketch {
       byId(body).setAttribute("transform", `translate(0 ${-this.scale * (valueOf(name) ?? 0)})`);
     }
     byId("flow").style.opacity = valueOf(this.roles.contacts) ? 0.55 : 0;
-    byId("coil").style.fillOpacity = Math.sqrt(Math.min(Math.abs(valueOf(this.roles.current) ?? 0) / 5, 1));
+    byId("coil").style.fillOpacity = Math.sqrt(Math.min(Math.abs(valueOf(this.roles.current) ?? 0) / this.fullCurrent, 1));
   }
 
   show(frame) {

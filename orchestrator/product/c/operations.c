@@ -12,11 +12,12 @@
 #include "declarations.h"
 #include "observer.h"
 
-/* Contacts that stay open or closed for this long are no longer bouncing. */
-#define SETTLING_TIME 10e-3
-/* The hold phase starts once the current has stayed under this share of its peak for this long. */
-#define PULL_IN_SHARE 0.25
-#define HOLD_DELAY 100e-3
+/* A product that holds with more than its `hold_share` of the peak current still has a hold phase. It starts
+   once the current has stayed under this share of the pull-in's level for this many times `hold_delay`.
+   That level is the highest of the smoothed current, so an overshoot does not make a long pull-in look like hold. */
+#define HIGH_HOLD_SHARE 0.75
+#define HIGH_HOLD_DELAYS 3.0
+#define SMOOTHING_SHARE 0.2 /* of `hold_delay` */
 /* The hold phase may be broken by a disturbance from outside, such as a dip. That takes a change this
    recent, and either open contacts or a current that has lately sagged under this share of its mean. */
 #define DISTURBANCE_TIME 1.0
@@ -33,11 +34,19 @@ typedef struct {
 
 typedef struct {
     int64_t holding_slot;
+    double settling_time, hold_delay, hold_share;
     RoleSource roles[ROLE_COUNT];
 } Settings;
 
+/* The end of the pull-in by one rule, and the weakest moment since. */
+typedef struct {
+    double time, energy, least_force, least_margin;
+    bool has_held;
+} PullInEnd;
+
 typedef struct {
     const RoleSource *roles;
+    double settling_time, hold_delay, hold_share;
     const double *values;
     double *holding;
     Operation *now;
@@ -47,7 +56,8 @@ typedef struct {
     bool in_first_burst;
     double time, last_touch, last_separation, first_touch;
     double seen_touches, seen_impact_time, seen_position;
-    double energy, pull_in_peak, pull_in_end, energy_at_pull_in_end, least_force, least_margin;
+    double energy, pull_in_peak, smoothed_current, pull_in_level;
+    PullInEnd low, high;
     /* The hold phase has been reached in this operation, and has now been broken. */
     bool is_broken;
     double disturbed_at, sagged_at;
@@ -73,11 +83,10 @@ static void begin_operation(Observer *o, int kind) {
     o->made = o->closed;
     o->in_first_burst = o->is_broken = false;
     o->disturbed_at = o->sagged_at = -INFINITY;
-    o->least_force = o->least_margin = NAN;
-    o->energy = o->energy_at_pull_in_end = 0.0;
-    o->pull_in_end = o->time;
+    o->energy = 0.0;
+    o->low = o->high = (PullInEnd){o->time, 0.0, NAN, NAN, false};
     /* Commanded again while still closed, it needs no new pull-in to be holding. */
-    if (!o->closed) o->pull_in_peak = 0.0;
+    if (!o->closed) o->pull_in_peak = o->pull_in_level = o->smoothed_current = 0.0;
 }
 
 EXPORT void *observer_open(const Settings *settings, double *values, ObserverRoom *room) {
@@ -85,6 +94,7 @@ EXPORT void *observer_open(const Settings *settings, double *values, ObserverRoo
     if (!o) return NULL;
     *o = (Observer){
         .roles = settings->roles, .values = values, .now = (Operation *)room->state,
+        .settling_time = settings->settling_time, .hold_delay = settings->hold_delay, .hold_share = settings->hold_share,
         .holding = &values[settings->holding_slot],
         .finished = writer_open(&room->rows, sizeof(Operation) / sizeof(double)),
         .last_touch = -INFINITY, .last_separation = -INFINITY,
@@ -106,7 +116,7 @@ static void drop_out(Observer *o) {
 
 /* Applies what follows from the contacts having stayed as they are until this time. */
 static inline void let_settle(Observer *o, double time) {
-    if (time - (o->closed ? o->last_touch : o->last_separation) < SETTLING_TIME) return;
+    if (time - (o->closed ? o->last_touch : o->last_separation) < o->settling_time) return;
     if (o->closed)
         o->made = true, o->in_first_burst = false;
     else
@@ -116,7 +126,7 @@ static inline void let_settle(Observer *o, double time) {
 static void touch(Observer *o, double time) {
     Operation *now = o->now;
     let_settle(o, time);
-    bool is_bounce = time - o->last_separation < SETTLING_TIME;
+    bool is_bounce = time - o->last_separation < o->settling_time;
     if (now->kind != CLOSE) {
         if (!is_bounce) now->reclosings++;
         else if (now->reclosings == 0) now->opening_time = NAN;
@@ -136,7 +146,7 @@ static void touch(Observer *o, double time) {
 
 static void separate(Observer *o, double time) {
     let_settle(o, time);
-    if (time - o->last_touch >= SETTLING_TIME) drop_out(o);
+    if (time - o->last_touch >= o->settling_time) drop_out(o);
     if (o->now->kind == OPEN && o->now->reclosings == 0)
         o->now->opening_time = time - o->now->command_time;
     o->closed = false;
@@ -191,7 +201,7 @@ static inline void lower(double *least, double value) {
    controller's own doing, and to leave it out would report only the good part of the hold. */
 static bool is_recovering(Observer *o, double time, double dt, bool is_pulling) {
     if (!o->is_broken) {
-        bool is_provoked = time - o->disturbed_at < DISTURBANCE_TIME && (!o->made || time - o->sagged_at < HOLD_DELAY);
+        bool is_provoked = time - o->disturbed_at < DISTURBANCE_TIME && (!o->made || time - o->sagged_at < o->hold_delay);
         o->allowance = is_provoked ? o->full_allowance : -1.0;
         o->is_broken = true;
     }
@@ -209,34 +219,56 @@ static inline void add_to_hold(Observer *o, double dt, double force, double marg
     lower(&now->hold_force_margin, margin);
 }
 
-/* The weakest moment is often the hand-over from pull-in, so the lowest force counts from the end
-   of pull-in. The means wait until the current has settled. True in the hold phase. */
+/* The weakest moment is often the hand-over from pull-in, so the lowest force counts from its end. */
+static inline void follow_pull_in(const Observer *o, PullInEnd *end, bool is_pulling, double force, double margin) {
+    if (is_pulling || !o->made) {
+        *end = (PullInEnd){o->time, o->energy, NAN, NAN, end->has_held};
+    } else {
+        lower(&end->least_force, force);
+        lower(&end->least_margin, margin);
+    }
+}
+
+static void begin_hold(Observer *o, PullInEnd *end) {
+    Operation *now = o->now;
+    end->has_held = true;
+    now->pull_in_energy = end->energy;
+    now->hold_duration = now->hold_current = now->hold_power = 0.0;
+    now->hold_force = now->hold_force_margin = NAN;
+    o->full_allowance = RECOVERY_FACTOR * fmax(end->time - now->command_time, o->hold_delay);
+}
+
+/* The means wait until the current has settled. True in the hold phase. */
 static inline bool follow_coil(Observer *o, double time, double dt) {
     Operation *now = o->now;
     double current = signal_of(o, CURRENT), force = signal_of(o, FORCE), margin = force - signal_of(o, LOAD);
     if (current > now->peak_current) now->peak_current = current;
     if (current > o->pull_in_peak) o->pull_in_peak = current;
     o->energy += signal_of(o, POWER) * dt;
-    bool is_pulling = current >= PULL_IN_SHARE * o->pull_in_peak, has_held = !isnan(now->pull_in_energy);
-    if (is_pulling || !o->made) {
-        o->pull_in_end = time;
-        o->energy_at_pull_in_end = o->energy;
-        o->least_force = o->least_margin = NAN;
-    } else {
-        lower(&o->least_force, force);
-        lower(&o->least_margin, margin);
+    bool is_pulling = current >= o->hold_share * o->pull_in_peak;
+    double delay = o->hold_delay;
+    PullInEnd *end = &o->low;
+    follow_pull_in(o, end, is_pulling, force, margin);
+    if (UNLIKELY(!end->has_held)) {
+        o->smoothed_current += (current - o->smoothed_current) * fmin(dt / (SMOOTHING_SHARE * delay), 1.0);
+        o->pull_in_level = fmax(o->pull_in_level, o->smoothed_current);
+        bool is_high = current >= HIGH_HOLD_SHARE * o->pull_in_level;
+        follow_pull_in(o, &o->high, is_high, force, margin);
+        /* A fall to the low level shows that the high one was a stage of the pull-in, unless a dip caused it. */
+        bool is_dip = o->high.has_held && o->disturbed_at > o->high.time;
+        if (time - end->time < delay || is_dip) {
+            end = &o->high, is_pulling = is_high;
+            if (!end->has_held) delay *= HIGH_HOLD_DELAYS;
+        }
     }
-    if (time - o->pull_in_end < HOLD_DELAY) {
-        if (has_held && !is_recovering(o, time, dt, is_pulling)) add_to_hold(o, dt, force, margin);
+    if (time - end->time < delay) {
+        if (end->has_held && !is_recovering(o, time, dt, is_pulling)) add_to_hold(o, dt, force, margin);
         return false;
     }
-    if (!has_held) {
-        now->pull_in_energy = o->energy_at_pull_in_end;
-        o->full_allowance = RECOVERY_FACTOR * fmax(o->pull_in_end - now->command_time, HOLD_DELAY);
-    }
+    if (UNLIKELY(!end->has_held)) begin_hold(o, end);
     o->is_broken = false;
     if (current * now->hold_duration < SAG_SHARE * now->hold_current) o->sagged_at = time;
-    add_to_hold(o, dt, o->least_force, o->least_margin);
+    add_to_hold(o, dt, end->least_force, end->least_margin);
     return true;
 }
 

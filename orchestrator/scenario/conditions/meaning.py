@@ -28,12 +28,22 @@ _OPPOSITES |= {opposite: name for name, opposite in _OPPOSITES.items()}
 
 def resolve_formula(text: Text, scope: Scope, about: str = "") -> Formula:
     """A mistake is reported with its column. `about` is the key that holds the condition."""
+    return _resolved(text, scope, about, is_value=False)
+
+
+def resolve_value(text: Text, scope: Scope, about: str) -> Formula:
+    """Gives a formula whose value is the expression's own, in its `unit`. A condition is 0 or 1."""
+    return _resolved(text, scope, about, is_value=True)
+
+
+def _resolved(text: Text, scope: Scope, about: str, is_value: bool) -> Formula:
     written = plain(text.value)
     try:
-        resolver = _Resolver(scope)
-        term = resolver.truth(parse(written, scope), False)
+        resolver, syntax = _Resolver(scope), parse(written, scope)
+        term = resolver.value(syntax) if is_value else resolver.truth(syntax, False)
         if not resolver.signals:
-            raise MistakeError("this condition has no signal, so it can never change", 0)
+            what = "value" if is_value else "condition"
+            raise MistakeError(f"this {what} has no signal, so it can never change", 0)
     except MistakeError as mistake:
         place = text.place_of(len(text.value) - len(text.value.lstrip()) + mistake.start)
         where = "" if place.column else f"column {mistake.start + 1} of `{written[:100]}`"
@@ -41,7 +51,14 @@ def resolve_formula(text: Text, scope: Scope, about: str = "") -> Formula:
             raise BadInputError(str(mistake)) from None
     unit = next(iter(resolver.units)) if len(resolver.units) == 1 else ""
     signals = tuple(resolver.signals.values())
-    return Formula(" ".join(written.split()), term, signals, unit, resolver.scale or 1.0)
+    return Formula(
+        " ".join(written.split()),
+        term,
+        signals,
+        unit,
+        resolver.scale or 1.0,
+        resolver.is_difference,
+    )
 
 
 def resolve_condition(text: Text, scope: Scope, about: str = "") -> Condition:
@@ -65,7 +82,7 @@ class _Resolver:
         self._scope = scope
         self.signals: dict[str, Signal] = {}
         self.units: set[str] = set()
-        self.scale = 0.0
+        self.scale, self.is_difference = 0.0, False
 
     def truth(self, syntax: Syntax, negated: bool) -> Term:
         """`not` is passed down to the comparisons, so that one with a NaN never holds."""
@@ -92,6 +109,11 @@ class _Resolver:
                 f"{what} is a real number, so compare it, as in `{example}`", syntax.start
             )
         return Term("==" if negated else "!=", (amount.term, constant(0)), 1)
+
+    def value(self, syntax: Syntax) -> Term:
+        amount = self._amount(syntax)
+        self.units, self.is_difference = {amount.unit_name}, amount.is_difference
+        return amount.term
 
     def _is_truth(self, syntax: Syntax) -> bool:
         if syntax.kind in ("min", "max"):

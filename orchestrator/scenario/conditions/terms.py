@@ -66,6 +66,8 @@ class Formula:
     unit: str
     # The largest number that something is compared with, by which margins can be ranked.
     scale: float
+    # Of a value: it is a difference of temperatures, which converts without an offset.
+    is_difference: bool = False
 
     def holds(self, value: float) -> bool:
         return value > 0

@@ -72,6 +72,23 @@ def test_the_system_agrees_with_our_run(simulated, cycle, system, use):
 
 
 @pytest.mark.thorough
+def test_the_further_effects_agree_with_our_run(simulated, cycle):
+    values = {
+        **{"electromagnet.thermal_capacity": 1, "electromagnet.eddy_conductance": 20000},
+        **{"ecc.dc_link_capacitance": 1e-4, "ecc.source_resistance": 1},
+        **{"ecc.i_mon_time_constant": 5e-3, "mechanics.auxiliary_position": 6e-3},
+    }
+    file = cycle("record: {signals: ['*', ecc.dc_link_voltage, electromagnet.temperature_rise]}")
+    export(file, "Export.mo", set=values)
+    theirs, ours = simulated("system.(mech|elec|ecc.dc).*"), run(file, set=values).signals
+    for name in ("electromagnet.temperature_rise", "ecc.dc_link_voltage"):
+        assert theirs[name][-1] == approx(ours[name][-1], rel=0.02)
+    for name in ("mechanics.auxiliary_closed", "mechanics.contacts_closed"):
+        closed = [signals["time"][signals[name] > 0][[0, -1]] for signals in (theirs, ours)]
+        assert closed[0] == approx(closed[1], abs=1e-3)
+
+
+@pytest.mark.thorough
 @pytest.mark.parametrize("kind", ["me", "cs"])
 def test_mechanics_built_by_omc_replace_ours(omc, chil, reference, kind):
     export("close-hold-open", "Export.mo")

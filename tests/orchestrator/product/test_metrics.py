@@ -96,6 +96,24 @@ def test_the_lowest_hold_force_includes_the_hand_over_from_pull_in(played):
     assert (metrics["hold_force"], metrics["hold_force_margin"]) == (170, -5)
 
 
+@pytest.mark.parametrize(
+    ("current", "hold", "energy"),
+    [
+        ({110: 5000, 200: 1800}, 1.8, 27),
+        # A stage on the way down is part of the pull-in, and so is a long one after an overshoot.
+        ({110: 5000, 200: 1800, 700: 300}, 0.3, 28),
+        ({110: 3000, 140: 6000, 142: 3000}, None, None),
+        ({110: 5000}, None, None),
+    ],
+)
+def test_a_hold_current_above_a_quarter_of_the_peak(played, current, hold, energy):
+    power = {110: 300, 200: 2}
+    found = played(
+        command=toggles(100), contacts=toggles(130), current=current, power=power
+    ).metrics
+    assert (found["hold_current"], found["pull_in_energy"]) == approx((hold, energy))
+
+
 def test_a_second_pull_in_is_no_part_of_the_hold_phase(played):
     metrics = played(
         command=toggles(100),

@@ -1,0 +1,116 @@
+"""The keys of a contactor's ratings: its supply range, its limits, and what its metrics assume."""
+
+from functools import partial
+from typing import Annotated
+
+from msgspec import UNSET, Meta
+
+from contactor_hil.fmus import units
+from contactor_hil.fmus.errors import BadInputError, shown
+
+from ..files.document import Text
+from ..files.quantities import quantity, unit_of
+from ..files.schema import Maybe, Section, parsed_by
+
+
+def _with_unit(unit: str, text: str) -> str:
+    """A bare 60 that was meant in milliseconds would be a limit that nothing fails."""
+    value = quantity(text, unit, units.parse(unit))
+    if value < 0:
+        raise BadInputError(f"{shown(text)} is negative")
+    if not unit_of(text):
+        raise BadInputError(f"{shown(text)} needs a unit, such as {unit}")
+    return text
+
+
+def _in(unit: str) -> Meta:
+    return parsed_by(partial(_with_unit, unit))
+
+
+Time = Annotated[str, _in("s")]
+Current = Annotated[str, _in("A")]
+Power = Annotated[str, _in("W")]
+Share = Annotated[str, _in("%")]
+Temperature = Annotated[str, _in("K")]
+
+
+class RatedKeys(Section, frozen=True):
+    """`rated`: the rated range of the supply voltage."""
+
+    min: Text
+    """The lowest rated voltage, which `min` stands for in a suite's value."""
+    max: Text
+    """The highest rated voltage, which `max` stands for in a suite's value."""
+
+
+class LimitKeys(Section, frozen=True):
+    """`limits`: what the product promises. Scenarios, requirements and suites read `$name`."""
+
+    nominal_voltage: Annotated[str, _in("V")] = "230 V"
+    """A usual supply within the rated range. With `rated`, by default its `max`."""
+    min_closing_time: Time = "25 ms"
+    """The shortest time from the supply's start to the first touch."""
+    max_closing_time: Time = "60 ms"
+    """The longest time from the command to the first touch."""
+    max_opening_time: Time = "55 ms"
+    """The longest time from the command's end to the last separation."""
+    max_bounce_duration: Time = "10 ms"
+    """The longest that the contacts may bounce."""
+    time_to_hold: Time = "400 ms"
+    """The time after closing by which the power over 100 ms is that of hold."""
+    dip_withstand: Time = "20 ms"
+    """The longest loss of the supply that it rides through."""
+    rated_on_time: Time = "6 s"
+    """How long it is closed at the highest rated switching rate."""
+    rated_off_time: Time = "6 s"
+    """How long it is open at that rate."""
+    max_current: Current = "8 A"
+    """The highest coil current."""
+    min_hold_current: Current = "0.25 A"
+    """The lowest mean current in hold."""
+    max_hold_current: Current = "0.4 A"
+    """The highest mean current in hold."""
+    max_hold_power: Power = "4.5 W"
+    """The highest mean power in hold."""
+    max_idle_power: Power = "0.5 W"
+    """The highest mean power at which the coil counts as not driven."""
+    max_dip_power: Power = "20 W"
+    """The highest mean power in hold during repeated short dips."""
+    max_pull_in_energy: Annotated[str, _in("J")] = "60 J"
+    """The most energy that one pull-in may take."""
+    min_hold_force_margin: Annotated[str, _in("N")] = "100 N"
+    """The least by which the magnet outweighs the springs in hold."""
+    min_pick_up: Share = "60 %"
+    """The share of the lowest rated voltage below which it must not close."""
+    min_drop_out: Share = "45 %"
+    """The share of the lowest rated voltage at which it must have opened."""
+    min_ambient: Temperature = "-40 degC"
+    """The coldest surroundings."""
+    max_ambient: Temperature = "70 degC"
+    """The warmest surroundings."""
+    hot_coil: Temperature = "100 degC"
+    """The temperature of a coil that has been in use, at which it must still close."""
+    max_winding_temperature: Temperature = "155 degC"
+    """The highest temperature that the winding's insulation takes."""
+    max_tilt: Annotated[str, _in("deg")] = "30 deg"
+    """How far it may be tilted either way."""
+    max_source_resistance: Annotated[str, _in("Ohm")] = "2 Ohm"
+    """The highest resistance of the supply and its cable."""
+
+
+def _above_zero(unit: str, text: str) -> float:
+    if not (value := float(quantity(_with_unit(unit, text), unit, units.parse(unit)))):
+        raise BadInputError("must be above zero")
+    return value
+
+
+class MetricKeys(Section, frozen=True):
+    """`metrics`: how the metrics tell a bounce from an operation, and hold from pull-in."""
+
+    settling_time: Maybe[Annotated[float, parsed_by(partial(_above_zero, "s"))]] = UNSET
+    """Contacts that stay open or closed for this long have stopped bouncing. By default 10 ms."""
+    hold_delay: Maybe[Annotated[float, parsed_by(partial(_above_zero, "s"))]] = UNSET
+    """The hold phase starts once the current has been low for this long. By default 100 ms."""
+    hold_share: Maybe[Annotated[float, parsed_by(partial(_above_zero, "%"))]] = UNSET
+    """The current is low under this share of its peak. By default 25 %. A coil that holds with
+    its full current needs more than 100 %."""

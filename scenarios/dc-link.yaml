@@ -1,0 +1,20 @@
+# The capacitance is a stand-in.
+format: 1
+description: A DC link feeds the coil with the supply's peak, where the controller expects its mean
+system: contactor
+stop: 0.8 s
+set:
+  ecc.dc_link_capacitance: 100 uF
+  ecc.source_resistance: 50 % of $max_source_resistance
+events:
+  - {at: 100 ms, set: {ecc.supply_on: true}}
+  - {at: 600 ms, set: {ecc.supply_on: false}}
+plots:
+  Supply: [ecc.line_voltage, ecc.rectified_voltage, ecc.dc_link_voltage]
+measures:
+  link_in_hold: {min: ecc.dc_link_voltage, while: holding}
+expect:
+  link_in_hold: {min: 125 % of $max_voltage}
+  hold_power: {max: $max_hold_power}
+  opening_time: {max: $max_opening_time}
+  unintended_openings: {max: 0}
