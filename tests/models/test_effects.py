@@ -87,7 +87,8 @@ def test_eddy_currents_have_their_two_time_constants(alone, magnet, solver):
     )
     exact = rising * np.exp(-np.maximum(time - off, 0) / (permeance * conductance))
     assert flux == approx(exact, abs=1e-3 * final)
-    assert not found["current"][time > off + 2e-4].any()
+    # In Model Exchange the eddy part of the current lags, by 50 us for each factor of e.
+    assert not found["current"][time > off + (4e-4 if solver == "rk4" else 0)].any()
 
 
 @MAGNETS

@@ -129,7 +129,7 @@ def test_in_a_sweep_and_its_report(write):
         test: operate
         grid: {voltage: [min, max]}
         measures: {touch: {from: command, to: contacts}}
-        expect: {touch: {max: 33 ms}}
+        expect: {touch: {max: 38 ms}}
         """,
     )
     cases = list(sweep("sweep.yaml", out="out", workers=1).cases())
@@ -144,7 +144,7 @@ def test_a_name_that_the_test_measures_is_refused(write):
     cases = "cases: [{name: a, test: dip}]"
     write("suite.yaml", f"format: 1\nmeasures: {{drop_outs: {{count: contacts}}}}\n{cases}")
     with pytest.raises(BadInputError, match="measures drop_outs itself"):
-        run_suites("suite.yaml")
+        run_suites("suite.yaml", out="out")
 
 
 def test_in_a_test_of_firmware(scenario):

@@ -100,8 +100,9 @@ def test_the_lowest_hold_force_includes_the_hand_over_from_pull_in(played):
     ("current", "hold", "energy"),
     [
         ({110: 5000, 200: 1800}, 1.8, 27),
-        # A stage on the way down is part of the pull-in, and so is a long one after an overshoot.
-        ({110: 5000, 200: 1800, 700: 300}, 0.3, 28),
+        # A fall that an event causes is a dip in that hold, and no new and lower one.
+        ({110: 5000, 200: 1800, 700: 300}, (201 * 1.8 + 300 * 0.3) / 501, 27),
+        # A long pull-in after an overshoot is no hold.
         ({110: 3000, 140: 6000, 142: 3000}, None, None),
         ({110: 5000}, None, None),
     ],
@@ -112,6 +113,13 @@ def test_a_hold_current_above_a_quarter_of_the_peak(played, current, hold, energ
         command=toggles(100), contacts=toggles(130), current=current, power=power
     ).metrics
     assert (found["hold_current"], found["pull_in_energy"]) == approx((hold, energy))
+
+
+def test_a_stage_on_the_way_down_is_part_of_the_pull_in(variant):
+    stage = "regulate(mode_ticks < 4000 ? 2000 : HOLD_MA, HOLD_GAIN_OHM)"
+    use = {"controller": variant(("regulate(HOLD_MA, HOLD_GAIN_OHM)", stage))}
+    found = run("contactor", use=use, set={"ecc.supply_on": True}, stop=1).metrics
+    assert found["hold_current"] == approx(0.32, abs=0.01) and found["pull_in_energy"] > 50
 
 
 def test_a_second_pull_in_is_no_part_of_the_hold_phase(played):
