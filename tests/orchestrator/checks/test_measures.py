@@ -128,7 +128,7 @@ def test_in_a_sweep_and_its_report(write):
         format: 1
         test: operate
         grid: {voltage: [min, max]}
-        measures: {touch: {from: command, to: contacts}}
+        measures: {touch: {from: command, to: touch_count > 0}}
         expect: {touch: {max: 38 ms}}
         """,
     )

@@ -101,7 +101,7 @@ def test_the_lowest_hold_force_includes_the_hand_over_from_pull_in(played):
     [
         ({110: 5000, 200: 1800}, 1.8, 27),
         # A fall that an event causes is a dip in that hold, and no new and lower one.
-        ({110: 5000, 200: 1800, 700: 300}, (201 * 1.8 + 300 * 0.3) / 501, 27),
+        ({110: 5000, 200: 1800, 700: 300}, (200 * 1.8 + 301 * 0.3) / 501, 27),
         # A long pull-in after an overshoot is no hold.
         ({110: 3000, 140: 6000, 142: 3000}, None, None),
         ({110: 5000}, None, None),

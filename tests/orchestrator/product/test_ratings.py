@@ -68,7 +68,7 @@ def test_a_limit_of_the_file_decides_and_a_default_is_named(contactor):
 
 def test_limits_reach_a_suites_values_and_requirements(write, contactor):
     dip = "{name: a, test: dip, set: {duration: $dip_withstand}}"
-    idle = "{name: b, test: operate, set: {idle: 1 s}}"
+    idle = "{name: b, test: operate, set: {idle: 1 s, hold: 1 s}}"
     write("s.yaml", f"format: 1\nrequirements: coil-ratings\ncases: [{dip}, {idle}]")
     assert run_suites("s.yaml", **QUICK).passed
     for limit, reason in (("dip_withstand: 80 ms", "ride"), ("max_current: 4 A", "COIL-CURRENT")):
