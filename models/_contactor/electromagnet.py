@@ -56,6 +56,7 @@ class FluxMagnet(Magnet, Coil):
 
     eddy_conductance = Parameter(0.0, "S", "of one turn that stands for the iron; 0 is off", min=0)
     eddy_current = State(0.0, "A", "the part of the coil current that feeds that turn")
+    _magnetising_current = Local(0.0, "A", "the rest of it, in the continuous form")
 
     coil_open = Parameter(False, "", "fault: the winding is broken")
     shorted_turns = Parameter(
@@ -84,6 +85,7 @@ class FluxMagnet(Magnet, Coil):
 
     def outputs(self) -> None:
         self.show_state_at(self.anchor_position)
+        self._magnetising_current = self.current
         if self.eddy_conductance > 0.0:
             self.current = max(self.current + self.eddy_current, 0.0)
         self._show_temperature()
@@ -101,10 +103,7 @@ class FluxMagnet(Magnet, Coil):
         self.der.flux_linkage = -self.flux_linkage / _ARC_TIME if self.coil_open else rate
         self.der.eddy_current = 0.0
         if self.eddy_conductance > 0.0:
-            flux = self.turn_flux(max(self.flux_linkage, 0.0))
-            induced = self._induced_voltage(
-                self.current_at(self.operating_point(self.anchor_position, flux))
-            )
+            induced = self._induced_voltage(self._magnetising_current)
             self.der.flux_linkage = induced / self.live_share()
             self.der.eddy_current = (self._eddy_load() * induced - self.eddy_current) / _EDDY_LAG
         self.der.temperature_rise = self._heating_rate(self.current)
