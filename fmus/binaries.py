@@ -47,10 +47,13 @@ def _compiler_arguments(fmu: Fmu, kind: Kind) -> list[str]:
         files = ["all.c"]
     if not files:
         return []
+    listed = [_inside(sources, file) for file in dict.fromkeys(files) if not file.endswith(".h")]
+    # Some FMUs list a file that they neither hold nor need. One that is needed fails to link.
+    present = [file for file in listed if file.exists()]
     return [
         *(f"-D{definition}" for definition in definitions),
         *(f"-I{_inside(sources, folder)}" for folder in folders),
-        *(str(_inside(sources, file)) for file in dict.fromkeys(files) if not file.endswith(".h")),
+        *map(str, present or listed),
     ]
 
 

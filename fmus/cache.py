@@ -103,6 +103,14 @@ def entry(kind: str, key: str, fill: Callable[[Path], None]) -> Path:
     return folder
 
 
+def scratch_folder() -> "tempfile.TemporaryDirectory[str]":
+    """A folder from which libraries can be loaded. One that a killed process leaves is cleared."""
+    parent = root() / "runs"
+    parent.mkdir(exist_ok=True)
+    _clear_stale_drafts(parent)
+    return tempfile.TemporaryDirectory(dir=parent, prefix=_DRAFT, ignore_cleanup_errors=True)
+
+
 def _clear_stale_drafts(parent: Path) -> None:
     for draft in parent.glob(f"{_DRAFT}*"):
         with suppress(OSError):

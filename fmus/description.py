@@ -12,6 +12,7 @@ from xml.etree.ElementTree import Element as Node
 from . import cache
 from .errors import BadInputError
 from .variables import MOST_VARIABLES, FmuVariable, VariableReader, is_set
+from .version import TOOL
 
 MOST_BYTES = 512 << 20
 _MOST_FAULTS_SHOWN = 2
@@ -28,6 +29,9 @@ class Kind:
     has_variable_step: bool
     needs_completed_step: bool
     source_files: tuple[str, ...]
+    can_save: bool
+    can_serialise: bool
+    takes_slopes: bool
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,10 @@ class Fmu:
     indicator_count: int
     has_clocks: bool
     variables: dict[str, FmuVariable]
+
+    @property
+    def is_ours(self) -> bool:
+        return self.tool.partition(" ")[0] == TOOL.partition(" ")[0]
 
     def platforms(self) -> list[str]:
         return sorted(path.name for path in self.folder.glob("binaries/*") if path.is_dir())
@@ -105,6 +113,7 @@ def _fmu(folder: Path, root: Node) -> Fmu:
 def _kind(node: Node | None, version: int) -> Kind | None:
     if node is None:
         return None
+    state = "FMUstate" if version == 2 else "FMUState"
     return Kind(
         identifier=Path(node.attrib["modelIdentifier"]).name,
         once_per_process=is_set(node, "canBeInstantiatedOnlyOncePerProcess"),
@@ -117,6 +126,9 @@ def _kind(node: Node | None, version: int) -> Kind | None:
             else is_set(node, "needsCompletedIntegratorStep")
         ),
         source_files=tuple(file.attrib["name"] for file in node.findall("SourceFiles/File")),
+        can_save=is_set(node, f"canGetAndSet{state}"),
+        can_serialise=is_set(node, f"canSerialize{state}"),
+        takes_slopes=version == 2 and is_set(node, "canInterpolateInputs"),
     )
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from contactor_hil.models import BalancedModel, Model, SampledModel
+from contactor_hil.models import BalancedModel, ContinuousModel, Model, SampledModel
 from contactor_hil.models._core.inspection import has_continuous_form, state_slots_of, variables_of
 from contactor_hil.models._core.variables import Scalar, Variable
 
@@ -68,6 +68,7 @@ class Interface:
     needs_tool: bool = False
     once_per_process: bool = False
     has_variable_step: bool = True
+    takes_slopes: bool = False
     step: float = 50e-6
     stop: float = 1.0
 
@@ -157,6 +158,7 @@ def interface_of(identifier: str, program: Program, options: BuildOptions) -> In
         indicators=list(indicators),
         can_serialise=not options.black_box,
         has_sources=not options.black_box,
+        takes_slopes=options.fmi == 2 and model.step in (Model.step, ContinuousModel.step),
     )
 
 

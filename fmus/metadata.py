@@ -51,7 +51,9 @@ def _model_description(interface: Interface, fmi: int, token: str) -> bytes:
         _add_kind(root, "ModelExchange", interface, fmi)
     co_simulation = _add_kind(root, "CoSimulation", interface, fmi)
     set_attributes(
-        co_simulation, canHandleVariableCommunicationStepSize=interface.has_variable_step
+        co_simulation,
+        canHandleVariableCommunicationStepSize=interface.has_variable_step,
+        canInterpolateInputs=interface.takes_slopes or None,
     )
     _add_units(add(root, "UnitDefinitions"), elements)
     if fmi == 2 and (enumerations := [element for element in elements if element.items]):

@@ -1,6 +1,7 @@
 """Makes an FMU of what the user names: a built-in model, `file.fmu` or `file.py:Class`."""
 
 import functools
+import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -115,6 +116,21 @@ def model_class(source: Source) -> type[models.Model]:
     if source.integrator is not None:
         model = with_integrator(model, source.integrator)
     return derived(model, {}, freeze=source.frozen) if source.frozen else model
+
+
+def text_of_class(model: type) -> str:
+    """Returns the name by which a scenario would mean this class."""
+    if name := next((name for name, known in BUILT_IN.items() if known is model), None):
+        return name
+    if not issubclass(model, models.Model):
+        raise BadInputError(f"{model.__name__} is no model class")
+    file = getattr(sys.modules.get(model.__module__), "__file__", None)
+    if not file or model.__qualname__ != model.__name__ or model.__module__ == "__main__":
+        raise BadInputError(
+            f"a model is built by running its file, so {model.__name__} must stand at the top "
+            "level of a module that is not the running script"
+        )
+    return f"{file}:{model.__name__}"
 
 
 class Lineage(NamedTuple):

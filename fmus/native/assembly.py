@@ -52,7 +52,9 @@ def native_files(model: type[Model], name: str, options: BuildOptions) -> dict[s
         files = metadata_files(interface, options.fmi, token, details)
     if options.black_box:
         code += embedded_tables(tables)
-    flags = ["MODEL_BLACK_BOX"] if options.black_box else []
+    flags = ["MODEL_BLACK_BOX"] * options.black_box + [
+        "MODEL_TAKES_SLOPES"
+    ] * interface.takes_slopes
     sources[f"{identifier}.c"] = fmu_source(identifier, token, options.fmi, code, flags)
     if not options.black_box:
         files.update({f"sources/{source}": text.encode() for source, text in sources.items()})

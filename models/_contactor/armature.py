@@ -4,8 +4,10 @@ Positions rise in the opening direction, from the core at zero to the roof.
 """
 
 import math
+from typing import ClassVar
 
 from .._core.continuous import ContinuousModel, Event, Stop
+from .._core.effects import Effect
 from .._core.functions import clip
 from .._core.variables import Input, Local, Output, Parameter, State
 
@@ -15,6 +17,7 @@ NEVER = -1.0
 SEIZING_TIME = 100e-6
 # No bridge gets this far into the core.
 _OUT_OF_REACH = -1.0
+AUXILIARY = Effect("_has_auxiliary", "auxiliary_position", ("auxiliary_closed",), ("outputs",))
 
 
 class Armature(ContinuousModel):
@@ -52,6 +55,7 @@ class Armature(ContinuousModel):
     )
 
     _stays_at_rest = True
+    _has_auxiliary: ClassVar[bool] = True
 
     _release_rate = Local(0.0, "N/m", "stiffness of the release spring as it is")
     _gravity = Local(0.0, "m/s2", "gravity along the stroke")
@@ -62,11 +66,12 @@ class Armature(ContinuousModel):
     def prepare(self) -> None:
         self._gravity = GRAVITY * math.sin(self.mounting_angle)
         self._release_rate = self.release_stiffness * self.spring_strength
-        is_fitted = self.auxiliary_position > 0.0
+        is_fitted = self._has_auxiliary and self.auxiliary_position > 0.0
         self._auxiliary_level = self.auxiliary_position if is_fitted else _OUT_OF_REACH
 
     def _show_auxiliary(self) -> None:
-        self.auxiliary_closed = self.bridge_position < self._auxiliary_level
+        if self._has_auxiliary:
+            self.auxiliary_closed = self.bridge_position < self._auxiliary_level
 
     def _inner_events(self) -> tuple[Event, ...]:
         return (Event(self.bridge_position - self._auxiliary_level),)
@@ -109,6 +114,8 @@ class MechanicsPlunger(Armature):
     """
 
     seated = Output(False, "", "the plunger is on the core")
+
+    _effects = (AUXILIARY,)
 
     core_restitution = Parameter(0.0, "1", "rebound over impact speed at the core", min=0, max=1)
     roof_restitution = Parameter(0.0, "1", "rebound over impact speed at the roof", min=0, max=1)

@@ -8,11 +8,19 @@ The diodes block reverse current, so ψ stays at zero while u <= 0. The winding 
 """
 
 import math
+from typing import ClassVar
 
 from .._core.continuous import ContinuousModel
+from .._core.effects import Effect
 from .._core.variables import Output, Parameter, State
 
 _REFERENCE_TEMPERATURE = 300.15
+HEATING = Effect(
+    "_has_heating",
+    "thermal_capacity",
+    ("temperature_rise", "winding_temperature"),
+    ("outputs", "derivatives", "step", "loop_resistance"),
+)
 
 
 class Coil(ContinuousModel):
@@ -36,6 +44,7 @@ class Coil(ContinuousModel):
     thermal_capacity = Parameter(0.0, "J/K", "heat capacity of the winding; 0 is off", min=0)
     thermal_resistance = Parameter(10.0, "K/W", "from the winding to its surroundings", min=1e-6)
 
+    _has_heating: ClassVar[bool] = True
     _equations = ("outputs", "derivatives", "stops", "events", "flux_rate")
 
     def live_share(self) -> float:
@@ -43,7 +52,7 @@ class Coil(ContinuousModel):
         return 1.0
 
     def loop_resistance(self, series_resistance: float) -> float:
-        warming = self.coil_temperature + self.temperature_rise - _REFERENCE_TEMPERATURE
+        warming = self._winding_temperature() - _REFERENCE_TEMPERATURE
         return series_resistance + self.live_share() * self.coil_resistance * (
             1.0 + self.temperature_coefficient * warming
         )
@@ -64,8 +73,16 @@ class Coil(ContinuousModel):
         change = settled * -math.expm1(-dt * resistance / inductance)
         return max(self.flux_linkage + change, 0.0)
 
+    def _winding_temperature(self) -> float:
+        return self.coil_temperature + (self.temperature_rise if self._has_heating else 0.0)
+
     def _show_temperature(self) -> None:
-        self.winding_temperature = self.coil_temperature + self.temperature_rise
+        if self._has_heating:
+            self.winding_temperature = self._winding_temperature()
+
+    def _warm_up(self, current: float) -> None:
+        if self._has_heating:
+            self.der.temperature_rise = self._heating_rate(current)
 
     def _heating_rate(self, current: float) -> float:
         if self.thermal_capacity <= 0.0:
@@ -75,7 +92,7 @@ class Coil(ContinuousModel):
 
     def _heat(self, dt: float, first_current: float, last_current: float) -> None:
         """Advance the winding's temperature over a step in which the current changes linearly."""
-        if self.thermal_capacity > 0.0:
+        if self._has_heating and self.thermal_capacity > 0.0:
             total = first_current + last_current
             rms = math.sqrt((total * total - first_current * last_current) / 3.0)
             time_constant = self.thermal_capacity * self.thermal_resistance

@@ -14,11 +14,13 @@ The default values are those published for the ABB AF370, but for the card's own
 """
 
 import math
+from typing import ClassVar
 
 from .._core.continuous import Event
+from .._core.effects import Effect
 from .._core.functions import clip
 from .._core.variables import Input, Local, Output, Parameter, State
-from .coil import Coil
+from .coil import HEATING, Coil
 from .pwm_timer import LONG_AGO, PwmTimer
 
 V_MON_GAIN = 2.3e3 / (860e3 + 2.3e3)
@@ -28,6 +30,7 @@ _FASTEST_CHARGING = 50e-6
 # In hertz. An indicator that rested at zero would not be seen to cross it.
 _STOPPED = 1e-10
 _USUAL_PWM_FREQUENCY = 20e3
+_DC_LINK = Effect("_has_link", "dc_link_capacitance", ("dc_link_voltage",))
 
 
 class CoilDriver(PwmTimer):
@@ -81,7 +84,8 @@ class CoilDriver(PwmTimer):
     _divider_time_constant = Local(0.0, "s", "time constant of V_mon")
 
     step_solves_equations = True
-    _effects = {"dc_link_voltage": "dc_link_capacitance"}
+    _has_link: ClassVar[bool] = True
+    _effects: ClassVar[tuple[Effect, ...]] = (_DC_LINK,)
 
     def coil_current(self) -> float:
         raise NotImplementedError("a coil driver needs a coil current")
@@ -100,7 +104,10 @@ class CoilDriver(PwmTimer):
         if self.switch_stuck_on or self.switch_stuck_off:
             on_share = 1.0 if self.switch_stuck_on else 0.0
         if not self.supply_on:
-            level, on_share = 0.0, on_share if self.dc_link_capacitance > 0.0 else 0.0
+            level, on_share = (
+                0.0,
+                on_share if self._has_link and self.dc_link_capacitance > 0.0 else 0.0,
+            )
         elif self.supply_frequency > 0.0:
             level *= math.sqrt(2.0) * self.wave(math.sin(angle + self.supply_phase))
         current, rectified = self.coil_current(), abs(level)
@@ -108,7 +115,7 @@ class CoilDriver(PwmTimer):
             rectified = self.power_limit / current
         self._unloaded_voltage = rectified
         self._drawn_current = on_share * current
-        if self.dc_link_capacitance > 0.0:
+        if self._has_link and self.dc_link_capacitance > 0.0:
             link = max(self.dc_link_voltage, 0.0)
             feed = min(link, self.power_limit / max(current, 1e-9))
             # While the rectifier conducts, the monitor sees the source's drop as the link does.
@@ -157,8 +164,9 @@ class CoilDriver(PwmTimer):
         if self.i_mon_time_constant > 0.0:
             lag = self.coil_current() - self.filtered_current
             self.der.filtered_current = lag / self.i_mon_time_constant
-        self.der.dc_link_voltage = 0.0
-        if self.dc_link_capacitance > 0.0:
+        if self._has_link:
+            self.der.dc_link_voltage = 0.0
+        if self._has_link and self.dc_link_capacitance > 0.0:
             charging_time = self.source_resistance * self.dc_link_capacitance
             lag = self._link_target() - self.dc_link_voltage
             draining = -self._drawn_current / self.dc_link_capacitance
@@ -202,7 +210,7 @@ class CoilDriver(PwmTimer):
         turn = math.tau * self.supply_frequency * dt
         on_share = self.advance_timer(dt)
         self.drive(self.supply_angle + 0.5 * turn, on_share)
-        if self.dc_link_capacitance > 0.0:
+        if self._has_link and self.dc_link_capacitance > 0.0:
             self._advance_link(dt, self.supply_angle + 0.5 * turn, on_share)
         self.supply_angle += turn
         if self.supply_angle >= math.tau:
@@ -299,7 +307,7 @@ class EccInductance(CoilDriver, Coil):
     current = Output(0.0, "A", "coil current")
 
     step_solves_equations = True
-    _effects = {"dc_link_voltage": "dc_link_capacitance", "temperature_rise": "thermal_capacity"}
+    _effects = (_DC_LINK, HEATING)
 
     def safe_inductance(self) -> float:
         # Other tools may start an input at zero.
@@ -317,7 +325,7 @@ class EccInductance(CoilDriver, Coil):
         super().derivatives()
         voltage, resistance = self.source_voltage, self.series_resistance
         self.der.flux_linkage = self.flux_rate(voltage, resistance, self.current)
-        self.der.temperature_rise = self._heating_rate(self.current)
+        self._warm_up(self.current)
 
     def advance_coil(self, dt: float) -> None:
         voltage, resistance = self.source_voltage, self.series_resistance

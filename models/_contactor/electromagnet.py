@@ -1,11 +1,12 @@
 """The electromagnet: its ports, its step, and the stand-in magnetic circuit."""
 
 import math
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
+from .._core.effects import Effect
 from .._core.model import Model
 from .._core.variables import Input, Local, Output, Parameter, State
-from .coil import Coil
+from .coil import HEATING, Coil
 
 MU_0 = 4e-7 * math.pi
 # The time constant with which the flux of a broken winding collapses.
@@ -64,7 +65,8 @@ class FluxMagnet(Magnet, Coil):
     )
 
     step_solves_equations = True
-    _effects = {"temperature_rise": "thermal_capacity", "eddy_current": "eddy_conductance"}
+    _has_eddies: ClassVar[bool] = True
+    _effects = (HEATING, Effect("_has_eddies", "eddy_conductance", ("eddy_current",)))
 
     def live_share(self) -> float:
         return 1.0 - self.shorted_turns
@@ -86,7 +88,7 @@ class FluxMagnet(Magnet, Coil):
     def outputs(self) -> None:
         self.show_state_at(self.anchor_position)
         self._magnetising_current = self.current
-        if self.eddy_conductance > 0.0:
+        if self._has_eddies and self.eddy_conductance > 0.0:
             self.current = max(self.current + self.eddy_current, 0.0)
         self._show_temperature()
 
@@ -101,12 +103,13 @@ class FluxMagnet(Magnet, Coil):
         voltage, resistance = self.source_voltage, self.series_resistance
         rate = self.flux_rate(voltage, resistance, self.current) / self.live_share()
         self.der.flux_linkage = -self.flux_linkage / _ARC_TIME if self.coil_open else rate
-        self.der.eddy_current = 0.0
-        if self.eddy_conductance > 0.0:
+        if self._has_eddies:
+            self.der.eddy_current = 0.0
+        if self._has_eddies and self.eddy_conductance > 0.0:
             induced = self._induced_voltage(self._magnetising_current)
             self.der.flux_linkage = induced / self.live_share()
             self.der.eddy_current = (self._eddy_load() * induced - self.eddy_current) / _EDDY_LAG
-        self.der.temperature_rise = self._heating_rate(self.current)
+        self._warm_up(self.current)
 
     def _eddy_load(self) -> float:
         """The conductance that the eddy turn puts across the winding."""
@@ -142,7 +145,7 @@ class FluxMagnet(Magnet, Coil):
         share, magnetising = self.live_share(), self.current_at(point)
         # The live turns link only their share of the flux, hence the longer step.
         stretched, inductance = dt / share, point.permeance * self.turns * self.turns * share
-        if self.eddy_conductance > 0.0:
+        if self._has_eddies and self.eddy_conductance > 0.0:
             self.flux_linkage = self._flux_with_eddies(stretched, magnetising, inductance)
         elif self.coil_open:
             self.flux_linkage = before * math.exp(-dt / _ARC_TIME) if before > 1e-12 else 0.0
@@ -151,7 +154,7 @@ class FluxMagnet(Magnet, Coil):
                 stretched, self.source_voltage, self.series_resistance, magnetising, inductance
             )
         self.show_state_at(self.anchor_position + travel)
-        if self.eddy_conductance > 0.0:
+        if self._has_eddies and self.eddy_conductance > 0.0:
             self.eddy_current = self._eddy_load() * self._induced_voltage(self.current)
             total = self.current + self.eddy_current
             self.current = total if total > 1e-12 * self.current else 0.0

@@ -14,7 +14,7 @@ The default values are those published for the ABB AF370.
 from .._core.continuous import Event
 from .._core.functions import clip
 from .._core.variables import Output, Parameter, State
-from .armature import NEVER, SEIZING_TIME, Armature
+from .armature import AUXILIARY, NEVER, SEIZING_TIME, Armature
 
 
 def elastogap(clearance: float, rate: float, stiffness: float, damping: float) -> float:
@@ -49,6 +49,8 @@ class Mechanics(Armature):
     contact_damping = Parameter(600.0, "N.s/m", "damping of the contacts' elastogaps", min=0)
 
     contacts_welded = Parameter(False, "", "fault: once closed, the contacts stay so")
+
+    _effects = (AUXILIARY,)
 
     def initialize(self) -> None:
         """Rest in equilibrium with no magnet force."""

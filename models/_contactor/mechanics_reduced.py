@@ -2,6 +2,7 @@
 
 from .._core.continuous import Event, Stop
 from .._core.variables import Local, Output, Parameter
+from .armature import AUXILIARY
 from .mechanics import Mechanics
 
 # A slower arrival on the fixed contacts ends the bridge's swinging about that point.
@@ -19,6 +20,7 @@ class MechanicsReduced(Mechanics):
     """
 
     internal_step = 1.5e-3
+    _effects = (AUXILIARY,)
 
     contact_position = Output(0.0, "m", "contact gap")
     contact_velocity = Local(0.0, "m/s", "contact velocity, positive when opening")

@@ -3,13 +3,15 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from itertools import takewhile
 from types import SimpleNamespace
 from typing import Any, ClassVar, Literal, NamedTuple
 
+from .effects import Effect
 from .elements import Element, Slot, checked_bodies, elements_of, numbered
 from .integrators import INTEGRATORS, MOST_IMPLICIT_STATES, NUDGE
 from .model import Model
-from .variables import Local, Parameter, Scalar
+from .variables import Local, Parameter, Scalar, Variable
 
 # Locates an event within a millionth of an internal step.
 _BISECTIONS = 20
@@ -58,8 +60,7 @@ class ContinuousModel(Model):
     _equations: ClassVar[tuple[str, ...]] = ("outputs", "derivatives", "stops", "events")
     # Nothing depends on time itself, so a step that starts at rest ends at rest.
     _stays_at_rest: ClassVar[bool] = False
-    # The states of a built-in model that rest until an effect is turned on, and its parameter.
-    _effects: ClassVar[dict[str, str]] = {}
+    _effects: ClassVar[tuple[Effect, ...]] = ()
     # The velocity state of each position state.
     _velocity_names: ClassVar[dict[str, str]] = {}
     # What is integrated, with the usual size of each, and the slots of each body's two states.
@@ -71,9 +72,7 @@ class ContinuousModel(Model):
         cls, integrator: str | None = None, bodies: Mapping[str, str] | None = None, **others: Any
     ) -> None:
         super().__init_subclass__(**others)
-        if cls._replaces_its_equations():
-            for switch in cls._effects.values():
-                cls._variables[switch] = replace(cls._variables[switch], max=0)
+        cls._drop_lost_effects()
         cls._velocity_names = {
             **cls._velocity_names,
             **checked_bodies(cls._variables, bodies or {}),
@@ -97,19 +96,18 @@ class ContinuousModel(Model):
             raise TypeError(f"rosenbrock takes at most {MOST_IMPLICIT_STATES} states")
 
     @classmethod
-    def _replaces_its_equations(cls) -> bool:
-        """Whether it overrides a method that carries the effects, and never calls that method.
-
-        The effects would then be ignored, so their parameters are held at zero.
-        """
-        for base in cls.__mro__:
-            if "_effects" in vars(base):
-                break
-            for name in vars(base).keys() & {"outputs", "derivatives", "step"}:
-                code = getattr(vars(base)[name], "__code__", None)
-                if code and code is not ContinuousModel.step.__code__ and name not in code.co_names:
-                    return True
-        return False
+    def _drop_lost_effects(cls) -> None:
+        """Turn off each effect that a subclass has replaced, or would silently ignore."""
+        subclasses = list(takewhile(lambda base: "_effects" not in vars(base), cls.__mro__))
+        members = (member for base in subclasses for member in vars(base).items())
+        declared = {name for name, member in members if isinstance(member, Variable)}
+        for effect in cls._effects:
+            if effect.is_redeclared_in(declared) or any(
+                effect.is_overridden_in(base, ContinuousModel.step) for base in subclasses
+            ):
+                setattr(cls, effect.flag, False)
+                if effect.switch not in declared:
+                    cls._variables[effect.switch] = replace(cls._variables[effect.switch], max=0)
 
     @classmethod
     def _integrated_elements(cls) -> list[Element]:

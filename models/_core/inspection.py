@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from .balanced import BalancedModel
 from .continuous import ContinuousModel
+from .effects import Effect
 from .elements import Element, Slot
 from .model import Model
 from .variables import TableDeclaration, Variable
@@ -67,7 +68,14 @@ def balance_of(model: type[Model]) -> Balance:
     )
 
 
+def effects_of(model: type[Model]) -> tuple[Effect, ...]:
+    return model._effects if issubclass(model, ContinuousModel) else ()
+
+
 def idle_states_of(model: type[Model]) -> list[str]:
-    """Returns the states of the effects that this model cannot turn on."""
-    effects = model._effects if issubclass(model, ContinuousModel) else {}
-    return [state for state, switch in effects.items() if model._variables[switch].max == 0]
+    """Returns the states that nothing moves, as their effect is lost to this subclass."""
+    lost = (effect for effect in effects_of(model) if not getattr(model, effect.flag))
+    owner = next((base for base in model.__mro__ if "_effects" in vars(base)), model)
+    names = (name for effect in lost for name in effect.variables)
+    inherited = (name for name in names if getattr(model, name) is getattr(owner, name))
+    return [name for name in inherited if model._variables[name].kind == "state"]

@@ -26,6 +26,7 @@ def export(
     system_inputs: bool = True,
     platforms: Iterable[str] = (),
     contactor: File | None = None,
+    step: float | str | None = None,
 ) -> list[str]:
     """Write the system as `.ssp`, `.fmu` or `.mo`, as `chil export` does.
 
@@ -41,7 +42,7 @@ def export(
         raise BadInputError("--ssp and --no-system-inputs go with an .ssp file")
     if suffix == ".mo" and (options.platforms or fmi != 2):
         raise BadInputError("--fmi and --platform do not apply to Modelica text")
-    chosen = Options.given(set, use, contactor=contactor).read(scenario)
+    chosen = Options.given(set, use, step, contactor=contactor).read(scenario)
     left_out = []
     for name in names(without):
         if name not in chosen.components:

@@ -7,6 +7,7 @@ from ..results.result import Result
 from ..scenario.experiment import require_stop
 from ..simulation.options import File, Files, Options
 from ..simulation.runner import Keeping, prepare, run_through
+from ..simulation.step_check import step_checker
 
 
 def run(
@@ -25,6 +26,7 @@ def run(
     sanitize: bool = False,
     coverage: bool = False,
     debug: bool = False,
+    check_step: bool = False,
 ) -> Result:
     """Run a scenario file, a shipped scenario or a single FMU, as `chil run` does.
 
@@ -45,4 +47,5 @@ def run(
         debug=debug,
     )
     require_stop(experiment := prepare(options.read(scenario)))
-    return run_through(experiment, Keeping.for_user(out, report)).as_result()
+    checker = step_checker(experiment) if check_step else None
+    return run_through(experiment, Keeping.for_user(out, report), checker).as_result()

@@ -76,12 +76,14 @@ class KnobReader:
             n for p in PROCEDURES.values() for n in p.settings
         } - self._settings.keys()
         for name, text in (common | own).items():
-            if name not in target.options.use and (name in own or name not in of_other_tests):
+            if name not in (*target.options.use, *USUAL_LIMITS) and (
+                name in own or name not in of_other_tests
+            ):
                 with self._problems.collect(text.place):
                     self._fix(name, text)
         known = (*self._settings, *self._base.scenario.parameters, *SHORT_NAMES)
         for name, value in target.options.set.items():
-            if "." in name or name in known:
+            if name not in USUAL_LIMITS and ("." in name or name in known):
                 with self._problems.collect(place := Place(f"--set {name}={value}")):
                     self._fix(name, Text(value, place))
                     self._mark_if_changed(list(own))
@@ -112,6 +114,20 @@ class KnobReader:
             for name, spread in keys.random.vary.items():
                 with self._problems.collect(name.place):
                     group.spreads.append(read_spread(self._claim(name, "random", taken), spread))
+
+    def refuse_stale_names(self) -> None:
+        """A `$name` in the suite's own values is filled in once, so no case may change it."""
+        group = self._group
+        varied = (
+            *(a.knob for a in group.axes),
+            *(s.knob for s in group.spreads),
+            *([group.search.knob] if group.search else []),
+        )
+        for knob in (*varied, *(knob for knob, _ in group.fixed)):
+            if knob.kind == "parameter" and knob.name in self._words.used:
+                raise BadInputError(
+                    f"${knob.name} stands in a value of this case, which cannot also change it"
+                )
 
     def _claim(self, name: Text, key: str, taken: dict[str, str]) -> Knob:
         """Return the knob for this key to vary, unless something else already gives its value."""

@@ -40,6 +40,7 @@ class Vocabulary(NamedValues):
         super().__init__(scenario.parameters, scenario.contactor)
         self.rated = chosen or scenario.ratings.rated or USUAL_RATED
         self._scenario, self._is_chosen = scenario, chosen is not None
+        self.uses_the_range = False
 
     def notes(self) -> list[str]:
         contactor, own, notes = self._scenario.contactor, self._scenario.ratings.rated, []
@@ -49,7 +50,7 @@ class Vocabulary(NamedValues):
                 f"{contactor.name} is rated {range_text(own)}, but {used}, as the suite's `rated` "
                 "or --rated asks."
             )
-        elif contactor and not (own or self._is_chosen):
+        elif contactor and self.uses_the_range and not (own or self._is_chosen):
             notes.append(f"{contactor.name} states no `rated`, so {used}.")
         return [*notes, *super().notes()]
 
@@ -58,9 +59,21 @@ class Vocabulary(NamedValues):
         if variable.unit == "Hz" and written.upper() == "DC":
             return 0.0
         if variable.unit == "V" and (found := _OF_RATED.fullmatch(written)):
-            share = quantity(found[1] or "1", "", None)
+            self.uses_the_range, share = True, quantity(found[1] or "1", "", None)
             return round(float(share) * self.rated[found[2].lower() == "max"], 9)
         return reading(written, variable)
+
+
+def rated_for(scenario: Scenario, chosen: Rated | None) -> Scenario:
+    """Let the voltages that a scenario has by name follow a range that was chosen."""
+    if chosen is None:
+        return scenario
+    usual = Text("$nominal_voltage", scenario.place)
+    nominal = reading(scenario.named_values().fill(usual).value, plain_variable("", "V"))
+    volts = dict(zip(("min_voltage", "max_voltage"), chosen, strict=True))
+    volts |= {} if chosen[0] <= nominal <= chosen[1] else {"nominal_voltage": chosen[1]}
+    texts = {name: Text(f"{value:.12g} V", scenario.place) for name, value in volts.items()}
+    return replace(scenario, parameters={**texts, **scenario.parameters})
 
 
 class Choice(NamedTuple):
@@ -124,7 +137,9 @@ def find_knob(
         return Knob(name, name, "setting", settings[name], words)
     if name in scenario.components:
         return Knob(name, name, "component", any_text, words)
-    if given := {**USUAL_LIMITS, **scenario.ratings.limits, **scenario.parameters}.get(name):
+    if name in USUAL_LIMITS:
+        raise BadInputError(f"{name} is a limit of the contactor, which can be set but not varied")
+    if given := scenario.parameters.get(name):
         return Knob(name, name, "parameter", _like(name, given) or any_text, words)
     if "." not in name and name not in SHORT_NAMES:
         choices = (*settings, *scenario.parameters, *SHORT_NAMES, *scenario.components)

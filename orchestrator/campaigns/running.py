@@ -19,7 +19,7 @@ from ..master.debugger import ABANDONED
 from ..master.failures import InvalidRunError
 from ..results.code_coverage import CODE_COVERAGE
 from ..results.envelope import Envelope
-from ..scenario.experiment import require_stop
+from ..scenario.experiment import require_stop, to_its_stop
 from ..simulation.runner import Keeping, Runner
 from ..simulation.simulation import facade
 from ..testing.checking import CheckFailedError
@@ -129,6 +129,7 @@ def _run(group: Group, varied: Values, name: str, plots: bool, out: Path | None)
     experiment, arguments = group.prepared(varied)
     named = replace(experiment.scenario, name=name, description=group.source)
     experiment = replace(experiment, scenario=named)
+    experiment = experiment if group.test else to_its_stop(experiment)
     keeping = Keeping.for_user(out, plots)
     if out is None:
         experiment = replace(experiment, recorded=[], record_every=MOST_TICKS)

@@ -18,7 +18,7 @@ from ..files.shipped import (
     shipped_systems,
 )
 from ..product.measure_keys import added_measures
-from ..product.ratings import read_rated
+from ..product.ratings import USUAL_LIMITS, read_rated
 from ..scenario.experiment import Experiment
 from ..scenario.keys import LimitsKeys
 from ..scenario.observation import Expectation
@@ -27,7 +27,7 @@ from ..simulation.runner import prepare
 from .axes import MOST_CASES
 from .cases import Group, Suite, Values
 from .knob_reader import KnobReader, Target
-from .knobs import Vocabulary
+from .knobs import Vocabulary, rated_for
 from .suite_keys import CaseKeys, GroupKeys, SuiteKeys, SweepKeys
 
 
@@ -64,7 +64,11 @@ class _GroupReader:
     def read(self, name: str, keys: GroupKeys, common: SuiteKeys | None) -> Group:
         """Return the checked group. A suite has values, measures and requirements in `common`."""
         scenario, base = self._base(keys.scenario or None)
-        for given in filter(None, (common, keys)):
+        scenario = rated_for(scenario, self._chosen_range)
+        layers: list[SuiteKeys | GroupKeys] = [common, keys] if common else [keys]
+        for given in layers:
+            limits = given.set.keys() & USUAL_LIMITS.keys() - self._target.options.set.keys()
+            scenario = scenario.with_values({name: given.set[name] for name in limits})
             scenario = replace(scenario, measures=added_measures(scenario.measures, given.measures))
             if given.requirements:
                 scenario = scenario.with_requirements(given.requirements, self._folder)
@@ -81,8 +85,9 @@ class _GroupReader:
         knobs = KnobReader(base, group, words, problems)
         knobs.read_fixed(common.set if common else {}, keys.set, self._target)
         knobs.read_varied(keys, self._target)
-        with problems.collect():
+        with problems.collect(keys.place):
             self._expect(group, keys.expect, words)
+            knobs.refuse_stale_names()
         problems.raise_any()
         group.scenario = group.scenario.with_notes(*words.notes())
         if group.count > MOST_CASES:
@@ -91,6 +96,8 @@ class _GroupReader:
                 f"{count} cases are more than the limit of {MOST_CASES:,}", keys.place
             )
         self._check(group)
+        read = words.used | group.scenario.with_parameters_filled().filled_names
+        self._target.taken.update(dict.fromkeys(read))
         return group
 
     def _start(self, named: Text | None) -> str:

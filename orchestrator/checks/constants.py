@@ -2,11 +2,21 @@
 
 from collections.abc import Sequence
 
+from contactor_hil.models._contactor.built_in import BUILT_IN
+from contactor_hil.models._core.inspection import effects_of
+
 from ..master.run import Observations
-from ..product.metrics import SWITCHED_BY
 from ..scenario.experiment import Experiment
 from ..scenario.scenario import SOCKET
 from ..scenario.system import Signal
+
+# The variables of the effects that are off while a parameter of the same model is 0.
+_SWITCHED_BY = {
+    name: effect.switch
+    for model in BUILT_IN.values()
+    for effect in effects_of(model)
+    for name in effect.variables
+}
 
 
 def why_undriven(experiment: Experiment, signals: Sequence[Signal]) -> str | None:
@@ -30,22 +40,29 @@ class Constants:
 
     def reason_for(self, signals: Sequence[Signal]) -> str | None:
         """Why these signals are all constant, or one is not driven at all. Otherwise None."""
-        if why := why_undriven(self._experiment, signals):
+        if why := why_undriven(self._experiment, signals) or self.why_off(signals):
             return why
         reasons = [self._reason(signal) for signal in signals]
         if not all(reasons):
             return None
         return ", and ".join(dict.fromkeys(filter(None, reasons))) or "it reads no signal"
 
+    def why_off(self, signals: Sequence[Signal]) -> str | None:
+        """Tells if one of these signals belongs to an effect that is off."""
+        for signal in (s for s in signals if s.variable.name in _SWITCHED_BY):
+            switch = (
+                signal.name.removesuffix(signal.variable.name) + _SWITCHED_BY[signal.variable.name]
+            )
+            if self._experiment.start_of(switch) == 0 and self._reason(
+                self._experiment.system.signals[switch]
+            ):
+                return f"{signal.name} does not follow the run while {switch} is 0"
+        return None
+
     def _reason(self, signal: Signal) -> str | None:
         name, variable = signal.name, signal.variable
         if signal in self._drivers or signal.slot in self._changed:
             return None
-        if variable.name in SWITCHED_BY:
-            switch = name.removesuffix(variable.name) + SWITCHED_BY[variable.name]
-            signals = self._experiment.system.signals
-            if self._experiment.start_of(switch) == 0 and self._reason(signals[switch]):
-                return f"{name} does not follow the run while {switch} is 0"
         if variable.is_given:
             kind = "an input" if variable.causality == "input" else "a parameter"
             return f"{name} is {kind} that nothing changed during the run"

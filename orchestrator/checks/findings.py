@@ -7,9 +7,11 @@ from typing import Literal
 from ..master.run import Observations
 from ..master.timing import Pacing
 from ..product.operations import Operation, worst_metrics
+from ..product.ratings import USUAL_LIMITS
 from ..scenario.experiment import Experiment
 from .bench_use import BenchUse
 from .check import Check
+from .coupling import CouplingDoubts
 from .expectations import judge_expectations
 from .firmware_use import FirmwareUse, is_about_a_watchdog
 from .measures import Measured
@@ -17,6 +19,7 @@ from .monitor import Tally
 from .notes import notes_on
 from .pacing import overspent, undecided, undecided_times
 from .requirements import RequirementResult, judge_requirements
+from .step_error import StepCheck
 from .vacuity import blind_expectations, unmet_precondition, without_blind_passes
 
 Verdict = Literal["passed", "failed", "invalid"]
@@ -42,6 +45,7 @@ class Findings:
     pacing: Pacing | None
     bench: BenchUse | None
     firmware: FirmwareUse
+    step_check: StepCheck | None = None
 
     @property
     def name(self) -> str:
@@ -63,6 +67,16 @@ class Findings:
     @property
     def real_time_factor(self) -> float | None:
         return self.simulated_time / self.wall_time if self.wall_time else None
+
+    def with_coupling(self, doubts: CouplingDoubts, check: StepCheck | None) -> "Findings":
+        """These findings, with the coupling's error. A measurement of it replaces a guess."""
+        notes = [f"T{check.sentence()[1:]}."] if check and not check.objection else []
+        return replace(
+            self,
+            reason=self.reason or doubts.reason or (check and check.objection) or None,
+            notes=[*self.notes, *(notes if check else doubts.notes)],
+            step_check=check,
+        )
 
     def unless_unchecked(self) -> "Findings":
         """These findings, made invalid if they hold no check and no requirement that passed."""
@@ -139,6 +153,12 @@ def judge(
         reason = needed[0].sentence() if needed else next(blind, None)
     notes = [*(bench.notes() if bench else ()), *notes_on(experiment, observed, failure)]
     notes += firmware.notes()
+    if not is_one_of_many:
+        unread = (
+            USUAL_LIMITS.keys()
+            & experiment.scenario.parameters.keys() - experiment.scenario.filled_names
+        )
+        notes += (f"{name} is given, but nothing in this run reads it." for name in sorted(unread))
     notes += (
         f"{result.sentence()}." for result in left_open if result.optional and not is_one_of_many
     )

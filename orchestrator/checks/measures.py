@@ -32,8 +32,8 @@ class _Measurement(NamedTuple):
     highest: float = 0
     highest_tick: float = 0
     has_nan: float = 0
-    # At some start of a time, its end did not hold already.
-    has_waited: float = 0
+    # The first start of a time at which its end held already.
+    early_tick: float = NONE
 
 
 @dataclass(frozen=True)
@@ -99,8 +99,11 @@ def _measured(measure: Measure, found: _Measurement, experiment: Experiment) -> 
     if measure.kind == "to" and found.tick != NONE:
         began = experiment.time(int(found.tick))
         return Measured(measure, [(None, began)], f"the run ended before {subject} held")
-    if measure.kind == "to" and not found.has_waited:
-        return Measured(measure, [], f"{subject} held already, so there was no time to measure")
+    if found.early_tick != NONE:
+        began = experiment.time(int(found.early_tick))
+        return Measured(
+            measure, [(None, began)], f"{subject} held already, so there was no time to measure"
+        )
     if found.has_nan or not all(math.isfinite(value) for value, _ in values):
         return Measured(measure, [], f"{subject} was not a finite number")
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from contactor_hil.fmus.description import metadata_warning
+from contactor_hil.fmus.description import Fmu, metadata_warning
 
 from ..files.formatting import formatted
 from ..master.layout import Extremes
 from ..master.run import Observations
 from ..scenario.experiment import Experiment
 from ..scenario.firmware_tools import notes_on_tools
+from ..scenario.solvers import EULER_WARNING, takes_euler_steps
 from ..scenario.wiring import algebraic_loop
 
 _MOST_NAMED = 5
@@ -28,9 +29,14 @@ def notes_on(experiment: Experiment, observed: Observations, failure: str | None
         if name in extremes and (found := extremes[name]).lowest < 0:
             yield (
                 f"{name} was negative, {formatted(found.lowest, 'V')} at {found.lowest_time:.9g} s"
-                ", but this coil takes only DC: its current stops at zero, as behind a diode. So "
-                "AC is rectified by half-waves here, and these are not the results of an AC coil."
+                ", but this coil takes only positive DC: its current stops at zero, as behind a "
+                "diode. It would rectify AC by half-waves, and ignores a reversed supply."
             )
+    given = {signal.name for signal, _ in experiment.starts}
+    for name in (component.name for component in experiment.system.components):
+        default = experiment.start_of(resistance := f"{name}.thermal_resistance")
+        if default and experiment.start_of(f"{name}.thermal_capacity") and resistance not in given:
+            yield f"Nothing states {resistance}, so a stand-in serves: {default} K/W."
     for name in (signal.name for signal in experiment.unsolved_counts()):
         if name in extremes and (count := extremes[name].highest) > 0:
             yield (
@@ -58,7 +64,7 @@ def _on_metrics(experiment: Experiment) -> Iterator[str]:
 
 
 def _on_components(experiment: Experiment) -> Iterator[str]:
-    if loop := algebraic_loop(experiment.connections):
+    if experiment.algorithm != "iterative" and (loop := algebraic_loop(experiment.connections)):
         yield (
             f"Algebraic loop: {' -> '.join(loop)}. It is solved by iteration at the start, and "
             "broken by a delay of one step after that."
@@ -67,17 +73,29 @@ def _on_components(experiment: Experiment) -> Iterator[str]:
         name, fmu = component.name, component.fmu
         if component.source.is_archive and (warning := metadata_warning(fmu)):
             yield f"{name}: {warning}"
+        if component.source.is_archive and (start := _start_time(fmu)):
+            yield f"{name}: its default experiment starts at {start:g} s, but this run starts at 0."
         if fmu.has_clocks:
             yield f"{name}: its input clocks never tick, and its clocked variables are left out."
-        if (
-            component.solver != "own"
-            and "solver" not in experiment.scenario.components[name].options
-        ):
+        is_chosen = "solver" in experiment.scenario.components[name].options
+        if takes_euler_steps(fmu) and component.solver == "own":
+            cure = "Give it `solver: cvode`" if fmu.model_exchange else "Export it with CVode"
+            yield f"{name} runs on its own solver. {EULER_WARNING} {cure}."
+        elif component.solver == "cvode" and not is_chosen:
+            yield f"{name} is integrated by CVode, as {component.solver_reason}."
+        elif component.solver != "own" and not is_chosen:
             yield (
                 f"{name} is a Model Exchange FMU, integrated by RK4 in steps of "
                 f"{component.solver_step:g} s without error control. If it is stiff, give it "
                 "`solver: cvode`."
             )
+
+
+def _start_time(fmu: Fmu) -> float:
+    try:
+        return float(fmu.defaults.get("startTime", 0))
+    except ValueError:
+        return 0.0
 
 
 def _on_the_table(experiment: Experiment, extremes: dict[str, Extremes]) -> Iterator[str]:

@@ -36,7 +36,10 @@ def blind_expectations(
         elif expectation.signal:
             why = constants.reason_for([expectation.signal])
         elif expectation.name in measures:
-            why = constants.reason_for(measures[expectation.name].subject.signals)
+            measure = measures[expectation.name]
+            why = constants.reason_for(measure.subject.signals) or constants.why_off(
+                measure.gate.signals if measure.gate else ()
+            )
         else:
             why = unseen(expectation.name, operations, experiment)
         if why:

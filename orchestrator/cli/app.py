@@ -84,6 +84,7 @@ for _command in (bench, compare, explore, fit, panel, reduce, sweep, test):
 @SANITIZE
 @COVERAGE
 @DEBUG
+@click.option("--check-step", is_flag=True, help="Repeat with shorter steps, and judge the error.")
 @click.option(
     "--also",
     multiple=True,
@@ -91,7 +92,12 @@ for _command in (bench, compare, explore, fit, panel, reduce, sweep, test):
     help="Write the signals so too.",
 )
 def run(
-    scenario: str, out: Path | None, no_report: bool, also: tuple[str, ...], **given: Any
+    scenario: str,
+    out: Path | None,
+    no_report: bool,
+    also: tuple[str, ...],
+    check_step: bool,
+    **given: Any,
 ) -> None:
     """Run a scenario, print its verdict, and write its results.
 
@@ -99,21 +105,24 @@ def run(
     model, FILE.fmu, FILE.py:Class, or firmware as FILE.c or FILE.yaml. --set and --use may be
     repeated.
     """
-    from ..scenario.experiment import require_stop
+    from ..scenario.experiment import require_stop, to_its_stop
     from ..simulation.runner import Keeping, Runner, prepare
+    from ..simulation.step_check import step_checker
     from .printing import print_result, progress
 
-    experiment = prepare(options_from(given).read(scenario))
+    experiment = to_its_stop(prepare(options_from(given).read(scenario)))
     further = _further_files(also) if also else []
     end = require_stop(experiment)
+    checker = step_checker(experiment, lambda tick: on_progress(end + tick)) if check_step else None
     with results_folder(out, experiment.scenario.name) as folder:
         runner = Runner(experiment, Keeping.for_user(folder, not no_report))
 
     def label(tick: int) -> str:
-        return f"{experiment.time(tick):.1f} s of {experiment.time(end):g} s simulated"
+        done, what = (tick, "simulated") if tick <= end else (tick - end, "checked")
+        return f"{experiment.time(done):.1f} s of {experiment.time(end):g} s {what}"
 
-    with runner, progress(end, label) as on_progress:
-        outcome = runner.run_to_stop(on_progress)
+    with runner, progress(end * (1 + check_step), label) as on_progress:
+        outcome = runner.run_to_stop(on_progress, checker)
     print_result(outcome.findings, folder)
     for name in further:
         try:
@@ -161,6 +170,7 @@ def build(models: tuple[str, ...], settings: tuple[str, ...], **options: Any) ->
 @SET
 @USE
 @CONTACTOR
+@STEP
 @click.option("--without", multiple=True, metavar="C", help="Leave out a component.")
 @_FMI
 @click.option("--ssp", type=int, metavar="1|2", help="SSP version. Default: the lowest that fits.")

@@ -14,6 +14,7 @@ from .options import (
     NO_REPORT,
     OUT,
     SET,
+    STEP,
     USE,
     WORKERS,
     pairs,
@@ -51,6 +52,7 @@ _MOST_LISTED = 20
 @SET
 @USE
 @CONTACTOR
+@STEP
 @OUT
 @NO_REPORT
 def compare(

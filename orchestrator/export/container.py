@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 
 from contactor_hil.fmus import archive, cache, toolchain
 from contactor_hil.fmus.binaries import shipped_library
+from contactor_hil.fmus.companions import refuse_clashing_libraries
 from contactor_hil.fmus.errors import BadInputError
 from contactor_hil.fmus.interface import TIME, Element, opaque_interface
 from contactor_hil.fmus.metadata import metadata_files
@@ -15,11 +16,13 @@ from contactor_hil.fmus.options import BuildOptions
 from contactor_hil.fmus.platforms import HOST, Platform
 from contactor_hil.models._core.variables import Variable
 
+from ..files.document import Text
 from ..master.hooks import Hooks
-from ..master.plan import make_plan
+from ..master.plan import Location, make_plan
 from ..master.process import loop_sources
 from ..scenario.components import Component
-from ..scenario.experiment import Experiment
+from ..scenario.experiment import Experiment, resolve
+from ..scenario.solvers import EULER_WARNING
 from ..scenario.system import Signal
 from .members import judging_left_out, ports, rebuilt, stimuli_left_out
 
@@ -27,6 +30,10 @@ _TYPES: dict[str, type[bool | int | float]] = {"real": float, "integer": int, "b
 
 
 def export_fmu(experiment: Experiment, options: BuildOptions, name: str) -> tuple[bytes, list[str]]:
+    experiment, lost_solvers = _without_chosen_cvode(experiment)
+    refuse_clashing_libraries(
+        [(c.name, c.library) for c in experiment.system.components if c.source.is_archive]
+    )
     for component in experiment.system.components:
         if component.solver == "cvode":
             raise BadInputError(f"{component.name} uses CVode, which an FMU cannot carry; use rk4")
@@ -59,11 +66,29 @@ def export_fmu(experiment: Experiment, options: BuildOptions, name: str) -> tupl
     for platform in options.platforms or (HOST,):
         plan, compiled_here = _plan_for(inner, components, platform)
         plan_name = f"plan-{platform.name}.bin"
-        sources = _sources(identifier, token, options.fmi, code, plan_name)
+        sources = _sources(
+            identifier, token, options.fmi, code, plan_name, not _unsaved(components)
+        )
         files.update(binary_files(sources, "container.c", identifier, options, platform))
         files.update({f"resources/{plan_name}": plan, **compiled_here})
     files.update(_metadata(experiment, components, identifier, elements, options.fmi, token))
-    return archive.packed(files), list(_left_out(experiment))
+    return archive.packed(files), [*_left_out(experiment), *lost_solvers]
+
+
+def _without_chosen_cvode(experiment: Experiment) -> tuple[Experiment, list[str]]:
+    """Go back to an FMU's own solver where CVode was only our choice, and say what that means."""
+    scenario, notes = experiment.scenario, []
+    for component in experiment.system.components:
+        options = scenario.components[component.name].options
+        if component.solver == "cvode" and "solver" not in options:
+            own = {**options, "solver": Text("own", scenario.place)}
+            scenario = scenario.with_component(component.name, options=own)
+            notes.append(f"CVode for {component.name}, so its own solver runs. {EULER_WARNING}")
+    return resolve(scenario, experiment.built) if notes else experiment, notes
+
+
+def _unsaved(components: list[Component]) -> list[str]:
+    return [c.name for c in components if not (c.kind.can_save and c.kind.can_serialise)]
 
 
 def _inner_files(components: list[Component]) -> Iterator[tuple[str, bytes]]:
@@ -73,9 +98,16 @@ def _inner_files(components: list[Component]) -> Iterator[tuple[str, bytes]]:
                 yield f"resources/{component.name}/{name}", content
 
 
-def _sources(identifier: str, token: str, fmi: int, code: str, plan_name: str) -> dict[str, str]:
+def _sources(
+    identifier: str, token: str, fmi: int, code: str, plan_name: str, can_save: bool
+) -> dict[str, str]:
     plan = f"MODEL_PLAN {c_names.string(plan_name)}"
-    flags = ("_POSIX_C_SOURCE 200809L", "MODEL_HAS_HANDLE", plan)
+    flags = (
+        "_POSIX_C_SOURCE 200809L",
+        "MODEL_HAS_HANDLE",
+        *["MODEL_SAVES_HANDLE"] * can_save,
+        plan,
+    )
     main = c_model.fmu_source(identifier, token, fmi, code, flags)
     own = toolchain.read_sources(Path(__file__).parent / "c")
     return {**wrapper_sources(fmi), **loop_sources(), **own, "container.c": main}
@@ -84,6 +116,8 @@ def _sources(identifier: str, token: str, fmi: int, code: str, plan_name: str) -
 def _left_out(experiment: Experiment) -> Iterator[str]:
     yield from stimuli_left_out(experiment, "an FMU")
     yield from judging_left_out(experiment)
+    if unsaved := _unsaved(experiment.system.components):
+        yield f"Saving the state, which these cannot serialise: {', '.join(unsaved)}."
     signals = experiment.system.signals.values()
     reachable = (s for s in signals if s.variable.causality in ("input", "output", "parameter"))
     if hidden := [signal.name for signal in reachable if not _fits(signal)]:
@@ -138,16 +172,17 @@ def _plan_for(
     """Return the loop's plan, and the libraries that were compiled here from FMUs' sources."""
     built, extra = {component.name: component for component in components}, {}
 
-    def locate(original: Component) -> tuple[PurePosixPath, PurePosixPath]:
+    def locate(original: Component) -> Location:
         component, folder = built[original.name], PurePosixPath(original.name)
         library = shipped_library(component.fmu, component.kind, platform)
         if library is None:
             path = folder / "binaries" / platform.name / original.library.name
             extra[f"resources/{path}"] = original.library.read_bytes()
-            return path, folder / "resources"
-        return folder / library.relative_to(component.fmu.folder).as_posix(), folder / "resources"
+        else:
+            path = folder / library.relative_to(component.fmu.folder).as_posix()
+        return Location(path, folder / "resources")
 
-    return make_plan(experiment, [], Hooks(), locate), extra
+    return make_plan(experiment, [], Hooks(), locate, is_exported=True), extra
 
 
 def _metadata(
@@ -161,8 +196,8 @@ def _metadata(
     step = float(experiment.step)
     interface = replace(
         opaque_interface(identifier, experiment.scenario.description, elements),
-        can_save=False,
-        can_serialise=False,
+        can_save=not _unsaved(components),
+        can_serialise=not _unsaved(components),
         needs_tool=any(component.kind.needs_tool for component in components),
         once_per_process=any(component.kind.once_per_process for component in components),
         step=step,

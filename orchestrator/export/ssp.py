@@ -213,7 +213,12 @@ class _Writer:
         theirs = add(add(annotations, "ssc:Annotation", type="org.openmodelica"), "oms:Annotations")
         information = add(theirs, "oms:SimulationInformation")
         add(information, "oms:FixedStepMaster", description="oms-ma", stepSize=step)
-        ours = _our_settings(annotations, step=step, algorithm=experiment.algorithm)
+        ours = _our_settings(
+            annotations,
+            step=step,
+            algorithm=experiment.algorithm,
+            extrapolation=experiment.extrapolation,
+        )
         signals = experiment.system.signals
 
         def unchanged(name: str) -> bool:

@@ -42,6 +42,7 @@ def compare(
     out: File | None = None,
     report: bool = True,
     drift: Drift | None = None,
+    step: float | str | None = None,
 ) -> dict[str, Any]:
     """Lay captures or other runs over a run, its folder or its scenario, and judge them.
 
@@ -69,13 +70,15 @@ def compare(
         fixed = None if shift is None else signed_seconds(str(shift))
     with nullcontext() if out is None else own_folder(Path(out), "comparison"):
         if isinstance(run, Result) or (Path(run) / SIGNALS).exists():
-            if set or use or contactor:
+            if set or use or contactor or step:
                 raise BadInputError(
-                    "--set, --use and --contactor go with a scenario, not with results"
+                    "--set, --use, --contactor and --step go with a scenario, not with results"
                 )
             result = run if isinstance(run, Result) else load_result(run)
         else:
-            result = simulated(Options.given(set, use, contactor=contactor).read(run), formulas)
+            result = simulated(
+                Options.given(set, use, step, contactor=contactor).read(run), formulas
+            )
         if result.verdict == "invalid":
             raise BadInputError(f"the run is invalid: {result.summary['reason']}")
         overlays, notes = _overlays(result, captures, formulas, fixed)

@@ -5,6 +5,8 @@ import re
 import signal
 from collections.abc import Sequence
 
+from contactor_hil.fmus.description import Fmu
+
 from ..files.text_files import shown_path
 from ..scenario.experiment import Experiment
 from .hooks import Hooks
@@ -43,10 +45,16 @@ def describe_failure(shared: Shared, experiment: Experiment, hooks: Hooks) -> st
             what = "NaN" if math.isnan(value) else f"{value:g}"
             time = experiment.time(shared.tick + shared.stepping)
             return f"{_signal(shared, experiment)} became {what} at {time:.9g} s"
+        case Failure.NO_FIXED_POINT if shared.stepping:
+            return (
+                f"{_signal(shared, experiment)} does not settle when the step from {now:.9g} s is "
+                "repeated. Its loop has no solution there, or needs a shorter `step`"
+            )
         case Failure.NO_FIXED_POINT:
+            hint = ". Try `algorithm: iterative`" * (experiment.algorithm != "iterative")
             return (
                 f"{_signal(shared, experiment)} does not settle during initialisation: it lies on "
-                "an algebraic loop that iteration cannot solve"
+                f"an algebraic loop that iteration cannot solve{hint}"
             )
     return f"the stepping loop failed: {Failure(shared.failure).name.lower().replace('_', ' ')}"
 
@@ -113,7 +121,21 @@ def log_lines(shared: Shared, experiment: Experiment) -> list[tuple[str, str]]:
     """The latest messages of the FMUs, each with its component's name."""
     components, count = experiment.system.components, shared.log_count
     lines = (shared.log[k % LOG_LINES] for k in range(max(count - LOG_LINES, 0), count))
-    return [(components[line.component].name, _decoded(line.text)) for line in lines]
+    spoken = ((components[line.component], _decoded(line.text)) for line in lines)
+    return [(component.name, _with_names(text, component.fmu)) for component, text in spoken]
+
+
+def _with_names(message: str, fmu: Fmu) -> str:
+    """Puts each variable's name in the place of its reference: `#r5#` in FMI 2, `#5#` in FMI 3."""
+
+    def name_of(found: re.Match[str]) -> str:
+        if found[0] == "##":
+            return "#"
+        variables = (v for v in fmu.variables.values() if v.reference == int(found[2]))
+        fitting = (v.name for v in variables if v.type.startswith(found[1]))
+        return next(fitting, found[0])
+
+    return re.sub(r"##|#([ribs]?)(\d{1,10})#", name_of, message)
 
 
 def _last_words(shared: Shared, experiment: Experiment) -> str:

@@ -25,16 +25,22 @@ OPCODES = (
 _ACTION = _record(q="slot", d="value")
 # The record of each section of a plan, in order.
 PLAN_RECORDS = {
-    "settings": _record(d="step_numerator step_denominator", q="jacobi observed_slots sundials"),
+    "settings": _record(
+        d="step_numerator step_denominator stop_time",
+        q="jacobi iterates may_roll_back observed_slots sundials",
+    ),
     "components": _record(
-        q="name library resources token identifier period version solver has_event_mode "
-        "has_variable_step needs_completed_step logs state_count indicator_count has_own_thread",
+        q="name library resources token identifier companions period version solver "
+        "has_event_mode has_variable_step "
+        "needs_completed_step logs state_count indicator_count has_own_thread",
         d="solver_step tolerance",
     ),
     "variables": _record(
         q="component reference type element width is_discrete polled", d="gain offset start"
     ),
-    "connections": _record(q="source target", d="gain offset", q2="first_mapping mapping_count"),
+    "connections": _record(
+        q="source target", d="gain offset", q2="first_mapping mapping_count shape"
+    ),
     "starts": _record(q="slot stage text text_size"),
     "instructions": INSTRUCTION,
     "formulas": _record(q="first count"),
@@ -60,7 +66,7 @@ CALLS = (
     *("", "loading its library", "fmi{}Instantiate", "fmi2SetupExperiment"),
     *("fmi{}EnterInitializationMode", "fmi{}ExitInitializationMode", "fmi{}Set", "fmi{}DoStep"),
     *("fmi{}Get", "fmi{}Terminate", "fmi{}FreeInstance", "configuration mode", "event mode"),
-    "evaluating its equations",
+    *("evaluating its equations", "saving or restoring its state"),
 )
 LOADING = 1
 
@@ -181,6 +187,6 @@ class Shared(ctypes.Structure):
         ("first_firings", c_int64 * 10_000),
         ("annex", c_int64 * (9 << 16)),
         ("streams", Ring * 2),
-        ("observers", ObserverRoom * 3),
+        ("observers", ObserverRoom * 4),
         ("values", c_double * (9 << 17)),
     )

@@ -4,6 +4,7 @@ import struct
 import zlib
 from collections.abc import Callable, Sequence
 from pathlib import PurePath
+from typing import NamedTuple
 
 from contactor_hil.fmus.platforms import HOST
 from contactor_hil.fmus.toolchain import package_folder
@@ -11,6 +12,7 @@ from contactor_hil.fmus.variables import STORAGES
 
 from ..scenario.components import Component
 from ..scenario.conditions.terms import COMPARISONS, OUTSIDE, Condition, Formula
+from ..scenario.coupling import shapes_of
 from ..scenario.experiment import Experiment
 from ..scenario.keys import SOLVERS
 from ..scenario.system import Signal
@@ -20,6 +22,8 @@ from .program import Program
 
 # As `Stage` in plan.h numbers them; all else is set before initialisation.
 _STAGES = {"structuralParameter": 0, "input": 2}
+# As `Polling` in plan.h numbers them.
+_READ_ALWAYS, _READ_WHEN_STEPPING = 1, 2
 _COMPARISONS = (*COMPARISONS, OUTSIDE, "formula")
 _RECORDS = {name: struct.Struct("=" + "".join(r.values())) for name, r in PLAN_RECORDS.items()}
 
@@ -52,8 +56,12 @@ class _Sections:
         return header + b"".join(self._data.values())
 
 
-def _in_place(component: Component) -> tuple[PurePath, PurePath]:
-    return component.library, component.fmu.folder / "resources"
+class Location(NamedTuple):
+    """Where the loop finds a component's files, and the libraries to load before its own."""
+
+    library: PurePath
+    resources: PurePath
+    companions: Sequence[PurePath] = ()
 
 
 def _sundials_libraries() -> list[str]:
@@ -67,21 +75,29 @@ def make_plan(
     experiment: Experiment,
     streams: Sequence[tuple[Sequence[Signal], int]],
     hooks: Hooks,
-    locate: Callable[[Component], tuple[PurePath, PurePath]] = _in_place,
+    locate: Callable[[Component], Location],
+    is_exported: bool = False,
 ) -> bytes:
     """Each stream is the signals to record, and the ticks between its rows.
 
-    `locate` gives a component's library and resources folder. With one, the plan is for another
-    tool's process, where it starts no threads.
+    A plan that `is_exported` is for another tool's process, where it starts no threads.
     """
     plan, step = _Sections(), experiment.step
     uses_cvode = any(component.solver == "cvode" for component in experiment.system.components)
     sundials = plan.text("\0".join(_sundials_libraries()) if uses_cvode else "")
-    jacobi, observed = experiment.algorithm == "jacobi", len(experiment.system.observed)
-    plan.add("settings", step.numerator, step.denominator, jacobi, observed, sundials)
+    jacobi, iterates = experiment.algorithm == "jacobi", experiment.algorithm == "iterative"
+    # The last step's start plus its length may round to just past the stop.
+    stop = experiment.time(experiment.stop or 0) * (1 + 1e-15) if experiment.ends_at_stop else 0.0
+    flags = (jacobi, iterates, iterates or is_exported, len(experiment.system.observed))
+    plan.add("settings", step.numerator, step.denominator, stop, *flags, sundials)
     for component in experiment.system.components:
         fmu, kind = component.fmu, component.kind
-        texts = (component.name, *map(str, locate(component)), fmu.token, kind.identifier)
+        library, resources, companions = locate(component)
+        # FMI 3 asks for no path where there is no folder.
+        has_path = fmu.version == 2 or (fmu.folder / "resources").is_dir()
+        paths = (str(library), str(resources) if has_path else "")
+        first = "".join(f"{companion}\n" for companion in companions)
+        texts = (component.name, *paths, fmu.token, kind.identifier, first)
         plan.add(
             "components",
             *map(plan.text, texts),
@@ -92,7 +108,7 @@ def make_plan(
             *(
                 fmu.state_count,
                 fmu.indicator_count,
-                component.has_own_thread and locate is _in_place,
+                component.has_own_thread and not is_exported,
             ),
             *(component.solver_step, component.tolerance),
         )
@@ -103,12 +119,18 @@ def make_plan(
     clock = hooks.device.clock if hooks.device else ()
     groups = (*(signals for signals, _ in streams), *(o.reads for o in hooks.observers), clock)
     _add_variables(plan, experiment, [signal for signals in groups for signal in signals])
-    for wire in experiment.connections:
+    for wire, shape in zip(experiment.connections, shapes_of(experiment), strict=True):
         change = wire.transformation
         pairs = b"".join(struct.pack("=dd", *pair) for pair in change.mapping)
         mapping = (plan.extend("numbers", pairs), len(change.mapping))
         plan.add(
-            "connections", wire.source.slot, wire.target.slot, change.gain, change.offset, *mapping
+            "connections",
+            wire.source.slot,
+            wire.target.slot,
+            change.gain,
+            change.offset,
+            *mapping,
+            shape,
         )
     _add_stimuli(plan, experiment)
     for observer in hooks.observers:
@@ -139,10 +161,13 @@ def _add_variables(plan: _Sections, experiment: Experiment, watched: list[Signal
     wanted = [
         *(signal for signal in signals if signal.variable.causality == "output"),
         *watched,
+        *(wire.source for wire in experiment.connections),
         *(signal for event in experiment.events if event.when for signal in event.when.signals),
         *experiment.bounded(),
     ]
     polled = {signal.slot for signal in wanted if signal.variable.type != "string"}
+    sources = {wire.source.slot for wire in experiment.connections}
+    early = sources | {s.slot for s in signals if s.variable.causality == "output"}
     starts = {signal.slot: value for signal, value in experiment.starts}
     # Among aliases, the one that is given speaks for the slot.
     by_slot: dict[int, Signal] = {}
@@ -151,12 +176,14 @@ def _add_variables(plan: _Sections, experiment: Experiment, watched: list[Signal
             by_slot[signal.slot] = signal
     for slot, signal in by_slot.items():
         variable = signal.variable
-        start = starts.get(slot, variable.start)
+        start, polling = starts.get(slot, variable.start), 0
+        if slot in polled and not variable.is_given:
+            polling = _READ_ALWAYS if slot in early else _READ_WHEN_STEPPING
         plan.add(
             "variables",
             *(signal.component, variable.reference, STORAGES.index(variable.storage)),
             *(variable.element, variable.width, variable.variability != "continuous"),
-            slot in polled and not variable.is_given,
+            polling,
             *(variable.gain, variable.offset, start if isinstance(start, float) else 0.0),
         )
     for signal, value in experiment.starts:

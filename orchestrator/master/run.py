@@ -25,6 +25,7 @@ from .plan import condition_fields, make_plan
 from .privileges import Granted
 from .process import keep_worker, take_worker
 from .program import Program, warm_up_of
+from .staging import Stage
 from .streams import ObserverLog, Rows, Stream, drain
 from .timing import Pacing, read_pacing
 
@@ -90,6 +91,7 @@ class Run:
         self._device_report: dict[str, Any] | None = None
         self._granted: Granted | None = None
         self._changing, self._draining = threading.RLock(), threading.Lock()
+        self._stage = Stage(experiment.system.components)
         self._worker = take_worker(hooks.debugger)
         self._is_alive = True
         self._shared = self._worker.shared
@@ -109,7 +111,7 @@ class Run:
 
     def start(self) -> None:
         streams = [(stream.signals, stream.every) for stream in self._streams]
-        plan = make_plan(self._experiment, streams, self._hooks)
+        plan = make_plan(self._experiment, streams, self._hooks, self._stage.locate)
         try:
             if tracer := self._hooks.tracer:
                 self._call("install", tracer.install, Shared.crash_offsets.offset)
@@ -267,8 +269,11 @@ class Run:
     def close(self) -> None:
         """After this the shared memory may belong to another run."""
         self._release_device()
-        if not self._is_alive:
-            return
+        if self._is_alive:
+            self._close_worker()
+        self._stage.close()
+
+    def _close_worker(self) -> None:
         self._is_alive = False
         self._worker.send("close")
         lingers = may_linger(self._experiment.system.components, self._experiment.scenario)

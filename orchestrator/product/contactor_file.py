@@ -11,7 +11,7 @@ from ..files.schema import Values, read_file
 from ..files.shipped import check_chain, find_file, shipped_contactors
 from .contactor_keys import ContactorKeys
 from .measure_keys import Measures, added_measures
-from .ratings import Ratings, read_rated
+from .ratings import Ratings, read_rated, refuse_crossed_limits
 
 if TYPE_CHECKING:
     from .magnet_section import Magnet
@@ -58,6 +58,9 @@ def read_contactor(file: Path, including: tuple[Path, ...] = ()) -> ContactorFil
         from .magnet_section import read_magnet
 
         magnet = read_magnet(keys.magnet, file.parent)
+        if magnet.is_for_a_whole_coil:
+            kept = {n: text for n, text in base.settings.items() if not n.endswith(".turns")}
+            base = replace(base, settings=kept)
     # An inherited variant would otherwise win over this file's own value.
     variants = {
         model: {name: text for name, text in values.items() if name not in keys.set}
@@ -84,6 +87,7 @@ def _ratings(keys: ContactorKeys, base: Ratings) -> Ratings:
     if keys.limits:
         places = keys.limits.places
         limits |= {name: Text(text, places[name]) for name, text in keys.limits.given().items()}
+    refuse_crossed_limits(limits)
     return Ratings(
         rated, limits, replace(base.phases, **(keys.metrics.given() if keys.metrics else {}))
     )

@@ -27,6 +27,11 @@ class Magnet:
     files: list[Path]
     notes: list[str]
 
+    @property
+    def is_for_a_whole_coil(self) -> bool:
+        """Whether it was calculated with the coil's own turns, and not for one turn."""
+        return quantity(self.turns.value, "", None) != 1
+
 
 def read_magnet(keys: MagnetKeys, folder: Path) -> Magnet:
     given = keys.texts()

@@ -56,14 +56,6 @@ TEST_ROLES = {
     "duty": UsualSignal("1", "ecc.duty"),
 }
 ROLES = {**MEASURED_ROLES, **{name: role.unit for name, role in TEST_ROLES.items()}}
-# The variables of effects that are off while a parameter of the same model is 0.
-SWITCHED_BY = {
-    "winding_temperature": "thermal_capacity",
-    "temperature_rise": "thermal_capacity",
-    "eddy_current": "eddy_conductance",
-    "dc_link_voltage": "dc_link_capacitance",
-    "auxiliary_closed": "auxiliary_position",
-}
 
 CONTACT_LATCHES = ("touch_count", "first_touch_time", "last_touch_time", "separation_time")
 IMPACT_LATCHES = ("impact_time", "impact_speed")

@@ -13,7 +13,7 @@ from ..files.quantities import quantity, unit_of
 from ..files.schema import Maybe, Section, parsed_by
 
 
-def _with_unit(unit: str, text: str) -> str:
+def with_unit(unit: str, text: str) -> str:
     """A bare 60 that was meant in milliseconds would be a limit that nothing fails."""
     value = quantity(text, unit, units.parse(unit))
     if value < 0:
@@ -24,7 +24,7 @@ def _with_unit(unit: str, text: str) -> str:
 
 
 def _in(unit: str) -> Meta:
-    return parsed_by(partial(_with_unit, unit))
+    return parsed_by(partial(with_unit, unit))
 
 
 Time = Annotated[str, _in("s")]
@@ -49,13 +49,13 @@ class LimitKeys(Section, frozen=True):
     nominal_voltage: Annotated[str, _in("V")] = "230 V"
     """A usual supply within the rated range. With `rated`, by default its `max`."""
     min_closing_time: Time = "25 ms"
-    """The shortest time from the supply's start to the first touch."""
+    """The shortest time from the supply's start to the first touch. No suite reads it."""
     max_closing_time: Time = "60 ms"
     """The longest time from the command to the first touch."""
     max_opening_time: Time = "55 ms"
     """The longest time from the command's end to the last separation."""
     max_bounce_duration: Time = "10 ms"
-    """The longest that the contacts may bounce."""
+    """The longest that the contacts may bounce. No suite reads it."""
     time_to_hold: Time = "400 ms"
     """The time after closing by which the power over 100 ms is that of hold."""
     dip_withstand: Time = "20 ms"
@@ -67,9 +67,9 @@ class LimitKeys(Section, frozen=True):
     max_current: Current = "8 A"
     """The highest coil current."""
     min_hold_current: Current = "0.25 A"
-    """The lowest mean current in hold."""
+    """The lowest mean current in hold. No suite reads it."""
     max_hold_current: Current = "0.4 A"
-    """The highest mean current in hold."""
+    """The highest mean current in hold. No suite reads it."""
     max_hold_power: Power = "4.5 W"
     """The highest mean power in hold."""
     max_idle_power: Power = "0.5 W"
@@ -99,7 +99,7 @@ class LimitKeys(Section, frozen=True):
 
 
 def _above_zero(unit: str, text: str) -> float:
-    if not (value := float(quantity(_with_unit(unit, text), unit, units.parse(unit)))):
+    if not (value := float(quantity(with_unit(unit, text), unit, units.parse(unit)))):
         raise BadInputError("must be above zero")
     return value
 

@@ -9,9 +9,9 @@ from contactor_hil.fmus import units
 from contactor_hil.fmus.errors import BadInputError, Place, located
 
 from ..files.document import Text
-from ..files.quantities import quantity
+from ..files.quantities import quantity, unit_of
 from ..files.schema import BOOKKEEPING
-from .rating_keys import LimitKeys
+from .rating_keys import LimitKeys, with_unit
 
 # The lowest and the highest rated voltage.
 Rated = tuple[float, float]
@@ -49,6 +49,22 @@ def read_rated(lowest: Text, highest: Text) -> Rated:
         if not 0 < low <= high:
             raise BadInputError("the range must rise, and lie above zero")
     return low, high
+
+
+def check_limit(name: str, text: Text) -> None:
+    """Checks a value for a limit that does not come from a contactor file."""
+    with located(text.place, name):
+        usual = unit_of(USUAL_LIMITS[name].value)
+        with_unit("K" if usual == "degC" else usual, text.value)
+
+
+def refuse_crossed_limits(limits: Mapping[str, Text]) -> None:
+    for lower in (name for name in limits if name.startswith("min_")):
+        if upper := limits.get(f"max_{lower[4:]}"):
+            unit = unit_of(upper.value)
+            low, high = (quantity(t.value, unit, units.parse(unit)) for t in (limits[lower], upper))
+            if low > high:
+                raise BadInputError(f"{lower} is above max_{lower[4:]}", limits[lower].place)
 
 
 def range_text(rated: Rated) -> str:

@@ -25,6 +25,7 @@ def provenance_of(experiment: Experiment) -> dict[str, Any]:
             "sha256": fingerprint(component),
             "fmi": component.fmu.version,
             "solver": component.solver,
+            "solver_reason": component.solver_reason,
             "step": experiment.time(component.period),
             "parameters": {},
         }
@@ -45,6 +46,7 @@ def provenance_of(experiment: Experiment) -> dict[str, Any]:
         "started": datetime.now(UTC).isoformat(timespec="seconds"),
         "files": [{"name": f.name, "sha256": _sha256(f)} for f in experiment.scenario.files],
         "algorithm": experiment.algorithm,
+        "extrapolation": experiment.extrapolation,
         "parameters": {name: text.value for name, text in experiment.scenario.parameters.items()},
         "faults": {signal.name: value for signal, value in experiment.faults},
         "roles": {name: role.signal.name for name, role in experiment.roles.items()},

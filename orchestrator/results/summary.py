@@ -40,6 +40,7 @@ def summary_of(findings: Findings, provenance: Json) -> Json:
         "bench": findings.bench and _bench(findings.bench),
         "run": provenance,
         **coverage_of(findings),
+        **({"step_check": asdict(findings.step_check)} if findings.step_check else {}),
     }
 
 

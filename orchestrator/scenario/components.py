@@ -16,9 +16,9 @@ from contactor_hil.fmus.sources import Lineage, Source, lineage_of, unpacked_fmu
 
 from ..controllers.sources import is_firmware, links_libraries
 from ..files.quantities import base_step, quantity, seconds, truth
-from .keys import SOLVERS
 from .ports import mapped
 from .scenario import SOCKET, ComponentEntry, Scenario
+from .solvers import choose_solver
 
 MOST_THREADS = 32
 
@@ -34,6 +34,7 @@ class Component:
     library: Path
     period: int
     solver: str
+    solver_reason: str
     solver_step: float
     # Zero leaves it to the solver.
     tolerance: float
@@ -114,7 +115,7 @@ def _component(
     if "step" in options:
         with located(options["step"].place, f"step of {name}"):
             period = _period(options["step"].value, step)
-    solver, kind = _solver(about, fmu)
+    solver, kind, reason = choose_solver(about, fmu)
     # Without event mode an FMU handles its own events, which is how most are tested.
     use_event_mode = fmu.has_clocks
     if "event_mode" in options:
@@ -135,7 +136,16 @@ def _component(
     library = library_of(fmu, kind)
     tolerance = _tolerance(about, fmu)
     return Component(
-        name, about.source, fmu, kind, library, period, solver, float(solver_step), tolerance
+        name,
+        about.source,
+        fmu,
+        kind,
+        library,
+        period,
+        solver,
+        reason,
+        float(solver_step),
+        tolerance,
     )
 
 
@@ -152,21 +162,6 @@ def _threaded(component: Component, scenario: Scenario, earlier: list[Component]
         if sum(other.has_own_thread for other in earlier) == MOST_THREADS:
             raise BadInputError(f"at most {MOST_THREADS} components can have one")
     return replace(component, has_own_thread=True)
-
-
-def _solver(about: ComponentEntry, fmu: Fmu) -> tuple[str, Kind]:
-    chosen = about.options.get("solver")
-    solver = chosen.value.lower() if chosen else "own" if fmu.co_simulation else "rk4"
-    kind = fmu.co_simulation if solver == "own" else fmu.model_exchange
-    with located(chosen.place if chosen else None):
-        if solver not in SOLVERS:
-            raise BadInputError(unknown("solver", solver, SOLVERS))
-        if kind is None:
-            needed = "co-simulation" if solver == "own" else "Model Exchange"
-            raise BadInputError(
-                f"the solver {solver!r} needs {needed}, which {about.source.text} lacks"
-            )
-    return solver, kind
 
 
 def _tolerance(about: ComponentEntry, fmu: Fmu) -> float:

@@ -12,7 +12,6 @@ from contactor_hil.models._core.inspection import variables_of
 
 from ..controllers.sources import find_source
 from ..files.document import Text
-from ..files.quantities import quantity
 from ..files.text_files import shown_path
 from ..product.metrics import TEST_ROLES
 from ..product.ratings import Phases
@@ -62,7 +61,7 @@ def with_contactor_values(scenario: Scenario, fmus: dict[str, Fmu], built: Built
         if (
             owner in fmus
             and variable not in fmus[owner].variables
-            and _is_another_model(scenario, owner)
+            and _is_another_model(scenario, owner, text)
             and _some_model_has(scenario, owner, variable, built)
         ):
             unused.append(name)
@@ -126,15 +125,17 @@ def _turns(scenario: Scenario) -> dict[str, Text]:
     assert scenario.contactor is not None
     magnet = scenario.contactor.magnet
     owners = [name for name, component in scenario.components.items() if component.source.table]
-    if magnet is None or quantity(magnet.turns.value, "", None) == 1:
+    if magnet is None or not magnet.is_for_a_whole_coil:
         return {}
     return {f"{name}.turns": magnet.turns for name in owners}
 
 
-def _is_another_model(scenario: Scenario, owner: str) -> bool:
-    """Tell whether a component has a model that the contactor file was not written for."""
+def _is_another_model(scenario: Scenario, owner: str, value: Text) -> bool:
+    """Tell whether a component has a model that this value's contactor file was not written for."""
     assert scenario.contactor is not None
     source = scenario.components[owner].source
     is_usual = source.text == _USUAL_MODELS.get(owner, owner)
-    is_own = scenario.components[owner].place.source in map(shown_path, scenario.contactor.files)
+    files = list(map(shown_path, scenario.contactor.files))
+    known = files[: files.index(value.place.source) + 1] if value.place.source in files else files
+    is_own = scenario.components[owner].place.source in known
     return not (is_usual or is_own)

@@ -1,6 +1,6 @@
 """A scenario resolved against its FMUs: everything checked, in slots, ticks and SI."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
@@ -12,16 +12,17 @@ from contactor_hil.models import MagnetTable
 
 from ..controllers.sources import is_firmware
 from ..files.document import Text
-from ..files.quantities import base_step, choice, plain_variable, start_value, ticks
+from ..files.quantities import base_step, choice, plain_variable, quantity, start_value, ticks
 from ..product.metrics import METRIC_UNITS
 from .budget import Budget, resolve_budget
 from .components import BuiltFmus, load_fmus, resolve_components
 from .conditions.scope import Scope
 from .contactor_values import with_contactor_values, with_field_tables
 from .controller_socket import resolve_bench, with_tapped_card
+from .coupling import refuse_what_cannot_iterate
 from .events import Event, resolve_event
 from .firmware_tools import with_tools_applied
-from .keys import ALGORITHMS
+from .keys import ALGORITHMS, EXTRAPOLATIONS
 from .measures import Measure, resolve_measure
 from .observation import (
     MOST_EXPECTATIONS,
@@ -36,7 +37,7 @@ from .pwm_wiring import with_pwm_frequency
 from .requirements import Requirement, resolve_requirement
 from .scenario import DEFAULT_SYSTEM, Scenario
 from .system import THE_LOOP, Signal, System
-from .wiring import Connection, Drivers, resolve_connections
+from .wiring import Connection, Drivers, resolve_connections, without_needless_inputs
 
 if TYPE_CHECKING:
     from .profiles import Profile
@@ -56,6 +57,8 @@ class Experiment:
     built: BuiltFmus
     system: System
     algorithm: str
+    extrapolation: str
+    step_tolerance: float
     step: Fraction
     # In ticks, as is `record_every`. None leaves the end to the caller.
     stop: int | None
@@ -79,6 +82,8 @@ class Experiment:
     metrics: dict[str, FmuVariable]
     bench: Bench | None
     budget: Budget
+    # Nothing will step it past its stop, so the FMUs can be told when that is.
+    ends_at_stop: bool = False
 
     @property
     def is_realtime(self) -> bool:
@@ -163,12 +168,19 @@ def require_stop(experiment: Experiment) -> int:
     return experiment.stop
 
 
+def to_its_stop(experiment: Experiment) -> Experiment:
+    """Return the experiment for a run that goes to its stop time and no further."""
+    require_stop(experiment)
+    return replace(experiment, ends_at_stop=True)
+
+
 def resolve(scenario: Scenario, built: BuiltFmus | None = None) -> Experiment:
     """Check a scenario against its FMUs. Those that `built` lacks are built, and added to it."""
     built = BuiltFmus() if built is None else built
     scenario = with_field_tables(with_tools_applied(scenario.with_parameters_filled()), built)
     scenario = with_tapped_card(scenario, built)
     fmus = load_fmus(scenario, built)
+    scenario = without_needless_inputs(scenario, fmus, built)
     scenario = with_pwm_frequency(with_contactor_values(scenario, fmus, built), fmus)
     options = {**_defaults(scenario, fmus), **scenario.options}
     with located(options["step"].place, "step"):
@@ -188,9 +200,17 @@ def resolve(scenario: Scenario, built: BuiltFmus | None = None) -> Experiment:
     timeout = 0.0
     with problems.collect(options["timeout"].place, "timeout"):
         timeout = float(base_step(options["timeout"].value))
-    algorithm = ""
+    algorithm, extrapolation, tolerance = "", "", 0.0
     with problems.collect(options["algorithm"].place):
         algorithm = choice(options["algorithm"].value, "algorithm", ALGORITHMS)
+        if algorithm == "iterative":
+            refuse_what_cannot_iterate(system.components, options["algorithm"].place)
+    with problems.collect(options["extrapolation"].place):
+        extrapolation = choice(options["extrapolation"].value, "extrapolation", EXTRAPOLATIONS)
+    with problems.collect(options["step_tolerance"].place, "step_tolerance"):
+        tolerance = float(quantity(options["step_tolerance"].value, "", None))
+        if not 0 < tolerance < 1:
+            raise BadInputError("must be a share between 0 and 100 %, such as `1 %`")
 
     connections = resolve_connections(scenario, system, drivers, problems)
     profiles = []
@@ -225,6 +245,8 @@ def resolve(scenario: Scenario, built: BuiltFmus | None = None) -> Experiment:
         built=built,
         system=system,
         algorithm=algorithm,
+        extrapolation=extrapolation,
+        step_tolerance=tolerance,
         step=step,
         stop=spans.get("stop"),
         timeout=timeout,
@@ -251,6 +273,7 @@ def resolve(scenario: Scenario, built: BuiltFmus | None = None) -> Experiment:
 
 def _defaults(scenario: Scenario, fmus: dict[str, Fmu]) -> dict[str, Text]:
     defaults: dict[str, str | None] = {"algorithm": ALGORITHMS[0], "step": DEFAULT_STEP}
+    defaults.update(extrapolation=EXTRAPOLATIONS[0], step_tolerance="1 %")
     sources = [part.source for part in (*scenario.components.values(), scenario.card) if part]
     is_ours = not any(source.is_archive or source.backend == "python" for source in sources)
     has_firmware = any(map(is_firmware, sources))

@@ -24,7 +24,8 @@ from ..product.measure_keys import MeasureKeys
 from ..product.metrics import ROLES
 from .requirement_keys import Requirements
 
-ALGORITHMS = ("gauss-seidel", "jacobi")
+ALGORITHMS = ("gauss-seidel", "jacobi", "iterative")
+EXTRAPOLATIONS = ("none", "linear")
 # In the order of `Solver` in plan.h. The first is the FMU's own, in co-simulation.
 SOLVERS = ("own", "rk4", "euler", "cvode")
 MOST_EVENTS = 10_000
@@ -59,13 +60,14 @@ class ComponentKeys(Section, frozen=True):
     """How a model class is built: `native`, the default, or `python`."""
     integrator: Maybe[Annotated[Text, suggested(INTEGRATORS)]] = UNSET
     """The method that is built into a model class, in place of its own."""
-    ports: dict[str, PortKeys] = {}
-    """For each of our names, the FMU's variable that stands for it."""
+    ports: dict[str, Annotated[PortKeys | None, SPELLED_NULL]] = {}
+    """For each of our names, the FMU's variable that stands for it. `null` says that it has none,
+    and removes that port's connections."""
     step: Maybe[Text] = UNSET
     """Its own step, a whole multiple of the base step."""
     solver: Maybe[Annotated[Text, suggested(SOLVERS)]] = UNSET
-    """`own` uses co-simulation, and is the default where the FMU offers that. `rk4`, the default
-    otherwise, `euler` and `cvode` use Model Exchange."""
+    """`own` uses co-simulation, and is the default where the FMU offers that, unless its solver is
+    explicit Euler. `rk4`, the default otherwise, `euler` and `cvode` use Model Exchange."""
     solver_step: Maybe[Text] = UNSET
     """The longest step of `rk4` or `euler`. By default the component's step."""
     tolerance: Maybe[Text] = UNSET
@@ -164,11 +166,20 @@ class SystemKeys(Document, frozen=True):
     """The components to add or swap, by name. `null` removes one, with its connections."""
     connections: list[Annotated[Text, called("a connection, written `a.output -> b.input`,")]] = []
     """Further connections, each written `a.output -> b.input`."""
+    disconnect: list[Text] = []
+    """Inherited connections to remove, each written as its input or as `a.output -> b.input`."""
     order: Maybe[list[Text]] = UNSET
     """All components, in the order in which they step. By default additions go last."""
     algorithm: Maybe[Annotated[Text, suggested(ALGORITHMS)]] = UNSET
     """With `gauss-seidel`, the default, a component sees the new outputs of those before it. With
-    `jacobi` all see the outputs of the step before."""
+    `jacobi` all see the outputs of the step before. `iterative` repeats each step from saved
+    states until its inputs and outputs agree."""
+    extrapolation: Maybe[Annotated[Text, suggested(EXTRAPOLATIONS)]] = UNSET
+    """With `linear`, an input follows its source's slope through a step. By default `none`: it is
+    held."""
+    step_tolerance: Maybe[Text] = UNSET
+    """The largest error that `--check-step` accepts, as a share of a signal's range. By default
+    1 %."""
     step: Maybe[Text] = UNSET
     """The base step. By default 50 µs."""
     timeout: Maybe[Text] = UNSET

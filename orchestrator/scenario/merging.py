@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec import UNSET
 
-from contactor_hil.fmus.errors import BadInputError, Problems, located, shown
+from contactor_hil.fmus.errors import BadInputError, Problems, located, shown, unknown
 from contactor_hil.fmus.sources import existing_file
 
 from ..controllers.sources import find_source
@@ -30,6 +30,9 @@ def with_system(scenario: Scenario, keys: SystemKeys, folder: Path, problems: Pr
         with problems.collect(name.place):
             scenario = _with_component(scenario, name.value, component, folder)
     connections = list(scenario.connections)
+    for text in keys.disconnect:
+        with problems.collect(text.place):
+            connections.remove(_connection_named(text.value, connections))
     for text in keys.connections:
         with problems.collect(text.place):
             ends = [end.strip() for end in text.value.split("->")]
@@ -47,6 +50,15 @@ def with_system(scenario: Scenario, keys: SystemKeys, folder: Path, problems: Pr
         measures=added_measures(scenario.measures, keys.measures),
         plots={**scenario.plots, **keys.plots},
     )
+
+
+def _connection_named(text: str, connections: list[ConnectionEntry]) -> ConnectionEntry:
+    written = " -> ".join(end.strip() for end in text.split("->"))
+    names = {f"{wire.source} -> {wire.target}": wire for wire in connections}
+    found = names.get(written) or next((w for w in connections if w.target == written), None)
+    if found is None:
+        raise BadInputError(unknown("connection", written, names))
+    return found
 
 
 def _with_component(
@@ -68,7 +80,14 @@ def _with_component(
     if keys.integrator:
         with located(keys.integrator.place):
             source = source.integrated_by(keys.integrator.value.lower())
-    ports = {n: {"name": Text(n, port.place), **port.texts()} for n, port in keys.ports.items()}
+    ports = {
+        n: {"name": Text(n, port.place), **port.texts()} for n, port in keys.ports.items() if port
+    }
+    gone = {f"{name}.{n}" for n, port in keys.ports.items() if port is None}
+    for port in gone - {end for wire in scenario.connections for end in (wire.source, wire.target)}:
+        raise BadInputError(f"{port} has no connection to remove", keys.places["ports"])
+    kept = [wire for wire in scenario.connections if not gone & {wire.source, wire.target}]
+    scenario = replace(scenario, connections=kept)
     return scenario.with_component(
         name,
         source=source,

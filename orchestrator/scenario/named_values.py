@@ -13,7 +13,7 @@ _LONGEST_FILLED = 10_000
 
 
 class NamedValues:
-    """Fills in texts, and remembers which limits had to take their default."""
+    """Fills in texts, and remembers which names were used."""
 
     def __init__(self, parameters: Mapping[str, Text], contactor: ContactorFile | None) -> None:
         self._parameters, self._contactor = parameters, contactor
@@ -22,6 +22,7 @@ class NamedValues:
         self._limits = {n: Text(f"{volts:.12g} V", Place("rated")) for n, volts in ends}
         self._limits |= ratings.limits
         self._assumed: dict[str, str] = {}
+        self.used: set[str] = set()
 
     def fill_all(self, texts: Mapping[str, Text]) -> dict[str, Text]:
         return {name: self.fill(text) for name, text in texts.items()}
@@ -29,6 +30,7 @@ class NamedValues:
     def fill(self, text: Text) -> Text:
         if "$" not in text.value:
             return text
+        self.used.update(re.findall(r"\$(\w+)", text.value))
         if text.value.startswith("$") and text.value[1:] in self._parameters:
             return self._parameters[text.value[1:]]
         for name in re.findall(r"\$(\w+)", text.value):

@@ -15,7 +15,7 @@ from contactor_hil.fmus.sources import Source
 from ..files.document import Text
 from ..product.contactor_file import ContactorFile
 from ..product.measure_keys import Measures
-from ..product.ratings import USUAL_LIMITS, Ratings
+from ..product.ratings import USUAL_LIMITS, Ratings, check_limit
 from .named_values import NamedValues
 from .requirement_keys import MOST_REQUIREMENTS, Requirements, read_requirements
 
@@ -171,6 +171,8 @@ class Scenario:
     card: ComponentEntry | None = None
     files: Sequence[Path] = ()
     notes: Sequence[str] = ()
+    # Each `$name` that has been filled in.
+    filled_names: frozenset[str] = frozenset()
 
     @property
     def ratings(self) -> Ratings:
@@ -186,6 +188,8 @@ class Scenario:
         """Set variables, and those of the scenario's parameters and limits that are named."""
         settings, parameters = dict(self.settings), dict(self.parameters)
         for name, text in values.items():
+            if name in USUAL_LIMITS and name not in parameters:
+                check_limit(name, text)
             (parameters if name in parameters or name in USUAL_LIMITS else settings)[name] = text
         return replace(self, settings=settings, parameters=parameters)
 
@@ -288,4 +292,6 @@ class Scenario:
             measures={name: filled(keys) for name, keys in self.measures.items()},
             expectations={n: (at, filled(limits)) for n, (at, limits) in self.expectations.items()},
         )
-        return scenario.with_notes(*named.notes())
+        return replace(scenario, filled_names=self.filled_names | named.used).with_notes(
+            *named.notes()
+        )

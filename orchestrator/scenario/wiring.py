@@ -1,11 +1,13 @@
 """Who gives each input its value: a connection, a table, or the scenario's settings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 
+from contactor_hil.fmus.description import Fmu
 from contactor_hil.fmus.errors import BadInputError, Place, Problems
 
 from ..controllers.sources import ADAPTER
+from .components import BuiltFmus
 from .ports import candidates
 from .scenario import Scenario, Transformation
 from .system import BENCH_HINT, Signal, System
@@ -19,6 +21,11 @@ class Connection:
     target: Signal
     transformation: Transformation
 
+    @property
+    def is_before_start(self) -> bool:
+        """Whether it gives a value once, since its target cannot change during a run."""
+        return not self.target.variable.is_tunable
+
 
 class Drivers:
     """The variables that have a source at every step, and so can take no other."""
@@ -30,8 +37,8 @@ class Drivers:
     def __contains__(self, signal: Signal) -> bool:
         return signal.slot in self._drivers
 
-    def claim(self, signal: Signal, driver: str, place: Place) -> None:
-        self.check_writable(signal, while_running=True)
+    def claim(self, signal: Signal, driver: str, place: Place, while_running: bool = True) -> None:
+        self.check_writable(signal, while_running)
         self._drivers[signal.slot] = f"{driver} ({place})"
 
     def check_writable(self, signal: Signal, while_running: bool) -> None:
@@ -49,6 +56,33 @@ class Drivers:
         if while_running and not variable.is_tunable:
             kind = "a fixed parameter" if variable.is_given else "an output or state"
             raise BadInputError(f"{signal.name} is {kind}: only its start can be given, in `set`")
+
+
+def without_needless_inputs(scenario: Scenario, fmus: dict[str, Fmu], built: BuiltFmus) -> Scenario:
+    """Drop the connection to an input that a swapped-in FMU lacks, with a note.
+
+    An FMU with a free input of its own may only have another name for it, and keeps the error.
+    """
+    fed, kept, notes = {wire.target for wire in scenario.connections}, [], []
+    for wire in scenario.connections:
+        owner, _, port = wire.target.partition(".")
+        entry = scenario.components.get(owner)
+        if (
+            entry
+            and entry.replaced
+            and entry.source.text != ADAPTER
+            and port not in fmus[owner].variables
+        ):
+            known = built[entry.replaced].variables
+            inputs = [n for n, v in fmus[owner].variables.items() if v.causality == "input"]
+            free = [name for name in inputs if f"{owner}.{name}" not in fed and name not in known]
+            if port in known and inputs and not free:
+                notes.append(
+                    f"{entry.source.text} has no input {port}, so it gets no {wire.source}."
+                )
+                continue
+        kept.append(wire)
+    return replace(scenario, connections=kept).with_notes(*notes) if notes else scenario
 
 
 def resolve_connections(
@@ -76,7 +110,7 @@ def resolve_connections(
                 connections.append(
                     Connection(source, target, wire.transformation or _conversion(source, target))
                 )
-                drivers.claim(target, source.name, wire.place)
+                drivers.claim(target, source.name, wire.place, while_running=False)
                 drivers.connected.add(target.name)
     for owner, ports in missing.items():
         # The fault lies with the swap, not with the system file.
@@ -99,15 +133,20 @@ def _missing_ports(owner: str, source: str, ports: dict[str, list[str]]) -> str:
     lines.append(
         f"Map them in the scenario: {owner}: {{source: ..., ports: {{{example}: THEIR_NAME}}}}"
     )
+    lines.append("Write `null` in place of the name if the model has no use for a port.")
     return "\n".join(lines)
 
 
 def _check_ends(source: Signal, target: Signal) -> None:
-    if target.variable.causality != "input":
+    is_settled = source.variable.variability in ("constant", "fixed", "tunable")
+    is_calculated = is_settled and not source.variable.is_given
+    if target.variable.causality != "input" and not (
+        is_calculated and target.variable.causality == "parameter"
+    ):
         raise BadInputError(
             f"{target.name} is {_kind(target)}, but a connection must end at an input"
         )
-    if source.variable.causality != "output":
+    if source.variable.causality != "output" and not is_calculated:
         raise BadInputError(
             f"{source.name} is {_kind(source)}, but a connection must start at an output"
         )

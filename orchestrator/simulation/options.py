@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Self
 
 from contactor_hil.adapters.firmware.tools import Tools
-from contactor_hil.fmus.errors import Place, located
+from contactor_hil.fmus.errors import BadInputError, Place, located
+from contactor_hil.fmus.sources import text_of_class
 
 from ..files.document import Text
 from ..files.quantities import Value
@@ -17,6 +18,18 @@ from ..scenario.scenario import Scenario
 
 File = str | PathLike[str]
 Files = File | Iterable[File]
+
+
+def _source_text(name: str, source: object) -> str:
+    with located(Place(f"use={{{name!r}: ...}}")):
+        if isinstance(source, type):
+            return text_of_class(source)
+        if isinstance(source, str | PathLike):
+            return str(fspath(source))
+        raise BadInputError(
+            f"a {type(source).__name__} cannot stand here: give a model's name, a path or a model "
+            "class. Options such as `solver` and `ports` go under `components` in a scenario"
+        )
 
 
 @dataclass(frozen=True)
@@ -49,7 +62,7 @@ class Options:
         """Makes options from the arguments of a public function, which may be numbers and paths."""
         return cls(
             set={name: str(value) for name, value in (set or {}).items()},
-            use={name: fspath(source) for name, source in (use or {}).items()},
+            use={name: _source_text(name, source) for name, source in (use or {}).items()},
             step=None if step is None else str(step),
             stop=None if stop is None else str(stop),
             realtime=realtime,

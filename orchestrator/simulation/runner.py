@@ -13,14 +13,17 @@ from contactor_hil.fmus.errors import BadInputError, Place, located
 
 from ..checks.check import Check
 from ..checks.constants import Constants, why_undriven
+from ..checks.coupling import coupling_doubts, coupling_observer
 from ..checks.findings import judge
 from ..checks.firmware_use import FirmwareUse
 from ..checks.measures import Measured, measured_in, measures_observer
 from ..checks.metrics import metrics_library, metrics_observer
 from ..checks.monitor import Tally, monitor_library, monitor_observer, tallies_in
+from ..checks.step_error import StepCheck
 from ..files.document import Text
 from ..files.quantities import Value, setting, ticks
 from ..master.failures import InvalidRunError
+from ..master.hooks import Observer
 from ..master.paced_run import PacedRun
 from ..master.process import end_debugging, loop_library
 from ..master.run import Arrival, Change, Run
@@ -32,7 +35,7 @@ from ..results.recording import Recording
 from ..scenario.components import BuiltFmus
 from ..scenario.conditions.meaning import resolve_condition
 from ..scenario.conditions.terms import Condition
-from ..scenario.experiment import Experiment, require_stop, resolve
+from ..scenario.experiment import Experiment, require_stop, resolve, to_its_stop
 from ..scenario.firmware_tools import refuse_idle_tools
 from ..scenario.scenario import Scenario
 from ..scenario.system import Signal
@@ -77,10 +80,14 @@ def prepare(scenario: Scenario, built: BuiltFmus | None = None) -> Experiment:
         return resolve(scenario, built)
 
 
-def run_through(experiment: Experiment, keeping: Keeping = _FINDINGS_ONLY) -> Outcome:
+def run_through(
+    experiment: Experiment,
+    keeping: Keeping = _FINDINGS_ONLY,
+    check_step: Callable[[], StepCheck] | None = None,
+) -> Outcome:
     """Runs to the stop time. Ctrl-C is passed on once the results so far have been written."""
-    with Runner(experiment, keeping) as runner:
-        outcome = runner.run_to_stop()
+    with Runner(to_its_stop(experiment), keeping) as runner:
+        outcome = runner.run_to_stop(None, check_step)
     if outcome.was_interrupted:
         raise KeyboardInterrupt
     return outcome
@@ -104,7 +111,8 @@ class Runner:
         self._provenance = provenance_of(experiment) if keeping.provenance else {}
         self._metrics, self._measures = metrics_observer(experiment), measures_observer(experiment)
         self._monitor, self._is_one_of_many = monitor_observer(experiment), is_one_of_many
-        observers = (self._metrics, self._measures, self._monitor)
+        self._coupling = coupling_observer(experiment)
+        observers = (self._metrics, self._measures, self._monitor, self._coupling)
         self._hooks = hooks_for(experiment, list(filter(None, observers)))
         self.is_open = self._has_finished_once = self._restarts_when_used = False
         self._start()
@@ -168,14 +176,21 @@ class Runner:
     def ticks(self, time: Time, name: str = "a time", least: int = 0) -> int:
         """A duration in whole steps. A message about a bad one calls it `name`."""
         with located(None, name):
-            return ticks(str(time), self.experiment.step, least)
+            return ticks(self._filled(time), self.experiment.step, least)
+
+    def _filled(self, value: Value) -> str:
+        """A value as text, with each `$name` of a parameter or a limit filled in."""
+        if "$" not in (text := str(value)):
+            return text
+        return self.experiment.scenario.named_values().fill(Text(text, Place("a value"))).value
 
     def tick_after(self, time: Time, name: str = "a time") -> int:
         return self.run.tick + self.ticks(time, name)
 
     def condition(self, text: str) -> Condition:
-        filled = self.experiment.scenario.named_values().fill(Text(text, Place("the condition")))
-        return resolve_condition(filled, self.experiment.scope)
+        return resolve_condition(
+            Text(self._filled(text), Place("the condition")), self.experiment.scope
+        )
 
     def advance_to(self, tick: int, until: Condition | None = None) -> Arrival:
         return self.run.advance(tick, until)
@@ -215,7 +230,7 @@ class Runner:
         self.experiment.drivers.check_writable(signal, while_running=True)
         with located(None, name):
             change = Change(
-                0, signal, setting(str(value), signal.variable), self.ticks(over, "over")
+                0, signal, setting(self._filled(value), signal.variable), self.ticks(over, "over")
             )
         if change.ramp and signal.variable.type != "real":
             raise BadInputError(f"{name} is {signal.variable.type}, so it cannot ramp (`over`)")
@@ -231,8 +246,11 @@ class Runner:
 
     def measured(self) -> dict[str, Measured]:
         """What each of the user's own measures has come to, before the present tick."""
-        rows = self.run.seen_by(self._measures) if self._measures else None
-        return measured_in([] if rows is None else rows[-1].tolist(), self.experiment)
+        return measured_in(self._state_of(self._measures), self.experiment)
+
+    def _state_of(self, observer: Observer | None) -> list[float]:
+        rows = self.run.seen_by(observer) if observer else None
+        return [] if rows is None else list(rows[-1].tolist())
 
     def refuse_constants(self, what: str, signals: Sequence[Signal]) -> None:
         """Makes the run invalid if a check on these signals could not have seen any change."""
@@ -241,26 +259,37 @@ class Runner:
 
     def tallies(self) -> list[Tally]:
         """What the monitor has counted for each requirement. It is up to date in real time."""
-        rows = self.run.seen_by(self._monitor) if self._monitor else None
-        return [] if rows is None else tallies_in(rows[-1].tolist())
+        return tallies_in(self._state_of(self._monitor))
 
     def firmware(self) -> FirmwareUse:
         """The firmware's log, its stored data and its watchdog's resets so far."""
         return firmware_use(self.experiment, self.run, self._hooks)
 
-    def run_to_stop(self, on_progress: Callable[[int], None] | None = None) -> Outcome:
+    def run_to_stop(
+        self,
+        on_progress: Callable[[int], None] | None = None,
+        check_step: Callable[[], StepCheck] | None = None,
+    ) -> Outcome:
         """Steps to the stop time and finishes. After Ctrl-C it finishes where it is."""
+        checked = None
         try:
-            with suppress(InvalidRunError):
-                self.run.advance(require_stop(self.experiment), None, on_progress)
+            self.run.advance(require_stop(self.experiment), None, on_progress)
+            checked = check_step() if check_step else None
+        except InvalidRunError as error:
+            self.run.invalidate(str(error))
         except KeyboardInterrupt:
             self.run.invalidate(f"interrupted at {self.time:.9g} s")
             outcome = self.finish()
             outcome.was_interrupted = True
             return outcome
-        return self.finish()
+        return self.finish(step_check=checked)
 
-    def finish(self, report_if_passed: bool = True, needs_a_check: bool = False) -> Outcome:
+    def finish(
+        self,
+        report_if_passed: bool = True,
+        needs_a_check: bool = False,
+        step_check: StepCheck | None = None,
+    ) -> Outcome:
         """Ends the run here, judges it, and writes its files.
 
         A run that `needs_a_check` is invalid if nothing was checked in it.
@@ -270,6 +299,7 @@ class Runner:
             run.finish()
         observed, operations, tallies = run.observations(), self.operations(), self.tallies()
         measured, firmware = self.measured(), self.firmware()
+        doubts = coupling_doubts(self._state_of(self._coupling), self.experiment)
         self._recording.open_if_due()
         self._stop()
         self._has_finished_once = True
@@ -284,7 +314,7 @@ class Runner:
             firmware,
             failure,
             self._is_one_of_many,
-        )
+        ).with_coupling(doubts, step_check)
         if needs_a_check:
             findings = findings.unless_unchecked()
         self.outcome = self._recording.conclude(findings, self._provenance, report_if_passed)

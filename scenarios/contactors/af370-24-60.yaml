@@ -26,6 +26,7 @@ variants:
   controller:
     controller.pick_up_voltage: 18 V
     controller.drop_out_voltage: 13.2 V
+    controller.drop_out_delay: 12 ms  # the current decays sooner, and it must not hold an open magnet
     controller.voltage_limit: 31.2 V
     controller.least_supply: 4.8 V
     controller.pull_in_current: 20.833 A

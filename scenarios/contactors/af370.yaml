@@ -47,7 +47,7 @@ set:
   mechanics.contact_damping: 600 N.s/m
   electromagnet.coil_resistance: 13.2 Ohm
   electromagnet.turns: 900  # the stand-in's
-  electromagnet.thermal_resistance: 10 K/W  # a stand-in; heating is off without thermal_capacity
+  # electromagnet.thermal_resistance: 10 K/W  # none is published; the suite `heating` needs yours
   ecc.power_good_voltage: 20 V  # a stand-in
   ecc.power_limit: 1500 W
   ecc.zener_voltage: 30 V

@@ -5,7 +5,7 @@
 #define PICK_UP_MV 18000
 #define PICK_UP_MS 10
 #define DROP_OUT_MV 13200
-#define DROP_OUT_MS 30
+#define DROP_OUT_MS 12 /* the current decays sooner than in the 100-250 V coil */
 #define PULL_IN_MA 20833
 #define PULL_IN_GAIN_OHM 2
 #define PULL_IN_MS 100

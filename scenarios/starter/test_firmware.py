@@ -1,38 +1,43 @@
-"""Run these with: pytest. The standard suites run with: chil test suites/*.yaml"""
+"""Run these with: pytest. The standard suites run with: chil test suites/*.yaml
+
+Each `$name` is one of the limits in the contactor file.
+"""
 
 import pytest
 
 from contactor_hil import Contactor
 
 
-@pytest.mark.parametrize("voltage", ["85 V", "230 V"])
+@pytest.mark.parametrize("voltage", ["85 % of $min_voltage", "$nominal_voltage"])
 def test_it_closes_holds_and_opens(contactor: Contactor, voltage: str) -> None:
     contactor.power_on(voltage)
     contactor.wait_until_holding()
-    contactor.expect("closing_time", max="60 ms")
-    contactor.expect("electromagnet.current", min="0.25 A", max="0.4 A", during="200 ms")
+    contactor.expect("closing_time", max="$max_closing_time")
+    contactor.expect(
+        "electromagnet.current", min="$min_hold_current", max="$max_hold_current", during="200 ms"
+    )
     contactor.power_off()
     contactor.wait_until_open()
-    contactor.expect("opening_time", max="55 ms")
+    contactor.expect("opening_time", max="$max_opening_time")
 
 
 def test_it_rides_through_a_lost_cycle(contactor: Contactor) -> None:
-    contactor.power_on("230 V", "50 Hz")
+    contactor.power_on("$nominal_voltage", "50 Hz")
     contactor.wait_until_holding()
-    contactor.dip("0 %", "20 ms", angle="90 deg")
+    contactor.dip("0 %", "$dip_withstand", angle="90 deg")
     contactor.expect("mechanics.contacts_closed", min=True, during="200 ms")
 
 
 def test_it_holds_with_a_noisy_current_monitor(contactor: Contactor) -> None:
-    contactor.power_on("230 V")
+    contactor.power_on("$nominal_voltage")
     contactor.wait_until_holding()
     contactor.inject("controller.i_mon.noise", "10 mV")
-    contactor.expect("hold_force_margin", min="100 N", during="300 ms")
+    contactor.expect("hold_force_margin", min="$min_hold_force_margin", during="300 ms")
 
 
 def test_it_stops_pulling_at_a_blocked_anchor(contactor: Contactor) -> None:
     contactor.inject("anchor_blocked")
-    contactor.power_on("230 V")
+    contactor.power_on("$nominal_voltage")
     contactor.advance("200 ms")
-    contactor.expect("electromagnet.current", max="0.5 A", during="300 ms")
+    contactor.expect("electromagnet.current", max="125 % of $max_hold_current", during="300 ms")
     assert not contactor.is_closed

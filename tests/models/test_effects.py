@@ -10,7 +10,7 @@ from synthetic import save_current
 
 from contactor_hil import BadInputError, export, fit, run
 from contactor_hil.fmus.translator.program import translate
-from contactor_hil.models import Electromagnet, ElectromagnetCircuit
+from contactor_hil.models import Electromagnet, ElectromagnetCircuit, Parameter, State
 
 MAGNETS = pytest.mark.parametrize("magnet", ["electromagnet", "electromagnet_circuit"])
 SOLVERS = pytest.mark.parametrize("solver", ["own", "rk4"])
@@ -262,10 +262,39 @@ def test_ac_on_a_bare_coil_is_noted(scenario, write, reference):
     wave = (f"{k / 1000},{17 * math.sin(math.pi * k / 10)}" for k in range(41))
     write("ac.csv", "time,electromagnet.source_voltage\n" + "\n".join(wave))
     notes = run(scenario("system: solenoid\ninputs: ac.csv\nstop: 40 ms")).summary["notes"]
-    assert any("-17 V at 0.015 s" in note and "only DC" in note for note in notes)
+    assert any("-17 V at 0.015 s" in note and "only positive DC" in note for note in notes)
     assert reference.signals["ecc.source_voltage"].min() < 0 and reference.summary["notes"] == []
 
 
 def test_an_effect_cannot_be_negative():
     with pytest.raises(BadInputError, match="below the minimum"):
         run("close-hold-open", set={"electromagnet.eddy_conductance": -1})
+
+
+class OwnHeating(Electromagnet):
+    thermal_capacity = Parameter(1.0, "J/K", "its own")
+    winding_temperature = State(300.0, "K", "its own")
+
+    def derivatives(self):
+        super().derivatives()
+        self.der.winding_temperature = 100 / self.thermal_capacity
+
+
+def test_a_subclass_that_had_its_own_heating_keeps_it():
+    translate(OwnHeating)
+    (magnet := OwnHeating(source_voltage=13.2)).start()
+    for _ in range(100):
+        magnet.advance(1e-3)
+    assert (magnet.winding_temperature, magnet.current) == approx((310, 1))
+
+
+def test_a_stand_in_for_the_thermal_resistance_is_noted():
+    values = {"electromagnet.thermal_capacity": 1}
+    assert "stand-in" in run("contactor", set=values, stop=0.01).summary["notes"][0]
+    values["electromagnet.thermal_resistance"] = 10
+    assert run("contactor", set=values, stop=0.01).summary["notes"] == []
+
+
+def test_one_signal_of_an_effect_that_is_off_makes_a_check_blind(cycle):
+    rule = "{id: A, expect: winding_temperature <= 30 degC or not contacts}"
+    assert run(cycle(f"requirements: [{rule}]")).verdict == "invalid"

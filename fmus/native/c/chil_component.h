@@ -43,6 +43,13 @@ static int report(Wrapper *wrapper, const char *function);
     }                                                                                              \
     RETURN((instance_written(INSTANCE), true))
 
+/* To a logger a single # starts a variable's reference. */
+static void escape_message(char *to, const char *from) {
+    do {
+        if (*from == '#') *to++ = '#';
+    } while ((*to++ = *from++));
+}
+
 static inline bool fits_32_bits(Instance *instance, unsigned reference, double value) {
     return (value >= INT32_MIN && value <= INT32_MAX) ||
            refuse(instance, "%s does not fit 32 bits", model_variables[reference].name);

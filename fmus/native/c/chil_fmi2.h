@@ -7,14 +7,8 @@ typedef fmi2CallbackLogger Logger;
 
 static int report(Wrapper *wrapper, const char *function) {
     if (!wrapper || !wrapper->logger) return fmi2Error;
-    /* To an FMI 2 logger a single # starts a variable reference. */
     char text[2 * sizeof wrapper->instance.message];
-    size_t length = 0;
-    for (const char *from = wrapper->instance.message; *from; from++) {
-        if (*from == '#') text[length++] = '#';
-        text[length++] = *from;
-    }
-    text[length] = '\0';
+    escape_message(text, wrapper->instance.message);
     wrapper->logger(wrapper->environment, wrapper->name, fmi2Error, "logStatusError", "%s: %s",
                     function, text);
     return fmi2Error;
@@ -63,7 +57,7 @@ fmi2Status fmi2SetFMUstate(fmi2Component c, fmi2FMUstate state) { RETURN(instanc
 fmi2Status fmi2FreeFMUstate(fmi2Component c, fmi2FMUstate *state) { RETURN(free_state(state)); }
 
 fmi2Status fmi2SerializedFMUstateSize(fmi2Component c, fmi2FMUstate state, size_t *size) {
-    *size = SERIALIZED_SIZE;
+    *size = serialized_size(state);
     RETURN(true);
 }
 
@@ -88,7 +82,11 @@ fmi2Status fmi2DoStep(fmi2Component c, fmi2Real time, fmi2Real step, fmi2Boolean
 }
 
 fmi2Status fmi2SetRealInputDerivatives(REFERENCES, const fmi2Integer orders[], const fmi2Real values[]) {
+#ifdef MODEL_TAKES_SLOPES
+    RETURN(instance_set_slopes(INSTANCE, vr, n, orders, values));
+#else
     UNSUPPORTED("input derivatives");
+#endif
 }
 
 fmi2Status fmi2GetRealOutputDerivatives(REFERENCES, const fmi2Integer orders[], fmi2Real values[]) {

@@ -7,8 +7,8 @@ typedef fmi3LogMessageCallback Logger;
 
 static int report(Wrapper *wrapper, const char *function) {
     if (!wrapper || !wrapper->logger) return fmi3Error;
-    char text[sizeof wrapper->instance.message + 64];
-    snprintf(text, sizeof text, "%.60s: %s", function, wrapper->instance.message);
+    char text[2 * sizeof wrapper->instance.message + 64];
+    escape_message(text + sprintf(text, "%.60s: ", function), wrapper->instance.message);
     wrapper->logger(wrapper->environment, fmi3Error, "logStatusError", text);
     return fmi3Error;
 }
@@ -91,7 +91,7 @@ fmi3Status fmi3SetFMUState(fmi3Instance c, fmi3FMUState state) { RETURN(instance
 fmi3Status fmi3FreeFMUState(fmi3Instance c, fmi3FMUState *state) { RETURN(free_state(state)); }
 
 fmi3Status fmi3SerializedFMUStateSize(fmi3Instance c, fmi3FMUState state, size_t *size) {
-    *size = SERIALIZED_SIZE;
+    *size = serialized_size(state);
     RETURN(true);
 }
 

@@ -6,7 +6,9 @@
 
    MODEL_EXCHANGE    the model has a continuous form, so Model Exchange is offered
    MODEL_BLACK_BOX   its tables are in the binary, and its state cannot be serialised
+   MODEL_TAKES_SLOPES its step holds the inputs and knows no more of them, so it can be given their slopes
    MODEL_HAS_HANDLE  it keeps data outside `Model`, so its state cannot be saved
+   MODEL_SAVES_HANDLE with that, it can after all, through `model_save` and `model_load`
    MODEL_CANNOT_OPEN with that, the reason why `model_open` may give no handle */
 #ifndef CHIL_INSTANCE_H
 #define CHIL_INSTANCE_H
@@ -17,7 +19,7 @@
 
 #define CHIL_VARIABLE_COUNT (sizeof model_variables / sizeof model_variables[0])
 
-#ifdef MODEL_HAS_HANDLE
+#if defined MODEL_HAS_HANDLE && !defined MODEL_SAVES_HANDLE
 #define CAN_SAVE false
 #else
 #define CAN_SAVE true
@@ -37,7 +39,18 @@ typedef struct {
     double stop_time;
     Model model;
     Model starts;
+#ifdef MODEL_TAKES_SLOPES
+    bool has_slopes;
+    double slopes[CHIL_VARIABLE_COUNT];
+#endif
 } Snapshot;
+
+/* A saved state. The bytes are those of the model's handle. */
+typedef struct {
+    Snapshot snapshot;
+    size_t size;
+    unsigned char bytes[];
+} Saved;
 
 typedef struct {
     Snapshot now;
@@ -176,6 +189,34 @@ static inline void follow_parameters(Snapshot *now) {
     now->parameters_changed = false;
 }
 
+#ifdef MODEL_TAKES_SLOPES
+static void move_inputs(Snapshot *now, double by) {
+    for (size_t k = 0; k < CHIL_VARIABLE_COUNT; k++)
+        if (now->slopes[k] != 0.0) *(double *)((char *)&now->model + model_variables[k].offset) += by * now->slopes[k];
+}
+
+/* The states move under the inputs' mean over the step, and the outputs follow from their last values. */
+CHIL_OUTLINED bool step_on_slopes(Instance *instance, double step) {
+    move_inputs(&instance->now, 0.5 * step);
+    model_advance(&instance->now.model, step);
+    move_inputs(&instance->now, 0.5 * step);
+    model_evaluate(&instance->now.model);
+    return ran_cleanly(instance);
+}
+
+static bool instance_set_slopes(Instance *instance, const unsigned *references, size_t count, const int *orders, const double *slopes) {
+    if (!in_phase(instance, INSTANTIATED, STEPPING)) return false;
+    for (size_t k = 0; k < count; k++) {
+        const ChilVariable *variable = references[k] < CHIL_VARIABLE_COUNT ? &model_variables[references[k]] : NULL;
+        if (!variable || variable->type != CHIL_REAL || variable->access != CHIL_INPUT)
+            return refuse(instance, "no real input has the value reference %u", references[k]);
+        /* The standard has no way to declare the highest order, so higher ones are passed over. */
+        if (orders[k] == 1) instance->now.slopes[references[k]] = slopes[k], instance->now.has_slopes = true;
+    }
+    return true;
+}
+#endif
+
 static inline bool instance_step(Instance *instance, double time, double step) {
     Snapshot *now = &instance->now;
     if (!in_phase(instance, STEPPING, STEPPING)) return false;
@@ -190,6 +231,9 @@ static inline bool instance_step(Instance *instance, double time, double step) {
         return refuse(instance, "the step passes the stop time, %.15g s", now->stop_time);
     follow_parameters(now);
     now->model.time = time;
+#ifdef MODEL_TAKES_SLOPES
+    if (CHIL_UNLIKELY(now->has_slopes)) return step_on_slopes(instance, step);
+#endif
     model_advance(&now->model, step);
     return ran_cleanly(instance);
 }
@@ -250,6 +294,10 @@ static inline const void *instance_source(Instance *instance, unsigned reference
 CHIL_COLD void *start_or_parameter(Instance *instance, const ChilVariable *variable, double value) {
     Snapshot *now = &instance->now;
     if (!in_phase(instance, INSTANTIATED, STEPPING)) return NULL;
+#ifdef MODEL_EXCHANGE
+    for (int k = 0; instance->is_exchange && now->phase == STEPPING && k < MODEL_STATE_COUNT; k++)
+        if (variable->type == CHIL_REAL && variable->offset == model_states[k].value) return (char *)&now->model + variable->offset;
+#endif
     if (variable->access == CHIL_READ_ONLY) {
         refuse(instance, "%s is calculated, and cannot be set", variable->name);
     } else if (variable->access == CHIL_START && now->phase == STEPPING) {
@@ -287,41 +335,56 @@ static inline void instance_written(Instance *instance) {
 
 static bool instance_save(Instance *instance, void **state) {
     static const ChilTable no_tables[MODEL_TABLE_COUNT + 1];
+    const unsigned char *bytes = NULL;
+    size_t size = 0;
     if (!CAN_SAVE) return refuse(instance, "this FMU cannot save its state");
-    if (!*state && !(*state = malloc(sizeof(Snapshot)))) return refuse(instance, "out of memory");
-    memcpy(*state, &instance->now, sizeof(Snapshot));
-    attach_tables(*state, no_tables);
+#ifdef MODEL_SAVES_HANDLE
+    if (!model_save(instance->handle, &bytes, &size)) return refuse(instance, "a component cannot save its state");
+#endif
+    Saved *saved = *state;
+    if ((!saved || saved->size != size) && !(saved = realloc(saved, sizeof *saved + size))) return refuse(instance, "out of memory");
+    *state = memcpy(&saved->snapshot, &instance->now, sizeof(Snapshot));
+    attach_tables(&saved->snapshot, no_tables);
+    saved->size = size;
+    if (size) memcpy(saved->bytes, bytes, size);
     return true;
 }
 
 static bool instance_restore(Instance *instance, const void *state) {
-    if (!state) return refuse(instance, "the saved state is NULL");
-    memcpy(&instance->now, state, sizeof(Snapshot));
+    const Saved *saved = state;
+    if (!saved) return refuse(instance, "the saved state is NULL");
+    memcpy(&instance->now, &saved->snapshot, sizeof(Snapshot));
     attach_tables(&instance->now, instance->tables);
+#ifdef MODEL_SAVES_HANDLE
+    instance->now.starts.handle = instance->now.model.handle = instance->handle;
+    if (!model_load(&instance->now.starts, saved->bytes, saved->size)) return refuse(instance, "a component cannot restore its state");
+#endif
     return true;
 }
 
-#define SERIALIZED_SIZE (sizeof MODEL_TOKEN + sizeof(Snapshot))
+static size_t serialized_size(const void *state) {
+    return sizeof MODEL_TOKEN + sizeof(Saved) + (state ? ((const Saved *)state)->size : 0);
+}
 
 static bool instance_serialize(Instance *instance, const void *state, void *bytes, size_t size) {
     if (!CAN_SERIALIZE) return refuse(instance, "this FMU cannot serialise its state");
-    if (!state || size < SERIALIZED_SIZE) return refuse(instance, "no state, or too little room");
+    if (!state || size < serialized_size(state)) return refuse(instance, "no state, or too little room");
     memcpy(bytes, MODEL_TOKEN, sizeof MODEL_TOKEN);
-    memcpy((char *)bytes + sizeof MODEL_TOKEN, state, sizeof(Snapshot));
+    memcpy((char *)bytes + sizeof MODEL_TOKEN, state, serialized_size(state) - sizeof MODEL_TOKEN);
     return true;
 }
 
 static bool instance_deserialize(Instance *instance, const void *bytes, size_t size, void **state) {
-    if (!CAN_SERIALIZE || size < SERIALIZED_SIZE || memcmp(bytes, MODEL_TOKEN, sizeof MODEL_TOKEN) != 0)
+    if (!CAN_SERIALIZE || size < serialized_size(NULL) || memcmp(bytes, MODEL_TOKEN, sizeof MODEL_TOKEN) != 0)
         return refuse(instance, "these bytes are not a state of this model");
-    Snapshot *snapshot = malloc(sizeof *snapshot);
-    if (!snapshot) return refuse(instance, "out of memory");
-    memcpy(snapshot, (const char *)bytes + sizeof MODEL_TOKEN, sizeof *snapshot);
-    if ((unsigned)snapshot->phase > FAILED) {
-        free(snapshot);
+    Saved *saved = malloc(size - sizeof MODEL_TOKEN);
+    if (!saved) return refuse(instance, "out of memory");
+    memcpy(saved, (const char *)bytes + sizeof MODEL_TOKEN, size - sizeof MODEL_TOKEN);
+    if ((unsigned)saved->snapshot.phase > FAILED || saved->size > size - serialized_size(NULL)) {
+        free(saved);
         return refuse(instance, "the serialised state is damaged");
     }
-    *state = snapshot;
+    *state = saved;
     return true;
 }
 

@@ -18,7 +18,7 @@ from ...master.failures import InvalidRunError
 from ...product.ratings import USUAL_LIMITS, Rated
 from ...results.summary import Json
 from ...scenario.components import BuiltFmus
-from ...scenario.experiment import Experiment, require_stop, resolve
+from ...scenario.experiment import Experiment, require_stop, resolve, to_its_stop
 from ...scenario.firmware_tools import refuse_idle_tools
 from ...scenario.keys import SystemKeys
 from ...scenario.requirements import Requirement
@@ -136,7 +136,7 @@ class Subject:
     def run(self, sequence: Sequence) -> Trial:
         try:
             experiment = self.experiment(sequence)
-            with Runner(experiment, is_one_of_many=True) as runner:
+            with Runner(to_its_stop(experiment), is_one_of_many=True) as runner:
                 with suppress(InvalidRunError):
                     runner.advance_to(require_stop(experiment))
                 findings = runner.finish().findings

@@ -68,7 +68,7 @@ EXPORT void observer_record(Meter *meter, bool is_last) {
         bool is_on = rule->gate == NONE || value_in(meter, rule->gate) > 0.0;
         if (rule->kind == TO) {
             bool starts = is_on && !p->gate_was_on;
-            m->has_waited = m->has_waited || (starts && !(p->subject_was_on && subject > 0.0));
+            if (starts && p->subject_was_on && subject > 0.0 && m->early_tick == NONE) m->early_tick = tick;
             follow_time(m, tick, starts, subject > 0.0);
         } else if (is_on) {
             follow_stretch(m, p, (Kind)rule->kind, tick, subject);
@@ -100,7 +100,7 @@ EXPORT void *observer_open(const Settings *settings, double *values, ObserverRoo
     formulas_now(&meter->formulas, values, false);
     for (int64_t k = 0; k < meter->count; k++) {
         const Rule *rule = &meter->rules[k];
-        meter->measurements[k] = (Measurement){.tick = NONE, .lowest = INFINITY, .highest = -INFINITY};
+        meter->measurements[k] = (Measurement){.tick = NONE, .early_tick = NONE, .lowest = INFINITY, .highest = -INFINITY};
         meter->progress[k].gate_was_on = rule->gate != NONE && value_in(meter, rule->gate) > 0.0;
         meter->progress[k].subject_was_on = value_in(meter, rule->subject) > 0.0;
     }

@@ -18,6 +18,7 @@ typedef struct {
     Shared *shared;
     Master *master;
     double start_time;
+    Tape tape;
 } Container;
 
 static void model_close(Container *container) {
@@ -25,6 +26,7 @@ static void model_close(Container *container) {
     chil_close(container->master);
     free(container->shared);
     free(container->plan);
+    free(container->tape.bytes);
     free(container);
 }
 
@@ -46,7 +48,7 @@ static void take_results(Model *m, const char *function) {
     if (shared->failure != RUNNING) {
         const char *said = shared->log_count ? shared->log[(shared->log_count - 1) % LOG_LINES].text : "";
         const char *why = shared->failure == NOT_FINITE       ? "an output is not finite"
-                          : shared->failure == NO_FIXED_POINT ? "an algebraic loop does not settle"
+                          : shared->failure == NO_FIXED_POINT ? "a loop does not settle"
                           : shared->message[0]                ? shared->message
                                                               : said;
         snprintf(container->message, sizeof container->message, "%.200s failed: %s",
@@ -90,3 +92,58 @@ static void model_advance(Model *m, double dt) {
     chil_advance(master, (int64_t)fmin(floor(steps + 1e-3), 1e18), NONE, 0, 0.0, 0.0);
     take_results(m, __func__);
 }
+
+#ifdef MODEL_SAVES_HANDLE
+static bool fmu_transfer(Fmu *fmu, void **state, Tape *tape) {
+    size_t size = 0;
+    if (!tape->is_loading &&
+        !(fmu_save(fmu, state) && (fmu->is_fmi3 ? CALL(CALL_STATE, 3, SerializedFMUStateSize, fmu->instance, *state, &size)
+                                                : CALL(CALL_STATE, 2, SerializedFMUstateSize, fmu->instance, *state, &size))))
+        return false;
+    TRANSFER(tape, size);
+    void *bytes = tape_take(tape, size);
+    if (tape->has_failed) return false;
+    if (!tape->is_loading)
+        return fmu->is_fmi3 ? CALL(CALL_STATE, 3, SerializeFMUState, fmu->instance, *state, bytes, size)
+                            : CALL(CALL_STATE, 2, SerializeFMUstate, fmu->instance, *state, bytes, size);
+    fmu_free_state(fmu, state);
+    return (fmu->is_fmi3 ? CALL(CALL_STATE, 3, DeserializeFMUState, fmu->instance, bytes, size, state)
+                         : CALL(CALL_STATE, 2, DeSerializeFMUstate, fmu->instance, bytes, size, state)) &&
+           fmu_restore(fmu, *state);
+}
+
+static bool container_transfer(Container *container, Tape *tape) {
+    Master *master = container->master;
+    TRANSFER(tape, container->start_time);
+    TRANSFER(tape, master->tick);
+    TRANSFER(tape, master->time);
+    system_transfer(&master->system, tape);
+    EACH_FEED(&master->coupling, feed) {
+        TRANSFER(tape, feed->start);
+        TRANSFER(tape, feed->size);
+    }
+    EACH_COMPONENT(&master->system, component)
+        if (!fmu_transfer(&component->fmu, &component->saved_state, tape)) return false;
+    return !tape->has_failed;
+}
+
+/* The bytes last until the next call. There are none before the system has started, or after it has failed. */
+static bool model_save(Container *container, const unsigned char **bytes, size_t *size) {
+    Tape *tape = &container->tape;
+    tape->used = 0;
+    if (container->master && container->shared->failure == RUNNING && !container_transfer(container, tape)) return false;
+    *bytes = tape->bytes, *size = tape->used;
+    return true;
+}
+
+static bool model_load(const Model *starts, const unsigned char *bytes, size_t size) {
+    Container *container = starts->handle;
+    if (!size) return true;
+    if (!container->master || container->shared->failure != RUNNING) {
+        Model copy = *starts;
+        model_start(&copy);
+    }
+    Tape tape = {(unsigned char *)bytes, size, 0, true, false};
+    return container->master && container->shared->failure == RUNNING && container_transfer(container, &tape);
+}
+#endif

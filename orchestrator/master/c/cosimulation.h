@@ -19,8 +19,8 @@ static bool too_many_events(Fmu *fmu) {
 
 static bool enter_event_mode(Fmu *fmu) { return CALL_EITHER(CALL_EVENT, EnterEventMode, fmu->instance); }
 
-/* Updates the discrete states until they settle. `next_time` is infinite without a time event. */
-static bool iterate_event(Fmu *fmu, double *next_time) {
+/* Updates the discrete states until they settle. */
+static bool iterate_event(Fmu *fmu) {
     for (int pass = 0; pass < MOST_EVENT_PASSES; pass++) {
         fmi2EventInfo info = {0};
         bool again = false, end = false, unused, has_next = false;
@@ -28,7 +28,7 @@ static bool iterate_event(Fmu *fmu, double *next_time) {
                                  &unused, &unused, &has_next, &info.nextEventTime)
                          : !CALL(CALL_EVENT, 2, NewDiscreteStates, fmu->instance, &info))
             return false;
-        *next_time = has_next || info.nextEventTimeDefined ? info.nextEventTime : INFINITY;
+        fmu->next_event = has_next || info.nextEventTimeDefined ? info.nextEventTime : INFINITY;
         if (end || info.terminateSimulation) return fail(fmu->shared, ENDED_BY_FMU);
         if (!again && !info.newDiscreteStatesNeeded) return true;
     }
@@ -36,8 +36,7 @@ static bool iterate_event(Fmu *fmu, double *next_time) {
 }
 
 static bool return_to_step_mode(Fmu *fmu) {
-    double next_time;
-    return iterate_event(fmu, &next_time) && CALL(CALL_EVENT, 3, EnterStepMode, fmu->instance);
+    return iterate_event(fmu) && CALL(CALL_EVENT, 3, EnterStepMode, fmu->instance);
 }
 
 typedef struct {
@@ -49,7 +48,7 @@ typedef struct {
 static inline Outcome try_step(Fmu *fmu, double time, double step) {
     Outcome outcome = {0};
     note_call(fmu, CALL_STEP);
-    outcome.status = fmu->fmi3_DoStep(fmu->instance, time, step, true, &outcome.has_event,
+    outcome.status = fmu->fmi3_DoStep(fmu->instance, time, step, fmu->is_never_rolled_back, &outcome.has_event,
                                       &outcome.ends, &outcome.is_early, &outcome.reached);
     return outcome;
 }
@@ -86,12 +85,27 @@ static bool explain_discard(Fmu *fmu) {
 
 static inline bool cosimulation_step(Fmu *fmu, double time, double step) {
     if (!fmu->is_fmi3)
-        return CALL(CALL_STEP, 2, DoStep, fmu->instance, time, step, fmi2True) || explain_discard(fmu);
+        return CALL(CALL_STEP, 2, DoStep, fmu->instance, time, step, fmu->is_never_rolled_back) || explain_discard(fmu);
     if (!HAS(3, DoStep)) return false;
     Outcome outcome = try_step(fmu, time, step);
     if (UNLIKELY(outcome.status != fmi3OK || outcome.has_event || outcome.ends || outcome.is_early))
         return finish_step(fmu, time, step, outcome);
     return true;
+}
+
+/* For an FMU in event mode. It is stopped at each time event that it has announced or, if its step
+   cannot vary, at the end of the step in which that falls. */
+static bool step_through_time_events(Fmu *fmu, double time, double step) {
+    double end = time + step, slack = time_slack(end, step);
+    for (int events = 0; events < MOST_EVENTS_PER_STEP; events++) {
+        bool stops_early = fmu->about->has_variable_step && fmu->next_event < end - slack;
+        double reached = stops_early ? fmax(fmu->next_event, time) : end;
+        if (reached > time && !cosimulation_step(fmu, time, events || stops_early ? reached - time : step)) return false;
+        time = reached;
+        if (fmu->next_event <= time + slack && !(enter_event_mode(fmu) && return_to_step_mode(fmu))) return false;
+        if (!stops_early) return true;
+    }
+    return too_many_events(fmu);
 }
 
 #endif

@@ -11,7 +11,6 @@
 typedef struct {
     double *states, *before, *rates, *sum, *trial;
     double *indicators, *found;
-    double next_event;
     bool needs_restart;
     Cvode cvode;
 } Exchange;
@@ -33,7 +32,7 @@ static bool exchange_open(Exchange *x, Fmu *fmu, const Plan *plan, double *room)
 
 static bool return_to_continuous_mode(Exchange *x, Fmu *fmu) {
     x->needs_restart = true;
-    return iterate_event(fmu, &x->next_event) &&
+    return iterate_event(fmu) &&
            CALL_EITHER(CALL_EVENT, EnterContinuousTimeMode, fmu->instance) &&
            get_states(fmu, x->states) && get_indicators(fmu, x->indicators);
 }
@@ -85,9 +84,9 @@ static bool exchange_step(Exchange *x, Fmu *fmu, double time, double step, bool 
     if (inputs_changed && !find_crossing(x, fmu, &has_event)) return false;
     x->needs_restart |= inputs_changed;
     for (int events = 0; events < MOST_EVENTS_PER_STEP;) {
-        if (has_event || x->next_event <= time + slack) {
+        if (has_event || fmu->next_event <= time + slack) {
             /* An FMU compares the time with that of its event exactly. */
-            if (fabs(x->next_event - time) <= slack && !set_point(fmu, x->next_event, x->states))
+            if (fabs(fmu->next_event - time) <= slack && !set_point(fmu, fmu->next_event, x->states))
                 return false;
             if (!enter_event_mode(fmu) || !return_to_continuous_mode(x, fmu)) return false;
             has_event = false;
@@ -95,7 +94,7 @@ static bool exchange_step(Exchange *x, Fmu *fmu, double time, double step, bool 
             continue;
         }
         if (end - time <= slack) return true;
-        double target = fmin(end, x->next_event);
+        double target = fmin(end, fmu->next_event);
         if (uses_cvode(fmu)) {
             if ((x->needs_restart && !cvode_restart(&x->cvode, time)) ||
                 !cvode_step(&x->cvode, &time, target, &has_event))

@@ -5,6 +5,7 @@
 #define FMU_H
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,7 +28,9 @@
     F(2, Terminate) F(2, FreeInstance) F(2, EnterEventMode) F(2, NewDiscreteStates)                \
     F(2, EnterContinuousTimeMode) F(2, CompletedIntegratorStep) F(2, SetTime)                      \
     F(2, SetContinuousStates) F(2, GetContinuousStates) F(2, GetDerivatives)                       \
-    F(2, GetEventIndicators) F(2, GetNominalsOfContinuousStates)
+    F(2, GetEventIndicators) F(2, GetNominalsOfContinuousStates)                                   \
+    F(2, SetRealInputDerivatives) F(2, GetFMUstate) F(2, SetFMUstate) F(2, FreeFMUstate)           \
+    F(2, SerializedFMUstateSize) F(2, SerializeFMUstate) F(2, DeSerializeFMUstate)
 
 #define FMI3_FUNCTIONS(F)                                                                          \
     F(3, DoStep) F(3, SetString) F(3, SetBinary) F(3, InstantiateCoSimulation)                     \
@@ -36,14 +39,18 @@
     F(3, EnterEventMode) F(3, UpdateDiscreteStates) F(3, EnterStepMode)                            \
     F(3, EnterContinuousTimeMode) F(3, CompletedIntegratorStep) F(3, SetTime)                      \
     F(3, SetContinuousStates) F(3, GetContinuousStates) F(3, GetContinuousStateDerivatives)        \
-    F(3, GetEventIndicators) F(3, GetNominalsOfContinuousStates)
+    F(3, GetEventIndicators) F(3, GetNominalsOfContinuousStates)                                   \
+    F(3, GetFMUState) F(3, SetFMUState) F(3, FreeFMUState) F(3, SerializedFMUStateSize)            \
+    F(3, SerializeFMUState) F(3, DeserializeFMUState)
 
-typedef struct {
+typedef struct Fmu {
     void *instance;
     Shared *shared;
     Site *site;
     int64_t index;
     bool is_fmi3, fatal;
+    bool is_never_rolled_back;
+    double next_event; /* the time event that it has announced, or infinity */
 #define DECLARE(version, name) fmi##version##name##TYPE *fmi##version##_##name;
 #define DECLARE_PAIR(name, type) DECLARE(3, Get##name) DECLARE(3, Set##name)
     FMI2_FUNCTIONS(DECLARE)
@@ -51,6 +58,7 @@ typedef struct {
     FMI3_FUNCTIONS(DECLARE)
     const PlanComponent *about;
     void *library;
+    struct Fmu *opened_before;
     fmi2CallbackFunctions callbacks;
     /* An FMU may keep the pointer that it is given. */
     char resources[3 * PATH_SIZE];
@@ -97,10 +105,31 @@ static inline bool succeeded(Fmu *fmu, int status) {
 #define CALL_EITHER(kind, name, ...)                                                               \
     (fmu->is_fmi3 ? CALL(kind, 3, name, __VA_ARGS__) : CALL(kind, 2, name, __VA_ARGS__))
 
+/* The open FMUs of this process, the latest first. */
+static Fmu *open_fmus;
+static atomic_flag open_fmus_are_in_use = ATOMIC_FLAG_INIT;
+#define WITH_OPEN_FMUS(statement)                                                                  \
+    do {                                                                                           \
+        while (atomic_flag_test_and_set(&open_fmus_are_in_use)) thread_give_way();                 \
+        statement;                                                                                 \
+        atomic_flag_clear(&open_fmus_are_in_use);                                                  \
+    } while (0)
+
+/* Some FMUs log with their own instance in place of the environment, or with nothing. */
+static Fmu *find_logging_fmu(const void *environment) {
+    Fmu *called = NULL;
+    for (Fmu *fmu = open_fmus; fmu; fmu = fmu->opened_before) {
+        if (environment && (fmu == environment || fmu->instance == environment)) return fmu;
+        if (!called && fmu->site->component == fmu->index) called = fmu;
+    }
+    return called;
+}
+
 static void log_fmi2(void *environment, const char *instance, fmi2Status status,
                      const char *category, const char *format, ...) {
     (void)instance, (void)category;
-    Fmu *fmu = environment;
+    Fmu *fmu;
+    WITH_OPEN_FMUS(fmu = find_logging_fmu(environment));
     if (!fmu || !format) return;
     LogLine *line = &fmu->shared->log[fmu->shared->log_count++ % LOG_LINES];
     line->component = fmu->index;
@@ -127,9 +156,14 @@ static bool fmu_load(Fmu *fmu, const Plan *plan, const char *folder) {
     char path[PATH_SIZE];
     const char *identifier = plan->text + fmu->about->identifier;
     note_call(fmu, CALL_LOAD);
+    for (const char *line = plan->text + fmu->about->companions, *end; (end = strchr(line, '\n')); line = end + 1) {
+        snprintf(path, sizeof path, "%.*s", (int)(end - line), line);
+        if (!library_open(path, fmu->shared->message, LINE_SIZE)) return fail(fmu->shared, LOAD_FAILED);
+    }
     snprintf(path, sizeof path, "%s%s", folder, plan->text + fmu->about->library);
     if (!(fmu->library = library_open(path, fmu->shared->message, LINE_SIZE)))
         return fail(fmu->shared, LOAD_FAILED);
+    WITH_OPEN_FMUS((fmu->opened_before = open_fmus, open_fmus = fmu));
 #define RESOLVE(version, name)                                                                     \
     fmu->fmi##version##_##name =                                                                   \
         (fmi##version##name##TYPE *)find_function(fmu, identifier, "fmi" #version #name);
@@ -166,17 +200,17 @@ static bool fmu_open(Fmu *fmu, const Plan *plan, const char *folder) {
     bool exchange = about->solver != OWN_SOLVER;
     if (!fmu_load(fmu, plan, folder)) return false;
     locate_resources(fmu, plan, folder);
+    const char *path = plan->text[about->resources] ? fmu->resources : NULL;
     note_call(fmu, CALL_INSTANTIATE);
     fmu->callbacks = (fmi2CallbackFunctions){log_fmi2, calloc, free, NULL, fmu};
     if (!fmu->is_fmi3 && HAS(2, Instantiate))
         fmu->instance = fmu->fmi2_Instantiate(name, exchange ? fmi2ModelExchange : fmi2CoSimulation,
                                               token, fmu->resources, &fmu->callbacks, false, about->logs != 0);
     else if (fmu->is_fmi3 && exchange && HAS(3, InstantiateModelExchange))
-        fmu->instance = fmu->fmi3_InstantiateModelExchange(name, token, fmu->resources, false, false,
-                                                           fmu, log_fmi3);
+        fmu->instance = fmu->fmi3_InstantiateModelExchange(name, token, path, false, false, fmu, log_fmi3);
     else if (fmu->is_fmi3 && !exchange && HAS(3, InstantiateCoSimulation))
         fmu->instance = fmu->fmi3_InstantiateCoSimulation(
-            name, token, fmu->resources, false, false, about->has_event_mode, about->has_variable_step,
+            name, token, path, false, false, about->has_event_mode, about->has_variable_step,
             NULL, 0, fmu, log_fmi3, NULL);
     return fmu->instance || succeeded(fmu, fmi2Error);
 }
@@ -186,14 +220,14 @@ static bool fmu_configure(Fmu *fmu, bool enter) {
                  : CALL(CALL_CONFIGURE, 3, ExitConfigurationMode, fmu->instance);
 }
 
-/* No stop time is declared, because a run may be resumed. */
-static bool fmu_enter_initialization(Fmu *fmu) {
+/* A `stop` of zero declares none. */
+static bool fmu_enter_initialization(Fmu *fmu, double stop) {
     /* In Model Exchange the tolerance is our solver's, and Dymola warns if it is given one. */
     double tolerance = fmu->about->solver == OWN_SOLVER ? fmu->about->tolerance : 0.0;
     if (fmu->is_fmi3)
         return CALL(CALL_ENTER_INITIALIZATION, 3, EnterInitializationMode, fmu->instance,
-                    tolerance > 0.0, tolerance, 0.0, false, 0.0);
-    return CALL(CALL_SET_UP, 2, SetupExperiment, fmu->instance, tolerance > 0.0, tolerance, 0.0, false, 0.0) &&
+                    tolerance > 0.0, tolerance, 0.0, stop > 0.0, stop);
+    return CALL(CALL_SET_UP, 2, SetupExperiment, fmu->instance, tolerance > 0.0, tolerance, 0.0, stop > 0.0, stop) &&
            CALL(CALL_ENTER_INITIALIZATION, 2, EnterInitializationMode, fmu->instance);
 }
 
@@ -253,15 +287,38 @@ static bool fmu_set_text(Fmu *fmu, Type type, unsigned reference, const char *te
                         : CALL(CALL_SET, 2, SetString, fmu->instance, &reference, 1, &text);
 }
 
+/* A state that is not NULL is overwritten. */
+static bool fmu_save(Fmu *fmu, void **state) {
+    return fmu->is_fmi3 ? CALL(CALL_STATE, 3, GetFMUState, fmu->instance, state) : CALL(CALL_STATE, 2, GetFMUstate, fmu->instance, state);
+}
+
+static bool fmu_restore(Fmu *fmu, void *state) {
+    return fmu->is_fmi3 ? CALL(CALL_STATE, 3, SetFMUState, fmu->instance, state) : CALL(CALL_STATE, 2, SetFMUstate, fmu->instance, state);
+}
+
+static void fmu_free_state(Fmu *fmu, void **state) {
+    fmi2FreeFMUstateTYPE *release = fmu->fmi2_FreeFMUstate;
+    if (*state && release) release(fmu->instance, state);
+    else if (*state && fmu->fmi3_FreeFMUState) fmu->fmi3_FreeFMUState(fmu->instance, state);
+    *state = NULL;
+}
+
 static bool fmu_terminate(Fmu *fmu) { return CALL_EITHER(CALL_TERMINATE, Terminate, fmu->instance); }
+
+static void unlist(Fmu *fmu) {
+    Fmu **link = &open_fmus;
+    while (*link != fmu) link = &(*link)->opened_before;
+    *link = fmu->opened_before;
+}
 
 /* After a fatal error the standard allows no call at all. */
 static void fmu_close(Fmu *fmu, bool after_fatal) {
-    if (!fmu->library || after_fatal) return;
-    note_call(fmu, CALL_FREE);
+    if (!fmu->library) return;
+    if (!after_fatal) note_call(fmu, CALL_FREE);
     fmi2FreeInstanceTYPE *release = fmu->is_fmi3 ? fmu->fmi3_FreeInstance : fmu->fmi2_FreeInstance;
-    if (fmu->instance && release) release(fmu->instance);
-    library_close(fmu->library);
+    if (fmu->instance && release && !after_fatal) release(fmu->instance);
+    WITH_OPEN_FMUS(unlist(fmu));
+    if (!after_fatal) library_close(fmu->library);
 }
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef INITIALIZATION_H
 #define INITIALIZATION_H
 
-#include "stepping.h"
+#include "coupling.h"
 
 #define FIXED_POINT_PASSES 200
 #define FIXED_POINT_TOLERANCE 1e-12
@@ -36,20 +36,40 @@ static int64_t unsettled_input(System *system) {
     return NONE;
 }
 
-/* Passes outputs on until nothing changes, which also solves a contracting algebraic loop. */
-static bool propagate(System *system) {
+/* Gives each connected parameter its source's value. It returns the last one that changed, or NONE. */
+static int64_t pass_parameters_on(System *system) {
+    const Plan *plan = &system->plan;
+    const double *values = system->shared->values;
+    int64_t changed = NONE;
+    for (const PlanConnection *wire = plan->connections; wire < plan->connections + plan->connections_count; wire++) {
+        if (wire->shape != BEFORE_START) continue;
+        const Link link = {.source = &values[wire->source], .gain = wire->gain, .offset = wire->offset,
+                           .mapping = plan->numbers + wire->first_mapping, .mapping_count = wire->mapping_count};
+        if (offered(&link) != values[wire->target]) system_write(system, changed = wire->target, offered(&link));
+    }
+    return changed;
+}
+
+/* Passes outputs on until nothing changes. That solves a contracting algebraic loop, and with iteration any other. */
+static bool propagate(System *system, Coupling *coupling) {
+    bool iterates = system->plan.settings->iterates;
     EACH_COMPONENT(system, component)
         if (!fetch_outputs(system, component, false)) return false;
+    coupling_rest(coupling);
     int64_t slot = NONE;
     for (int64_t pass = 0; pass < system->plan.components_count + FIXED_POINT_PASSES; pass++) {
         EACH_COMPONENT(system, component) {
+            feed_inputs(coupling, component, true);
             sample_inputs(system, component);
             bool changed;
             if (!send_changes(system, component, &changed, NULL) ||
                 !fetch_outputs(system, component, false))
                 return false;
         }
-        if ((slot = unsettled_input(system)) == NONE) return true;
+        if (iterates) settle_estimates(coupling, system);
+        else coupling_rest(coupling);
+        feed_inputs(coupling, NULL, true);
+        if ((slot = pass_parameters_on(system)) == NONE && (slot = unsettled_input(system)) == NONE) return true;
     }
     return fail_at_slot(system->shared, NO_FIXED_POINT, slot, system->shared->values[slot]);
 }
@@ -68,15 +88,17 @@ static bool begin_stepping(System *system, Component *component) {
            fetch_outputs(system, component, true);
 }
 
-static bool system_initialize(System *system, const char *folder) {
+static bool system_initialize(System *system, Coupling *coupling, const char *folder) {
     EACH_COMPONENT(system, component)
         if (!fmu_open(&component->fmu, &system->plan, folder)) return false;
     if (!apply_starts(system, CONFIGURING) || !apply_starts(system, BEFORE_INITIALIZING)) return false;
     EACH_COMPONENT(system, component)
-        if (!fmu_enter_initialization(&component->fmu)) return false;
-    if (!apply_starts(system, WHILE_INITIALIZING) || !propagate(system)) return false;
+        if (!fmu_enter_initialization(&component->fmu, system->plan.settings->stop_time)) return false;
+    if (!apply_starts(system, WHILE_INITIALIZING) || !propagate(system, coupling)) return false;
+    system_poll_all(system, READ_WHEN_STEPPING);
     EACH_COMPONENT(system, component)
         if (!begin_stepping(system, component)) return false;
+    coupling_rest(coupling);
     return true;
 }
 

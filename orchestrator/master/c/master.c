@@ -23,6 +23,8 @@ typedef struct {
     Observers observers;
     Pacer pacer;
     Threads threads;
+    Coupling coupling;
+    bool is_elaborate; /* it has threads, or inputs that are extrapolated or iterated */
     /* In a paced run: the number of the wait that is being served, and its condition. */
     int64_t wait_number;
     Condition wait_goal;
@@ -66,14 +68,21 @@ static inline double value_of(Master *master, const Condition *goal) {
     return goal->slot == NONE ? 0.0 : condition_value(&master->conditions, goal, master->system.shared);
 }
 
+__attribute__((noinline)) static bool step_elaborately(Master *master) {
+    System *system = &master->system;
+    coupling_begin_step(&master->coupling, system);
+    if (master->threads.count) return threads_step(&master->threads, system, master->tick);
+    if (system->plan.settings->jacobi) sample_all_inputs(system, master->tick);
+    return (system->plan.settings->iterates ? step_until_settled : step_in_order)(&master->coupling, system, master->tick, master->time);
+}
+
 /* False if it was interrupted, or failed. */
 __attribute__((noinline)) static bool step_freely(Master *master, int64_t until, Condition goal) {
     Shared *shared = master->system.shared;
     while (master->tick < until && !is_reached(master, &goal)) {
         if (atomic_load_explicit(&shared->interrupt, memory_order_relaxed)) return false;
         record(master, false);
-        if (!(UNLIKELY(master->threads.count) ? threads_step(&master->threads, &master->system, master->tick)
-                                              : system_step(&master->system, master->tick, master->time))) {
+        if (!(UNLIKELY(master->is_elaborate) ? step_elaborately(master) : system_step(&master->system, master->tick, master->time))) {
             shared->stepping = true;
             return false;
         }
@@ -164,7 +173,8 @@ static bool prepare(Master *master, const char *bytes, int64_t size) {
     for (int64_t k = 0; k < plan->streams_count; k++)
         master->streams[k] =
             (Stream){writer_open(&shared->streams[k], 1 + plan->streams[k].column_count), 0, NONE};
-    return ALLOCATE(system, master->profile_rows, plan->profiles_count) && system_lay_out(system);
+    return ALLOCATE(system, master->profile_rows, plan->profiles_count) && system_lay_out(system) &&
+           coupling_open(&master->coupling, system);
 }
 
 /* Loads and initialises the plan's system. Whether that worked is in `shared->failure`. */
@@ -177,11 +187,12 @@ EXPORT Master *chil_open(const char *plan, int64_t size, Shared *shared, int64_t
     }
     System *system = &master->system;
     system->shared = shared;
-    if (prepare(master, plan, size) && system_initialize(system, folder) &&
+    if (prepare(master, plan, size) && system_initialize(system, &master->coupling, folder) &&
         conditions_open(&master->conditions, system) &&
         events_open(&master->events, system, &master->conditions) && threads_open(&master->threads, system) &&
         observers_open(&master->observers, system)) {
         find_plain_components(system);
+        master->is_elaborate = master->threads.count || master->coupling.count;
         for (int64_t k = 0; k < system->plan.faults_count; k++)
             system_write(system, system->plan.faults[k].slot, system->plan.faults[k].value);
         arrive(master, 0);
@@ -202,5 +213,6 @@ EXPORT void chil_close(Master *master) {
     conditions_close(&master->conditions);
     threads_close(&master->threads);
     system_close(&master->system);
+    free(master->coupling.tape.bytes);
     free(master);
 }

@@ -23,17 +23,24 @@ typedef enum {
 } Type;
 typedef enum { OWN_SOLVER, RK4, EULER, CVODE } Solver;
 typedef enum { CONFIGURING, BEFORE_INITIALIZING, WHILE_INITIALIZING } Stage;
+/* When a variable is read: never, from initialisation on, or only after it, as FMI 2 asks of a local one. */
+typedef enum { UNREAD, READ_ALWAYS, READ_WHEN_STEPPING } Polling;
+/* What a connection gives its input for a step: its source's latest value, the value in the middle or at the end
+   of the step, or the value at the start with a slope. One between parameters acts only before the first step. */
+typedef enum { AS_IT_IS, MIDDLE, END, SLOPE, BEFORE_START } Shape;
 typedef enum { BELOW, AT_MOST, ABOVE, AT_LEAST, EQUAL, UNEQUAL, OUTSIDE, FORMULA } Comparison;
 
 typedef struct {
     double step_numerator, step_denominator; /* so that no time is a sum of rounded steps */
-    int64_t jacobi;
+    double stop_time;                        /* zero if the run may go on */
+    int64_t jacobi, iterates, may_roll_back;
     int64_t observed_slots;
     int64_t sundials; /* text: the paths of CVode's libraries */
 } PlanSettings;
 
 typedef struct {
     int64_t name, library, resources, token, identifier; /* text */
+    int64_t companions;                                  /* text: libraries to load first, a line each */
     int64_t period;                                      /* in ticks */
     int64_t version, solver, has_event_mode, has_variable_step, needs_completed_step, logs;
     int64_t state_count, indicator_count, has_own_thread;
@@ -44,7 +51,7 @@ typedef struct {
     int64_t component, reference, type;
     int64_t element, width; /* its place in an array, whose elements have successive slots */
     int64_t is_discrete;
-    int64_t polled;      /* read after every step */
+    int64_t polled;      /* a Polling */
     double gain, offset; /* from the FMU's value to the buffer's */
     double start;
 } PlanVariable;
@@ -53,6 +60,7 @@ typedef struct {
     int64_t source, target;
     double gain, offset;
     int64_t first_mapping, mapping_count; /* pairs, in the numbers */
+    int64_t shape;
 } PlanConnection;
 
 /* The FMU is given this variable's start, or else this text. */

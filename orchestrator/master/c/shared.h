@@ -14,7 +14,7 @@
 #define MOST_BOUNDED 2000
 #define MOST_COMPONENTS 1000
 #define MOST_THREADS 32
-#define MOST_OBSERVERS 3
+#define MOST_OBSERVERS 4
 #define ANNEX_SIZE (9 << 16)
 #define MOST_AWAITED_INSTRUCTIONS 4096
 #define STREAM_COUNT 2
@@ -48,6 +48,7 @@ typedef enum {
     CALL_CONFIGURE,
     CALL_EVENT,
     CALL_INTEGRATE,
+    CALL_STATE,
 } Call;
 
 typedef struct {

@@ -135,13 +135,29 @@ static bool has_events(const Component *component) {
     return component->fmu.about->has_event_mode || component->fmu.about->solver != OWN_SOLVER;
 }
 
+/* An FMU moves such an input by itself, so that must be sent again even if it seems unchanged. */
+static bool send_slopes(System *system, Component *component) {
+    static const fmi2Integer first_order = 1;
+    Fmu *fmu = &component->fmu;
+    for (const Link *link = component->links; link < component->links + component->link_count; link++) {
+        if (!link->has_slope) continue;
+        int64_t slot = link->target - system->shared->values;
+        unsigned reference = (unsigned)system->plan.variables[slot].reference;
+        double slope = link->gain * link->slope / system->plan.variables[slot].gain;
+        system->slots[slot].sent = NAN;
+        if (!CALL(CALL_SET, 2, SetRealInputDerivatives, fmu->instance, &reference, 1, &first_order, &slope)) return false;
+    }
+    return true;
+}
+
 __attribute__((noinline)) static bool step_with_care(System *system, Component *component, double time) {
     bool changed = false, in_event = false;
     if (!send_changes(system, component, &changed, has_events(component) ? &in_event : NULL) ||
         (in_event && !leave_event_mode(component)))
         return false;
     if (component->fmu.about->solver == OWN_SOLVER)
-        return cosimulation_step(&component->fmu, time, component->step);
+        return has_events(component) ? step_through_time_events(&component->fmu, time, component->step)
+                                     : send_slopes(system, component) && cosimulation_step(&component->fmu, time, component->step);
     return exchange_step(&component->exchange, &component->fmu, time, component->step, changed);
 }
 
@@ -244,7 +260,7 @@ HOT bool step_plainly(System *system, Component *component, double time, bool is
     if (component->input_types > 1 && !send_other_types(component)) return false;
     shared->site.call = CALL_STEP;
     if (is_fmi3 ? !cosimulation_step(fmu, time, component->step)
-                : !succeeded(fmu, fmu->fmi2_DoStep(fmu->instance, time, component->step, fmi2True)) && !explain_discard(fmu))
+                : !succeeded(fmu, fmu->fmi2_DoStep(fmu->instance, time, component->step, fmu->is_never_rolled_back)) && !explain_discard(fmu))
         return false;
     shared->site.call = CALL_GET;
     if (out->value_count && !succeeded(fmu, is_fmi3 ? (int)fmu->fmi3_GetFloat64(OF(out), out->values, out->value_count)

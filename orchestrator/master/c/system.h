@@ -11,6 +11,8 @@ typedef struct {
     double gain, offset;
     const double *mapping; /* pairs of a source's value and the target's */
     int64_t mapping_count;
+    bool has_slope;
+    double slope; /* of the source, over the coming step */
 } Link;
 
 typedef struct {
@@ -29,6 +31,8 @@ typedef struct {
     /* Bit t is set if the batch of type t has ever held anything. */
     unsigned input_types, output_types;
     void *scratch;
+    size_t sizes[TYPE_COUNT]; /* how many variables it has of each type */
+    void *saved_state;
     /* In each batch of inputs the connected ones come first, and stay. */
     Batch inputs[TYPE_COUNT], connected[TYPE_COUNT], outputs[TYPE_COUNT];
     Fmu fmu;
@@ -105,6 +109,11 @@ static void system_poll(System *system, int64_t slot) {
     system->slots[head].is_polled = true;
 }
 
+static void system_poll_all(System *system, Polling polling) {
+    for (int64_t slot = 0; slot < system->plan.variables_count; slot++)
+        if (system->plan.variables[slot].polled == polling) system_poll(system, slot);
+}
+
 static inline int64_t fault_slot(const Plan *plan, int64_t input) {
     return plan->variables_count + plan->settings->observed_slots + FAULT_SLOTS * input;
 }
@@ -156,7 +165,7 @@ static bool batch_allocate(System *system, Batch *batch, size_t room) {
 static bool component_allocate(System *system, Component *component, const size_t *sizes) {
     size_t all = 0;
     for (Type type = AS_FLOAT64; type < TYPE_COUNT; type++) {
-        all += sizes[type];
+        all += component->sizes[type] = sizes[type];
         if (!batch_allocate(system, &component->inputs[type], sizes[type]) ||
             !batch_allocate(system, &component->outputs[type], sizes[type]))
             return false;
@@ -174,7 +183,9 @@ static void lay_wire(System *system, const PlanConnection *wire) {
     owner->links[owner->link_count++] = (Link){
         &values[wire->source], &values[wire->target], slot->staged + (wire->target - head),
         wire->gain, wire->offset, system->plan.numbers + wire->first_mapping, wire->mapping_count,
+        wire->shape == SLOPE, 0.0,
     };
+    owner->needs_care |= wire->shape == SLOPE;
     memcpy(owner->connected, owner->inputs, sizeof owner->connected);
 }
 
@@ -210,14 +221,16 @@ static bool system_lay_out(System *system) {
         component->fmu.index = index;
         component->fmu.about = about;
         component->fmu.is_fmi3 = about->version == 3;
+        component->fmu.is_never_rolled_back = !plan->settings->may_roll_back;
+        component->fmu.next_event = INFINITY;
         component->period = about->period;
         component->step = plan_time(plan, about->period);
         component->needs_care |= about->has_event_mode || about->solver != OWN_SOLVER;
         if (!component_allocate(system, component, sizes[index])) return false;
     }
-    for (int64_t slot = 0; slot < plan->variables_count; slot++)
-        if (plan->variables[slot].polled) system_poll(system, slot);
-    for (int64_t k = 0; k < plan->connections_count; k++) lay_wire(system, &plan->connections[k]);
+    system_poll_all(system, READ_ALWAYS);
+    for (int64_t k = 0; k < plan->connections_count; k++)
+        if (plan->connections[k].shape != BEFORE_START) lay_wire(system, &plan->connections[k]);
     return lay_out_own_slots(system);
 }
 
@@ -227,6 +240,7 @@ static void system_close(System *system) {
         EACH_COMPONENT(system, component) fatal |= component->fmu.fatal;
         EACH_COMPONENT(system, component) {
             cvode_close(&component->exchange.cvode);
+            if (!fatal) fmu_free_state(&component->fmu, &component->saved_state);
             fmu_close(&component->fmu, fatal);
         }
     }

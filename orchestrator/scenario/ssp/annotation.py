@@ -45,7 +45,7 @@ def with_experiment(scenario: Scenario, document: Document, system: Xml) -> Scen
     for node in (n for holder in holders for n in holder.iterfind("{*}Annotations//*")):
         if step := node.get("stepSize") or node.get("baseStepSize"):
             options["step"] = Text(step, document.place(node))
-    options.update(options_of(document, system, ("step", "algorithm")))
+    options.update(options_of(document, system, ("step", "algorithm", "extrapolation")))
     ours = _ours(document, system)
     for node in () if ours is None else ours.iterfind("{*}Role"):
         if node.get("name") in ROLES:

@@ -47,8 +47,12 @@ class Measure:
 class Document:
     """One XML file. `root_folder` is what its references may not leave, if it came packed."""
 
-    def __init__(self, file: Path, label: str, root_folder: Path | None) -> None:
+    def __init__(
+        self, file: Path, label: str, root_folder: Path | None, allowance: archive.Allowance
+    ) -> None:
         self.file, self.label, self._root_folder = file, label, root_folder
+        # What the package and all archives inside it may still unpack to.
+        self.allowance = allowance
         parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True)
         try:
             if file.stat().st_size > MOST_BYTES:
@@ -105,8 +109,8 @@ class Document:
         file = self.locate(node)
         label = f"{self.label.rpartition('/')[0]}/{unquote(node.get('source'))}".lstrip("/")
         if file.suffix.lower() == ".ssp":
-            return open_package(file, label)
-        return Document(file, label, self._root_folder)
+            return open_package(file, label, self.allowance)
+        return Document(file, label, self._root_folder, self.allowance)
 
     def measure(self, typed: Xml | None, scope: Xml | None = None) -> Measure:
         """Return an element's unit, as defined in `scope`, in this file, or by its name."""
@@ -124,7 +128,7 @@ class Document:
                     message = f"the unit {shown(name)} needs a finite factor and offset"
                     raise BadInputError(message, self.place(base))
         try:
-            return Measure(name, units.parse(name))
+            return Measure(name, units.parse(name.removeprefix("[").removesuffix("]")))
         except BadInputError:
             return Measure(name)
 
@@ -147,15 +151,18 @@ class Document:
         )
 
 
-def open_package(file: Path, label: str | None = None) -> Document:
+def open_package(
+    file: Path, label: str | None = None, allowance: archive.Allowance | None = None
+) -> Document:
+    allowance = allowance or archive.Allowance()
     label = label or Path(shown_path(file)).as_posix()
     if file.suffix.lower() == ".ssd":
-        return Document(file, label, None)
+        return Document(file, label, None, allowance)
     with located(Place(label)):
-        folder = archive.unpacked(file)
+        folder = archive.unpacked(file, allowance)
     if not (folder / STRUCTURE_FILE).is_file():
         raise BadInputError(f"it has no {STRUCTURE_FILE} at its top", Place(label))
-    return Document(folder / STRUCTURE_FILE, f"{label}/{STRUCTURE_FILE}", folder)
+    return Document(folder / STRUCTURE_FILE, f"{label}/{STRUCTURE_FILE}", folder, allowance)
 
 
 def tag(node: Xml) -> str:

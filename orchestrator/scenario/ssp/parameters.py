@@ -70,7 +70,9 @@ def _mapping_entries(
     holder, mapping = _content(document, node, "{*}ParameterMapping")
     entries: dict[str, list[tuple[Document, Xml]]] = {}
     for entry in mapping.iterfind("{*}MappingEntry"):
-        entries.setdefault(holder.required(entry, "source"), []).append((holder, entry))
+        # A mapping that was made from a template has entries that nobody has filled in.
+        if "" not in (entry.get("source"), entry.get("target")):
+            entries.setdefault(holder.required(entry, "source"), []).append((holder, entry))
     return entries
 
 

@@ -155,7 +155,9 @@ class _Reader:
                 f"a second component would be named {name!r}, or there are too many"
             )
         with located(place, node.get("source")):
-            fmu = self._fmus[file] = self._fmus.get(file) or describe(archive.unpacked(file))
+            fmu = self._fmus[file] = self._fmus.get(file) or describe(
+                archive.unpacked(file, document.allowance)
+            )
         self._variable_count += len(fmu.variables)
         check_variable_count(self._variable_count)
         options = annotation.options_of(document, node, annotation.COMPONENT_OPTIONS)

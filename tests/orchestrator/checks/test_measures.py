@@ -57,6 +57,7 @@ def test_every_time_is_checked_and_the_longest_is_reported(played):
         (TIME, {"contacts": toggles(20)}, "never went from false to true"),
         (TIME, {"command": toggles(10, 30, 50), "contacts": toggles(20, 30)}, "ended before"),
         (TIME, {"command": toggles(10), "contacts": toggles(5)}, "held already"),
+        (TIME, {"command": toggles(10, 30, 50), "contacts": toggles(20)}, "held already"),
         ("mean: s.power, while: s.command", {"power": {5: 1}}, "never held"),
         ("count: s.contacts, while: s.command", {"contacts": toggles(5)}, "never held"),
         ("max: s.force / s.load", {"force": {5: 1}, "load": {5: 10}}, "not a finite number"),
@@ -70,11 +71,6 @@ def test_a_measure_that_saw_nothing_fails(played, measure, changes, why):
 
 def test_a_measure_of_a_constant_proves_nothing(played):
     assert played("max: s.power", "max: 5 W").verdict == "invalid"
-
-
-def test_an_end_that_came_before_its_start_counts_as_zero(played):
-    changes = {"command": toggles(10, 30, 50), "contacts": toggles(20)}
-    assert played(TIME, "min: 1 ms", **changes).summary["checks"][0]["value"] == 0
 
 
 @pytest.mark.parametrize("seed", range(3))

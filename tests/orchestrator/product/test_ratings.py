@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from field_samples import points, save
+from field_samples import CURRENT, FORCE, LINKAGE, X, points, save
 from places import ROOT
 from pytest import approx
 from scipy.integrate import solve_ivp
@@ -108,6 +108,7 @@ def test_explore_reads_the_range_and_the_limits():
         ("limits: {max_closing_tme: 60 ms}", "max_closing_time"),
         ("limits: {max_hold_power: -1 W}", "negative"),
         ("limits: {hot_coil: 50 % of 100 degC}", "share of a temperature"),
+        ("limits: {min_hold_current: 2 A, max_hold_current: 900 mA}", "is above"),
         ("rated: {min: 60 V, max: 24 V}", "must rise"),
         ("metrics: {hold_delay: 0 ms}", "above zero"),
         ("contactor: ./c.yaml", "starts from itself"),
@@ -122,6 +123,34 @@ def test_a_files_own_value_wins_over_an_inherited_variant(contactor):
     found = inspect(contactor("contactor: af370-24-60\nset: {mechanics.core_restitution: 0.1}"))
     assert found["set"]["mechanics.core_restitution"] == 0.1
     assert (found["set"]["electromagnet.turns"], found["rated"]) == (216, [24, 60])
+
+
+def test_a_files_own_table_brings_its_turns(contactor):
+    save(points(X, CURRENT * 1.5, FORCE, LINKAGE / 1.5))
+    found = inspect(contactor("contactor: af370\nmagnet: {file: field.csv, turns: 600}"))
+    assert found["set"]["electromagnet.turns"] == 600
+
+
+def test_inherited_values_give_way_to_another_model(contactor):
+    found = inspect(contactor("contactor: af370\ncomponents: {mechanics: mechanics_plunger}"))
+    assert "mechanics.bridge_mass" in found["notes"][0]
+
+
+def test_a_limit_that_a_case_sets_counts_in_its_values(write):
+    dip = "{name: a, test: dip, set: {dip_withstand: 80 ms, duration: $dip_withstand}}"
+    assert run_suites(write("s.yaml", f"format: 1\ncases: [{dip}]"), **QUICK).verdict == "failed"
+    write("s.yaml", "format: 1\ncases: [{name: a, test: dip, grid: {dip_withstand: [1 s]}}]")
+    with pytest.raises(BadInputError, match="not varied"):
+        run_suites("s.yaml", **QUICK)
+
+
+def test_a_limit_on_the_command_line_needs_a_unit_and_a_reader():
+    with pytest.raises(BadInputError, match="needs a unit"):
+        run("close-hold-open", set={"max_opening_time": 20})
+    (note,) = run("close-hold-open", set={"max_hold_power": "1 W"}).summary["notes"]
+    assert "nothing in this run reads it" in note
+    with pytest.raises(BadInputError, match="no case has"):
+        run_suites("semi-f47", set={"max_hold_power": "1 W"}, **QUICK)
 
 
 def test_the_winding_follows_the_flux_to_the_card():

@@ -1,0 +1,105 @@
+"""Estimates a run's error from a run of the same scenario with shorter steps."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..files.formatting import formatted
+from ..master.streams import Rows
+
+# So many fine steps make one of the run's.
+REFINEMENT = 4
+# A jump that comes this many steps early or late is a shift in time, and no error.
+SHIFT = 2
+# The advised step aims at this share of the tolerance.
+_AIM = 0.8
+
+
+@dataclass(frozen=True)
+class StepCheck:
+    """The largest estimated error, as a share of its signal's range. The fields are JSON keys."""
+
+    error: float
+    signal: str | None
+    time: float | None
+    advised_step: float
+    tolerance: float
+
+    def sentence(self) -> str:
+        where = f", in {self.signal} at {self.time:.9g} s" if self.signal else ""
+        return f"the step gives an error of about {100 * self.error:.2g} % of the range{where}"
+
+    @property
+    def objection(self) -> str | None:
+        if self.error <= self.tolerance:
+            return None
+        return (
+            f"{self.sentence()}, and `step_tolerance` is {100 * self.tolerance:g} %. Use a step of "
+            f"{formatted(self.advised_step, 's')}"
+        )
+
+
+class Deviations:
+    """Compares the two runs piece by piece, so that a long run needs no more memory."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names, width = names, len(names)
+        self._coarse, self._fine = np.empty((0, 1 + width)), np.empty((0, 1 + width))
+        # How many of the rows that are kept have been compared already.
+        self._done = 0
+        self._lowest, self._highest = np.full(width, np.inf), np.full(width, -np.inf)
+        self._worst, self._times = np.zeros(width), np.zeros(width)
+
+    def add(self, coarse: Sequence[Rows], fine: Sequence[Rows], is_last: bool) -> None:
+        """Takes the next rows of both runs, each of which starts with its time."""
+        from scipy.ndimage import maximum_filter1d, minimum_filter1d
+
+        self._coarse, self._fine = (
+            np.vstack([self._coarse, *coarse]),
+            np.vstack([self._fine, *fine]),
+        )
+        count = min(len(self._coarse), math.ceil(len(self._fine) / REFINEMENT))
+        end = count if is_last else count - SHIFT - 1
+        if end <= self._done:
+            return
+        rows, distances = slice(self._done, end), []
+        # Each run must come near the other, or one could have a pulse that the other lacks.
+        ours, theirs = self._coarse[:, 1:], self._fine[:, 1:]
+        for values, other, stride in ((ours, theirs, REFINEMENT), (theirs[::REFINEMENT], ours, 1)):
+            low, high = (
+                extreme(other, 2 * SHIFT * stride + 1, axis=0, mode="nearest")[::stride][rows]
+                for extreme in (minimum_filter1d, maximum_filter1d)
+            )
+            distances.append(np.maximum(low - values[rows], values[rows] - high))
+            self._lowest = np.minimum(self._lowest, low.min(axis=0))
+            self._highest = np.maximum(self._highest, high.max(axis=0))
+        distance = np.maximum(*distances)
+        is_worse = distance.max(axis=0) > self._worst
+        self._times = np.where(
+            is_worse, self._coarse[rows, 0][distance.argmax(axis=0)], self._times
+        )
+        self._worst = np.maximum(self._worst, distance.max(axis=0))
+        kept = max(end - SHIFT, 0)
+        self._coarse, self._fine = self._coarse[kept:], self._fine[kept * REFINEMENT :]
+        self._done = end - kept
+
+    def result(self, step: float, tolerance: float) -> StepCheck:
+        sizes = np.maximum(np.abs(self._lowest), np.abs(self._highest))
+        # A signal that moves only by rounding has no range to speak of.
+        shares = self._worst / np.maximum(self._highest - self._lowest, 1e-9 * sizes + 1e-300)
+        if not (shares > 0).any():
+            return StepCheck(0.0, None, None, step, tolerance)
+        worst = int(shares.argmax())
+        # The fine run has an error too: a quarter of the run's, if that goes with the step.
+        error = float(shares[worst]) * REFINEMENT / (REFINEMENT - 1)
+        advised = step if error <= tolerance else _round_step(step * _AIM * tolerance / error)
+        return StepCheck(error, self._names[worst], float(self._times[worst]), advised, tolerance)
+
+
+def _round_step(longest: float) -> float:
+    power = math.floor(math.log10(longest))
+    return max(
+        step for lead in (1, 2, 5) if (step := float(f"{lead}e{power}")) <= longest * (1 + 1e-9)
+    )

@@ -1,0 +1,130 @@
+/* Gives inputs a better value than their source's latest one: by extrapolation, or by repeating the step.
+
+   Each such input is fed from its source's value at the start of the step and at its end. The second is known if
+   the source has stepped already. Otherwise it is estimated, and iteration corrects the estimate until it is right. */
+#ifndef COUPLING_H
+#define COUPLING_H
+
+#include "acceleration.h"
+#include "snapshot.h"
+#include "stepping.h"
+
+#define MOST_PASSES 50
+/* Of the largest size that the source has had. */
+#define ITERATION_TOLERANCE 1e-8
+
+typedef struct {
+    const double *source;
+    Link *link;
+    const Component *target;
+    Shape shape;
+    bool is_ahead; /* its source steps first */
+    double given, start, estimate, size;
+} Feed;
+
+typedef struct {
+    Feed *feeds;
+    size_t count;
+    Accelerator accelerator;
+    Tape tape;
+    int64_t worst_slot;
+} Coupling;
+
+#define EACH_FEED(coupling, feed) for (Feed *feed = (coupling)->feeds; feed < (coupling)->feeds + (coupling)->count; feed++)
+
+/* The links of a component are in the order of the plan's connections. */
+static bool coupling_open(Coupling *coupling, System *system) {
+    const Plan *plan = &system->plan;
+    size_t *links_seen, estimated = 0;
+    if (!ALLOCATE(system, coupling->feeds, plan->connections_count) || !ALLOCATE(system, links_seen, plan->components_count)) return false;
+    for (const PlanConnection *wire = plan->connections; wire < plan->connections + plan->connections_count; wire++) {
+        if (wire->shape == BEFORE_START) continue;
+        Component *target = owner_of(system, wire->target);
+        Link *link = &target->links[links_seen[target - system->components]++];
+        if (wire->shape == AS_IT_IS) continue;
+        Feed *feed = &coupling->feeds[coupling->count++];
+        bool is_ahead = !plan->settings->jacobi && owner_of(system, wire->source) < target;
+        *feed = (Feed){link->source, link, target, (Shape)wire->shape, is_ahead, 0.0, 0.0, 0.0, 0.0};
+        link->source = &feed->given;
+        estimated += !is_ahead;
+    }
+    return !plan->settings->iterates || accelerator_open(&coupling->accelerator, system, estimated);
+}
+
+/* For one component, or for all. Before the first step there is only the one instant. */
+static void feed_inputs(Coupling *coupling, const Component *component, bool is_starting) {
+    EACH_FEED(coupling, feed) {
+        if (component && feed->target != component) continue;
+        double end = feed->is_ahead ? *feed->source : feed->estimate;
+        /* A fault distorts the value, and would miss the slope. */
+        bool slopes = !is_starting && feed->shape == SLOPE && !feed->target->faults;
+        feed->link->slope = slopes ? (end - feed->start) / feed->target->step : 0.0;
+        feed->given = slopes ? feed->start : is_starting || feed->shape == END ? end : 0.5 * (feed->start + end);
+    }
+}
+
+/* Takes each source as resting at its present value. */
+static void coupling_rest(Coupling *coupling) {
+    EACH_FEED(coupling, feed) feed->start = feed->estimate = *feed->source;
+}
+
+/* Whether the estimates came true. If not, it makes better ones. */
+static bool settle_estimates(Coupling *coupling, System *system) {
+    Accelerator *a = &coupling->accelerator;
+    double worst = 0.0;
+    size_t k = 0;
+    EACH_FEED(coupling, feed) {
+        if (feed->is_ahead) continue;
+        /* The weights must stay the same within a step. */
+        if (!a->passes || !feed->size) feed->size = fmax(feed->size, fmax(fabs(*feed->source), fabs(feed->estimate)));
+        a->result[k] = *feed->source;
+        a->residual[k] = feed->size ? (*feed->source - feed->estimate) / feed->size : 0.0;
+        if (fabs(a->residual[k]) > worst) worst = fabs(a->residual[k]), coupling->worst_slot = feed->link->target - system->shared->values;
+        k++;
+    }
+    if (worst <= ITERATION_TOLERANCE) return true;
+    accelerator_guess(a);
+    k = 0;
+    EACH_FEED(coupling, feed)
+        if (!feed->is_ahead) feed->estimate = a->guess[k++];
+    return false;
+}
+
+static void coupling_begin_step(Coupling *coupling, System *system) {
+    EACH_FEED(coupling, feed) {
+        feed->estimate = 2.0 * *feed->source - feed->start;
+        feed->start = *feed->source;
+    }
+    coupling->accelerator.passes = 0;
+    if (system->plan.settings->jacobi) feed_inputs(coupling, NULL, false);
+}
+
+static bool step_in_order(Coupling *coupling, System *system, int64_t tick, double time) {
+    EACH_COMPONENT(system, component) {
+        int64_t start = system->plan.pacing_count ? clock_now() : 0;
+        feed_inputs(coupling, component, false);
+        if (!step_in_full(system, component, tick, time)) return false;
+        if (start) component->cost = clock_now() - start;
+    }
+    return true;
+}
+
+static bool roll(Coupling *coupling, System *system, bool back) {
+    Tape *tape = &coupling->tape;
+    tape->used = 0, tape->is_loading = back;
+    system_transfer(system, tape);
+    EACH_COMPONENT(system, component)
+        if (!(back ? fmu_restore(&component->fmu, component->saved_state) : fmu_save(&component->fmu, &component->saved_state)))
+            return false;
+    return !tape->has_failed || fail(system->shared, OUT_OF_MEMORY);
+}
+
+static bool step_until_settled(Coupling *coupling, System *system, int64_t tick, double time) {
+    for (int pass = 0; pass < MOST_PASSES; pass++) {
+        if (!roll(coupling, system, pass > 0) || !step_in_order(coupling, system, tick, time)) return false;
+        if (settle_estimates(coupling, system)) return true;
+    }
+    return fail_at_slot(system->shared, NO_FIXED_POINT, coupling->worst_slot, system->shared->values[coupling->worst_slot]);
+}
+
+#endif
