@@ -72,27 +72,36 @@ def variables_in(block: ir.Block) -> list[ir.Var]:
     return [variable for variable in dict.fromkeys(found) if variable not in counters]
 
 
+def _tables_read(function: ir.Function) -> list[ir.Table]:
+    nodes = ir.walk([callee.body for callee in ir.callees_first(function)])
+    tables = {node.table for node in nodes if isinstance(node, ir.Lookup | ir.Length)}
+    return sorted(tables, key=lambda table: table.name)
+
+
 class Library:
-    """The functions and tables of one package. Identical ones of several models are shared."""
+    """The functions of one package. Identical ones of several models are shared."""
 
     def __init__(self) -> None:
         self.functions: list[str] = []
-        self.tables: dict[ir.Table, str] = {}
         self._names = ModelicaNames()
         self._written: dict[ir.Function, str] = {}
 
     def printer(self, names: ModelicaNames, spell: dict[ir.Var, str] | None = None) -> Printer:
-        """Makes a printer for statements, which adds to each call the fields that it reads."""
+        """Makes a printer for statements, which gives each call its fields and tables."""
 
         def variable(found: ir.Var) -> str:
             return (spell or {}).get(found) or names.of(found, found.name)
 
+        def table(found: ir.Table) -> str:
+            return names.of(found, found.name)
+
         def call(function: ir.Function, arguments: list[str]) -> str:
             extra = list(map(variable, fields_read(function)))
             missing = len(function.parameters) + len(extra) - len(arguments)
-            return f"Functions.{self._function(function)}({', '.join(arguments + extra[:missing])})"
+            given = [*arguments, *extra[:missing], *map(table, _tables_read(function))]
+            return f"Functions.{self._function(function)}({', '.join(given)})"
 
-        return Printer(variable, self.tables.__getitem__, call)
+        return Printer(variable, table, call)
 
     def _function(self, function: ir.Function) -> str:
         if function not in self._written:
@@ -101,6 +110,10 @@ class Library:
             inputs = [
                 declaration(v, printer.text(v))
                 for v in (*function.parameters, *fields_read(function))
+            ]
+            inputs += [
+                f"Real {names.of(table, table.name)}[{', '.join(':' * table.dimensions)}]"
+                for table in _tables_read(function)
             ]
             results = [names.of(k, "result") for k in range(len(function.results))]
             declared = [f"{declaration(v, printer.text(v))};" for v in variables_in(function.body)]

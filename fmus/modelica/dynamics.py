@@ -46,7 +46,9 @@ def dynamics(scope: Scope, execution: Execution) -> tuple[list[str], list[str]]:
             conditions.append(condition)
             blocks.append(block)
     roots = (conditions, [[jump.condition, *jump.values] for jump in jumps], balances)
-    definitions, (conditions, parts, balances) = tidied(execution.definitions, roots)
+    definitions, roots = tidied(execution.definitions, roots)
+    definitions = scope.variability.mended_definitions(definitions)
+    conditions, parts, balances = scope.variability.mended(roots)
     jumps = [Jump(new[0], jump.cells, new[1:]) for jump, new in zip(jumps, parts, strict=True)]
     algorithm = []
     for condition, block in zip(conditions, blocks, strict=True):

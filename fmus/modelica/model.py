@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from contactor_hil.models import BalancedModel, ContinuousModel, SampledModel
-from contactor_hil.models._core.inspection import balance_of, bodies_of, variables_of
+from contactor_hil.models import BalancedModel, ContinuousModel, Model, SampledModel
+from contactor_hil.models._core.inspection import balance_of, bodies_of, tables_of, variables_of
 from contactor_hil.models._core.variables import Variable
 
 from ..interface import details_of, summary_of
@@ -13,6 +13,7 @@ from ..translator.values import constant
 from .algorithms import indented
 from .dynamics import dynamics
 from .equations import Cell, Execution, load, tidied
+from .icons import Port, icon, placement, ports_on
 from .inlining import flattened, instantiated
 from .scope import Scope
 from .syntax import TYPES, NotInModelica, described, literal, unit_string
@@ -23,13 +24,22 @@ _OF_THE_RUNTIME = {
     *("_first_sample_time", "_samples_taken"),
 }
 _OF_THE_SOLVER = {*variables_of(BalancedModel), "_inverse", "_scales", "_velocity_scales"}
-_ICON = (
-    "annotation(Icon(graphics={Rectangle(extent={{-100,-100},{100,100}}), "
-    'Text(extent={{-100,140},{100,105}}, textString="%name")}));'
-)
 
 
-def block_lines(scope: Scope, name: str) -> list[str]:
+def ports_of(model: type[Model]) -> dict[str, Port]:
+    """Gives each connector's place on the icon, without which it cannot be wired in a diagram."""
+    variables = _shown(model)
+    sides = {side: [n for n, v in variables.items() if _side(v) == side] for side in _ORDER[:2]}
+    return {port.name: port for side, names in sides.items() for port in ports_on(side, names)}
+
+
+def _shown(model: type[Model]) -> dict[str, Variable]:
+    hidden = _OF_THE_RUNTIME | (_OF_THE_SOLVER if issubclass(model, BalancedModel) else set())
+    return {name: variable for name, variable in variables_of(model).items() if name not in hidden}
+
+
+def block_lines(scope: Scope, name: str, tables: dict[str, str]) -> list[str]:
+    """`tables` gives the constant that each of the model's tables has as its default."""
     model, execution = scope.model, Execution(named=True)
     execution.call(scope.method("outputs"))
     outputs = execution.fields()
@@ -39,8 +49,11 @@ def block_lines(scope: Scope, name: str) -> list[str]:
     if issubclass(model, ContinuousModel):
         equations, algorithm = dynamics(scope, execution)
     else:
-        equations = scope.equations(tidied(execution.definitions, ())[0])
+        definitions = tidied(execution.definitions, ())[0]
+        equations = scope.equations(scope.variability.mended_definitions(definitions))
     if issubclass(model, SampledModel):
+        if scope.fields["period"] in scope.varying:
+            raise NotInModelica("its sample period cannot change")
         block = flattened(instantiated(scope.method("sample"), (), ()))
         scope.discrete |= ir.variables_written(block)
         algorithm = scope.when("sample(0, period)", block)
@@ -56,6 +69,12 @@ def block_lines(scope: Scope, name: str) -> list[str]:
     lines = [f"block {name}{described(summary_of(model))}"]
     lines += indented([f"// {line}".rstrip() for line in details_of(model).splitlines()])
     lines += indented(list(_declarations(scope, {field for field, _ in initial}, algebraic)))
+    for table, about in tables_of(model).items():
+        axes = ", ".join(":" * scope.translator.members.tables[table].dimensions)
+        own = f"{scope.tables[table]}[{axes}] = {tables[table]}"
+        lines += indented(
+            [f"parameter Real {own}{described(f'{about.description} [{about.unit}]')};"]
+        )
     sections = {
         "protected": scope.protected,
         "initial equation": list(_initial_equations(scope, initial, solved)),
@@ -64,7 +83,11 @@ def block_lines(scope: Scope, name: str) -> list[str]:
     }
     for title, body in sections.items():
         lines += [title, *indented(body)] if body else []
-    return [*lines, *indented([_ICON]), f"end {name};"]
+    return [
+        *lines,
+        *indented([f"annotation({icon(list(ports_of(model).values()))});"]),
+        f"end {name};",
+    ]
 
 
 def _starts(scope: Scope, field: ir.Var) -> dict[Cell, ir.Expr]:
@@ -77,7 +100,7 @@ def _starts(scope: Scope, field: ir.Var) -> dict[Cell, ir.Expr]:
 def _assigned(scope: Scope, method: str) -> dict[Cell, ir.Expr]:
     """What a method that runs at the start assigns, in terms of parameters and inputs alone."""
     function, execution = scope.method(method), Execution(named=False)
-    known = scope.constant - function.writes
+    known = scope.given - function.writes
     for field in function.reads - known:
         if field.name != "time" and variables_of(scope.model)[field.name].kind != "input":
             execution.values.update(_starts(scope, field))
@@ -115,17 +138,16 @@ def _initial_equations(
 
 def _declarations(scope: Scope, initialised: set[ir.Var], algebraic: set[ir.Var]) -> Iterator[str]:
     prepared = _assigned(scope, "prepare")
-    hidden = _OF_THE_RUNTIME | (_OF_THE_SOLVER if issubclass(scope.model, BalancedModel) else set())
-    variables = {n: v for n, v in variables_of(scope.model).items() if n not in hidden}
+    variables, ports = _shown(scope.model), ports_of(scope.model)
     for side in _ORDER:
-        group = [name for name, variable in variables.items() if _side(variable) == side]
-        for position, name in enumerate(group):
+        for name in (name for name, variable in variables.items() if _side(variable) == side):
             variable, field = variables[name], scope.fields[name]
             each = "" if field.size is None else "each "
             modifiers = [each + attribute for attribute in _attributes(variable)]
             prefix = value = ""
             if variable.kind == "parameter":
-                prefix, value = "parameter ", f" = {literal(variable.start)}"
+                prefix = "input " if field in scope.varying else "parameter "
+                value = f" = {literal(variable.start)}"
             elif variable.kind == "input" or field in algebraic or variable.residual:
                 modifiers += [f"start={literal(variable.start)}"] * (variable.type is float)
             elif variable.kind == "state" or field in scope.discrete:
@@ -136,13 +158,14 @@ def _declarations(scope: Scope, initialised: set[ir.Var], algebraic: set[ir.Var]
                 raise NotInModelica(f"{name} is worked out in initialize(); do that in prepare()")
             else:
                 starts = _starts(scope, field).items()
-                values = ", ".join(scope.printer.text(prepared.get(*start)) for start in starts)
-                prefix = "" if side else "final parameter "
+                formulas = scope.variability.mended([prepared.get(*start) for start in starts])
+                values = ", ".join(map(scope.printer.text, formulas))
+                prefix = "" if side or field in scope.varying else "final parameter "
                 value = f" = {values}" if field.size is None else f" = {{{values}}}"
             size, kind = "" if field.size is None else f"[{field.size}]", TYPES[variable.type]
             rest = f"{size}({', '.join(modifiers)})" if modifiers else size
             own = f" {scope.printer.text(field)}{rest}{value}{described(variable.description)}"
-            place = _placement(side, position, len(group))
+            place = placement(ports[name].point) if name in ports else ""
             if field in scope.held_outputs:
                 scope.protected.append(f"{prefix}{kind}{own};")
                 unit = f"({each}unit={unit_string(variable.unit)})" if variable.unit else ""
@@ -171,10 +194,3 @@ def _attributes(variable: Variable) -> Iterator[str]:
     if variable.kind == "parameter" and variable.type is not bool:
         bounds = (("min", variable.min), ("max", variable.max))
         yield from (f"{side}={literal(limit)}" for side, limit in bounds if limit is not None)
-
-
-def _placement(side: str, position: int, count: int) -> str:
-    """Writes a port's place on the icon, without which it cannot be wired up in a diagram."""
-    x, y = -106 if side == "Input" else 106, round(100 - 200 * (position + 0.5) / count)
-    corners = literal((x - 6, y - 6)) + "," + literal((x + 6, y + 6))
-    return f" annotation(Placement(transformation(extent={{{corners}}})))"

@@ -4,28 +4,30 @@ from contactor_hil.models import Model
 from contactor_hil.models._core.inspection import has_continuous_form, variables_of
 
 from ..translator import ir
+from ..translator.dependencies import dependencies
 from ..translator.program import Translator
 from .algorithms import Library, declaration, indented, statements, variables_in
 from .equations import Definition
 from .syntax import ModelicaNames, NotInModelica, Printer, literal
+from .variability import Variability
 
 
 class Scope:
     """The translated methods and the Modelica names of the model that is being written."""
 
-    def __init__(self, model: type[Model], library: Library, tables: dict[str, str]) -> None:
-        """`tables` gives the Modelica name of each of the model's tables."""
+    def __init__(self, model: type[Model], library: Library, driven: frozenset[str]) -> None:
+        """`driven` names the parameters that change during a run, which become inputs."""
         self.model, self.translator, self._library = model, Translator(model), library
         self.translator.program()
         if not has_continuous_form(model):
             raise NotInModelica("it overrides `step` without `step_solves_equations = True`")
         members = self.translator.members
         self.fields, self.rates = members.fields, members.derivatives
-        library.tables.update({members.tables[name]: text for name, text in tables.items()})
         self._names = ModelicaNames()
         # Public variables choose first, so that they keep their names.
         ordered = sorted(self.fields.items(), key=lambda pair: pair[0].startswith("_"))
         self._spelling = {field: self._names.of(name, name) for name, field in ordered}
+        self.tables = {name: self._names.of(table, name) for name, table in members.tables.items()}
         self._spelling[self.fields["time"]] = "time"
         for name, rate in self.rates.items():
             self._spelling[rate] = f"der({self._spelling[self.fields[name]]})"
@@ -35,7 +37,14 @@ class Scope:
         # The fields that `when` statements assign.
         self.discrete: set[ir.Var] = set()
         parameters = (name for name, v in variables_of(model).items() if v.kind == "parameter")
-        self.constant = {self.fields[name] for name in parameters} | self.method("prepare").writes
+        prepare = self.method("prepare")
+        # The parameters, and what `prepare` works out from them.
+        self.given = {self.fields[name] for name in parameters} | prepare.writes
+        self.varying = {self.fields[name] for name in driven}
+        sources = dependencies([prepare], self.varying)
+        self.varying |= {field for field in prepare.writes if sources[field] & self.varying}
+        self.constant = self.given - self.varying
+        self.variability = Variability(self.constant)
 
     def method(self, name: str) -> ir.Function:
         return self.translator.method(name).function

@@ -12,6 +12,8 @@ from ..translator import ir
 
 TYPES = {float: "Real", int: "Integer", bool: "Boolean"}
 INDENT = "  "
+# The operation that rounds a real without raising an event.
+QUIET_ROUNDING = "quiet rounding"
 
 _RESERVED = {
     *("algorithm", "and", "annotation", "block", "break", "class", "connect", "connector"),
@@ -50,6 +52,7 @@ _FORMULAS = {
     **{"log1p": "log(1 + {0})", "expm1": "(exp({all}) - 1)", "log2": "(log({all}) / log(2))"},
     **{"hypot": "sqrt({0}^2 + {1}^2)", "pow": "({0}^{1})", "<<": "({0} * integer(2^{1}))"},
     **{"copysign": "(if {1} < 0 then -abs({0}) else abs({0}))", ">>": "integer({0} / 2^{1})"},
+    QUIET_ROUNDING: "noEvent(integer({0} + 0.5))",
 }
 
 

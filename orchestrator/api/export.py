@@ -74,7 +74,7 @@ def export(
 
         content, notes = export_fmu(experiment, options, target.stem)
     else:
-        from ..export.modelica import export_modelica
+        from ..export.modelica.package import export_modelica
 
         content, notes = export_modelica(experiment, target.stem)
     write_whole(target, content)

@@ -101,11 +101,11 @@ def stimuli_left_out(experiment: Experiment, target: str) -> Iterator[str]:
     if experiment.profiles:
         names = ", ".join(profile.signal.name for profile in experiment.profiles)
         yield f"The input table, which {target} has no place for. It drives: {names}."
+    if experiment.faults:
+        yield f"Faults on inputs: {', '.join(signal.name for signal, _ in experiment.faults)}."
 
 
 def judging_left_out(experiment: Experiment) -> Iterator[str]:
-    if experiment.faults:
-        yield f"Faults on inputs: {', '.join(signal.name for signal, _ in experiment.faults)}."
     if experiment.measures:
         yield "`measures`, which only `chil run` takes."
     if experiment.requirements:

@@ -1,0 +1,1 @@
+"""Writes a system and its scenario as one Modelica package, around the blocks of its models."""
