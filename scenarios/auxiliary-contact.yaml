@@ -18,3 +18,4 @@ expect:
   auxiliary_lead: {min: 1 ms, max: 10 ms}
   auxiliary_lag: {min: 1 ms, max: 10 ms}
   auxiliary_closings: {min: 1, max: 1}
+  unintended_openings: {max: 0}

@@ -16,3 +16,4 @@ expect:
   held_without_current: {min: 5 ms}
   closing_time: {max: $max_closing_time}
   unintended_openings: {max: 0}
+  reclosings: {max: 0}

@@ -11,7 +11,7 @@ from contactor_hil.fmus import toolchain
 
 from ..master.hooks import Observer, observer_library
 from ..master.layout import NONE
-from ..scenario.coupling import Shape, is_smooth, on_loops, shapes_of
+from ..scenario.coupling import Shape, is_smooth, on_loops, shapes_of, times_its_ports
 from ..scenario.experiment import Experiment
 from ..scenario.wiring import Connection
 
@@ -20,6 +20,9 @@ _MOST_WATCHED = 2000
 _TESTED_STEP = Fraction(50, 10**6)
 # Of the square of a signal's range. On a split oscillator the true error is about as large.
 _COARSE = 0.008
+# The card and the magnet predict their inputs, and their loops are damped, so that errors do not
+# add up. At this figure the closing time of the shipped contactor is 1 to 2 % off.
+_COARSE_IF_PREDICTED = 0.4
 
 
 class _Signs(NamedTuple):
@@ -98,7 +101,7 @@ def coupling_doubts(state: Sequence[float], experiment: Experiment) -> CouplingD
         return CouplingDoubts(f"{what}: each step makes it grow. {cure}")
     for what in loop_with("zigzag_tick", False):
         return CouplingDoubts(None, [f"T{what[1:]}: it swings from step to step. {cure}."])
-    coarse = [w for w in wires if (s := signs[w.target.slot]).error > _COARSE * s.range**2]
+    coarse = [wire for wire in wires if _is_coarse(wire, signs[wire.target.slot], experiment)]
     if not (loop := on_loops(coarse)):
         return CouplingDoubts()
     time = experiment.time(int(min(signs[wire.target.slot].error_tick for wire in loop)))
@@ -108,6 +111,12 @@ def coupling_doubts(state: Sequence[float], experiment: Experiment) -> CouplingD
         "`algorithm: iterative` lessens it."
     )
     return CouplingDoubts(None, [note])
+
+
+def _is_coarse(wire: Connection, signs: _Signs, experiment: Experiment) -> bool:
+    ends = (experiment.system.components[end.component] for end in (wire.source, wire.target))
+    most = _COARSE_IF_PREDICTED if any(map(times_its_ports, ends)) else _COARSE
+    return signs.error > most * signs.range**2
 
 
 def _named(loop: list[Connection]) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..files.formatting import formatted
 from ..master.streams import Rows
+from ..scenario.system import Signal
 
 # So many fine steps make one of the run's.
 REFINEMENT = 4
@@ -15,6 +16,9 @@ REFINEMENT = 4
 SHIFT = 2
 # The advised step aims at this share of the tolerance.
 _AIM = 0.8
+_SLOPE_ROWS = 4
+# A jump is so many times a step's steady change, and at least this share of the signal's range.
+_JUMP, _LEAST_JUMP = 5, 0.01
 
 
 @dataclass(frozen=True)
@@ -44,11 +48,14 @@ class StepCheck:
 class Deviations:
     """Compares the two runs piece by piece, so that a long run needs no more memory."""
 
-    def __init__(self, names: Sequence[str]) -> None:
-        self._names, width = names, len(names)
+    def __init__(self, signals: Sequence[Signal]) -> None:
+        self._names, width = [signal.name for signal in signals], len(signals)
+        self._outputs = np.array([not signal.variable.is_given for signal in signals], dtype=bool)
         self._coarse, self._fine = np.empty((0, 1 + width)), np.empty((0, 1 + width))
         # How many of the rows that are kept have been compared already.
         self._done = 0
+        # Once a model's value has jumped, all that follows from it may come early or late.
+        self._is_shifted = False
         self._lowest, self._highest = np.full(width, np.inf), np.full(width, -np.inf)
         self._worst, self._times = np.zeros(width), np.zeros(width)
 
@@ -73,22 +80,35 @@ class Deviations:
                 for extreme in (minimum_filter1d, maximum_filter1d)
             )
             distances.append(np.maximum(low - values[rows], values[rows] - high))
-            self._lowest = np.minimum(self._lowest, low.min(axis=0))
-            self._highest = np.maximum(self._highest, high.max(axis=0))
-        distance = np.maximum(*distances)
+            self._lowest = np.minimum(self._lowest, values[rows].min(axis=0))
+            self._highest = np.maximum(self._highest, values[rows].max(axis=0))
+        reach = maximum_filter1d(_reach(ours), 2 * SHIFT + 1, axis=0, mode="nearest")[rows]
+        shifted = np.maximum(np.maximum(*distances) - reach, 0)
+        plain = np.abs(ours[rows] - theirs[::REFINEMENT][rows])
+        changes = np.abs(np.diff(ours, axis=0, prepend=ours[:1]))[rows]
+        jumps = changes > np.maximum(_JUMP * reach, _LEAST_JUMP * self._ranges())
+        is_shifted = np.logical_or.accumulate(jumps[:, self._outputs].any(axis=1))
+        # The other run may have had the jump already.
+        is_shifted = maximum_filter1d(is_shifted, 2 * SHIFT + 1) | self._is_shifted
+        self._is_shifted = bool(is_shifted[-1])
+        distance = np.where(is_shifted[:, None], shifted, plain)
         is_worse = distance.max(axis=0) > self._worst
         self._times = np.where(
             is_worse, self._coarse[rows, 0][distance.argmax(axis=0)], self._times
         )
         self._worst = np.maximum(self._worst, distance.max(axis=0))
-        kept = max(end - SHIFT, 0)
+        kept = max(end - SHIFT - _SLOPE_ROWS, 0)
         self._coarse, self._fine = self._coarse[kept:], self._fine[kept * REFINEMENT :]
         self._done = end - kept
 
-    def result(self, step: float, tolerance: float) -> StepCheck:
+    def _ranges(self) -> Rows:
         sizes = np.maximum(np.abs(self._lowest), np.abs(self._highest))
         # A signal that moves only by rounding has no range to speak of.
-        shares = self._worst / np.maximum(self._highest - self._lowest, 1e-9 * sizes + 1e-300)
+        ranges: Rows = np.maximum(self._highest - self._lowest, 1e-9 * sizes + 1e-300)
+        return ranges
+
+    def result(self, step: float, tolerance: float) -> StepCheck:
+        shares = self._worst / self._ranges()
         if not (shares > 0).any():
             return StepCheck(0.0, None, None, step, tolerance)
         worst = int(shares.argmax())
@@ -96,6 +116,18 @@ class Deviations:
         error = float(shares[worst]) * REFINEMENT / (REFINEMENT - 1)
         advised = step if error <= tolerance else _round_step(step * _AIM * tolerance / error)
         return StepCheck(error, self._names[worst], float(self._times[worst]), advised, tolerance)
+
+
+def _reach(values: Rows) -> Rows:
+    """How far each signal would go on in one more step, as it does if a jump comes late.
+
+    It is the lesser of two slopes in a row, which leaves out a lone jump.
+    """
+    half = _SLOPE_ROWS // 2
+    padded = np.pad(values, ((_SLOPE_ROWS, 0), (0, 0)), "edge")
+    slopes = np.abs(padded[half:] - padded[:-half]) / half
+    reach: Rows = np.minimum(slopes[half:], slopes[:-half])
+    return reach
 
 
 def _round_step(longest: float) -> float:

@@ -86,7 +86,7 @@ def shapes_of(experiment: "Experiment") -> list[Shape]:
         if wire.target.slot in algebraic:
             # Extrapolation would make such a loop less stable.
             return Shape.AS_IT_IS if not iterates else Shape.SLOPE if takes_slopes else Shape.END
-        if _times_its_ports(source) or _times_its_ports(target):
+        if times_its_ports(source) or times_its_ports(target):
             return Shape.AS_IT_IS
         if takes_slopes:
             return Shape.SLOPE
@@ -99,7 +99,7 @@ def _targets(wires: Iterable[Connection]) -> set[int]:
     return {wire.target.slot for wire in wires}
 
 
-def _times_its_ports(component: Component) -> bool:
+def times_its_ports(component: Component) -> bool:
     """Tell whether this is one of our models with a step of its own, or a controller.
 
     The built-in card and magnet predict their inputs and give mid-step values themselves, and a

@@ -37,7 +37,7 @@ def step_checker(
     stop, finer = require_stop(experiment), _refined(experiment)
 
     def check() -> StepCheck:
-        deviations = Deviations([signal.name for signal in signals])
+        deviations = Deviations(signals)
         rows: tuple[list[Rows], list[Rows]] = ([], [])
 
         def runner(of: Experiment, kept: list[Rows]) -> Runner:

@@ -112,7 +112,8 @@ def test_model_structure(built_in_fmus):
         return {u.variable.name: {v.name for v in u.dependencies} for u in unknowns}
 
     ecc = dependencies("ecc", "outputs")
-    assert ecc["source_voltage"] == {"supply_on", "duty", "release", "current", "supply_angle"}
+    states = {"supply_angle", "dc_link_voltage"}
+    assert ecc["source_voltage"] == {"supply_on", "duty", "release", "current", *states}
     assert (ecc["i_mon"], ecc["v_mon"]) == ({"current", "filtered_current"}, {"v_mon"})
     magnet = dependencies("electromagnet", "outputs")
     assert magnet["current"] == {"anchor_position", "flux_linkage"}

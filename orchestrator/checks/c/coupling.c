@@ -18,6 +18,8 @@
 #define SPARSE_STRIDE 31
 /* A signal rests while a block moves it by less than this share of its range. */
 #define REST_SHARE 1e-5
+/* A signal that moves by less than this share of its size has no range to speak of. */
+#define LEAST_RANGE 1e-4
 /* So many blocks in a row show a trend. */
 #define TREND 3
 /* A signal zigzags if its path in a block is this many times as long as the span that it covers. */
@@ -59,7 +61,7 @@ static inline void follow(Watch *w, int64_t place, int64_t order) {
 /* An unstable loop grows by the same factor in every block, which a signal that merely sets off does not. */
 static void conclude(Watch *w, Signs *signs, double steps, double tick) {
     w->lowest = fmin(w->lowest, w->low), w->highest = fmax(w->highest, w->high);
-    signs->range = w->highest - w->lowest;
+    signs->range = fmax(w->highest - w->lowest, LEAST_RANGE * fabs(w->high));
     w->episode = w->path > REST_SHARE * signs->range ? w->episode + w->error * steps / (BLOCK - 1) : 0.0;
     if (w->episode > signs->error) signs->error = w->episode, signs->error_tick = tick;
     double growth = w->last_path > 0.0 ? w->path / w->last_path : 0.0;

@@ -8,6 +8,8 @@
 enum { CV_BDF = 2, CV_ONE_STEP = 2, CV_ROOT_RETURN = 2 };
 #define SUNDIALS_LIBRARIES 5
 #define DEFAULT_TOLERANCE 1e-6
+/* FMI suggests this share of the tolerance times a state's nominal size as its absolute tolerance. */
+#define ABSOLUTE_SHARE 0.01
 
 typedef int Rates(double, void *, void *, void *);
 typedef int Roots(double, void *, double *, void *);
@@ -115,7 +117,7 @@ static bool cvode_restart(Cvode *c, double time) {
     double *absolute = c->N_VGetArrayPointer(c->tolerances);
     if (!get_nominals(c->fmu, absolute)) return false;
     for (int64_t k = 0; k < c->fmu->about->state_count; k++)
-        absolute[k] = relative * (absolute[k] > 0.0 ? absolute[k] : 1.0);
+        absolute[k] = ABSOLUTE_SHARE * relative * (absolute[k] > 0.0 ? absolute[k] : 1.0);
     return (c->CVodeReInit(c->memory, time, c->states) == 0 &&
             c->CVodeSVtolerances(c->memory, relative, c->tolerances) == 0) ||
            fail(c->fmu->shared, SOLVER_FAILED);

@@ -28,7 +28,7 @@ def test_each_mutant_is_another_firmware(tmp_path):
 
 
 def test_the_shipped_suites_can_run_together():
-    assert len(read_cases(list(shipped_suites()), Target(Options()), False).suites) == 8
+    assert len(read_cases(list(shipped_suites()), Target(Options()), False).suites) == 9
 
 
 def slow(*values):

@@ -62,7 +62,7 @@ def test_the_suites_tell_good_firmware_from_bad(good, variant):
         ("operating-limits", (), {"PICK_UP_MV": 55000}, "threshold is"),
         ("operating-limits", [("RELEASE, energised", "RELEASE, true")], {}, "opening_time is"),
         ("operating-limits", (), {"PULL_IN_MS": 30}, "must close"),
-        ("operating-limits", (), {"PULL_IN_MS": 700}, "pull_in_energy is"),
+        ("operating-limits", (), {"PULL_IN_MS": 700}, "COIL-HOLD"),
         ("robustness", overflow, {}, "must stay in its hold phase"),
     ]
     for suite, replacements, macros, words in faulty:

@@ -14,7 +14,7 @@ def test_the_scenario_exercises_the_projects_own_requirements():
     init()
     assert {result["verdict"] for result in run("scenario.yaml").requirements} == {"passed"}
     file = Path("requirements.yaml")
-    file.write_text(file.read_text().replace("4.5 W", "1 W"))
+    file.write_text(file.read_text().replace("$max_hold_power", "1 W"))
     assert run("scenario.yaml").verdict == "failed"
 
 

@@ -106,7 +106,7 @@ def test_the_plant_alone_closes_the_loop_with_a_controller(scenario, reference):
 def test_a_failure_inside_the_fmu_names_the_component(scenario, foreign_fmu, foreign3_fmu):
     file = scenario(f"components: {{a: {foreign_fmu}, b: {foreign3_fmu}}}\nstep: 1 ms\nstop: 10 ms")
     notes = export(file, "both.fmu", set={"a.trouble": "error"})
-    assert "b.Int64_out" in notes[0]
+    assert "b.Int64_out" in "".join(notes)
     result = run("both.fmu")
     assert result.signals["both.b.ticks"][-1] == 2
     assert "a failed: solver gave up at 100%" in result.summary["reason"]
@@ -123,7 +123,7 @@ def test_an_ssp_gets_the_binary_of_a_source_only_fmu(foreign3_fmu):
 def test_the_command_says_what_is_not_carried(chil, suffix):
     done = chil("export", "dip", "--out", f"dip.{suffix}")
     assert done.returncode == 0
-    assert "ecc.supply_level" in done.stdout
+    assert ("ecc.supply_level" in done.stdout) == (suffix != "mo")
     assert "Not carried: `expect`" in done.stdout
     assert ("ecc.supply_on" in done.stdout) == (suffix != "mo")
 

@@ -19,6 +19,7 @@ BY_FOLDER = {
     "systems": "system",
     "contactors": "contactor",
     "benches": "bench",
+    "firmware": "firmware",
     "suites": "suite",
     "sweeps": "sweep",
 }

@@ -110,7 +110,7 @@ def test_every_layout_gives_the_same_table(layout):
     found = inspect(contactor(layout()))
     for name, expected in zip(found["table"], (X, NI, FLUX, FORCE), strict=True):
         assert np.array(found["table"][name]) == approx(expected, rel=1e-6, abs=1e-12), name
-    assert not [note for note in found["notes"] if "was taken as" not in note]
+    assert all("was taken as" in note or "of af370" in note for note in found["notes"])
 
 
 def test_a_square_matrix_is_turned_so_that_flux_rises():

@@ -25,7 +25,7 @@ fmi3Instance fmi3InstantiateCoSimulation(fmi3String name, fmi3String token, fmi3
                                          fmi3Boolean early, const fmi3ValueReference vr[], size_t n,
                                          fmi3InstanceEnvironment environment, fmi3LogMessageCallback log,
                                          fmi3IntermediateUpdateCallback update) {
-    if (strcmp(resources + strlen(resources) - 11, "/resources/") != 0) return NULL;
+    if (resources && strcmp(resources + strlen(resources) - 11, "/resources/") != 0) return NULL;
     if (getenv("FOREIGN3_UNLICENSED")) return log(environment, fmi3Fatal, "", "No license for %s"), NULL;
     Instance *c = calloc(1, sizeof *c);
     *c = (Instance){.next_tick = TICK, .matrix = {1, 2, 3, 4}, .u = {1, 1}, .has_events = events};
