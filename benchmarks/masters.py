@@ -15,8 +15,6 @@ import numpy as np
 from fmpy.model_description import CoSimulation, ModelDescription, ModelVariable, Unknown
 from fmpy.ssp.ssd import read_ssd
 
-STEP = 50e-6
-
 
 class Job(NamedTuple):
     ssp: Path
@@ -26,6 +24,7 @@ class Job(NamedTuple):
     # Where every output goes at every step, if anywhere.
     csv: Path | None
     scratch: Path
+    step: float = 50e-6
 
 
 def timed(work: Callable[[], object]) -> float:
@@ -38,10 +37,10 @@ def ours(job: Job) -> tuple[float, float]:
     import contactor_hil
 
     (scenario := job.scratch / "scenario.yaml").write_text(
-        f"format: 1\nsystem: {job.ssp}\nrecord: {{every: {STEP if job.csv else 1000}}}"
+        f"format: 1\nsystem: {job.ssp}\nrecord: {{every: {job.step if job.csv else 1000}}}"
     )
     with contactor_hil.Simulation(scenario, out=job.csv, report=False) as simulation:
-        seconds = timed(lambda: simulation.advance(job.steps * STEP))
+        seconds = timed(lambda: simulation.advance(job.steps * job.step))
         return seconds, simulation.get(f"{job.component}.{job.variable}")
 
 
@@ -89,11 +88,11 @@ def fmpy_loop(job: Job) -> tuple[float, float]:
             for slave, setters, getters in plan:
                 for write, references, keys in setters:
                     write(references, [values[key] for key in keys])
-                slave.doStep(tick * STEP, STEP)
+                slave.doStep(tick * job.step, job.step)
                 for read, references, keys in getters:
                     values.update(zip(keys, read(references), strict=False))
             if job.csv:
-                rows.append([tick * STEP, *values.values()])
+                rows.append([tick * job.step, *values.values()])
         if job.csv:
             np.savetxt(job.csv / "fmpy.csv", rows, "%.17g", ",")
 
@@ -119,7 +118,7 @@ def fmpy_container(job: Job) -> tuple[float, float]:
         fmiVersion="2.0",
         modelName="container",
         instantiationToken="container",
-        coSimulation=CoSimulation(fixedInternalStepSize=STEP),
+        coSimulation=CoSimulation(fixedInternalStepSize=job.step),
         modelVariables=[
             ModelVariable(name="time", type="Real", causality="independent"),
             *mappings,
@@ -152,18 +151,18 @@ def fmpy_container(job: Job) -> tuple[float, float]:
     def record() -> None:
         rows = []
         for tick in range(job.steps):
-            slave.doStep(tick * STEP, STEP)
-            rows.append([tick * STEP, *slave.getReal(outputs)])
+            slave.doStep(tick * job.step, job.step)
+            rows.append([tick * job.step, *slave.getReal(outputs)])
         np.savetxt(job.csv / "container.csv", rows, "%.17g", ",")
 
-    seconds = timed(record if job.csv else lambda: slave.doStep(0.0, job.steps * STEP))
+    seconds = timed(record if job.csv else lambda: slave.doStep(0.0, job.steps * job.step))
     return seconds, slave.getReal([variables[f"{job.component}.{job.variable}"].valueReference])[0]
 
 
 def ecos(job: Job) -> tuple[float, float]:
     import ecospy
 
-    with ecospy.EcosSimulation(ssp_path=str(job.ssp), step_size=STEP) as simulation:
+    with ecospy.EcosSimulation(ssp_path=str(job.ssp), step_size=job.step) as simulation:
         if job.csv:
             outputs = [
                 f"{name}::{variable.name}"
@@ -185,7 +184,7 @@ def libcosim(job: Job) -> tuple[float, float]:
     from libcosimpy.CosimObserver import CosimObserver
 
     log_output_level(CosimLogLevel.ERROR)
-    execution = CosimExecution.from_ssp_file(str(job.ssp), round(STEP * 1e9))
+    execution = CosimExecution.from_ssp_file(str(job.ssp), round(job.step * 1e9))
     if job.csv:
         execution.add_observer(writer := CosimObserver.create_to_dir(str(job.csv)))  # noqa: F841
     seconds = timed(lambda: execution.step(job.steps - 1))

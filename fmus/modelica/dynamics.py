@@ -144,6 +144,8 @@ def _split(
     states = {scope.fields[name] for name in scope.rates}
     needs_algorithm = any(writers[field] > 1 or field.size for field in handler.writes - states)
     scope.discrete |= handler.writes - states
+    for field in sorted(handler.writes - states, key=lambda field: field.name):
+        scope.hold(field)
     if needs_algorithm and not handler.writes & states:
         return [], flattened(instantiated(handler, (), ()))
     execution = Execution(named=False)
@@ -154,8 +156,6 @@ def _split(
         Jump(condition, cells, [assigned[c] for c in cells]) for cells in groups
     )
     if not needs_algorithm:
-        for field, _ in of_others.cells:
-            scope.hold(field)
         return [of_states, of_others], []
     # Each new value is worked out before any is stored, as they are all in terms of the old ones.
     working: list[ir.Statement] = []

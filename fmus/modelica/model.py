@@ -56,11 +56,12 @@ def block_lines(scope: Scope, name: str, tables: dict[str, str]) -> list[str]:
             raise NotInModelica("its sample period cannot change")
         block = flattened(instantiated(scope.method("sample"), (), ()))
         scope.discrete |= ir.variables_written(block)
+        for field in sorted(scope.discrete, key=lambda field: field.name):
+            if field.scope == "field":
+                scope.hold(field)
         algorithm = scope.when("sample(0, period)", block)
 
-    equations += [
-        f"{port} = {scope.printer.text(held)};" for held, port in scope.held_outputs.items()
-    ]
+    equations += scope.held_equations()
     algebraic = {field for field, _ in outputs}
     initial = {c: v for c, v in _assigned(scope, "initialize").items() if c[0] not in algebraic}
     solved = _solved_cells(scope)

@@ -53,10 +53,21 @@ class Scope:
         """Makes a real output follow a protected variable, which events then set in its place.
 
         OpenModelica cannot build a co-simulation FMU whose real output is set by a `when` equation.
+        It also forgets, between events, a real that an algorithm sets and that has another name.
         """
-        if variables_of(self.model)[field.name].kind == "output" and field.type is float:
+        is_output = variables_of(self.model)[field.name].kind == "output"
+        if is_output and field.type is float and field not in self.held_outputs:
             self.held_outputs[field] = self._spelling[field]
             self._spelling[field] = self._names.of(field, f"held_{field.name}")
+
+    def held_equations(self) -> list[str]:
+        """The bound does nothing but keep a tool from taking the two for one variable."""
+        return [
+            f"{port} = max({self.printer.text(held)}, -1e60);"
+            if held.size is None
+            else f"{port} = {self.printer.text(held)};"
+            for held, port in self.held_outputs.items()
+        ]
 
     def equations(self, definitions: list[Definition]) -> list[str]:
         lines, printer = [], self.printer

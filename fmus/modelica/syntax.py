@@ -105,6 +105,21 @@ def literal(value: Scalar | tuple[Scalar, ...]) -> str:
     return repr(math.copysign(1e60, value) if math.isinf(value) else value).removesuffix(".0")
 
 
+def _guards(choice: ir.Select) -> bool:
+    """Whether a condition keeps a real from a divisor or a root that it could not take.
+
+    A solver looks a little past an event before it finds it, so such a condition must raise none.
+    """
+    tested = {node for node in ir.walk(choice.condition) if isinstance(node, ir.Load)}
+    return choice.type is float and any(
+        isinstance(node, ir.Operation)
+        and node.name in ("/", "sqrt", "log", "log10")
+        and node.operands[-1] in tested
+        and node.operands[-1].type is float
+        for node in ir.walk(choice.if_true, choice.if_false)
+    )
+
+
 class Printer:
     """Writes expressions as Modelica.
 
@@ -171,7 +186,10 @@ class Printer:
             case ir.Select(condition=test, if_true=first, if_false=second):
                 rest = self.text(second)
                 tail = f"else{rest}" if rest.startswith("if ") else f"else {rest}"
-                return f"if {self._within(test, _OR)} then {self._within(first, _OR)} {tail}", _IF
+                choice = (
+                    f"noEvent({self.text(test)})" if _guards(value) else self._within(test, _OR)
+                )
+                return f"if {choice} then {self._within(first, _OR)} {tail}", _IF
         assert isinstance(value, ir.Operation)
         return self._operation(value)
 

@@ -134,3 +134,29 @@ class Script(Model):
     power = Input(0.0, "W", "power")
     force = Input(0.0, "N", "force")
     load = Input(0.0, "N", "load")
+
+
+class Mass(ContinuousModel):
+    """Half of an oscillator: 0.1 kg on a spring to the other half."""
+
+    other = Input(0.0, "m", "position of the other half")
+    position = State(0.0, "m", "position", output=True)
+    velocity = State(0.0, "m/s", "its rate")
+    stiffness = Parameter(1e4, "N/m", "of the spring")
+
+    def derivatives(self):
+        self.der.position = self.velocity
+        self.der.velocity = self.stiffness * (self.other - self.position) / 0.1
+
+
+class Lag(ContinuousModel):
+    u = Input(0.0, "1", "input")
+    y = State(0.0, "1", "u, later", output=True)
+    time_constant = Parameter(0.01, "s", "how much later")
+    _rate = Local(100.0, "1/s", "its inverse")
+
+    def prepare(self):
+        self._rate = 1 / self.time_constant
+
+    def derivatives(self):
+        self.der.y = self._rate * (self.u - self.y)

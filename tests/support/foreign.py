@@ -1,7 +1,10 @@
 """Builds FMUs that were not made by our exporter."""
 
+import subprocess
 import zipfile
 from pathlib import Path
+
+import fmpy
 
 from contactor_hil.fmus import toolchain
 from contactor_hil.fmus.platforms import HOST
@@ -18,6 +21,29 @@ def build_foreign_fmu(folder):
         name = f"binaries\\{HOST.fmi2_name}\\foreign{library.suffix}"
         archive.writestr(name, library.read_bytes())
     return file
+
+
+def shared_object(source, name, *options):
+    """Compiled in the working folder, where later ones can link to it."""
+    Path("part.c").write_text(source)
+    headers = Path(fmpy.__file__).parent / "c-code"
+    command = ["gcc", "-shared", "-fPIC", f"-I{headers}", "part.c", "-o", name, "-L.", *options]
+    subprocess.run(command, check=True)
+    return Path(name).read_bytes()
+
+
+def foreign_variant(name, *replacements, options=(), files=()):
+    """The FMU of foreign.c with text replaced in it: old, new, old, new..."""
+    source = (C / "foreign.c").read_text()
+    for old, new in zip(replacements[::2], replacements[1::2], strict=True):
+        assert old in source, old
+        source = source.replace(old, new)
+    with zipfile.ZipFile(name, "w") as archive:
+        archive.write(C / "foreign.xml", "modelDescription.xml")
+        archive.writestr("binaries/linux64/foreign.so", shared_object(source, "part.so", *options))
+        for entry, content in dict(files).items():
+            archive.writestr(entry, content)
+    return name
 
 
 def build_source_fmu(folder):

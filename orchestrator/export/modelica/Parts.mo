@@ -9,6 +9,20 @@ package Parts "What scenarios are made of"
     result := step * ceil(t / step - 1e-4);
   end onGrid;
 
+  function ramp
+    input Real t;
+    input Real origin;
+    input Real goal;
+    input Real start;
+    input Real length;
+    output Real result;
+  algorithm
+    result := goal;
+    if t < start + length then
+      result := origin + (t - start) / length * (goal - origin);
+    end if;
+  end ramp;
+
   block Edge "y rises when u does, as far as a look at each multiple of the step can tell"
     parameter Real step(unit="s");
     input Boolean u;

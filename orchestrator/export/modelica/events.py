@@ -32,10 +32,13 @@ class EventText:
         if signal.slot not in self._signals:
             return value
         self._declare(self._name(signal), value, type_name(signal))
-        if signal.slot in self._ramped:
-            for part, first in (("origin", value), ("ramp_start", "0"), ("ramp_time", "0")):
-                self._declare(self._name(signal, part), first)
-        return self._now(signal)
+        if signal.slot not in self._ramped:
+            return self._name(signal)
+        origin, goal, start, length = self._ramp(signal)
+        for name, first in ((origin, value), (start, "0"), (length, "0")):
+            self._declare(name, first)
+        share = f"min((time - {start}) / {length}, 1)"
+        return f"if {length} > 0 then {origin} + {share} * ({goal} - {origin}) else {goal}"
 
     def algorithm(self) -> list[str]:
         """Restorations come first, so that one span can follow another without a gap."""
@@ -54,15 +57,14 @@ class EventText:
         name = outer(self._signals[signal.slot])
         return f"'{part}_{name[1:]}" if name.startswith("'") else f"{part}_{name}"
 
+    def _ramp(self, signal: Signal) -> list[str]:
+        return [self._name(signal, part) for part in ("origin", "set", "ramp_start", "ramp_time")]
+
     def _now(self, signal: Signal) -> str:
-        goal = self._name(signal)
+        """For the algorithm. OpenModelica would take the equation's own formula for its result."""
         if signal.slot not in self._ramped:
-            return goal
-        origin, start, length = (
-            self._name(signal, p) for p in ("origin", "ramp_start", "ramp_time")
-        )
-        share = f"(time - {start}) / {length}"
-        return f"if {length} > 0 then {origin} + min({share}, 1) * ({goal} - {origin}) else {goal}"
+            return self._name(signal)
+        return f"Parts.ramp(time, {', '.join(self._ramp(signal))})"
 
     def _write(self, signal: Signal, value: str, ramp: int = 0) -> Iterator[str]:
         if ramp:

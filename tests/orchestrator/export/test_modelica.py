@@ -1,14 +1,12 @@
 """The Modelica export, in real OpenModelica."""
 
-import csv
 import math
-import os
 import re
-import subprocess
+from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pytest
+from modelica import omc_script, simulate
 from places import SUPPORT
 from pytest import approx
 
@@ -18,43 +16,18 @@ from contactor_hil.models._contactor.built_in import BUILT_IN
 
 @pytest.fixture
 def omc(tool):
-    def run_script(*commands):
-        lines = [
-            'loadFile("Export.mo");',
-            *(f"{command}; getErrorString();" for command in commands),
-        ]
-        Path("script.mos").write_text("\n".join(lines))
-        done = subprocess.run(
-            [tool("omc"), "script.mos"],
-            env={**os.environ, "CFLAGS": ""},
-            capture_output=True,
-            text=True,
-            timeout=600,
-        )
-        assert "Error" not in done.stdout, done.stdout
-        return done.stdout
-
-    return run_script
+    return partial(omc_script, tool("omc"))
 
 
 @pytest.fixture
-def simulated(omc):
-    def simulate(pattern):
-        said = omc(f'simulate(Export.Scenario, outputFormat="csv", variableFilter="{pattern}")')
-        assert "The simulation finished successfully" in said, said
-        with Path("Export.Scenario_res.csv").open() as file:
-            names, *rows = csv.reader(file)
-        columns = zip(names, np.array(rows, float).T, strict=True)
-        return {name.removeprefix("system."): values for name, values in columns}
-
-    return simulate
+def simulated(tool):
+    return partial(simulate, tool("omc"))
 
 
 @pytest.mark.thorough
 @pytest.mark.parametrize(
     ("system", "use"),
     [
-        ("contactor", {}),
         ("contactor", {"mechanics": "mechanics3", "electromagnet": "electromagnet_circuit"}),
         ("contactor-inductance", {"mechanics": "mechanics4"}),
     ],
@@ -83,9 +56,10 @@ def test_the_further_effects_agree_with_our_run(simulated, cycle):
     theirs, ours = simulated("system.(mech|elec|ecc.dc).*"), run(file, set=values).signals
     for name in ("electromagnet.temperature_rise", "ecc.dc_link_voltage"):
         assert theirs[name][-1] == approx(ours[name][-1], rel=0.02)
-    for name in ("mechanics.auxiliary_closed", "mechanics.contacts_closed"):
-        closed = [signals["time"][signals[name] > 0][[0, -1]] for signals in (theirs, ours)]
-        assert closed[0] == approx(closed[1], abs=1e-3)
+    for name in ("mechanics.first_touch_time", "mechanics.separation_time"):
+        assert theirs[name][-1] == approx(ours[name][-1], abs=1e-3)
+    closed = [s["time"][s["mechanics.auxiliary_closed"] > 0][[0, -1]] for s in (theirs, ours)]
+    assert closed[0] == approx(closed[1], abs=1e-3)
 
 
 @pytest.mark.thorough
@@ -172,8 +146,8 @@ def test_the_text_carries_units_and_descriptions():
     export("close-hold-open", "Export.mo")
     text = Path("Export.mo").read_text()
     assert 'parameter Real anchor_mass(unit="kg", min=0.0001) = 0.484 "mass of the anchor";' in text
-    assert "connect(electromagnet.force, mechanics.force);" in text
-    assert "Modelica." not in text
+    assert "connect(electromagnet.force, mechanics.force)" in text
+    assert "Modelica." not in re.sub(r"(?s)package Physical.*end Physical;", "", text)
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from foreign import edited
 from pytest import approx
 from ssp_samples import BLOCKS, MAPPING, SPACES, STRUCTURE, inline, values
 
@@ -113,3 +114,31 @@ def test_a_package_inside_a_package(package):
 def test_a_bad_package(package, old, new, message):
     with pytest.raises(BadInputError, match=f"package.ssp/SystemStructure.ssd.*{message}"):
         run(package(old, new))
+
+
+def last_bias(file):
+    return run(file, step=1).signals["inner-part_g.y"][-1]
+
+
+def test_a_blank_mapping_entry_and_a_unit_in_brackets_change_nothing(package, resources):
+    usual = last_bias(package())
+    assert last_bias(package('unit="kV"', 'unit="[kV]"')) == usual
+    blank = '<ssm:MappingEntry source="" target="sink.length"/></ssm:ParameterMapping>'
+    Path("folder/resources/map.ssm").write_text(MAPPING.replace("</ssm:ParameterMapping>", blank))
+    assert last_bias("folder") == usual
+
+
+def test_a_calculated_parameter_can_feed_a_parameter(package, foreign_fmu):
+    package()
+    old = 'name="onset" valueReference="2" causality="parameter"'
+    edited(foreign_fmu, "folder/resources/f.fmu", old, old.replace('"par', '"calculatedPar'))
+    elements = "".join(
+        f'<ssd:Component name="{name}" source="resources/{name}.fmu"/>' for name in ("Gain", "f")
+    )
+    Path("folder/SystemStructure.ssd").write_text(
+        f"""<ssd:SystemStructureDescription version="1.0" name="s" {SPACES}><ssd:System name="s">
+        <ssd:Elements>{elements}</ssd:Elements><ssd:Connections><ssd:Connection startElement="f"
+        startConnector="onset" endElement="Gain" endConnector="bias"/></ssd:Connections>
+        </ssd:System></ssd:SystemStructureDescription>"""
+    )
+    assert run("folder", step=1e-3, stop=2e-3).signals["Gain.y"].tolist() == [0.005] * 3
