@@ -9,9 +9,10 @@ import shutil
 import tempfile
 import threading
 import time
+import uuid
 import zlib
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
@@ -80,7 +81,7 @@ def entry(kind: str, key: str, fill: Callable[[Path], None]) -> Path:
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         _clear_stale_drafts(folder.parent)
-        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=_DRAFT) as scratch:
+        with _draft_in(folder.parent) as scratch:
             draft = Path(scratch, "new")
             draft.mkdir()
             fill(draft)
@@ -101,6 +102,16 @@ def entry(kind: str, key: str, fill: Callable[[Path], None]) -> Path:
             "Set CHIL_CACHE to use another folder."
         ) from None
     return folder
+
+
+@contextmanager
+def _draft_in(parent: Path) -> Iterator[Path]:
+    """On Windows, what is made in a temporary directory stays closed to other users for good."""
+    (folder := parent / f"{_DRAFT}{uuid.uuid4().hex[:12]}").mkdir()
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def scratch_folder() -> "tempfile.TemporaryDirectory[str]":

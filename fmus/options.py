@@ -8,6 +8,7 @@ from contactor_hil.models._core.variables import Scalar
 
 from .errors import BadInputError, Place, unknown
 from .platforms import Platform, find_platforms
+from .toolchain import refuse_this_processor
 
 
 @dataclass(frozen=True)
@@ -52,4 +53,5 @@ def matching(patterns: Iterable[str], known: Iterable[str], what: str, option: s
 def target_options(fmi: int, platforms: Iterable[str]) -> BuildOptions:
     if fmi not in (2, 3):
         raise BadInputError(unknown("FMI version", str(fmi), ("2", "3")))
+    refuse_this_processor()
     return BuildOptions(fmi, find_platforms(names(platforms)))

@@ -3,19 +3,23 @@
 import importlib.util
 import logging
 import os
-import shlex
+import re
 import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+import oslex
+
 from . import cache
 from .compiler_options import hidden_inputs
 from .errors import BadInputError, Place
 from .platforms import HOST, Platform
 
-_FLAGS = ("-O3", "-shared", "-fPIC")
+# All code for Windows is position-independent, and Clang for MSVC refuses the option.
+POSITION_INDEPENDENT = () if sys.platform == "win32" else ("-fPIC",)
+_FLAGS = ("-O3", "-shared", *POSITION_INDEPENDENT)
 _OUR_FLAGS = (
     "-std=c11",
     "-fvisibility=hidden",
@@ -24,6 +28,9 @@ _OUR_FLAGS = (
     "-ffp-contract=off",
 )
 _ZIG = [sys.executable, "-m", "ziglang", "cc"]
+# Without this, zig builds for the very processor that it runs on.
+_ANY_PROCESSOR = "-mcpu=baseline"
+_THIS_PROCESSOR = re.compile(r"-m(arch|cpu)=native|-xHost")
 
 
 class CompilerError(BadInputError):
@@ -31,24 +38,37 @@ class CompilerError(BadInputError):
 
     def __init__(self, done: "subprocess.CompletedProcess[bytes]") -> None:
         self.output = (done.stdout + done.stderr).decode(errors="replace")[:4000].rstrip()
-        super().__init__(f"the C compiler failed: {shlex.join(done.args)}\n{self.output}".rstrip())
+        super().__init__(f"the C compiler failed: {oslex.join(done.args)}\n{self.output}".rstrip())
 
 
 def compiler() -> list[str]:
-    """Returns the command in `CC`, else the system compiler, else the ziglang package."""
+    """Returns the command in `CC`, else the system compiler, else the ziglang package.
+
+    On Windows a compiler on PATH may well be for a microcontroller, so ziglang comes first there.
+    """
     if chosen := _words("CC"):
         path = shutil.which(chosen[0])
         if path is None:
             raise BadInputError(f"the C compiler {chosen[0]!r} was not found", Place("CC"))
-        return [str(Path(path).absolute()), *chosen[1:]]
-    for name in ("cc", "gcc", "clang"):
+        is_zig = any(Path(word).stem in ("zig", "ziglang") for word in chosen)
+        return [str(Path(path).absolute()), *chosen[1:], *[_ANY_PROCESSOR] * is_zig]
+    has_zig = importlib.util.find_spec("ziglang")
+    for name in () if has_zig and sys.platform == "win32" else ("cc", "gcc", "clang"):
         if path := shutil.which(name):
             return [path]
-    if importlib.util.find_spec("ziglang"):
-        return _ZIG
+    if has_zig:
+        return [*_ZIG, _ANY_PROCESSOR]
     raise BadInputError(
         "no C compiler was found. Install gcc or clang, set CC, or run: pip install ziglang"
     )
+
+
+def refuse_this_processor() -> None:
+    """What leaves this machine must not depend on its processor."""
+    for flag in filter(_THIS_PROCESSOR.fullmatch, users_flags()):
+        raise BadInputError(
+            f"with {flag} an FMU could crash on another machine. Take it out of CC and CFLAGS"
+        )
 
 
 def package_folder(name: str) -> Path:
@@ -181,6 +201,6 @@ def _words(variable: str) -> list[str]:
     if variable == "CC" and text and Path(text).is_file():
         return [text]
     try:
-        return shlex.split(text, posix=os.name == "posix")
+        return oslex.split(text)
     except ValueError as error:
         raise BadInputError(str(error), Place(variable)) from None

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from .fmus.errors import BadInputError
     from .orchestrator.api.run import run
     from .orchestrator.api.bench import check_bench, list_devices, loopback_test, make_safe
+    from .orchestrator.api.calibration import calibrate_bench
+    from .orchestrator.api.flashing import flash_card
     from .orchestrator.api.build import build
     from .orchestrator.api.shipped import shipped
     from .orchestrator.api.convert import convert
@@ -44,6 +46,8 @@ else:
         "Result": "orchestrator.results.result",
         "Simulation": "orchestrator.simulation.simulation",
         "build": "orchestrator.api.build",
+        "calibrate_bench": "orchestrator.api.calibration",
+        "flash_card": "orchestrator.api.flashing",
         "check_bench": "orchestrator.api.bench",
         "compare": "orchestrator.identification.comparing",
         "compare_campaigns": "orchestrator.campaigns.comparison",
@@ -85,6 +89,8 @@ __all__ = [
     "Simulation",
     "__version__",
     "build",
+    "calibrate_bench",
+    "flash_card",
     "check_bench",
     "compare",
     "compare_campaigns",

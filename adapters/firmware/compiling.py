@@ -24,7 +24,12 @@ from .preemption import is_clang, preemption_flags, with_empty_loops_marked
 
 C_FOLDER = Path(__file__).parent / "c"
 HEADER = C_FOLDER / "chil_firmware.h"
-_NEEDED_FLAGS = ("-fPIC", "-fvisibility=hidden", "-fno-lto", f"-I{C_FOLDER}")
+_NEEDED_FLAGS = (
+    *toolchain.POSITION_INDEPENDENT,
+    "-fvisibility=hidden",
+    "-fno-lto",
+    f"-I{C_FOLDER}",
+)
 # For keys, so that the time alone makes no new build. An object keeps the time of its compilation.
 _NO_TIME_STAMPS = (
     "-Wno-builtin-macro-redefined",
@@ -172,7 +177,17 @@ class Build:
         with tempfile.TemporaryDirectory(dir=cache.root()) as scratch:
             name = "trial" + (self.target or HOST).suffix
             Path(scratch, "card.c").write_text(_trial_card(has_main))
-            arguments = ["-shared", "-fPIC", "-w", "-s", "card.c", *words, "-lm", "-o", name]
+            arguments = [
+                "-shared",
+                *toolchain.POSITION_INDEPENDENT,
+                "-w",
+                "-s",
+                "card.c",
+                *words,
+                "-lm",
+                "-o",
+                name,
+            ]
             done = toolchain.run_compiler((), arguments, Path(scratch), self.target)
             if done.returncode != 0:
                 raise BadInputError(link_failure(toolchain.CompilerError(done).output))

@@ -51,5 +51,5 @@ class Tools:
 def _compiles(_: str, *options: str) -> bool:
     with tempfile.TemporaryDirectory(dir=cache.root()) as scratch:
         Path(scratch, "trial.c").write_text("int trial(int n) { return n + 1; }\n")
-        arguments = ["-w", "-fPIC", *options, "trial.c", "-o", "trial"]
+        arguments = ["-w", *toolchain.POSITION_INDEPENDENT, *options, "trial.c", "-o", "trial"]
         return toolchain.run_compiler((), arguments, Path(scratch), None).returncode == 0

@@ -34,14 +34,15 @@ def _without_timer(model: type[Model]) -> type[Model]:
 class Package:
     """A Modelica package, to which models are added one by one."""
 
-    def __init__(self) -> None:
+    def __init__(self, instances: list[str]) -> None:
+        """No block gets the name of one of these instances, which would hide it."""
         self._library = Library()
         self._names = ModelicaNames()
         self._table_names = ModelicaNames()
         self._models: dict[tuple[type[Model], frozenset[str]], str] = {}
         self._blocks: list[str] = []
         self._tables: dict[str, list[str]] = {}
-        for name in _SCOPES:
+        for name in (*_SCOPES, *instances):
             self._names.of(name, name)
 
     def add(self, model: type[Model], driven: frozenset[str]) -> str:

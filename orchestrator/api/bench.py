@@ -4,7 +4,6 @@ import functools
 from collections.abc import Callable
 from dataclasses import replace
 from os import fspath
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,6 @@ import numpy as np
 from contactor_hil.adapters.daq.runtime import control
 from contactor_hil.adapters.daq.runtime.bench import (
     ANALOG_IN,
-    GROUPS,
     PWM_LEVEL,
     SUPPLY,
     Bench,
@@ -24,14 +22,15 @@ from contactor_hil.fmus.description import describe
 from contactor_hil.fmus.errors import BadInputError, Place, located
 from contactor_hil.fmus.sources import unpacked_fmu
 
+from ..checks.bench_use import bench_cautions
 from ..controllers.adapter import adapter_source, with_virtual_parts
 from ..controllers.bench_file import read_bench
-from ..files.document import Text
 from ..files.quantities import base_step
 from ..master.device import errand
 from ..results.signal_files import Signals
 from ..scenario.experiment import DEFAULT_STEP
-from ..scenario.scenario import SOCKET, ComponentEntry, EventEntry, Scenario
+from ..scenario.scenario import SOCKET, EventEntry, Scenario
+from ..simulation.bench_alone import held_safe, scenario_of, texts, with_channels
 from ..simulation.options import File
 from ..simulation.runner import prepare, run_through
 
@@ -66,9 +65,9 @@ def check_bench(bench: File, *, step: float | str = DEFAULT_STEP) -> dict[str, A
     fmu = describe(unpacked_fmu(adapter_source(found)))
     assert fmu.co_simulation is not None
     report = _errand(control.rehearse, found, seconds, str(library_of(fmu, fmu.co_simulation)))
-    kept = ("device", "product", "serial_number", "timing", "duty_method")
+    kept = ("device", "product", "serial_number", "timing", "duty_method", "is_simulated")
     about = {"virtual": found.virtual is not None, "step": seconds, "watchdog": found.watchdog}
-    return {**{key: report[key] for key in kept}, **about}
+    return {**{key: report[key] for key in kept}, **about, "notes": list(bench_cautions(found))}
 
 
 def make_safe(bench: File) -> None:
@@ -112,16 +111,12 @@ def _looped(bench: Bench, realtime: bool) -> Bench:
     ports = {channel.name: channel for channel in bench.channels}
     if "plc_on" not in ports or ports["plc_on"].group != ports[SUPPLY].group:
         raise BadInputError(f"{bench.name}: the loopback test needs a digital line for plc_on")
-    plain: dict[str, Any] = {"invert": False, "gain": 1.0, "offset": 0.0}
+    plain: dict[str, Any] = {"invert": False, "gain": 1.0, "offset": 0.0, "isolated": True}
     tested = [name for name in ("v_mon", "plc_on", "release", PWM_LEVEL) if name in ports]
-    channels = [replace(ports[name], **plain) for name in tested]
-    # The other outputs are held at their safe values.
-    held = (c for c in bench.channels if c.is_output and c.name not in tested)
-    channels += (
-        replace(c, gain=0.0, offset=c.safe, invert=bool(c.safe), threshold=None) for c in held
-    )
+    channels = [ports[n] if n == PWM_LEVEL else replace(ports[n], **plain) for n in tested]
+    channels += (held_safe(c) for c in bench.channels if c.is_output and c.name not in tested)
     line, targets = ports["plc_on"].physical, (ports[name].physical for name in tested[2:])
-    loops = [(line, target) for target in (bench.duty.terminal, *targets)]
+    loops = [(line, target) for target in dict.fromkeys((bench.duty.terminal, *targets))]
     if bench.loopback_input:
         echo = Channel(
             _ECHO, ANALOG_IN, bench.loopback_input, False, "V", min=-10, max=10, place=bench.name
@@ -129,8 +124,7 @@ def _looped(bench: Bench, realtime: bool) -> Bench:
         channels.append(echo)
         loops.append((ports["v_mon"].physical, echo.physical))
     return replace(
-        bench,
-        channels=tuple(sorted(channels, key=lambda channel: GROUPS.index(channel.group))),
+        with_channels(bench, channels),
         duty=replace(bench.duty, invert=False),
         plc_control=False,
         is_paced=realtime or bench.virtual is None,
@@ -163,26 +157,11 @@ def _trial(bench: Bench, step: float, seconds: float) -> dict[str, Any]:
 
 
 def _square_wave(bench: Bench, step: float, seconds: float, low: float, high: float) -> Scenario:
-    place = Place(bench.name)
-
-    def texts(**values: object) -> dict[str, Text]:
-        return {name.rstrip("_"): Text(str(value), place) for name, value in values.items()}
-
-    half = _HALF_PERIOD * step
-    high_values = {
-        f"{SOCKET}.{name}": text for name, text in texts(v_mon=high, plc_on=True).items()
-    }
-    return Scenario(
-        "loopback",
-        Path(bench.name),
-        place,
-        components={SOCKET: ComponentEntry(adapter_source(bench), place)},
-        options=texts(step=step, stop=seconds, overrun_budget="1 %"),
-        settings={f"{SOCKET}.v_mon": Text(str(low), place)},
-        events=[EventEntry(place, texts(at=half, every=2 * half, for_=half), high_values)],
-        is_realtime=bench.is_paced,
-        bench=bench,
-    )
+    place, half = Place(bench.name), _HALF_PERIOD * step
+    times = texts(place, at=half, every=2 * half, for_=half)
+    event = EventEntry(place, times, texts(place, f"{SOCKET}.", v_mon=high, plc_on=True))
+    options = {"step": step, "stop": seconds, "overrun_budget": "1 %"}
+    return scenario_of(bench, options, {"v_mon": low}, event)
 
 
 def _latency(

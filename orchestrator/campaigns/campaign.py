@@ -1,12 +1,13 @@
 """Runs the cases of suites or of a sweep, and writes their results."""
 
 import logging
-import shlex
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
+
+import oslex
 
 from contactor_hil.fmus.errors import BadInputError, Place, Problems, UnfinishedError
 from contactor_hil.fmus.writing import whole_file
@@ -46,7 +47,7 @@ def read_cases(files: Sequence[str], target: Target, is_sweep: bool) -> Cases:
 
 
 def command_line(files: Sequence[str], target: Target, is_sweep: bool) -> str:
-    return shlex.join(["chil", "sweep" if is_sweep else "test", *files, *target.words()])
+    return oslex.join(["chil", "sweep" if is_sweep else "test", *files, *target.words()])
 
 
 def _runs_alone(cases: Cases) -> bool:

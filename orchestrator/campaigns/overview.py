@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
+from ..checks.bench_use import bench_cautions
 from ..checks.check import limits_text
 from ..checks.coverage import Coverage, gaps
 from ..product.metrics import METRIC_UNITS
@@ -64,7 +65,12 @@ def summarise_campaign(cases: Cases, records: Iterable[Record]) -> dict[str, Any
             **METRIC_UNITS,
             **{name: unit for group in cases.groups for name, unit in group.measures().items()},
         },
-        "bench": bench and {"name": bench.name, "virtual": bench.virtual is not None},
+        "bench": bench
+        and {
+            "name": bench.name,
+            "virtual": bench.virtual is not None,
+            "firmware": dict(bench.firmware) or None,
+        },
         "run": provenance_of(first.prepared(first.varied(0))[0]),
     }
 
@@ -72,6 +78,7 @@ def summarise_campaign(cases: Cases, records: Iterable[Record]) -> dict[str, Any
 def _notes(cases: Cases) -> Iterable[str]:
     if (bench := cases.groups[0].scenario.bench) and bench.virtual:
         yield "VIRTUAL: these results come from a simulated device, not from hardware."
+    yield from bench_cautions(bench) if bench else ()
     if any(group.basis in ("verified", "unverified") for group in cases.groups):
         yield (
             "These results claim no conformity with any standard. A verified level was seen in a "

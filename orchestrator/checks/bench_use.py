@@ -4,7 +4,28 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from contactor_hil.adapters.daq.runtime.bench import Bench
+from contactor_hil.adapters.daq.runtime.bench import OWN_OUTPUTS, Bench
+
+from ..files.formatting import formatted
+
+
+def bench_cautions(bench: Bench) -> Iterator[str]:
+    """What holds for every run on this bench."""
+    if bench.watchdog is None:
+        yield "The watchdog is off: if chil is killed, the card's supply stays on."
+    if names := [channel.name for channel in bench.channels if channel.feeds_when_safe]:
+        yield f"The safe value of {', '.join(names)} can feed the card while its supply is off."
+    if bench.duty.method == "filter":
+        yield (
+            f"The duty came through a filter of {formatted(bench.duty.time_constant, 's')}. This "
+            "bench cannot show the PWM's frequency, single pulses, or times finer than the filter "
+            "and the step together. An error in `high` is an error in every current and power."
+        )
+    known = dict(bench.firmware)
+    if known and known["sha256"] is None:
+        yield "The card's firmware is unknown, as it has not been flashed by --flash."
+    elif known and not known["is_current"]:
+        yield f"THE CARD HAS OTHER FIRMWARE than {known['image']} has now. Use --flash."
 
 
 @dataclass(frozen=True)
@@ -38,16 +59,22 @@ class BenchUse:
                 f"The bench has no channel for {', '.join(pins)}, so the virtual card got the "
                 "values directly. A real card needs a channel for each."
             )
-        if bench.timing == "auto" and report.get("timing") == "software":
+        yield from bench_cautions(bench)
+        is_counted = bench.duty.method != "filter"
+        if is_counted and bench.timing == "auto" and report.get("timing") == "software":
             yield (
                 "The device has no hardware-timed single point mode, so the host's clock timed it."
             )
         if bench.duty.method == "auto" and report.get("duty_method") == "direction":
             yield "The device cannot gate a clocked counter, so the duty was counted up and down."
-        if bench.watchdog is None:
-            yield "The watchdog is off: if chil is killed, the card's supply stays on."
         if missed := report.get("missed_clocks"):
-            yield f"{missed} clock edges were missed. The duty over each gap is its mean."
+            yield f"{missed} clock edges were missed. Those steps kept the latest measured duty."
+        for name, steps in report.get("held", {}).items():
+            if name not in OWN_OUTPUTS:
+                yield (
+                    f"{name} kept its safe value for {steps} steps without the card's supply. If "
+                    "it cannot feed the card, give it `isolated: true`."
+                )
         for name, clip in report.get("clipped", {}).items():
             yield (
                 f"{name} was clipped to {clip['min']:g} V to {clip['max']:g} V in {clip['steps']} "

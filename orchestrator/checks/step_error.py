@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..files.formatting import formatted
 from ..master.streams import Rows
 from ..scenario.system import Signal
+from ..scenario.wiring import Connection
 
 # So many fine steps make one of the run's.
 REFINEMENT = 4
@@ -32,7 +34,9 @@ class StepCheck:
     tolerance: float
 
     def sentence(self) -> str:
-        where = f", in {self.signal} at {self.time:.9g} s" if self.signal else ""
+        if self.signal is None:
+            return f"the step gives no error, beyond moving jumps by up to {SHIFT} steps"
+        where = f", in {self.signal} at {self.time:.9g} s"
         return f"the step gives an error of about {100 * self.error:.2g} % of the range{where}"
 
     @property
@@ -41,21 +45,29 @@ class StepCheck:
             return None
         return (
             f"{self.sentence()}, and `step_tolerance` is {100 * self.tolerance:g} %. Use a step of "
-            f"{formatted(self.advised_step, 's')}"
+            f"{formatted(self.advised_step, 's')}, and shorten any component's own `step` as much"
         )
 
 
 class Deviations:
     """Compares the two runs piece by piece, so that a long run needs no more memory."""
 
-    def __init__(self, signals: Sequence[Signal]) -> None:
+    def __init__(self, signals: Sequence[Signal], wires: Sequence[Connection]) -> None:
         self._names, width = [signal.name for signal in signals], len(signals)
-        self._outputs = np.array([not signal.variable.is_given for signal in signals], dtype=bool)
+        self._owners = np.array([signal.component for signal in signals])
+        fed: dict[int, set[int]] = {}
+        for wire in wires:
+            fed.setdefault(wire.source.slot, set()).add(wire.target.component)
+        # The components that a jump of each signal reaches at once. A set value is never late.
+        self._reached = [
+            [] if signal.variable.is_given else [signal.component, *fed.get(signal.slot, ())]
+            for signal in signals
+        ]
         self._coarse, self._fine = np.empty((0, 1 + width)), np.empty((0, 1 + width))
         # How many of the rows that are kept have been compared already.
         self._done = 0
-        # Once a model's value has jumped, all that follows from it may come early or late.
-        self._is_shifted = False
+        # Once a jump has reached a component, all that follows there may come early or late.
+        self._is_shifted = np.zeros(width, dtype=bool)
         self._lowest, self._highest = np.full(width, np.inf), np.full(width, -np.inf)
         self._worst, self._times = np.zeros(width), np.zeros(width)
 
@@ -87,11 +99,7 @@ class Deviations:
         plain = np.abs(ours[rows] - theirs[::REFINEMENT][rows])
         changes = np.abs(np.diff(ours, axis=0, prepend=ours[:1]))[rows]
         jumps = changes > np.maximum(_JUMP * reach, _LEAST_JUMP * self._ranges())
-        is_shifted = np.logical_or.accumulate(jumps[:, self._outputs].any(axis=1))
-        # The other run may have had the jump already.
-        is_shifted = maximum_filter1d(is_shifted, 2 * SHIFT + 1) | self._is_shifted
-        self._is_shifted = bool(is_shifted[-1])
-        distance = np.where(is_shifted[:, None], shifted, plain)
+        distance = np.where(self._shifted_rows(jumps), shifted, plain)
         is_worse = distance.max(axis=0) > self._worst
         self._times = np.where(
             is_worse, self._coarse[rows, 0][distance.argmax(axis=0)], self._times
@@ -100,6 +108,15 @@ class Deviations:
         kept = max(end - SHIFT - _SLOPE_ROWS, 0)
         self._coarse, self._fine = self._coarse[kept:], self._fine[kept * REFINEMENT :]
         self._done = end - kept
+
+    def _shifted_rows(self, jumps: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        # The other run may have had the jump already.
+        first = np.where(self._is_shifted, 0, len(jumps))
+        for column in np.flatnonzero(jumps.any(axis=0)):
+            reached = np.isin(self._owners, self._reached[column])
+            first[reached] = np.minimum(first[reached], jumps[:, column].argmax() - SHIFT)
+        self._is_shifted = first < len(jumps)
+        return np.arange(len(jumps))[:, None] >= first
 
     def _ranges(self) -> Rows:
         sizes = np.maximum(np.abs(self._lowest), np.abs(self._highest))

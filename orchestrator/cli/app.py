@@ -3,7 +3,6 @@
 import atexit
 import gc
 import logging
-import shlex
 import signal
 import sys
 from contextlib import suppress
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import oslex
 
 from contactor_hil.fmus.errors import BadInputError, UnfinishedError
 from contactor_hil.fmus.version import TOOL
@@ -26,6 +26,7 @@ from .options import (
     COVERAGE,
     DEBUG,
     EXIT_STATUS,
+    FLASH,
     FREEZE,
     INTEGRATOR_HELP,
     INVALID_RUN,
@@ -80,6 +81,7 @@ for _command in (bench, compare, explore, fit, panel, reduce, sweep, test):
 @NO_REPORT
 @REALTIME
 @BENCH
+@FLASH
 @REQUIRE
 @SANITIZE
 @COVERAGE
@@ -248,8 +250,8 @@ def init(folder: Path) -> None:
 
     for file in init(folder):
         print(file)
-    print(f"Next: chil run {shlex.quote((folder / 'scenario.yaml').as_posix())}")
-    print(f"Or:   pytest {shlex.quote(folder.as_posix())}")
+    print(f"Next: chil run {oslex.quote((folder / 'scenario.yaml').as_posix())}")
+    print(f"Or:   pytest {oslex.quote(folder.as_posix())}")
 
 
 def main() -> None:
@@ -259,8 +261,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
-    # A CI job that is cancelled keeps its results, as after Ctrl-C.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A CI job that is cancelled keeps its results, as after Ctrl-C, and so does Ctrl-Break.
+    for number in (signal.SIGTERM, getattr(signal, "SIGBREAK", signal.SIGTERM)):
+        signal.signal(number, signal.default_int_handler)
     logger = logging.getLogger("contactor_hil")
     logger.addHandler(logging.StreamHandler())
     logger.setLevel(logging.INFO)

@@ -51,14 +51,17 @@ def check(file: str, step: str) -> None:
         f"{formatted(found['step'], 's')}: {found['timing']}-timed, with the duty method "
         f"{found['duty_method']}."
     )
-    if found["watchdog"] is None:
-        print("The watchdog is off: if chil is killed, the card's supply stays on.")
-    else:
+    for note in found["notes"]:
+        print(note)
+    if found["watchdog"] is not None:
         print(
             f"If chil is killed, the watchdog sets the digital lines to their safe values within "
             f"{formatted(found['watchdog'], 's')}. Analog outputs keep their last values."
         )
-    print("Whether the step holds on this machine shows in: chil bench test")
+    if found["is_simulated"]:
+        print("The device is simulated: the driver accepts every task, but a run needs a real one.")
+    else:
+        print("Whether the step holds on this machine shows in: chil bench test")
 
 
 @bench.command()
@@ -103,3 +106,33 @@ def safe(file: str) -> None:
 
     make_safe(file)
     print(f"The outputs of {file} have their safe values.")
+
+
+@bench.command()
+@click.argument("file", metavar="BENCH")
+@click.argument("channels", nargs=-1, metavar="[CHANNEL...]")
+@click.option("--loopback", is_flag=True, help="Measure outputs with the loopback input.")
+def calibrate(file: str, channels: tuple[str, ...], loopback: bool) -> None:
+    """Find each analog channel's gain and offset, and write them into the bench file.
+
+    The card gets its supply. Each output, or each CHANNEL, takes three voltages, and you type what
+    a meter shows at the card's pin.
+    """
+    from ..api.calibration import calibrate_bench
+
+    def ask(question: str) -> str:
+        return str(click.prompt(question, "", show_default=False, prompt_suffix=""))
+
+    for name, found in calibrate_bench(file, ask, channels=channels, loopback=loopback).items():
+        print(f"{name}: gain {found['gain']:.5f}, offset {1e3 * found['offset']:.2f} mV")
+    print(f"Saved in {file}.")
+
+
+@bench.command()
+@click.argument("file", metavar="BENCH")
+def flash(file: str) -> None:
+    """Power the card, and run the bench file's command that flashes it."""
+    from ..api.flashing import flash_card
+
+    version = flash_card(file)
+    print(f"Flashed{f' version {version}' if version else ''}.")

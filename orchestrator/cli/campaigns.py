@@ -1,12 +1,12 @@
 """The commands `chil test` and `chil sweep`."""
 
-import shlex
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+import oslex
 
 from contactor_hil.fmus.errors import BadInputError, Place
 
@@ -16,6 +16,7 @@ from .options import (
     COVERAGE,
     DEBUG,
     EXIT_STATUS,
+    FLASH,
     NO_REPORT,
     OUT,
     RATED,
@@ -37,7 +38,7 @@ if TYPE_CHECKING:
 
 _MOST_LISTED = 15
 _OPTIONS = (
-    *(OUT, USE, SET, CONTACTOR, BENCH, REALTIME, STEP, REQUIRE, SYSTEM, RATED, WORKERS),
+    *(OUT, USE, SET, CONTACTOR, BENCH, FLASH, REALTIME, STEP, REQUIRE, SYSTEM, RATED, WORKERS),
     click.option("--cluster", metavar="ADDRESS", help="A Dask scheduler to run the cases on."),
     click.option("--case", type=int, metavar="NUMBER", help="Replay one case, with its signals."),
     *(NO_REPORT, SANITIZE, COVERAGE, DEBUG),
@@ -94,7 +95,7 @@ def _run(files: Sequence[str], is_sweep: bool, **options: Any) -> None:
         )
     _print_campaign(campaign, folder)
     if campaign.summary["counts"]["not run"]:
-        print(f"To go on: {command} --out {shlex.quote(str(folder))}")
+        print(f"To go on: {command} --out {oslex.quote(str(folder))}")
     sys.exit(EXIT_STATUS[campaign.verdict])
 
 

@@ -10,6 +10,7 @@ from .options import (
     BENCH,
     CONTACTOR,
     EXIT_STATUS,
+    FLASH,
     NO_REPORT,
     OUT,
     RATED,
@@ -37,6 +38,7 @@ from .options import (
 @SYSTEM
 @STEP
 @BENCH
+@FLASH
 @SANITIZE
 @WORKERS
 @NO_REPORT

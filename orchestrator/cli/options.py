@@ -20,6 +20,7 @@ SET = click.option(
 )
 USE = click.option("--use", multiple=True, metavar="C=SOURCE", help="Swap a component's model.")
 BENCH = click.option("--bench", metavar="FILE|virtual", help="A bench in the controller's place.")
+FLASH = click.option("--flash", is_flag=True, help="First run the bench file's flash command.")
 CONTACTOR = click.option("--contactor", metavar="FILE", help="A contactor's parameters and tables.")
 REQUIRE = click.option(
     "--require", multiple=True, metavar="FILE", help="Add a file of requirements."
@@ -73,11 +74,20 @@ def results_folder(out: Path | None, name: str) -> Iterator[Path]:
 
 
 def options_from(given: dict[str, Any]) -> "Options":
-    """Remove the options that shape a run from a command's arguments, and return them."""
+    """Remove the options that shape a run from a command's arguments, and return them.
+
+    `--flash` is no such option: it acts here, once, and no suggested command repeats it.
+    """
     from contactor_hil.adapters.firmware.tools import Tools
 
     from ..simulation.options import Options
 
+    if given.pop("flash", False):
+        from ..api.flashing import flash_card
+
+        if given["bench"] is None:
+            raise BadInputError("--flash needs --bench, whose file says how to flash")
+        flash_card(given["bench"])
     return Options(
         set=pairs("--set", given.pop("settings")),
         use=pairs("--use", given.pop("use")),

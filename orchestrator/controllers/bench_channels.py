@@ -12,6 +12,7 @@ from contactor_hil.adapters.daq.runtime.bench import (
     DIGITAL_IN,
     DIGITAL_OUT,
     MOST_CHANNELS,
+    OWN_OUTPUTS,
     PWM_LEVEL,
     SUPPLY,
     Channel,
@@ -25,14 +26,13 @@ from ..files.quantities import quantity, truth
 from ..files.schema import refuse_other_keys
 from .bench_keys import LINE, ChannelKeys, DutyKeys, matching
 
-_TO_CARD = {"v_mon": False, "i_mon": False, SUPPLY: True, "plc_on": True, "plc_control": True}
 _FROM_CARD = {"release": True}
 _REQUIRED = (("to_card", ("v_mon", "i_mon", SUPPLY)), ("from_card", ("duty", "release")))
 _SCALING = ("gain", "offset", "min", "max")
 # The keys that make sense for each kind of channel.
 _KEYS = {
-    ANALOG_OUT: (*_SCALING, "safe", "threshold", "invert"),
-    DIGITAL_OUT: ("safe", "threshold", "invert"),
+    ANALOG_OUT: (*_SCALING, "safe", "threshold", "invert", "isolated"),
+    DIGITAL_OUT: ("safe", "threshold", "invert", "isolated"),
     ANALOG_IN: (*_SCALING, "terminals", "threshold", "invert"),
     DIGITAL_IN: ("invert",),
 }
@@ -66,7 +66,7 @@ def read_channels(
 
 
 def _channel(name: str, keys: ChannelKeys, is_output: bool) -> Channel:
-    ports = _TO_CARD if is_output else _FROM_CARD
+    ports = OWN_OUTPUTS if is_output else _FROM_CARD
     analog, digital = (ANALOG_OUT, DIGITAL_OUT) if is_output else (ANALOG_IN, DIGITAL_IN)
     what = f"a channel such as {analog}0 or port0/line1"
     physical = matching(rf"{analog}\d{{1,3}}|{LINE}", what, keys.channel)
@@ -113,7 +113,8 @@ def _check_further_name(name: str, ports: dict[str, bool]) -> None:
 
 
 def _with_options(channel: Channel, keys: ChannelKeys) -> Channel:
-    options = {key: value for key, value in keys.given().items() if key in ("invert", "terminals")}
+    plain = ("invert", "terminals", "isolated")
+    options = {key: value for key, value in keys.given().items() if key in plain}
     is_analog = channel.group in (ANALOG_OUT, ANALOG_IN)
     for key, text in keys.texts("signal").items():
         with located(text.place, key):
@@ -144,6 +145,12 @@ def _with_options(channel: Channel, keys: ChannelKeys) -> Channel:
 
 def _duty(keys: DutyKeys, channels: list[Channel]) -> Duty:
     """Return the PWM input, and add the line that the pulse method needs to the channels."""
+    if keys.method == "filter":
+        return _filtered_duty(keys, channels)
+    if keys.channel.startswith("ai"):
+        raise BadInputError("an analog input needs `method: filter`, and its `time_constant`")
+    counted = ("channel", "method", "counters", "invert", "level", "longest_period")
+    refuse_other_keys(keys.places, "a duty that is counted", counted)
     options = {key: value for key, value in keys.given().items() if key not in ("channel", "level")}
     if "counters" in options:
         with located(keys.places["counters"], "counters"):
@@ -155,7 +162,7 @@ def _duty(keys: DutyKeys, channels: list[Channel]) -> Duty:
         place = str(keys.places["level"])
         channels.append(Channel(PWM_LEVEL, DIGITAL_IN, keys.level, True, place=place))
     duty = Duty(terminal=keys.channel.upper(), place=str(keys.place), **options)
-    needed = 3 if duty.method == "pulse" else 2
+    needed = duty.counters_needed
     if len(set(duty.counters[:needed])) < needed:
         raise BadInputError(f"the method {duty.method} needs {needed} different `counters`")
     if bool(keys.level) != (duty.method == "pulse"):
@@ -165,10 +172,27 @@ def _duty(keys: DutyKeys, channels: list[Channel]) -> Duty:
     return duty
 
 
+def _filtered_duty(keys: DutyKeys, channels: list[Channel]) -> Duty:
+    allowed = ("channel", "method", "invert", "time_constant", "low", "high", "terminals")
+    refuse_other_keys(keys.places, "the method filter", allowed)
+    if not keys.channel.startswith("ai") or not keys.time_constant:
+        raise BadInputError("the method filter needs an analog input, and its `time_constant`")
+    given, place = keys.given(), str(keys.place)
+    low, high = given.get("low", 0.0), given.get("high", 3.3)
+    if not -10 <= low < high <= 10:
+        raise BadInputError("`low` must be below `high`, and both within -10 V to 10 V")
+    level = Channel(PWM_LEVEL, ANALOG_IN, keys.channel, False, "", high - low, low, -10, 10)
+    channels.append(replace(level, terminals=given.get("terminals", "rse"), place=place))
+    invert, lag = bool(keys.invert), keys.time_constant
+    return Duty(keys.channel, "filter", (), invert, place=place, time_constant=lag)
+
+
 def _refuse_shared_pins(channels: list[Channel], duty: Duty) -> None:
     """Refuse two channels on one pin. On an X Series device, PFI0 to PFI15 are ports 1 and 2."""
-    port, line = divmod(int(duty.terminal[3:]), 8)
-    users = {f"port{port + 1}/line{line}": f"duty (as {duty.terminal})"}
+    users = {}
+    if duty.terminal.startswith("PFI"):
+        port, line = divmod(int(duty.terminal[3:]), 8)
+        users[f"port{port + 1}/line{line}"] = f"duty (as {duty.terminal})"
     for channel in sorted(channels, key=lambda channel: channel.name == PWM_LEVEL):
         name = "the duty's level" if channel.name == PWM_LEVEL else channel.name
         user = users.setdefault(re.sub(r"(?<=\D)0+(?=\d)", "", channel.physical), name)

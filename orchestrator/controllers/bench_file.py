@@ -1,6 +1,6 @@
 """Reads a bench file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,8 @@ from ..files.schema import read_file
 from ..files.shipped import check_chain, find_file, shipped_benches
 from ..files.text_files import shown_path
 from .bench_channels import read_channels
-from .bench_keys import BenchKeys, VirtualKeys
+from .bench_keys import BenchKeys, CalibrationKeys, VirtualKeys, matching
+from .card_firmware import CardFirmware
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,11 @@ class BenchFile:
     description: str
     # What each further channel is connected to.
     signals: dict[str, Text]
+    # The bench's own file comes last.
     files: list[Path]
+    # By the name of a channel, whether or not the bench uses that.
+    calibration: dict[str, tuple[float, float]]
+    firmware: CardFirmware | None
 
 
 def read_bench(text: str) -> BenchFile:
@@ -32,12 +37,20 @@ def read_bench(text: str) -> BenchFile:
     options: dict[str, Any] = {}
     sides: dict[str, dict[str, Any]] = {"to_card": {}, "from_card": {}}
     virtual: dict[str, Any] | None = None
+    calibration: dict[str, Any] = {}
+    firmware = None
     for file, keys in chain:
         for key, value in keys.given().items():
             if key in sides:
                 sides[key] = _without_nulls(sides[key] | value.given())
             elif key == "virtual":
                 virtual = _without_nulls((virtual or {}) | _virtual(value, file)) if value else None
+            elif key == "calibration":
+                calibration = _without_nulls(calibration | _calibration(value))
+            elif key == "firmware":
+                firmware = value and CardFirmware(
+                    file, value.place, value.flash, file.parent / value.image.value, value.version
+                )
             elif key != "bench":
                 options[key] = value
     file, keys = chain[-1]
@@ -49,12 +62,26 @@ def read_bench(text: str) -> BenchFile:
     description = options.pop("description", None) or ""
     bench = Bench(
         name=text if text in shipped_benches() else shown_path(file),
-        channels=tuple(channels),
+        channels=tuple(
+            replace(c, calibration=calibration.get(c.physical, c.calibration)) for c in channels
+        ),
+        firmware=tuple(firmware.known().items()) if firmware else (),
         duty=duty,
         virtual=None if virtual is None else VirtualDevice(**virtual),
         **options,
     )
-    return BenchFile(bench, description, signals, [file for file, _ in chain])
+    # A campaign must not be resumed on other firmware.
+    files = [firmware.record] if firmware and firmware.record.exists() else []
+    files += (file for file, _ in chain)
+    return BenchFile(bench, description, signals, files, calibration, firmware)
+
+
+def _calibration(entries: dict[str, CalibrationKeys | None]) -> dict[str, Any]:
+    def channel(name: str, keys: CalibrationKeys | None) -> str:
+        with located(keys.place if keys else None):
+            return matching(r"a[io]\d{1,3}", "an analog channel, such as ao0", name)
+
+    return {channel(name, k): k and (k.gain, k.offset) for name, k in entries.items()}
 
 
 def _chain(text: str, folder: Path, including: tuple[Path, ...]) -> list[tuple[Path, BenchKeys]]:
@@ -78,6 +105,8 @@ def _virtual(keys: VirtualKeys | bool, file: Path) -> dict[str, Any]:
     options = keys.given()
     if keys.state:
         options["state"] = str(file.parent / keys.state)
+    if keys.errors:
+        options["errors"] = tuple((n, *e) for n, e in _calibration(options["errors"]).items())
     if isinstance(keys.stalls, list):
         options["stalls"] = tuple((stall.at, stall.for_) for stall in keys.stalls)
     return options

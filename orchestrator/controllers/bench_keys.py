@@ -7,6 +7,8 @@ from typing import Annotated, TypeAlias
 from msgspec import UNSET, Meta
 
 from contactor_hil.adapters.daq.runtime.bench import DUTY_METHODS
+from contactor_hil.adapters.daq.virtual import PRODUCTS
+from contactor_hil.fmus import units
 from contactor_hil.fmus.errors import BadInputError, shown
 
 from ..files.document import Text
@@ -16,6 +18,7 @@ from ..files.text_files import TRUTH
 
 LINE = r"port\d{1,2}/line\d{1,2}"
 MOST_STALLS = 1000
+LEAST_GAIN = 0.2
 _LONGEST_TIME = 10**6
 
 
@@ -59,7 +62,18 @@ def _time(text: str) -> float:
     return time
 
 
+def volts_of(text: str) -> float:
+    return float(quantity(text, "V", units.parse("V")))
+
+
+def _calibrated_gain(text: str) -> float:
+    if not LEAST_GAIN <= (gain := float(quantity(text, "", None))) <= 1 / LEAST_GAIN:
+        raise BadInputError(f"{shown(text)} is outside {LEAST_GAIN} to {1 / LEAST_GAIN:g}")
+    return gain
+
+
 Time: TypeAlias = Annotated[float, parsed_by(_time)]
+Volts: TypeAlias = Annotated[float, parsed_by(volts_of)]
 
 
 class ChannelKeys(Section, frozen=True):
@@ -86,6 +100,8 @@ class ChannelKeys(Section, frozen=True):
     """Turns a number into a logic level."""
     invert: Maybe[bool] = UNSET
     """`true` for a logic signal that is active low."""
+    isolated: Maybe[bool] = UNSET
+    """`true` for an output that cannot feed the card. It is then driven without the supply too."""
     signal: Maybe[Text] = UNSET
     """What a further channel is connected to."""
     unit: Maybe[Text] = UNSET
@@ -97,8 +113,8 @@ class DutyKeys(Section, frozen=True):
 
     short = "channel"
 
-    channel: Annotated[str, _terminal(r"pfi\d{1,2}", "a terminal, such as PFI0")]
-    """The terminal that the PWM is wired to, such as `PFI0`."""
+    channel: Annotated[str, _terminal(r"pfi\d{1,2}|ai\d{1,3}", "a terminal, such as PFI0 or ai1")]
+    """The terminal that the PWM is wired to, such as `PFI0`. For `filter` it is an analog input."""
     method: Maybe[Annotated[str, one_of(("auto", *DUTY_METHODS))]] = UNSET
     """By default `auto`, which is `gated`, or `direction` if the driver refuses that."""
     counters: Maybe[OneOrMore] = UNSET
@@ -111,6 +127,14 @@ class DutyKeys(Section, frozen=True):
         UNSET
     )
     """For `pulse`: the line's level counts after this long without an edge. By default 1 ms."""
+    time_constant: Maybe[Time] = UNSET
+    """For `filter`: that of the low-pass filter between the PWM and the input."""
+    low: Maybe[Volts] = UNSET
+    """For `filter`: the input's voltage while the PWM stays low. By default 0 V."""
+    high: Maybe[Volts] = UNSET
+    """For `filter`: its voltage while the PWM stays high. By default 3.3 V."""
+    terminals: Maybe[Annotated[str, one_of(("rse", "nrse", "diff"))]] = UNSET
+    """For `filter`: how the input is wired. By default `rse`."""
 
 
 class ToCardKeys(Section, frozen=True):
@@ -152,13 +176,41 @@ class StallKeys(Section, frozen=True):
     """How long it stands still."""
 
 
+class CalibrationKeys(Section, frozen=True):
+    """An entry of `calibration` or `errors`, under an analog channel's name, such as `ao0`."""
+
+    noun = "a calibration"
+
+    gain: Annotated[float, parsed_by(_calibrated_gain)] = 1.0
+    """The volts at the card's pin are `gain` × the device's volts + `offset`. By default 1."""
+    offset: Volts = 0.0
+    """By default 0 V."""
+
+
+class FirmwareKeys(Section, frozen=True):
+    """`firmware`: how the real card gets its firmware. Commands run in the bench file's folder."""
+
+    flash: Annotated[list[str], Meta(min_length=1)]
+    """A program and its arguments. It runs only for `--flash` or `chil bench flash`."""
+    image: Text
+    """The file that it writes to the card. Results record its hash."""
+    version: list[str] = []
+    """A program and its arguments, run after `flash`. Results record its first line."""
+
+
 class VirtualKeys(Section, frozen=True):
     """`virtual`: a simulated device. `null` takes an inherited value back."""
 
-    product: Maybe[Annotated[str, one_of(("pcie", "usb"))] | None] = UNSET
+    product: Maybe[Annotated[str, one_of(PRODUCTS)] | None] = UNSET
     """The kind of device. By default `pcie`."""
     driver_latency: Maybe[Time | None] = UNSET
     """The time that each read and write takes. By default 0."""
+    model_time: Maybe[Time | None] = UNSET
+    """The time that each step of the models takes. By default 0."""
+    simulated: Maybe[bool | None] = UNSET
+    """`true` makes it pass for one of the driver's simulated devices."""
+    errors: Maybe[dict[str, CalibrationKeys] | None] = UNSET
+    """The true gain and offset of analog channels, for calibration to find."""
     shortest_pulse: Maybe[Time | None] = UNSET
     """Pulse measurement misses shorter pulses. By default 0."""
     pause_trigger: Maybe[bool | None] = UNSET
@@ -201,5 +253,9 @@ class BenchKeys(Document, frozen=True):
     """The channels that drive the card."""
     from_card: Maybe[FromCardKeys] = UNSET
     """The channels that read the card. A bench has at most 63 channels in all."""
+    calibration: dict[str, CalibrationKeys | None] = {}
+    """What `chil bench calibrate` has found for each analog channel."""
+    firmware: Maybe[FirmwareKeys | None] = UNSET
+    """How to flash the card."""
     virtual: Maybe[bool | VirtualKeys] = UNSET
     """`true`, or options, for a simulated device in place of the driver's."""

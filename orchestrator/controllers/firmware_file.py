@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
@@ -73,7 +74,8 @@ def _definition(name: Text, value: str | None) -> str:
 
 def _words(text: Text) -> list[str]:
     try:
-        return shlex.split(text.value)
+        # A project goes between systems, and in a path a backslash stands for itself.
+        return shlex.split(re.sub(r"""\\[\\"' ]|(\\)""", lambda m: m[0] + (m[1] or ""), text.value))
     except ValueError as error:
         raise BadInputError(f"{shown(text.value)}: {error}", text.place) from None
 

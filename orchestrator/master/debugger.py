@@ -1,13 +1,14 @@
 """Chooses the debugger that a worker runs under, and leaves the terminal's Ctrl-C to it."""
 
 import os
-import shlex
 import shutil
 import signal
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+import oslex
 
 from contactor_hil.fmus.errors import BadInputError, Place
 
@@ -20,7 +21,7 @@ def debugger_command(first_stop: str) -> tuple[str, ...]:
     if sys.platform == "win32":
         raise BadInputError("this does not work on Windows. Use WSL", Place("--debug"))
     try:
-        command = shlex.split(os.environ.get(_VARIABLE, ""))
+        command = oslex.split(os.environ.get(_VARIABLE, ""))
     except ValueError as error:
         raise BadInputError(str(error), Place(_VARIABLE)) from None
     place = Place(_VARIABLE if command else "--debug")

@@ -13,6 +13,12 @@ from .hooks import Hooks
 from .layout import CALLS, LOG_LINES, Failure, Shared
 
 _STATUSES = ("OK", "a warning", "discard", "an error", "a fatal error", "pending")
+_WINDOWS_CRASHES = {
+    0xC0000005: "access violation",
+    0xC000001D: "illegal instruction",
+    0xC0000094: "division by zero",
+    0xC00000FD: "stack overflow",
+}
 
 
 class InvalidRunError(Exception):
@@ -102,6 +108,8 @@ def place_in_words(hooks: Hooks, stored: Sequence[int]) -> str:
 
 
 def manner_of_death(status: int) -> str:
+    if words := _WINDOWS_CRASHES.get(status & 0xFFFFFFFF):
+        return f"crashed ({words})"
     if -status not in signal.valid_signals() or status >= 0:
         return f"crashed (exit status {status})"
     name = signal.Signals(-status).name

@@ -15,7 +15,7 @@ import threading
 import uuid
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from contactor_hil.fmus import toolchain
 from contactor_hil.fmus.errors import BadInputError
@@ -55,7 +55,9 @@ class Worker:
         if sys.platform == "win32":
             name = f"chil-{uuid.uuid4()}"
             memory = mmap.mmap(-1, _SIZE, tagname=name)
-            options = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+            # Closing a console, or Ctrl-Break, ends all that share it. With a hidden one of its
+            # own the worker lives on, to leave a device safe.
+            options = {"creationflags": subprocess.CREATE_NO_WINDOW, "stderr": subprocess.PIPE}
         else:
             descriptor = _anonymous_file()
             cleanup.callback(os.close, descriptor)
@@ -75,6 +77,8 @@ class Worker:
             self._while_alive.enter_context(interrupts_left_to_debugger())
         else:
             self._process = subprocess.Popen(command, stdin=inlet, stdout=outlet, **options)
+        if self._process.stderr:
+            threading.Thread(target=_relay, args=(self._process.stderr,), daemon=True).start()
 
     def _listen(self) -> None:
         replies = io.BufferedReader(self._answers)
@@ -128,6 +132,13 @@ class Worker:
         is_alike = (self._conditions, self.debugger) == (_conditions(), debugger)
         # A debugger that was closed between two runs must end the next, not start again.
         return is_alike and (bool(debugger) or not self.has_ended())
+
+
+def _relay(printed: IO[bytes]) -> None:
+    with printed:
+        for line in printed:
+            with suppress(OSError):
+                os.write(2, line)
 
 
 def _conditions() -> object:

@@ -5,6 +5,7 @@ else crosses through shared memory. Only a worker ever loads a device's driver.
 """
 
 import ctypes
+import errno
 import mmap
 import os
 import pickle
@@ -130,8 +131,23 @@ def serve(library_path: str, memory_name: str, size: int, inlet: int = 0, outlet
         while True:
             pickle.dump(server.answer(*requests.get()), replies)
             replies.flush()
-    except BrokenPipeError:
+    except OSError as error:
+        if (status := _crash_status(error)) is not None:
+            os._exit(ctypes.c_int32(status).value)
+        # On Windows, a pipe whose reader has gone is an invalid argument.
+        if error.errno not in (errno.EPIPE, errno.EINVAL):
+            raise
         listener.join()
+
+
+def _crash_status(error: OSError) -> int | None:
+    """On Windows, ctypes turns a crash into an OSError, which says in words what it was."""
+    text = str(error)
+    if not text.startswith("exception: "):
+        status: int = getattr(error, "winerror", None) or 0
+        return status if status < 0 else None
+    kinds = {"access violation": 0xC0000005, "divide by zero": 0xC0000094, "stack": 0xC00000FD}
+    return next((status for words, status in kinds.items() if words in text), 0xC000001D)
 
 
 if __name__ == "__main__":

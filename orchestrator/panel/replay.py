@@ -1,11 +1,12 @@
 """Writes what was done at a panel as a scenario that does it again."""
 
 import json
-import shlex
 from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
+
+import oslex
 
 from contactor_hil.fmus.errors import BadInputError
 
@@ -30,7 +31,7 @@ class Origin:
     @property
     def command(self) -> str:
         """The command that replays the recording. It names the bench, which a scenario cannot."""
-        return shlex.join(
+        return oslex.join(
             ["chil", "run", FILE_NAME, *(["--bench", self.bench] if self.bench else [])]
         )
 

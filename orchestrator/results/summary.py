@@ -94,4 +94,5 @@ def _distribution(found: Distribution | None) -> Json | None:
 
 
 def _bench(use: BenchUse) -> Json:
-    return {"name": use.bench.name, "virtual": use.is_virtual, "card": use.card, **use.report}
+    about = {"name": use.bench.name, "virtual": use.is_virtual, "card": use.card}
+    return {**about, "firmware": dict(use.bench.firmware) or None, **use.report}

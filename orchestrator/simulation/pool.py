@@ -5,6 +5,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from contactor_hil.fmus.errors import BadInputError, Place
@@ -23,16 +24,20 @@ def worker_count(wanted: int | None) -> int:
 
 def _end_with(parent: int) -> None:
     """A killed command cannot end its pool, whose processes would wait for work for ever."""
-    while os.getppid() == parent:
-        time.sleep(0.5)
+    import psutil
+
+    with suppress(psutil.NoSuchProcess):
+        command = psutil.Process(parent)
+        while command.status() != psutil.STATUS_ZOMBIE and command.is_running():
+            time.sleep(0.5)
     os._exit(1)
 
 
 def _start(parent: int, prepare: Callable[..., object], *arguments: object) -> None:
-    if os.name == "posix":
-        threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
     # Ctrl-C is for the command, which then ends its workers.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for number in (signal.SIGINT, getattr(signal, "SIGBREAK", signal.SIGINT)):
+        signal.signal(number, signal.SIG_IGN)
     prepare(*arguments)
 
 

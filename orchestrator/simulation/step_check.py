@@ -31,13 +31,17 @@ def step_checker(
             and signal.name not in experiment.system.signals
         ):
             raise BadInputError(f"{signal.name} differs at each step, so leave it out", _PLACE)
-    signals = [signal for signal in experiment.recorded if signal.variable.type == "real"]
-    if not signals:
-        raise BadInputError("the scenario records no real signal to judge the step by", _PLACE)
+    # What a verdict rests on need not be recorded, so every output counts.
+    outputs = (s for s in experiment.system.signals.values() if s.variable.causality == "output")
+    expected = filter(None, (expectation.signal for expectation in experiment.expectations))
+    found = {signal.slot: signal for signal in (*outputs, *expected, *experiment.recorded)}
+    signals = [signal for signal in found.values() if signal.variable.type == "real"]
+    if all(signal.variable.is_given for signal in signals):
+        raise BadInputError("the system has no real output to judge the step by", _PLACE)
     stop, finer = require_stop(experiment), _refined(experiment)
 
     def check() -> StepCheck:
-        deviations = Deviations(signals)
+        deviations = Deviations(signals, experiment.connections)
         rows: tuple[list[Rows], list[Rows]] = ([], [])
 
         def runner(of: Experiment, kept: list[Rows]) -> Runner:

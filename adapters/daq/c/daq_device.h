@@ -41,9 +41,9 @@ typedef struct {
     Outcome (*feed_watchdog)(Device *);
     /* With hardware timing, the values appear at the next clock edge. */
     Outcome (*write_outputs)(Device *, const double *volts, const uint8_t *levels, bool levels_changed);
-    /* Is called only with hardware timing, and returns at the next clock edge. */
+    /* Is called only with hardware timing, and returns at the next clock edge, even if it is late. */
     Outcome (*await_clock)(Device *);
-    /* The cycle reads again after DEVICE_LATE, as the counts are then of different instants. */
+    /* After DEVICE_LATE the cycle drops what these two have read. With the method filter there are no counters. */
     Outcome (*read_counters)(Device *, CounterSample *);
     Outcome (*read_inputs)(Device *, double *volts, uint8_t *levels);
 } DeviceFunctions;

@@ -11,11 +11,11 @@
 #define EDGES_THAT_PROVE_A_LOSS 3
 
 /* Without a new pulse, the line either rests, or the measurement is blind to its pulses. */
-static bool measure_by_pulse(Cycle *cycle, const CounterSample *sample, uint32_t window, double *high_share) {
+static bool measure_by_pulse(Cycle *cycle, const CounterSample *sample, uint32_t window, bool is_one_step, double *high_share) {
     uint32_t edges = (uint32_t)(sample->counts.edges - cycle->counts.edges);
     cycle->counts_without_edge = edges ? 0 : cycle->counts_without_edge + window;
-    /* Pulses that came during missed clocks have been overwritten, not overlooked. */
-    if (!cycle->backlog) cycle->unmeasured_edges += edges;
+    /* Pulses that came during missed clocks may have been passed over, and not overlooked. */
+    if (is_one_step) cycle->unmeasured_edges += edges;
     double period = (double)sample->high + sample->low;
     bool rests = cycle->counts_without_edge > cycle->longest_period_counts;
     if (rests || period > 0.0) cycle->unmeasured_edges = 0;
@@ -32,13 +32,13 @@ static bool measure_by_pulse(Cycle *cycle, const CounterSample *sample, uint32_t
     return true;
 }
 
-static inline bool measure_duty(Cycle *cycle, const CounterSample *sample) {
+static inline bool measure_duty(Cycle *cycle, const CounterSample *sample, bool is_one_step) {
     uint32_t window = (uint32_t)(sample->counts.time - cycle->counts.time);
     uint32_t counted = (uint32_t)(sample->counts.measure - cycle->counts.measure);
-    double share = (double)counted / window;
+    double share = cycle->method == FILTER ? cycle->channels[cycle->level_channel].value : (double)counted / window;
     cycle->duty_is_fresh = true;
     if (cycle->method == DIRECTION) share = 0.5 + 0.5 * (int32_t)counted / window;
-    if (cycle->method == PULSE && !measure_by_pulse(cycle, sample, window, &share)) return false;
+    if (cycle->method == PULSE && !measure_by_pulse(cycle, sample, window, is_one_step, &share)) return false;
     /* Counters that are read on demand, one after the other, have windows that differ a little. */
     share = share < 0.0 ? 0.0 : share > 1.0 ? 1.0 : share;
     if (cycle->duty_is_fresh) cycle->duty = cycle->duty_is_inverted ? 1.0 - share : share;

@@ -6,15 +6,15 @@
 
 #define MOST_CHANNELS 64
 
-typedef enum { GATED, DIRECTION, PULSE } DutyMethod;
+typedef enum { GATED, DIRECTION, PULSE, FILTER } DutyMethod;
 
 typedef struct {
     double value;        /* in the signal's own unit */
     double gain, offset; /* volts = gain * value + offset */
     double min, max, safe;
     double threshold;    /* NaN, or what turns a number into a logic level */
-    int64_t invert;
-    int64_t clipped_steps, first_clipped_step;
+    int64_t invert, is_isolated;
+    int64_t held_steps, clipped_steps, first_clipped_step;
     double furthest;     /* the clipped voltage that lay furthest out */
 } Channel;
 
@@ -26,18 +26,21 @@ typedef struct {
     /* The host's clock, or that of a virtual device that runs unpaced. In nanoseconds. */
     int64_t (*now)(void);
     int64_t (*wait_until)(int64_t deadline, int64_t step);
+    void (*spend_model_time)(void); /* NULL, except on a virtual device */
 
     ChannelGroup groups[GROUP_COUNT];
     int64_t is_hardware_timed;
     int64_t step, step_counts; /* in nanoseconds, and in counts of the timebase */
     int64_t has_watchdog, feeding_interval;
-    int64_t method, duty_is_inverted, level_channel, longest_period_counts;
+    int64_t method, duty_is_inverted, level_channel, longest_period_counts, supply_channel;
 
     /* The results of a step. Times are in seconds. */
     double duty, lateness, driver_time, wait_time;
     int64_t duty_is_fresh, overrun, clipped;
 
-    int64_t steps, missed_clocks, backlog, origin, last_feeding, last_sample;
+    int64_t steps, missed_clocks, origin, last_feeding, last_sample;
+    int64_t sampled; /* the edge of the latest whole sample */
+    int64_t failed_samples, is_behind, is_supplied, may_be_feeding;
     int64_t lines_written, unmeasured_edges, long_pulses, counts_without_edge;
     Counts counts;
     Channel channels[MOST_CHANNELS];

@@ -72,5 +72,9 @@ def explained(doing: str) -> Iterator[None]:
                 "the device is reserved by another program, such as another run or a "
                 "test panel of NI MAX. End that, and try again"
             ) from None
+        if error.error_code == DAQmxErrors.WATCHDOG_TIMER_NOT_SUPPORTED:
+            raise BenchError(
+                "the device has no watchdog. Write `watchdog: off`, and do not leave it alone"
+            ) from None
         first_paragraph = " ".join(str(error).strip().split("\n\n")[0].split())
         raise BenchError(f"{doing}: {first_paragraph} (NI-DAQmx {error.error_code})") from None

@@ -10,7 +10,7 @@ from .library import handle_of
 from .tasks import Tasks
 
 _FUNCTIONS = (
-    *("StartTask", "WaitForNextSampleClock", "ReadCounterScalarU32", "ReadCtrTicksScalar"),
+    *("StartTask", "WaitForNextSampleClock", "ReadCounterScalarU32", "ReadCtrTicks"),
     *("ReadAnalogF64", "ReadDigitalLines", "WriteAnalogF64", "WriteDigitalLines"),
     *("ControlWatchdogTask", "GetExtendedErrorInfo"),
 )

@@ -22,13 +22,14 @@ _NO_GATING = (
 )
 _WAIT_MODES = {"interrupt": 12523, "poll": 12524}
 _MOST_PULSE_TICKS = 2**32 - 1
+_BUFFERED_PULSES = 1 << 20
 
 
 @contextmanager
 def channel_task(bench: Bench, group: str) -> Iterator[nidaqmx.Task]:
     """A task of the group's channels, as yet without a clock."""
     with nidaqmx.Task() as task:
-        for channel in bench.group(group):
+        for channel in (channel.at_device() for channel in bench.group(group)):
             name = f"{bench.device}/{channel.physical}"
             if group == ANALOG_OUT:
                 # The driver then refuses what lies outside, as a second guard behind the clamp.
@@ -67,7 +68,9 @@ class Tasks:
         self._bench, self._step, self._library, self._stack = bench, step, library, stack
         self._timebase = f"/{bench.device}/{device.timebase / 1e6:g}MHzTimebase"
         self._pwm = f"/{bench.device}/{bench.duty.terminal}"
-        self.is_hardware_timed = device.hardware_timed and bench.timing != "software"
+        self.method = bench.duty.method
+        may_clock = bench.timing != "software" and self.method != "filter"
+        self.is_hardware_timed = device.hardware_timed and may_clock
         self.watchdog = None
         if bench.watchdog:
             # Some devices reserve their watchdog only while they have no other task.
@@ -79,7 +82,9 @@ class Tasks:
             if channels := bench.group(group):
                 with explained(f"setting up {', '.join(c.physical for c in channels)}"):
                     self._add_group(group)
-        self.method = bench.duty.method
+        self.time_counter = self.duty_counter = self.edge_counter = None
+        if self.method == "filter":
+            return
         with explained(f"setting up the counters for the duty method {self.method}"):
             self.time_counter = self._counter(1, "time")
             self.duty_counter = self._duty_counter()
@@ -117,8 +122,10 @@ class Tasks:
                 self._measure_pulses(task, name)
             else:
                 self._count_edges(task, name, job)
-            if self.is_hardware_timed:
+            if self.is_hardware_timed and job != "pulse":
                 self._clock(task, owns_clock=False)
+                # No wait is made on this task, so only this lets its reads tell of a missed clock.
+                set_real_time(self._library, task, "ReportMissedSamp", 1)
             task.control(constants.TaskMode.TASK_COMMIT)
             self._stack.enter_context(attempt.pop_all())
         return task
@@ -141,10 +148,8 @@ class Tasks:
             counter, source_terminal=self._timebase, min_val=2, max_val=_MOST_PULSE_TICKS
         )
         channel.ci_pulse_ticks_term = self._pwm
-        # Repeating the last pulse instead would pass a stale duty off as fresh.
-        sentinel = constants.SampClkOverrunBehavior.RETURN_SENTINEL_VALUE
-        channel.ci_samp_clk_overrun_behavior = sentinel
-        channel.ci_samp_clk_overrun_sentinel_val = 0
+        # On a sample clock, an X Series counter fails at the first step without a new pulse.
+        task.timing.cfg_implicit_timing(constants.AcquisitionType.CONTINUOUS, _BUFFERED_PULSES)
 
     def _clock(self, task: nidaqmx.Task, owns_clock: bool) -> None:
         task.timing.cfg_samp_clk_timing(

@@ -6,14 +6,18 @@ from typing import Any
 # In the order of `Group` in daq_device.h.
 GROUPS = ANALOG_OUT, DIGITAL_OUT, ANALOG_IN, DIGITAL_IN = ("ao", "do", "ai", "di")
 # In the order of `DutyMethod` in daq_state.h.
-DUTY_METHODS = ("gated", "direction", "pulse")
+DUTY_METHODS = ("gated", "direction", "pulse", "filter")
 # In the order of `TapType` in virtual_taps.h.
 TAP_TYPES = ("real", "integer", "boolean")
 MOST_TAPS = 512
 SUPPLY = "card_powered"
-# The line that shows the PWM's level to the pulse method. It is no variable of the adapter.
+# The outputs that every card has, and whether each is a flag.
+OWN_OUTPUTS = {"v_mon": False, "i_mon": False, SUPPLY: True, "plc_on": True, "plc_control": True}
+# The input that shows the PWM's level to the methods pulse and filter. The adapter hides it.
 PWM_LEVEL = "_pwm_level"
 MOST_CHANNELS = 64
+# A pin above this voltage feeds a card that has no supply. daq_cycle.h has the same.
+DIODE_DROP = 0.3
 
 
 class BenchError(Exception):
@@ -48,10 +52,34 @@ class Channel:
     terminals: str = "rse"
     # The file and line, for messages.
     place: str = ""
+    # It cannot feed the card, so it is driven without the card's supply too.
+    isolated: bool = False
+    # The volts at the card's pin are the first times those of the device, plus the second.
+    calibration: tuple[float, float] = (1.0, 0.0)
 
     @property
     def is_output(self) -> bool:
         return self.group in (ANALOG_OUT, DIGITAL_OUT)
+
+    def at_device(self) -> "Channel":
+        """The same channel in the device's own volts. Calibration never raises a clamp's top."""
+        gain, offset = self.calibration
+        low, high = ((volts - offset) / gain for volts in (self.min, self.max))
+        is_clamp = self.group == ANALOG_OUT
+        return replace(
+            self,
+            gain=self.gain / gain,
+            offset=(self.offset - offset) / gain,
+            min=max(min(self.min, low), self.min - DIODE_DROP, -10) if is_clamp else self.min,
+            max=max(min(self.max, high), self.safe) if is_clamp else self.max,
+            calibration=(1.0, 0.0),
+        )
+
+    @property
+    def feeds_when_safe(self) -> bool:
+        """Whether its safe value would feed a card that has no supply."""
+        may_feed = self.is_output and self.name != SUPPLY and not self.isolated
+        return may_feed and abs(self.safe) > DIODE_DROP
 
 
 @dataclass(frozen=True)
@@ -65,6 +93,12 @@ class Duty:
     invert: bool = False
     longest_period: float = 1e-3
     place: str = ""
+    # Of the low-pass filter, for the method filter.
+    time_constant: float = 0.0
+
+    @property
+    def counters_needed(self) -> int:
+        return {"pulse": 3, "filter": 0}.get(self.method, 2)
 
 
 @dataclass(frozen=True)
@@ -99,6 +133,10 @@ class VirtualDevice:
 
     product: str = "pcie"
     driver_latency: float = 0.0
+    model_time: float = 0.0
+    simulated: bool = False
+    # For some analog channels: the name, and the true calibration.
+    errors: tuple[tuple[str, float, float], ...] = ()
     shortest_pulse: float = 0.0
     counter_start: int = 0
     pause_trigger: bool = True
@@ -132,6 +170,8 @@ class Bench:
     # For a self-test: outputs that are wired to inputs, with no card.
     loops: tuple[tuple[str, str], ...] = ()
     taps: tuple[Tap, ...] = ()
+    # What is known of the real card's firmware. Its keys go into results as they are.
+    firmware: tuple[tuple[str, str | bool | None], ...] = ()
 
     def group(self, name: str) -> list[Channel]:
         return [channel for channel in self.channels if channel.group == name]

@@ -26,7 +26,7 @@ def rescue(bench: Bench) -> None:
 
 def rehearse(bench: Bench, step: float, adapter: str) -> dict[str, Any]:
     """Sets the device up and releases it without a step, and gives the report."""
-    report = Reservation(bench, step, adapter).close()
+    report = Reservation(bench, step, adapter, to_run=False).close()
     if report["safety_fault"]:
         raise BenchError(report["safety_fault"])
     return report
@@ -38,14 +38,14 @@ class Reservation:
     `adapter` is the path of the adapter FMU's library, whose steps then drive the device.
     """
 
-    def __init__(self, bench: Bench, step: float, adapter: str) -> None:
+    def __init__(self, bench: Bench, step: float, adapter: str, to_run: bool = True) -> None:
         self._bench, self._step = bench, step
         self._adapter = ctypes.CDLL(adapter)
         self._adapter.daq_attach.restype = self._adapter.daq_step.restype = ctypes.c_bool
         self._safety_fault: str | None = None
         with ExitStack() as stack:
             self._driver = driver = stack.enter_context(driver_for(bench))
-            self._device = fit_device(driver, bench, step)
+            self._device = fit_device(driver, bench, step, to_run)
             # An earlier user may have left the outputs anywhere.
             write_safe_values(driver, bench)
             stack.callback(self._leave_safe)
@@ -75,6 +75,7 @@ class Reservation:
 
     def report(self) -> dict[str, Any]:
         """Tells which device was used and how, and what went wrong on it so far."""
+        states = list(zip(self._bench.channels, self.cycle.channels, strict=False))
         clipped = {
             channel.name: {
                 "steps": state.clipped_steps,
@@ -83,17 +84,19 @@ class Reservation:
                 "min": channel.min,
                 "max": channel.max,
             }
-            for channel, state in zip(self._bench.channels, self.cycle.channels, strict=False)
+            for channel, state in states
             if state.clipped_steps
         }
         return {
             "device": self._device.name,
             "product": self._device.product,
             "serial_number": self._device.serial_number,
+            "is_simulated": self._device.is_simulated,
             "timing": "hardware" if self._setup.is_hardware_timed else "software",
             "duty_method": self._setup.duty_method,
             "missed_clocks": self.cycle.missed_clocks,
             "clipped": clipped,
+            "held": {c.name: state.held_steps for c, state in states if state.held_steps},
             "safety_fault": self._safety_fault,
         }
 

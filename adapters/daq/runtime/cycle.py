@@ -5,7 +5,7 @@ import math
 from ctypes import c_char, c_double, c_int64, c_uint64, c_void_p
 from typing import Any
 
-from .bench import DUTY_METHODS, GROUPS, MOST_CHANNELS, PWM_LEVEL, Bench
+from .bench import DUTY_METHODS, GROUPS, MOST_CHANNELS, PWM_LEVEL, SUPPLY, Bench
 from .device import Setup
 
 _FEEDINGS_PER_TIMEOUT = 8
@@ -31,7 +31,7 @@ class _Device(ctypes.Structure):
 class _Channel(ctypes.Structure):
     _fields_ = (
         *fields(c_double, "value gain offset min max safe threshold"),
-        *fields(c_int64, "invert clipped_steps first_clipped_step"),
+        *fields(c_int64, "invert is_isolated held_steps clipped_steps first_clipped_step"),
         ("furthest", c_double),
     )
 
@@ -48,13 +48,15 @@ class Cycle(ctypes.Structure):
     """All that the C code of a step reads and keeps. daq_state.h explains the fields."""
 
     _fields_ = (
-        *fields(c_void_p, "now wait_until"),
+        *fields(c_void_p, "now wait_until spend_model_time"),
         ("groups", _Group * len(GROUPS)),
         *fields(c_int64, "is_hardware_timed step step_counts has_watchdog feeding_interval"),
         *fields(c_int64, "method duty_is_inverted level_channel longest_period_counts"),
+        ("supply_channel", c_int64),
         *fields(c_double, "duty lateness driver_time wait_time"),
         *fields(c_int64, "duty_is_fresh overrun clipped"),
-        *fields(c_int64, "steps missed_clocks backlog origin last_feeding last_sample"),
+        *fields(c_int64, "steps missed_clocks origin last_feeding last_sample sampled"),
+        *fields(c_int64, "failed_samples is_behind is_supplied may_be_feeding"),
         *fields(c_int64, "lines_written unmeasured_edges long_pulses counts_without_edge"),
         ("counts", _Counts),
         ("channels", _Channel * MOST_CHANNELS),
@@ -76,6 +78,8 @@ def make_cycle(bench: Bench, setup: Setup, step: float, timebase: float) -> Cycl
         duty_is_inverted=bench.duty.invert,
         level_channel=names.index(PWM_LEVEL) if PWM_LEVEL in names else 0,
         longest_period_counts=round(bench.duty.longest_period * timebase),
+        supply_channel=names.index(SUPPLY),
+        spend_model_time=setup.spend_model_time and address_of(setup.spend_model_time),
     )
     if setup.clock:
         cycle.now, cycle.wait_until = map(address_of, setup.clock)
@@ -84,9 +88,9 @@ def make_cycle(bench: Bench, setup: Setup, step: float, timebase: float) -> Cycl
         count = len(bench.group(group))
         cycle.groups[index] = _Group(first, count)
         first += count
-    for index, c in enumerate(bench.channels):
+    for index, c in enumerate(channel.at_device() for channel in bench.channels):
         threshold = math.nan if c.threshold is None else c.threshold
         cycle.channels[index] = _Channel(
-            0, c.gain, c.offset, c.min, c.max, c.safe, threshold, c.invert
+            0, c.gain, c.offset, c.min, c.max, c.safe, threshold, c.invert, c.isolated
         )
     return cycle

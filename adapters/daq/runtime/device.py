@@ -42,6 +42,8 @@ class Setup:
     clock: tuple[Any, Any] | None = None
     # The C function of a virtual device that exchanges the values of the bench's taps.
     exchange_taps: Any = None
+    # Its C function that lets the time of a model's step pass.
+    spend_model_time: Any = None
 
 
 class Driver(Protocol):
@@ -60,7 +62,7 @@ class Driver(Protocol):
         """Makes the device obey writes again, in case its watchdog has expired."""
 
     def write_lines(self, bench: Bench, levels: Sequence[bool]) -> None:
-        """Sets the bench's digital outputs at once, while the device is not set up."""
+        """Sets the bench's digital outputs at once, and no others, while it is not set up."""
 
     def write_voltages(self, bench: Bench, volts: Sequence[float]) -> None:
         """Sets the bench's analog outputs at once, while the device is not set up."""

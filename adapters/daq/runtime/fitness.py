@@ -14,10 +14,16 @@ _GROUP_NAMES = {
 _MOST_CHOICES = 12
 
 
-def fit_device(driver: Driver, bench: Bench, step: float) -> Abilities:
+def fit_device(driver: Driver, bench: Bench, step: float, to_run: bool) -> Abilities:
     """The bench's device. All that keeps it from running at this step is raised together."""
     device = _find_device(driver, bench)
-    if reasons := list(_shortcomings(bench, device, step)):
+    reasons = list(_shortcomings(bench, device, step))
+    if device.is_simulated and to_run:
+        reasons.append(
+            f"{bench.name}: {device.name} is simulated by the driver, so it cannot close the loop. "
+            "It serves only for `chil bench check`"
+        )
+    if reasons:
         raise BenchError(*reasons)
     return device
 
@@ -34,8 +40,6 @@ def _find_device(driver: Driver, bench: Bench) -> Abilities:
 
 def _shortcomings(bench: Bench, device: Abilities, step: float) -> Iterator[str]:
     title, duty = f"{device.name} ({device.product})", bench.duty
-    if device.is_simulated:
-        yield f"{bench.name}: {title} is simulated by the driver, so it cannot close the loop"
 
     def absent(place: str, what: str, name: str, choices: list[str]) -> Iterator[str]:
         if name.lower() not in map(str.lower, choices):
@@ -54,15 +58,25 @@ def _shortcomings(bench: Bench, device: Abilities, step: float) -> Iterator[str]
         yield from absent(bench.name, "analog input", bench.loopback_input, choices)
     if not bench.watchdog_allows(step):
         yield f"{bench.name}: the watchdog would expire between steps; give it three steps or more"
+    if duty.method == "filter":
+        if bench.timing == "hardware":
+            yield f"{bench.name}: the duty method filter has no counter to follow a sample clock"
+        return
+    if len(device.counters) < 2 or not device.timebase:
+        yield (
+            f"{duty.place}: {title} lacks two counters with a timebase, so it cannot count the "
+            "duty. Use `method: filter`, as the bench usb-6001 does"
+        )
+        return
     inputs = [name for name in device.terminals if name.startswith("PFI")]
     yield from absent(duty.place, "terminal", duty.terminal, inputs)
-    for counter in duty.counters[: 3 if duty.method == "pulse" else 2]:
+    for counter in duty.counters[: duty.counters_needed]:
         yield from absent(duty.place, "counter", counter, device.counters)
     if not device.hardware_timed and (bench.timing == "hardware" or duty.method == "pulse"):
         wish = "`timing: hardware`" if bench.timing == "hardware" else "the duty method pulse"
         yield f"{bench.name}: {title} has no hardware-timed single point mode, which {wish} needs"
     counts = step * device.timebase
-    if device.counters and (counts < 1 or abs(counts - round(counts)) > 1e-6):
+    if counts < 1 or abs(counts - round(counts)) > 1e-6:
         yield (
             f"{bench.name}: a step of {step:g} s is no whole number of periods of the "
             f"{device.timebase / 1e6:g} MHz timebase of {title}"

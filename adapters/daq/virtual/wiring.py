@@ -17,11 +17,10 @@ from ..runtime.bench import (
     VirtualCard,
 )
 from ..runtime.cycle import fields, nanoseconds
+from . import PRODUCTS
 
-# In the order of `PRODUCTS` in virtual_device.h.
-PRODUCTS = ("pcie", "usb")
 _MAGIC = b"CHILDEV1"
-_LINE_VOLTS, _CARD_VOLTS = 5.0, 3.3
+_CARD_VOLTS = 3.3
 
 
 class Outputs(ctypes.Structure):
@@ -39,8 +38,8 @@ class Options(ctypes.Structure):
     """`Options` of virtual_device.h: how the device behaves."""
 
     _fields_ = (
-        *fields(c_int64, "product is_paced driver_latency shortest_pulse counter_start"),
-        *fields(c_int64, "has_pause_trigger unplug_at lock_file"),
+        *fields(c_int64, "product is_paced driver_latency model_time shortest_pulse counter_start"),
+        *fields(c_int64, "has_pause_trigger is_simulated unplug_at lock_file"),
     )
 
 
@@ -53,8 +52,9 @@ def plugged_in(bench: Bench) -> Iterator[ctypes.CDLL]:
     with ExitStack() as stack:
         outputs, descriptor = _kept_outputs(device.state, stack)
         options = Options(
-            *(PRODUCTS.index(device.product), bench.is_paced, nanoseconds(device.driver_latency)),
-            *(nanoseconds(device.shortest_pulse), device.counter_start, device.pause_trigger),
+            *(PRODUCTS.index(device.product), bench.is_paced),
+            *map(nanoseconds, (device.driver_latency, device.model_time, device.shortest_pulse)),
+            *(device.counter_start, device.pause_trigger, device.simulated),
             *(-1 if device.unplug_at is None else nanoseconds(device.unplug_at), descriptor),
         )
         if library.virtual_plug_in(
@@ -66,6 +66,8 @@ def plugged_in(bench: Bench) -> Iterator[ctypes.CDLL]:
             library.virtual_add_stall(c_int64(nanoseconds(start)), c_int64(nanoseconds(length)))
         for source, target in bench.loops:
             library.virtual_wire(source.encode(), target.encode())
+        for pin, gain, offset in device.errors:
+            library.virtual_add_error(pin.encode(), c_double(gain), c_double(offset))
         if device.card:
             _connect_card(library, bench, device.card)
         yield library
@@ -107,18 +109,22 @@ def _connect_card(library: ctypes.CDLL, bench: Bench, card: VirtualCard) -> None
             )
     for tap in bench.taps:
         library.virtual_add_tap(tap.reference, TAP_TYPES.index(tap.type), tap.is_input)
-    if level := bench.channel(PWM_LEVEL):
-        library.virtual_wire(bench.duty.terminal.encode(), level.physical.encode())
+    levels, terminal = (0.0, _CARD_VOLTS), bench.duty.terminal.encode()
+    if (level := bench.channel(PWM_LEVEL)) and bench.duty.method == "filter":
+        library.virtual_add_filter(terminal, c_double(bench.duty.time_constant))
+        levels = (level.offset, level.offset + level.gain)
+    elif level:
+        library.virtual_wire(terminal, level.physical.encode())
     if "plc_control" in card.ports:
         library.virtual_strap(card.ports["plc_control"][0], bench.plc_control)
     frequency = card.ports.get("pwm_frequency", (-1, False))[0]
     library.virtual_add_pwm(
-        bench.duty.terminal.encode(), card.ports["duty"][0], frequency, bench.duty.invert
+        terminal, card.ports["duty"][0], frequency, bench.duty.invert, *map(c_double, levels)
     )
 
 
 def _volts_per_value(channel: Channel) -> tuple[float, float]:
     gain, offset = channel.gain, channel.offset
     if channel.group != ANALOG_OUT and channel.is_logic:
-        gain, offset = _LINE_VOLTS if channel.is_output else _CARD_VOLTS, 0.0
+        gain, offset = _CARD_VOLTS, 0.0
     return (-gain, offset + gain) if channel.invert else (gain, offset)

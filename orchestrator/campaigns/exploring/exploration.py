@@ -1,11 +1,12 @@
 """Runs one exploration from its options to its folder: search, shrink, verify and report."""
 
-import shlex
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+
+import oslex
 
 from contactor_hil.fmus.errors import BadInputError, Place, UnfinishedError
 from contactor_hil.fmus.writing import whole_file
@@ -208,11 +209,11 @@ class Exploration:
         return failure_in(run_through(experiment, keeping).findings)
 
     def _replay_command(self, file: Path) -> str:
-        return shlex.join(["chil", "run", str(file), *self._replay_options.words()])
+        return oslex.join(["chil", "run", str(file), *self._replay_options.words()])
 
     def _command(self) -> str:
         words = ["chil", "explore", *self.target.words()]
-        return shlex.join([*words, "--cases", str(self.cases), "--seed", str(self.seed)])
+        return oslex.join([*words, "--cases", str(self.cases), "--seed", str(self.seed)])
 
 
 def _clear(folder: Path) -> None:

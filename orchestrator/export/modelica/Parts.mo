@@ -110,7 +110,7 @@ package Parts "What scenarios are made of"
   end stretch;
 
   block Fault "What a faulty connection makes of u"
-    input Real u;
+    RealInput u;
     input Real gain = 1;
     input Real offset = 0;
     input Real quantisation = 0;

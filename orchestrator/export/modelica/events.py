@@ -8,7 +8,7 @@ from contactor_hil.fmus.modelica.syntax import literal
 from ...scenario.events import Event
 from ...scenario.experiment import Experiment
 from ...scenario.system import Signal
-from .names import outer, type_name, value_text
+from .names import Connectors, type_name, value_text
 
 _NEVER = "Parts.never"
 
@@ -19,25 +19,24 @@ class EventText:
     For one with a condition, `edge_<number>.y` must rise when the condition does.
     """
 
-    def __init__(self, experiment: Experiment, events: dict[int, Event]) -> None:
-        self._time, self._events = experiment.time, events
+    def __init__(self, experiment: Experiment, events: dict[int, Event], outer: Connectors) -> None:
+        self._time, self._events, self._outer = experiment.time, events, outer
         self._ramped = {s.slot for event in events.values() if event.ramp for s, _ in event.actions}
-        # Aliases share a slot, and must share a variable.
-        self._signals = {s.slot: s for event in events.values() for s, _ in event.actions}
+        self._driven = {s.slot for event in events.values() for s, _ in event.actions}
         self.declarations: dict[str, str] = {}
 
     def course(self, signal: Signal, start: float) -> str:
         """Declare what an input needs, and give its value over time. Call it before `algorithm`."""
         value = value_text(signal, start)
-        if signal.slot not in self._signals:
+        if signal.slot not in self._driven:
             return value
         self._declare(self._name(signal), value, type_name(signal))
         if signal.slot not in self._ramped:
             return self._name(signal)
-        origin, goal, start, length = self._ramp(signal)
-        for name, first in ((origin, value), (start, "0"), (length, "0")):
+        origin, goal, begin, length = self._ramp(signal)
+        for name, first in ((origin, value), (begin, "0"), (length, "0")):
             self._declare(name, first)
-        share = f"min((time - {start}) / {length}, 1)"
+        share = f"min((time - {begin}) / {length}, 1)"
         return f"if {length} > 0 then {origin} + {share} * ({goal} - {origin}) else {goal}"
 
     def algorithm(self) -> list[str]:
@@ -54,7 +53,7 @@ class EventText:
         return name
 
     def _name(self, signal: Signal, part: str = "set") -> str:
-        name = outer(self._signals[signal.slot])
+        name = self._outer(signal)
         return f"'{part}_{name[1:]}" if name.startswith("'") else f"{part}_{name}"
 
     def _ramp(self, signal: Signal) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 
-from contactor_hil.fmus.modelica.syntax import TYPES, identifier, literal
+from contactor_hil.fmus.modelica.syntax import TYPES, ModelicaNames, identifier, literal
 
 from ...scenario.system import Signal, System
 from ..members import own_name
@@ -31,9 +31,16 @@ def inner(system: System, signal: Signal) -> str:
     return f"{identifier(owner)}.{identifier(base)}{own_name(signal).removeprefix(base)}"
 
 
-def outer(signal: Signal) -> str:
-    """The connector of `System`."""
-    return identifier(re.sub(r"\W+", "_", signal.name).rstrip("_"))
+class Connectors:
+    """Names the connectors of `System`, apart from each other and from its components."""
+
+    def __init__(self, system: System) -> None:
+        self._names = ModelicaNames()
+        for component in system.components:
+            self._names.of(component.name, component.name)
+
+    def __call__(self, signal: Signal) -> str:
+        return self._names.of(signal.slot, re.sub(r"\W+", "_", signal.name).rstrip("_"))
 
 
 def value_text(signal: Signal, number: float) -> str:

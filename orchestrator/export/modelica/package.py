@@ -26,7 +26,7 @@ def export_modelica(experiment: Experiment, name: str) -> tuple[bytes, list[str]
                 f"{component.name} is an FMU, which Modelica text cannot hold. Leave it out with "
                 f"--without {component.name}, and import {component.source.text} in your tool"
             )
-    package, system = Package(), SystemText(experiment)
+    package, system = Package([c.name for c in components]), SystemText(experiment)
     blocks = [
         package.add(model_class(c.source), system.driven(k)) for k, c in enumerate(components)
     ]

@@ -15,7 +15,7 @@ from ...scenario.experiment import Experiment
 from ...scenario.profiles import Profile
 from .conditions import ConditionText
 from .events import EventText
-from .names import outer, type_name
+from .names import type_name
 from .system import SystemText
 
 MOST_ROWS = 5000
@@ -25,7 +25,7 @@ _FROM_REAL = {"Real": "{}", "Integer": "integer({} + 0.5)", "Boolean": "{} > 0.5
 def scenario_lines(experiment: Experiment, system: SystemText) -> tuple[list[str], list[str]]:
     """Return the text, and a note on each event or column that it lacks."""
     events, edges, notes = _carried_events(experiment, system)
-    text = EventText(experiment, events)
+    text = EventText(experiment, events, system.outer)
     starts = {s.slot: value for s, value in (*experiment.starts, *experiment.faults)}
     profiles = {profile.signal.slot: profile for profile in experiment.profiles}
     tables, equations = [], []
@@ -38,7 +38,7 @@ def scenario_lines(experiment: Experiment, system: SystemText) -> tuple[list[str
             value = text.course(
                 signal, float(starts.get(signal.slot, signal.variable.start or 0.0))
             )
-        equations.append(f"system.{outer(signal)} = {value};")
+        equations.append(f"system.{system.outer(signal)} = {value};")
     notes += [f"The table's column {profile.signal.name}." for profile in profiles.values()]
     algorithm = text.algorithm()
     step = literal(float(experiment.step))

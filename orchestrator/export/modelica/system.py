@@ -15,7 +15,7 @@ from ...scenario.system import THE_LOOP, Signal
 from ...scenario.wiring import Connection
 from ..members import between_own, into_own, own_name, own_value, ports
 from .diagram import Diagram
-from .names import inner, outer, own_base, own_type_name, type_name
+from .names import Connectors, inner, own_base, own_type_name, type_name
 
 _CARRIED_FAULTS = ("gain", "offset", "quantisation", "freeze")
 
@@ -25,6 +25,7 @@ class SystemText:
 
     def __init__(self, experiment: Experiment) -> None:
         self._experiment, self._system = experiment, experiment.system
+        self.outer = Connectors(self._system)
         stimulated = [
             *(signal for event in experiment.events for signal, _ in event.actions),
             *(profile.signal for profile in experiment.profiles),
@@ -36,7 +37,7 @@ class SystemText:
         self._faults: dict[str, list[str]] = {}
         for signal in (signal for signal in self.inputs if signal.component == THE_LOOP):
             target, _, kind = signal.name.rpartition(".")
-            self._faults.setdefault(target, []).append(f"{kind}={outer(signal)}")
+            self._faults.setdefault(target, []).append(f"{kind}={self.outer(signal)}")
         self._outputs = ports(experiment, "output")
         wired = (
             wire for wire in experiment.connections if wire.target.variable.causality != "input"
@@ -65,7 +66,7 @@ class SystemText:
         """`blocks` has the name of each component's block."""
         diagram = Diagram(len(blocks))
         on_icon = {
-            side: ports_on(side, list(map(outer, signals)))
+            side: ports_on(side, list(map(self.outer, signals)))
             for side, signals in (("Input", self.inputs), ("Output", self._outputs))
         }
         declared, equations = [], []
@@ -74,7 +75,8 @@ class SystemText:
                 end = self._point(diagram, signal)
                 edge = diagram.left if side == "Input" else diagram.right
                 point = (edge, end[1]) if end else diagram.loose_input()
-                declared.append(f"{_connector(signal, side)}{placement(point, 3, port.point)};")
+                connector = _connector(signal, side, port.name)
+                declared.append(f"{connector}{placement(point, 3, port.point)};")
                 if end:
                     equations.append(self._to_edge(diagram, signal, [point, end]))
         for index, component in enumerate(self._system.components):
@@ -130,7 +132,7 @@ class SystemText:
             return _converted(inner(self._system, wire.source), between_own(wire), ends)
         for signal in (signal for signal in self.inputs if signal.slot == parameter.slot):
             ends = (type_name(signal), own_type_name(signal))
-            return _converted(outer(signal), into_own(signal), ends)
+            return _converted(self.outer(signal), into_own(signal), ends)
         return None
 
     def _point(self, diagram: Diagram, signal: Signal) -> Point | None:
@@ -147,14 +149,14 @@ class SystemText:
         ours, own, variable = type_name(signal), own_type_name(signal), signal.variable
         if variable.causality == "input":
             source, target, change, ends = (
-                outer(signal),
+                self.outer(signal),
                 self._entry(signal),
                 into_own(signal),
                 (ours, own),
             )
         else:
             change = Transformation(variable.gain, variable.offset)
-            source, target, ends = inner(self._system, signal), outer(signal), (own, ours)
+            source, target, ends = inner(self._system, signal), self.outer(signal), (own, ours)
             points = points[::-1]
         value = _converted(source, change, ends)
         if value != source or signal.name in self._faults:
@@ -179,10 +181,10 @@ def modified(name: str, modifiers: Iterable[str]) -> str:
     return f"{name}({text})" if (text := ", ".join(modifiers)) else name
 
 
-def _connector(signal: Signal, side: str) -> str:
+def _connector(signal: Signal, side: str, name: str) -> str:
     variable = signal.variable
     unit = f"(unit={unit_string(variable.unit)})" * bool(variable.unit and variable.type == "real")
-    return f"{type_name(signal)}{side} {outer(signal)}{unit}{described(variable.description)}"
+    return f"{type_name(signal)}{side} {name}{unit}{described(variable.description)}"
 
 
 def _converted(source: str, change: Transformation, ends: tuple[str, str]) -> str:

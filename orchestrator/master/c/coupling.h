@@ -10,6 +10,7 @@
 #include "stepping.h"
 
 #define MOST_PASSES 50
+#define MOST_STEEPENING 2.0
 /* Of the largest size that the source has had. */
 #define ITERATION_TOLERANCE 1e-8
 
@@ -19,7 +20,7 @@ typedef struct {
     const Component *target;
     Shape shape;
     bool is_ahead; /* its source steps first */
-    double given, start, estimate, size;
+    double given, start, estimate, size, change;
 } Feed;
 
 typedef struct {
@@ -44,7 +45,7 @@ static bool coupling_open(Coupling *coupling, System *system) {
         if (wire->shape == AS_IT_IS) continue;
         Feed *feed = &coupling->feeds[coupling->count++];
         bool is_ahead = !plan->settings->jacobi && owner_of(system, wire->source) < target;
-        *feed = (Feed){link->source, link, target, (Shape)wire->shape, is_ahead, 0.0, 0.0, 0.0, 0.0};
+        *feed = (Feed){link->source, link, target, (Shape)wire->shape, is_ahead, 0.0, 0.0, 0.0, 0.0, 0.0};
         link->source = &feed->given;
         estimated += !is_ahead;
     }
@@ -65,7 +66,7 @@ static void feed_inputs(Coupling *coupling, const Component *component, bool is_
 
 /* Takes each source as resting at its present value. */
 static void coupling_rest(Coupling *coupling) {
-    EACH_FEED(coupling, feed) feed->start = feed->estimate = *feed->source;
+    EACH_FEED(coupling, feed) feed->start = feed->estimate = *feed->source, feed->change = 0.0;
 }
 
 /* Whether the estimates came true. If not, it makes better ones. */
@@ -92,7 +93,12 @@ static bool settle_estimates(Coupling *coupling, System *system) {
 
 static void coupling_begin_step(Coupling *coupling, System *system) {
     EACH_FEED(coupling, feed) {
-        feed->estimate = 2.0 * *feed->source - feed->start;
+        /* A jump must not be carried on, so a change counts only as far as the one before vouches for it. */
+        double change = *feed->source - feed->start;
+        feed->estimate = *feed->source + copysign(fmin(fabs(change), MOST_STEEPENING * fabs(feed->change)), change);
+        /* Iteration must not start where a model may not be valid, as under a root. */
+        if (system->plan.settings->iterates && feed->estimate * *feed->source <= 0.0) feed->estimate = *feed->source;
+        feed->change = change;
         feed->start = *feed->source;
     }
     coupling->accelerator.passes = 0;

@@ -141,7 +141,8 @@ def test_missed_clocks_are_counted_and_lose_no_on_time(pwm, product):
     result = pwm("chil_pwm_write(800, 3200);", device, text="overrun_budget: 20")
     timing = result.summary["realtime"]
     assert result.passed
-    assert 10 + 2 <= timing["overruns"] <= 10 + 2 + 4
+    # Each stall also costs a late wait, a lost sample and a step to get ahead again.
+    assert 10 + 2 <= timing["overruns"] <= 10 + 2 + 2 * 3
     assert timing["overruns"] == result.signals["controller.overrun"].sum()
     assert timing["first_overrun_time"] == approx(5e-3, abs=1e-4)
     assert timing["lateness"]["worst"] == approx(520e-6, abs=51e-6)
@@ -216,7 +217,8 @@ def test_further_channels_carry_any_signal(bench, write):
     )
     file = bench("""
         to_card:
-          travel: {channel: ao2, signal: mechanics.anchor_position, unit: m, gain: 250}
+          travel: {channel: ao2, signal: mechanics.anchor_position, unit: m, gain: 250,
+                   isolated: true}
         from_card:
           answer: {channel: ai1}
     """)
@@ -255,7 +257,7 @@ def test_a_stall_cannot_make_slow_firmware_pass(bench, variant):
     result = run("close-hold-open", use=slow, bench=stalled)
     assert result.verdict == "invalid"
     assert "opening_time cannot be judged" in result.summary["reason"]
-    assert (result.signals["controller.duty_fresh"][1:] == 0).sum() == 190
+    assert (result.signals["controller.duty_fresh"][1:] == 0).sum() == 191
 
 
 def test_a_watchdog_that_expires_at_the_very_end_is_noticed(pwm):

@@ -114,7 +114,8 @@ def test_users_models_inputs_and_awkward_text(simulated, scenario, write):
     write("table.csv", "time,c.u\n0,1\n1,1\n1,3\n2,0")
     file = scenario("""
         description: 'quote " and \\'
-        components: {b: '@Ball', c: '@Chain', saw: saw.py:Saw, m: '@Metric', end: '@Customary'}
+        components: {b: '@Ball', c: '@Chain', saw: saw.py:Saw, m: '@Metric', end: '@Customary',
+          Gain: '@Gain', Gain_y: '@Gain'}
         connections: [m.temperature -> end.temperature]
         set: {'c.rates[2]': 4, b.height: 2}
         inputs: table.csv

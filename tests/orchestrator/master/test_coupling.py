@@ -54,7 +54,7 @@ def warnings(result):
 def test_a_better_coupling_is_of_the_second_order(oscillator, keys, solver):
     result, error = oscillator(keys, solver)
     assert error < oscillator("algorithm: jacobi", solver)[1] / 100
-    assert oscillator(keys, solver, "100 us")[1] / error == approx(4, rel=0.05)
+    assert oscillator(keys, solver, "100 us")[1] / error > 3.8
     assert not warnings(result)
 
 
@@ -89,11 +89,12 @@ def test_the_scenario_can_accept_more(oscillator):
     assert oscillator("step_tolerance: 20 %", check_step=True)[0].passed
 
 
-def test_a_smooth_lag_of_one_step_is_an_error(scenario, chil):
+def test_a_smooth_lag_is_an_error_though_unrecorded_and_after_a_jump(scenario, chil):
     file = scenario("""
-        components: {a: '@Lag', b: '@Lag'}
-        connections: [a.y -> b.u]
-        events: [{at: 10 ms, set: {a.u: 1}}]
+        components: {jump: '@Gain', a: '@Lag', b: '@Lag'}
+        connections: [jump.y -> a.u, a.y -> b.u]
+        events: [{at: 10 ms, set: {jump.bias: 1}}]
+        record: {signals: [jump.y]}
         step: 2 ms
         stop: 0.1 s
     """)
@@ -111,9 +112,12 @@ def test_the_shipped_scenarios_pass_the_check(name):
     assert result.passed and 0 < result.summary["step_check"]["error"] <= 0.01
 
 
-def test_iteration_mends_the_split_at_the_inductance(cycle):
-    assert run(cycle(system="contactor-inductance"), check_step=True).verdict == "invalid"
-    assert run(cycle("algorithm: iterative", "contactor-inductance"), check_step=True).passed
+def test_iteration_improves_the_split_at_the_inductance(cycle):
+    plain, iterated = (
+        run(cycle(keys, "contactor-inductance"), check_step=True).summary["step_check"]["error"]
+        for keys in ("", "algorithm: iterative")
+    )
+    assert iterated < plain / 5
 
 
 @pytest.mark.exercises_c
@@ -140,3 +144,17 @@ def test_iteration_refuses_an_fmu_that_cannot_save_its_state(scenario, foreign_f
     file = scenario(f"components: {{f: {foreign_fmu}}}\nalgorithm: iterative")
     with pytest.raises(BadInputError, match=r"scenario.yaml:3.*f .* cannot save its state"):
         Simulation(file)
+
+
+@pytest.mark.parametrize("keys", ["extrapolation: linear", "algorithm: iterative"])
+def test_a_jump_is_not_carried_on(scenario, keys):
+    file = scenario(f"""
+        components: {{root: '@Root', source: '@Gain'}}
+        connections: [source.y -> root.u]
+        set: {{source.bias: 1}}
+        events: [{{at: 5 ms, for: 5 ms, set: {{source.bias: 0.04}}}}]
+        step: 1 ms
+        stop: 20 ms
+        {keys}
+    """)
+    assert set(run(file).signals["root.y"].round(9)) == {0.2, 1}

@@ -10,7 +10,8 @@ typedef void *DaqTask;
 typedef int32_t DaqStartTask(DaqTask);
 typedef int32_t DaqWaitForNextSampleClock(DaqTask, double timeout, uint32_t *is_late);
 typedef int32_t DaqReadCounterScalarU32(DaqTask, double timeout, uint32_t *value, uint32_t *reserved);
-typedef int32_t DaqReadCtrTicksScalar(DaqTask, double timeout, uint32_t *high, uint32_t *low, uint32_t *reserved);
+typedef int32_t DaqReadCtrTicks(DaqTask, int32_t samples, double timeout, uint32_t interleaved, uint32_t *high,
+                                uint32_t *low, uint32_t room, int32_t *read, uint32_t *reserved);
 typedef int32_t DaqReadAnalogF64(DaqTask, int32_t samples, double timeout, uint32_t fill_mode, double *values,
                                  uint32_t room, int32_t *read, uint32_t *reserved);
 typedef int32_t DaqReadDigitalLines(DaqTask, int32_t samples, double timeout, uint32_t fill_mode, uint8_t *values,
@@ -23,17 +24,20 @@ typedef int32_t DaqControlWatchdogTask(DaqTask, int32_t action);
 typedef int32_t DaqGetExtendedErrorInfo(char *text, uint32_t room);
 
 #define DAQMX_STEP_FUNCTIONS(F)                                                                    \
-    F(StartTask) F(WaitForNextSampleClock) F(ReadCounterScalarU32) F(ReadCtrTicksScalar)           \
+    F(StartTask) F(WaitForNextSampleClock) F(ReadCounterScalarU32) F(ReadCtrTicks)                 \
     F(ReadAnalogF64) F(ReadDigitalLines) F(WriteAnalogF64) F(WriteDigitalLines)                    \
     F(ControlWatchdogTask) F(GetExtendedErrorInfo)
 
 #define DAQ_GROUP_BY_CHANNEL 0
 #define DAQ_RESET_TIMER 0
+#define DAQ_ALL_AVAILABLE (-1)
 
 #define DAQ_WARNING_READ_NOT_COMPLETE_BEFORE_SAMP_CLK 209800
 #define DAQ_WARNING_WRITE_NOT_COMPLETE_BEFORE_SAMP_CLK 209801
 #define DAQ_WARNING_WAIT_FOR_NEXT_SAMP_CLK_DETECTED_MISSED_SAMP_CLK 209802
-/* This one has no counterpart among the warnings. */
+/* These three have no counterparts among the warnings. */
+#define DAQ_ERROR_WAIT_FOR_NEXT_SAMPLE_CLOCK_OR_READ_DETECTED_3_OR_MORE_MISSED_SAMP_CLKS (-201027)
+#define DAQ_ERROR_READ_NOT_COMPLETE_BEFORE_3_SAMP_CLK_EDGES (-200843)
 #define DAQ_ERROR_WAIT_FOR_NEXT_SAMP_CLK_DETECTED_3_OR_MORE_SAMP_CLKS (-209803)
 #define DAQ_ERROR_WRITE_FAILED_BECAUSE_WATCHDOG_EXPIRED (-200678)
 #define DAQ_ERROR_CANT_RESET_EXPIRED_WATCHDOG (-200644)

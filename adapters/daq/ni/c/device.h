@@ -9,6 +9,7 @@
 
 #define NI_TIMEOUT 1.0
 #define NI_MOST_TASKS 8
+#define NI_PULSES_AT_ONCE 64
 
 /* state.py fills this in. A task that the bench does not need is NULL. */
 typedef struct {
@@ -38,10 +39,17 @@ static inline bool ni_accepts(Device *device, int32_t status) {
     return status >= 0;
 }
 
-/* The same, and notes if the status is the warning that the call was late. */
-static inline bool ni_timed(Device *device, int32_t status, int32_t late_warning, bool *is_late) {
-    *is_late |= status == late_warning;
-    return ni_accepts(device, status);
+static inline bool ni_missed_three_clocks(int32_t status) {
+    return status == DAQ_ERROR_WAIT_FOR_NEXT_SAMP_CLK_DETECTED_3_OR_MORE_SAMP_CLKS ||
+           status == DAQ_ERROR_WAIT_FOR_NEXT_SAMPLE_CLOCK_OR_READ_DETECTED_3_OR_MORE_MISSED_SAMP_CLKS ||
+           status == DAQ_ERROR_READ_NOT_COMPLETE_BEFORE_3_SAMP_CLK_EDGES;
+}
+
+/* The same, but lateness is no failure: the overrun budget judges that. */
+static inline bool ni_timed(Device *device, int32_t status, bool *is_late) {
+    bool is_warned = status >= DAQ_WARNING_READ_NOT_COMPLETE_BEFORE_SAMP_CLK && status <= DAQ_WARNING_WAIT_FOR_NEXT_SAMP_CLK_DETECTED_MISSED_SAMP_CLK;
+    *is_late |= is_warned || ni_missed_three_clocks(status);
+    return ni_missed_three_clocks(status) || ni_accepts(device, status);
 }
 
 static inline Outcome ni_outcome(bool worked, bool is_late) { return !worked ? DEVICE_FAILED : is_late ? DEVICE_LATE : DEVICE_DONE; }
@@ -60,24 +68,23 @@ static inline Outcome ni_feed_watchdog(Device *device) {
 
 static inline Outcome ni_write_outputs(Device *device, const double *volts, const uint8_t *levels, bool levels_changed) {
     const NiState *ni = device->state;
-    const int32_t late = DAQ_WARNING_WRITE_NOT_COMPLETE_BEFORE_SAMP_CLK;
     bool is_late = false;
     int32_t count;
     int32_t status = ni->WriteAnalogF64(ni->groups[ANALOG_OUT], 1, false, NI_TIMEOUT, DAQ_GROUP_BY_CHANNEL, volts, &count, NULL);
-    bool worked = ni_timed(device, status, late, &is_late);
+    bool worked = ni_timed(device, status, &is_late);
     if (worked && (levels_changed || ni->lines_are_clocked)) {
         status = ni->WriteDigitalLines(ni->groups[DIGITAL_OUT], 1, false, NI_TIMEOUT, DAQ_GROUP_BY_CHANNEL, levels, &count, NULL);
-        worked = ni_timed(device, status, late, &is_late);
+        worked = ni_timed(device, status, &is_late);
     }
     return ni_outcome(worked, is_late);
 }
 
 static inline Outcome ni_await_clock(Device *device) {
     const NiState *ni = device->state;
-    uint32_t is_late = false;
-    int32_t status = ni->WaitForNextSampleClock(ni->groups[ANALOG_OUT], NI_TIMEOUT, &is_late);
-    if (status == DAQ_ERROR_WAIT_FOR_NEXT_SAMP_CLK_DETECTED_3_OR_MORE_SAMP_CLKS) return DEVICE_LATE;
-    return ni_outcome(ni_accepts(device, status), is_late || status == DAQ_WARNING_WAIT_FOR_NEXT_SAMP_CLK_DETECTED_MISSED_SAMP_CLK);
+    uint32_t was_late = false;
+    int32_t status = ni->WaitForNextSampleClock(ni->groups[ANALOG_OUT], NI_TIMEOUT, &was_late);
+    bool is_late = was_late, worked = ni_timed(device, status, &is_late);
+    return ni_outcome(worked, is_late);
 }
 
 static inline bool ni_read_counter(Device *device, DaqTask task, uint64_t *count, bool *is_late) {
@@ -85,36 +92,44 @@ static inline bool ni_read_counter(Device *device, DaqTask task, uint64_t *count
     uint32_t value = 0;
     int32_t status = ni->ReadCounterScalarU32(task, NI_TIMEOUT, &value, NULL);
     *count = value;
-    return ni_timed(device, status, DAQ_WARNING_READ_NOT_COMPLETE_BEFORE_SAMP_CLK, is_late);
+    return ni_timed(device, status, is_late);
 }
 
-static inline bool ni_read_pulse(Device *device, CounterSample *sample, bool *is_late) {
+/* The driver buffers one sample for each pulse. This takes all that have come, and keeps the last. */
+static inline bool ni_read_pulses(Device *device, CounterSample *sample) {
     const NiState *ni = device->state;
-    int32_t status = ni->ReadCtrTicksScalar(ni->duty_counter, NI_TIMEOUT, &sample->high, &sample->low, NULL);
-    return ni_timed(device, status, DAQ_WARNING_READ_NOT_COMPLETE_BEFORE_SAMP_CLK, is_late) &&
-           ni_read_counter(device, ni->edge_counter, &sample->counts.edges, is_late);
+    uint32_t high[NI_PULSES_AT_ONCE], low[NI_PULSES_AT_ONCE];
+    for (int32_t count = NI_PULSES_AT_ONCE; count == NI_PULSES_AT_ONCE;) {
+        if (!ni_accepts(device, ni->ReadCtrTicks(ni->duty_counter, DAQ_ALL_AVAILABLE, 0.0, DAQ_GROUP_BY_CHANNEL, high, low,
+                                                 NI_PULSES_AT_ONCE, &count, NULL)))
+            return false;
+        if (count > 0) sample->high = high[count - 1], sample->low = low[count - 1];
+    }
+    return true;
 }
 
-/* Only the duty method pulse has an edge counter. */
+/* Only the duty method pulse has an edge counter. A late task is read too, or it would stay late. */
 static inline Outcome ni_read_counters(Device *device, CounterSample *sample) {
     const NiState *ni = device->state;
     bool is_late = false;
     bool worked = ni_read_counter(device, ni->time_counter, &sample->counts.time, &is_late) &&
-                  (ni->edge_counter ? ni_read_pulse(device, sample, &is_late)
+                  (ni->edge_counter ? ni_read_counter(device, ni->edge_counter, &sample->counts.edges, &is_late) && ni_read_pulses(device, sample)
                                     : ni_read_counter(device, ni->duty_counter, &sample->counts.measure, &is_late));
     return ni_outcome(worked, is_late);
 }
 
+/* After a mere warning the values are good. */
 static inline Outcome ni_read_inputs(Device *device, double *volts, uint8_t *levels) {
     const NiState *ni = device->state;
-    int32_t count, width;
-    if (ni->analog_inputs && !ni_accepts(device, ni->ReadAnalogF64(ni->groups[ANALOG_IN], 1, NI_TIMEOUT, DAQ_GROUP_BY_CHANNEL, volts,
-                                                                   (uint32_t)ni->analog_inputs, &count, NULL)))
-        return DEVICE_FAILED;
-    if (ni->digital_inputs && !ni_accepts(device, ni->ReadDigitalLines(ni->groups[DIGITAL_IN], 1, NI_TIMEOUT, DAQ_GROUP_BY_CHANNEL, levels,
-                                                                       (uint32_t)ni->digital_inputs, &count, &width, NULL)))
-        return DEVICE_FAILED;
-    return DEVICE_DONE;
+    int32_t count, width, status = 0;
+    bool is_lost = false;
+    if (ni->analog_inputs)
+        status = ni->ReadAnalogF64(ni->groups[ANALOG_IN], 1, NI_TIMEOUT, DAQ_GROUP_BY_CHANNEL, volts, (uint32_t)ni->analog_inputs, &count, NULL);
+    if (status < 0 && !ni_timed(device, status, &is_lost)) return DEVICE_FAILED;
+    if (ni->digital_inputs)
+        status = ni->ReadDigitalLines(ni->groups[DIGITAL_IN], 1, NI_TIMEOUT, DAQ_GROUP_BY_CHANNEL, levels, (uint32_t)ni->digital_inputs, &count, &width, NULL);
+    if (status < 0 && !ni_timed(device, status, &is_lost)) return DEVICE_FAILED;
+    return ni_outcome(true, is_lost);
 }
 
 static const DeviceFunctions DEVICE = {

@@ -15,7 +15,6 @@ enum {
     AO_RANGES = 0x299B, MAX_TIMEBASE = 0x29A0,
     TASK_NAME = 0x1276, WRITE_CHANNEL_COUNT = 0x217E, WRITE_BYTES_PER_CHANNEL = 0x217F,
     EDGES_TERMINAL = 0x18C7, DIRECTION_TERMINAL = 0x21E1, PULSE_TERMINAL = 0x2F14,
-    OVERRUN_BEHAVIOUR = 0x3093, OVERRUN_SENTINEL = 0x3094,
     PAUSE_TYPE = 0x1366, PAUSE_SOURCE = 0x1379, PAUSE_WHEN = 0x1380,
 };
 
@@ -45,7 +44,7 @@ static int32_t give_text(void *to, uint32_t room, const char *text) { return giv
 
 static int32_t give_modes(void *to, uint32_t room, bool is_clockable) {
     static const int32_t modes[] = {FINITE_SAMPLES, CONTINUOUS_SAMPLES, SINGLE_POINT};
-    size_t count = !is_clockable ? 0 : PRODUCTS[device.options.product].has_single_point ? 3 : 2;
+    size_t count = !is_clockable ? 0 : PRODUCT.has_single_point ? 3 : 2;
     return give_array(to, room, modes, count, sizeof *modes);
 }
 
@@ -69,9 +68,11 @@ EXPORT int32_t DAQmxGetSystemInfoAttribute(int32_t attribute, void *value, ...) 
 static int32_t give_names(void *to, uint32_t room, int32_t attribute) {
     const char *d = device.name;
     char text[4 * sizeof device.name + 100];
-    if (attribute == AI_CHANNELS) snprintf(text, sizeof text, "%s/ai0:31", d);
-    else if (attribute == AO_CHANNELS) snprintf(text, sizeof text, "%s/ao0:3", d);
-    else if (attribute == CI_CHANNELS) snprintf(text, sizeof text, "%s/ctr0:3", d);
+    bool is_full = PRODUCT.is_x_series;
+    if (attribute == AI_CHANNELS) snprintf(text, sizeof text, "%s/ai0:%d", d, is_full ? 31 : 7);
+    else if (attribute == AO_CHANNELS) snprintf(text, sizeof text, "%s/ao0:%d", d, is_full ? 3 : 1);
+    else if (attribute == CI_CHANNELS) snprintf(text, sizeof text, is_full ? "%s/ctr0:3" : "%s/ctr0", d);
+    else if (!is_full) snprintf(text, sizeof text, attribute == TERMINALS ? "/%s/PFI0, /%s/PFI1, /%s/ao/SampleClock" : "%s/port0/line0:7, %s/port1/line0:3, %s/port2/line0", d, d, d);
     else if (attribute == TERMINALS) snprintf(text, sizeof text, "/%s/PFI0:15, /%s/100MHzTimebase, /%s/ao/SampleClock", d, d, d);
     else snprintf(text, sizeof text, "%s/port0/line0:31, %s/port1/line0:7, %s/port2/line0:7", d, d, d);
     return give_text(to, room, text);
@@ -80,11 +81,11 @@ static int32_t give_names(void *to, uint32_t room, int32_t attribute) {
 EXPORT int32_t DAQmxGetDeviceAttribute(const char *name, int32_t attribute, void *value, ...) {
     static const double ranges[] = {-FULL_SCALE, FULL_SCALE};
     TRY(check_device(name));
-    if (attribute == SERIAL_NUMBER || attribute == IS_SIMULATED) return (int32_t)(*(uint32_t *)value = 0);
-    if (attribute == MAX_TIMEBASE) return *(double *)value = TIMEBASE, 0;
+    if (attribute == SERIAL_NUMBER || attribute == IS_SIMULATED) return *(uint32_t *)value = attribute == IS_SIMULATED && device.options.is_simulated, 0;
+    if (attribute == MAX_TIMEBASE) return PRODUCT.is_x_series ? *(double *)value = TIMEBASE, 0 : unsupported(attribute);
     FURTHER(uint32_t, value, room);
     switch (attribute) {
-    case PRODUCT_TYPE: return give_text(value, room, PRODUCTS[device.options.product].name);
+    case PRODUCT_TYPE: return give_text(value, room, PRODUCT.name);
     case AO_RANGES: return give_array(value, room, ranges, 2, sizeof *ranges);
     case AI_MODES: case AO_MODES: case CI_MODES: return give_modes(value, room, true);
     case AI_CHANNELS: case AO_CHANNELS: case CI_CHANNELS: case DI_LINES: case DO_LINES: case TERMINALS:
@@ -129,14 +130,8 @@ static int32_t not_for_this_task(void) { return refuse(DAQ_ERROR_ATTRIBUTE_NOT_S
 EXPORT int32_t DAQmxSetChanAttribute(DaqTask handle, const char *channel, int32_t attribute, ...) {
     CONFIGURE_TASK(task, handle);
     bool is_for_edges = attribute == EDGES_TERMINAL || attribute == DIRECTION_TERMINAL;
-    bool is_number = attribute == OVERRUN_BEHAVIOUR || attribute == OVERRUN_SENTINEL;
-    if (!is_for_edges && !is_number && attribute != PULSE_TERMINAL) return unsupported(attribute);
+    if (!is_for_edges && attribute != PULSE_TERMINAL) return unsupported(attribute);
     if (task->kind != (is_for_edges ? COUNT_EDGES : MEASURE_PULSES)) return not_for_this_task();
-    if (is_number) {
-        FURTHER(int32_t, attribute, number);
-        *(attribute == OVERRUN_SENTINEL ? &task->sentinel : &task->overrun_behaviour) = number;
-        return 0;
-    }
     FURTHER(const char *, attribute, terminal);
     return route(terminal, attribute == EDGES_TERMINAL, attribute == DIRECTION_TERMINAL ? &task->direction : &task->input);
 }
@@ -162,6 +157,12 @@ EXPORT int32_t DAQmxSetTrigAttribute(DaqTask handle, int32_t attribute, ...) {
 EXPORT int32_t DAQmxSetRealTimeConvLateErrorsToWarnings(DaqTask handle, uint32_t converts) {
     CONFIGURE_CLOCKED_TASK(task, handle);
     task->converts_lateness = converts;
+    return 0;
+}
+
+EXPORT int32_t DAQmxSetRealTimeReportMissedSamp(DaqTask handle, uint32_t reports) {
+    CONFIGURE_CLOCKED_TASK(task, handle);
+    task->reports_missed = reports;
     return 0;
 }
 

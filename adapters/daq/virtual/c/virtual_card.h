@@ -10,7 +10,6 @@
 
 #define DEFAULT_PWM_FREQUENCY 20e3
 #define HIGHEST_PWM_FREQUENCY 1e7
-#define CARD_VOLTS 3.3
 /* The card knows nothing of the sample clock, so its pulses are made to straddle the edges. */
 #define FIRST_PERIOD_START 4930.0
 
@@ -25,6 +24,7 @@ typedef struct {
     fmi2ValueReference reference;
     bool is_boolean, is_input;
     double gain, offset;
+    int64_t rise_time; /* for which a flag must have been true before the card takes it so */
 } Port;
 
 static struct {
@@ -38,7 +38,7 @@ static struct {
     int port_count, pwm_pin, duty_reference, frequency_reference;
     Port ports[PIN_COUNT];
     int64_t time, pulse_end;
-    double period_start;
+    double period_start, pwm_low, pwm_high;
 } card;
 
 static void card_log(void *environment, const char *name, fmi2Status status, const char *category, const char *format, ...) {
@@ -77,7 +77,7 @@ static void card_give_inputs(void) {
     for (Port *port = card.ports; port < card.ports + card.port_count; port++) {
         if (!port->is_input) continue;
         double value = (device.pins[port->pin].volts - port->offset) / port->gain;
-        fmi2Boolean level = value > 0.5;
+        fmi2Boolean level = value > 0.5 && (!port->rise_time || card.time - device.pins[port->pin].changed >= port->rise_time);
         card_check(port->is_boolean ? card.SetBoolean(card.instance, &port->reference, 1, &level)
                                     : card.SetReal(card.instance, &port->reference, 1, &value));
     }
@@ -96,7 +96,7 @@ static void card_drive_outputs(void) {
         if (!port->is_input) drive(port->pin, port->gain * card_read(port->reference, port->is_boolean) + port->offset);
 }
 
-static void drive_pwm(bool is_on) { drive(card.pwm_pin, is_on != card.pwm_is_inverted ? CARD_VOLTS : 0.0); }
+static void drive_pwm(bool is_on) { drive(card.pwm_pin, is_on != card.pwm_is_inverted ? card.pwm_high : card.pwm_low); }
 
 static void card_start(void) {
     card_give_inputs();

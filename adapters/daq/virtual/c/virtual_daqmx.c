@@ -19,7 +19,7 @@ EXPORT int virtual_plug_in(const Options *options, Outputs *outputs, const char 
     device.outputs = outputs;
     device.next_edge = device.watchdog_due = NEVER;
     snprintf(device.name, sizeof device.name, "%s", name);
-    for (int pin = 0; pin < PIN_COUNT; pin++) device.pins[pin].source = pin;
+    for (int pin = 0; pin < PIN_COUNT; pin++) device.pins[pin] = (Pin){.source = pin, .gain = 1.0};
     return 0;
 }
 
@@ -47,6 +47,20 @@ EXPORT void virtual_wire(const char *source, const char *target) {
     if (wirable(source) != NO_PIN && wirable(target) != NO_PIN) device.pins[wirable(target)].source = wirable(source);
 }
 
+EXPORT void virtual_add_error(const char *pin, double gain, double offset) {
+    if (wirable(pin) != NO_PIN) device.pins[wirable(pin)].gain = gain, device.pins[wirable(pin)].offset = offset;
+}
+
+EXPORT void virtual_add_filter(const char *pin, double time_constant) {
+    if (wirable(pin) != NO_PIN) device.pins[wirable(pin)].time_constant = time_constant * TIMEBASE;
+}
+
+/* The card stays in reset for this long after the line of its supply has switched it on. */
+EXPORT void virtual_add_reset(const char *pin, double seconds) {
+    for (Port *port = card.ports; port < card.ports + card.port_count; port++)
+        if (port->pin == wirable(pin)) port->rise_time = llround(seconds * TIMEBASE);
+}
+
 /* NULL, or why it failed. */
 EXPORT const char *virtual_load_card(const char *path, const char *token, const char *resources) {
     return card_load(path, token, resources) ? NULL : card.message;
@@ -54,7 +68,7 @@ EXPORT const char *virtual_load_card(const char *path, const char *token, const 
 
 EXPORT void virtual_add_port(const char *pin, int reference, int is_boolean, int is_input, double gain, double offset) {
     if (wirable(pin) == NO_PIN || card.port_count == PIN_COUNT) return;
-    card.ports[card.port_count++] = (Port){wirable(pin), (unsigned)reference, is_boolean, is_input, gain, offset};
+    card.ports[card.port_count++] = (Port){wirable(pin), (unsigned)reference, is_boolean, is_input, gain, offset, 0};
 }
 
 /* Gives one of the card's parameters its value. */
@@ -64,13 +78,16 @@ EXPORT void virtual_strap(int reference, int level) {
 }
 
 /* This comes last, and starts the card. */
-EXPORT void virtual_add_pwm(const char *pin, int duty_reference, int frequency_reference, int is_inverted) {
+EXPORT void virtual_add_pwm(const char *pin, int duty_reference, int frequency_reference, int is_inverted, double low, double high) {
     if ((card.pwm_pin = wirable(pin)) == NO_PIN) return;
     card.duty_reference = duty_reference;
     card.frequency_reference = frequency_reference;
     card.pwm_is_inverted = is_inverted;
+    card.pwm_low = low, card.pwm_high = high;
     card_start();
 }
+
+EXPORT void virtual_spend_model_time(void) { spend(device.options.model_time); }
 
 /* The clock of an unpaced device. */
 EXPORT int64_t virtual_now(void) { return present(); }

@@ -16,8 +16,7 @@
 #define NEVER INT64_MAX
 #define NO_PIN (-1)
 #define FULL_SCALE 10.0
-#define CONVERTER_STEP (2 * FULL_SCALE / 65536)
-#define LINE_VOLTS 5.0
+#define LINE_VOLTS (PRODUCT.is_x_series ? 5.0 : 3.3)
 #define LOGIC_THRESHOLD 1.5
 #define MOST_TASKS 32
 #define MOST_STALLS 1000
@@ -30,15 +29,19 @@ enum {
 
 typedef struct {
     const char *name;
-    bool has_single_point;
+    bool has_single_point, is_x_series;
+    int bits;
 } Product;
 
-static const Product PRODUCTS[] = {{"Virtual PCIe X Series", true}, {"Virtual USB X Series", false}};
+/* The last has two outputs, eight inputs, 13 lines, one counter without a timebase, and no watchdog. */
+static const Product PRODUCTS[] = {
+    {"Virtual PCIe X Series", true, true, 16}, {"Virtual USB X Series", false, true, 16}, {"Virtual USB-6001", false, false, 14}};
+#define PRODUCT (PRODUCTS[device.options.product])
 
 /* Times are in nanoseconds. wiring.py mirrors this. */
 typedef struct {
-    int64_t product, is_paced, driver_latency, shortest_pulse, counter_start;
-    int64_t has_pause_trigger, unplug_at, lock_file;
+    int64_t product, is_paced, driver_latency, model_time, shortest_pulse, counter_start;
+    int64_t has_pause_trigger, is_simulated, unplug_at, lock_file;
 } Options;
 
 /* What outlasts the process that uses the device. `expiry` is on the host's clock, or 0. */
@@ -55,12 +58,15 @@ typedef struct {
     int64_t changed, time_high, rises;
     int64_t last_high; /* the length of the pulse that ended last */
     int64_t pulses, pulse_high, pulse_low;
+    double gain, offset; /* the volts here are `gain` times the converter's, plus `offset` */
+    double time_constant, filtered; /* of a low-pass filter before an analog input, in counts */
+    int64_t filtered_at;
 } Pin;
 
 typedef enum { EMPTY, AO, AI, DO, DI, COUNT_EDGES, MEASURE_PULSES, WATCHDOG } Kind;
 
 typedef struct {
-    bool exists, is_reserved, is_running, is_clocked, follows_clock, converts_lateness;
+    bool exists, is_reserved, is_running, is_clocked, follows_clock, converts_lateness, reports_missed, is_implicit;
     Kind kind;
     char name[64];
     int count, pins[PIN_COUNT];
@@ -71,8 +77,7 @@ typedef struct {
     /* Counters */
     int input, direction, pause;
     bool pauses, pauses_when_high, counts_down, has_direction_pin;
-    int32_t overrun_behaviour, sentinel;
-    int64_t zero, pulses_seen;
+    int64_t zero, pulses_seen, edge_read;
     uint32_t initial;
 } Task;
 
@@ -140,9 +145,14 @@ static inline const Pin *seen_at(int pin) { return &device.pins[device.pins[pin]
 static inline bool is_high(const Pin *pin) { return pin->volts > LOGIC_THRESHOLD; }
 static inline int64_t time_high(const Pin *pin) { return pin->time_high + (is_high(pin) ? device.time - pin->changed : 0); }
 
-/* As 16 bits over the full range of both signs would have it. */
 static inline double quantised(double volts) {
-    return CONVERTER_STEP * fmin(fmax(round(volts / CONVERTER_STEP), -32768), 32767);
+    double half = 1 << (PRODUCT.bits - 1);
+    return FULL_SCALE / half * fmin(fmax(round(volts * half / FULL_SCALE), -half), half - 1);
+}
+
+static inline double filtered(const Pin *pin) {
+    if (pin->time_constant == 0.0) return pin->volts;
+    return pin->volts + (pin->filtered - pin->volts) * exp((double)(pin->filtered_at - device.time) / pin->time_constant);
 }
 
 /* A pulse is measured when the next one starts, unless it is too short to be seen. */
@@ -150,6 +160,7 @@ static void drive(int index, double volts) {
     Pin *pin = &device.pins[index];
     bool was_high = is_high(pin);
     int64_t lasted = device.time - pin->changed;
+    pin->filtered = filtered(pin), pin->filtered_at = device.time;
     pin->volts = volts;
     if (is_high(pin) == was_high) return;
     pin->changed = device.time;

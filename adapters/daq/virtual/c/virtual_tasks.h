@@ -131,11 +131,19 @@ EXPORT int32_t DAQmxCfgSampClkTiming(DaqTask handle, const char *source, double 
     return 0;
 }
 
+EXPORT int32_t DAQmxCfgImplicitTiming(DaqTask handle, int32_t mode, uint64_t samples) {
+    CONFIGURE_TASK(task, handle);
+    if (task->kind != MEASURE_PULSES) return refuse(DAQ_ERROR_INVALID_ATTRIBUTE_VALUE, "Only pulses have implicit timing here.");
+    task->is_implicit = true;
+    return 0;
+}
+
 static int32_t verify(const Task *task) {
     if (task->kind == EMPTY) return refuse(DAQ_ERROR_CAN_NOT_PERFORM_OP_WHEN_NO_CHANS_IN_TASK, "The task has no channels.");
-    if (!task->is_clocked)
-        return task->kind == MEASURE_PULSES ? refuse(DAQ_ERROR_ATTRIBUTE_NOT_SUPPORTED_IN_TASK_CONTEXT, "The virtual device measures pulses only on a clock.") : 0;
-    if (!PRODUCTS[device.options.product].has_single_point)
+    if (task->kind == MEASURE_PULSES && !task->is_implicit)
+        return refuse(DAQ_ERROR_ATTRIBUTE_NOT_SUPPORTED_IN_TASK_CONTEXT, "The virtual device measures pulses only with implicit timing.");
+    if (!task->is_clocked) return 0;
+    if (!PRODUCT.has_single_point)
         return refuse(DAQ_ERROR_DEVICE_DOES_NOT_SUPPORT_HWTSP, "The device does not support hardware-timed single point.");
     if (!task->follows_clock && task->kind != AO) return refuse(DAQ_ERROR_EXT_SAMP_CLK_SRC_NOT_SPECIFIED, "This task needs the sample clock of another.");
     if (task->pauses && !device.options.has_pause_trigger)
@@ -219,6 +227,7 @@ EXPORT int32_t DAQmxTaskControl(DaqTask handle, int32_t action) {
 
 EXPORT int32_t DAQmxCreateWatchdogTimerTaskEx(const char *device_name, const char *name, DaqTask *handle, double timeout) {
     TRY(check_device(device_name));
+    if (!PRODUCT.is_x_series) return refuse(DAQ_ERROR_WATCHDOG_TIMER_NOT_SUPPORTED, "The device has no watchdog timer.");
     if (timeout != -1.0 && !(timeout > 0.0 && timeout <= LONGEST_WATCHDOG))
         return refuse(DAQ_ERROR_WATCHDOG_TIMEOUT_OUT_OF_RANGE_AND_NOT_SPECIAL_VAL, "The watchdog's timeout is %g s at most.", LONGEST_WATCHDOG);
     TRY(DAQmxCreateTask(name, handle));

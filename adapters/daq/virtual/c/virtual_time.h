@@ -7,9 +7,6 @@
 
 #include "virtual_card.h"
 
-#define OVERRUN_REPEATS 16062
-#define OVERRUN_GIVES_SENTINEL 16063
-
 /* In nanoseconds. */
 static int64_t present(void) {
     if (!device.options.is_paced || !device.has_started) return device.unpaced_clock;
@@ -25,7 +22,7 @@ static void set_output(int pin, double value) {
     Outputs *outputs = device.outputs;
     card_catch_up();
     if (pin < FIRST_AI) {
-        drive(pin, outputs->volts[pin] = quantised(value));
+        drive(pin, outputs->volts[pin] = device.pins[pin].gain * quantised(value) + device.pins[pin].offset);
         return;
     }
     uint64_t bit = (uint64_t)1 << (pin - FIRST_LINE);
@@ -50,30 +47,16 @@ static int64_t counted_so_far(const Task *task) {
     return task->pauses_when_high ? device.time - high : high;
 }
 
-/* NaN stands for a clock without a new pulse, where that is an error. */
-static void latch_pulse(Task *task) {
-    const Pin *pin = seen_at(task->input);
-    if (pin->pulses != task->pulses_seen) {
-        task->values[0] = (uint32_t)pin->pulse_high;
-        task->values[1] = (uint32_t)pin->pulse_low;
-    } else if (task->overrun_behaviour != OVERRUN_REPEATS) {
-        task->values[0] = task->values[1] = task->overrun_behaviour == OVERRUN_GIVES_SENTINEL ? (double)(uint32_t)task->sentinel : NAN;
-    }
-    task->pulses_seen = pin->pulses;
-}
-
 static void latch_inputs(Task *task) {
     card_catch_up();
     task->has_values = true;
-    if (task->kind == MEASURE_PULSES) {
-        latch_pulse(task);
-    } else if (task->kind == COUNT_EDGES) {
+    if (task->kind == COUNT_EDGES) {
         int64_t count = counted_so_far(task) - task->zero;
         task->values[0] = (uint32_t)(task->initial + device.options.counter_start + (task->counts_down ? -count : count));
     } else {
         for (int k = 0; k < task->count; k++) {
-            const Pin *pin = seen_at(task->pins[k]);
-            task->values[k] = task->kind == AI ? quantised(pin->volts) : is_high(pin);
+            const Pin *own = &device.pins[task->pins[k]], *pin = seen_at(task->pins[k]);
+            task->values[k] = task->kind == AI ? quantised((filtered(pin) - own->offset) / own->gain) : is_high(pin);
         }
     }
 }
@@ -106,12 +89,17 @@ static void advance_to(int64_t time) {
     if (time > device.time) device.time = time;
 }
 
+/* The host is busy for this long, after any stall that is due. */
+static void spend(int64_t time) {
+    for (; device.stalls_done < device.stall_count && present() >= device.stalls[device.stalls_done][0]; device.stalls_done++)
+        pass_time_until(present() + device.stalls[device.stalls_done][1], NANOSECONDS);
+    if (time) pass_time_until(present() + time, 0);
+}
+
 /* Each call that reaches the device begins with this. */
 static int32_t reach_device(void) {
     if (device.has_started) {
-        for (; device.stalls_done < device.stall_count && present() >= device.stalls[device.stalls_done][0]; device.stalls_done++)
-            pass_time_until(present() + device.stalls[device.stalls_done][1], NANOSECONDS);
-        if (device.options.driver_latency) pass_time_until(present() + device.options.driver_latency, 0);
+        spend(device.options.driver_latency);
         advance_to(present() / COUNT_NANOSECONDS);
     }
     if (device.has_started && device.options.unplug_at >= 0 && present() >= device.options.unplug_at)

@@ -15,7 +15,7 @@ static int32_t check_card(void) {
     return card.has_failed ? refuse(DAQ_ERROR_PAL_SOFTWARE_FAULT, "The virtual card failed: %s", card.message) : 0;
 }
 
-/* After a missed edge it returns at once. */
+/* It reports a missed edge, and still waits for the next. */
 EXPORT int32_t DAQmxWaitForNextSampleClock(DaqTask handle, double timeout, uint32_t *is_late) {
     OPEN_TASK(task, handle);
     if (!task->is_clocked) return refuse(DAQ_ERROR_ATTRIBUTE_NOT_SUPPORTED_IN_TASK_CONTEXT, "The task has no sample clock.");
@@ -23,16 +23,28 @@ EXPORT int32_t DAQmxWaitForNextSampleClock(DaqTask handle, double timeout, uint3
     advance_to(present() / COUNT_NANOSECONDS);
     int64_t missed = device.edges - device.edges_awaited;
     int32_t status = lateness(task, missed >= 3 ? DAQ_ERROR_WAIT_FOR_NEXT_SAMP_CLK_DETECTED_3_OR_MORE_SAMP_CLKS : DAQ_ERROR_WAIT_FOR_NEXT_SAMP_CLK_DETECTED_MISSED_SAMP_CLK);
-    if (!missed) {
-        /* Nothing outside can change the device during the wait, so its work is done first. */
-        int64_t edge = device.next_edge;
-        advance_to(edge);
-        pass_time_until(edge * COUNT_NANOSECONDS, device.clock_period * COUNT_NANOSECONDS);
-    }
+    /* Nothing outside can change the device during the wait, so its work is done first. */
+    int64_t edge = device.next_edge;
+    advance_to(edge);
+    pass_time_until(edge * COUNT_NANOSECONDS, device.clock_period * COUNT_NANOSECONDS);
     *is_late = status != 0;
     device.edges_awaited = device.edges;
     device.waits++;
     return status;
+}
+
+/* A read knows only its own task, on which no wait is made. */
+static int32_t lateness_of_read(Task *task) {
+    int64_t missed = device.edges - task->edge_read - 1;
+    task->edge_read = device.edges;
+    if (!task->is_clocked || device.waits < task->warm_up) return 0;
+    if (task->kind == COUNT_EDGES && missed >= 3)
+        return refuse(DAQ_ERROR_WAIT_FOR_NEXT_SAMPLE_CLOCK_OR_READ_DETECTED_3_OR_MORE_MISSED_SAMP_CLKS, "Three or more sample clocks were missed.");
+    if (device.edges - device.edges_awaited >= 3)
+        return refuse(DAQ_ERROR_READ_NOT_COMPLETE_BEFORE_3_SAMP_CLK_EDGES, "The read was not complete within three sample clocks.");
+    if (missed <= 0 || !task->reports_missed) return 0;
+    return task->converts_lateness ? DAQ_WARNING_READ_NOT_COMPLETE_BEFORE_SAMP_CLK
+                                   : refuse(DAQ_ERROR_READ_NOT_COMPLETE_BEFORE_SAMP_CLK, "The program did not keep up with the sample clock.");
 }
 
 static int32_t read_sample(DaqTask handle, Kind kind, int32_t samples, uint32_t room) {
@@ -45,7 +57,7 @@ static int32_t read_sample(DaqTask handle, Kind kind, int32_t samples, uint32_t 
     if (!task->is_clocked) latch_inputs(task);
     if (!task->has_values) return refuse(DAQ_ERROR_SAMPLES_NOT_YET_AVAILABLE, "No sample clock has come.");
     TRY(check_card());
-    return lateness(task, DAQ_ERROR_READ_NOT_COMPLETE_BEFORE_SAMP_CLK);
+    return lateness_of_read(task);
 }
 
 #define READ_SAMPLE(kind, samples, room)                                                           \
@@ -59,12 +71,17 @@ EXPORT int32_t DAQmxReadCounterScalarU32(DaqTask handle, double timeout, uint32_
     return status;
 }
 
-EXPORT int32_t DAQmxReadCtrTicksScalar(DaqTask handle, double timeout, uint32_t *high, uint32_t *low, uint32_t *reserved) {
-    READ_SAMPLE(MEASURE_PULSES, 1, 1);
-    if (isnan(task->values[0])) return refuse(DAQ_ERROR_CI_OVERRUN, "No new pulse came between two sample clocks.");
-    *high = (uint32_t)task->values[0];
-    *low = (uint32_t)task->values[1];
-    return status;
+/* There is a sample for each pulse so far, but only the latest one's lengths are kept. */
+EXPORT int32_t DAQmxReadCtrTicks(DaqTask handle, int32_t samples, double timeout, uint32_t interleaved, uint32_t *high,
+                                 uint32_t *low, uint32_t room, int32_t *read, uint32_t *reserved) {
+    OPEN_TASK(task, handle);
+    if (task->kind != MEASURE_PULSES || samples != DAQ_ALL_AVAILABLE || !task->is_running)
+        return refuse(DAQ_ERROR_INVALID_ATTRIBUTE_VALUE, "The virtual device gives only the pulses that a running task has.");
+    TRY(reach_device());
+    const Pin *pin = seen_at(task->input);
+    for (*read = 0; (uint32_t)*read < room && task->pulses_seen < pin->pulses; ++*read, task->pulses_seen++)
+        high[*read] = (uint32_t)pin->pulse_high, low[*read] = (uint32_t)pin->pulse_low;
+    return check_card();
 }
 
 EXPORT int32_t DAQmxReadAnalogF64(DaqTask handle, int32_t samples, double timeout, uint32_t fill_mode, double *values,

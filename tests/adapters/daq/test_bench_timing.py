@@ -1,0 +1,77 @@
+"""The cycle against a driver whose waits and reads are late as NI documents them."""
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from contactor_hil import BadInputError, check_bench, loopback_test, run
+
+pytestmark = pytest.mark.exercises_c
+
+
+@pytest.mark.parametrize("length", [60, 250, 1000])
+@pytest.mark.parametrize("model_time", [5, 18, 22, 35])
+def test_one_stall_costs_only_the_time_to_catch_up(bench, model_time, length):
+    stall = f"[{{at: 20 ms, for: {length} us}}]"
+    file = bench(f"virtual: {{driver_latency: 2 us, model_time: {model_time} us, stalls: {stall}}}")
+    result = run("contactor", stop=0.2, set={"ecc.supply_on": True}, bench=file)
+    # A step without a wait gains 50 us less the model's time. Four clocks go to the driver's rules.
+    assert (
+        length // 50 <= result.summary["realtime"]["overruns"] <= (length + 200) / (50 - model_time)
+    )
+    assert result.passed and not result.signals["controller.overrun"][-3500:].any()
+
+
+def test_no_torn_sample_becomes_a_duty(firmware, scenario, bench):
+    # The stalls begin at every point of a step, and so between any two calls.
+    stalls = ", ".join(f"{{at: {2000 + 1001 * k} us, for: 55 us}}" for k in range(50))
+    card = firmware("chil_pwm_write(800, 3200);")
+    file = scenario(f"""
+        components: {{controller: {card}}}
+        set: {{controller.card_powered: true}}
+        overrun_budget: 100 %
+    """)
+    slow = bench(f"virtual: {{driver_latency: 5 us, stalls: [{stalls}]}}")
+    signals = run(file, stop=0.06, bench=slow).signals
+    assert signals["controller.overrun"].sum() >= 50
+    assert signals["controller.duty"][20:] == approx(0.25, abs=1e-3)
+
+
+def test_a_simulated_device_can_be_checked_but_not_run(bench, chil):
+    file = bench("virtual: {simulated: true}")
+    assert "The device is simulated" in chil("bench", "check", file).stdout
+    with pytest.raises(BadInputError, match="cannot close the loop"):
+        run("close-hold-open", bench=file)
+
+
+def test_a_low_cost_device_closes_the_loop_through_a_filter(reference):
+    result = run("close-hold-open", step="1 ms", bench="virtual-usb-6001")
+    assert result.passed and result.summary["bench"]["duty_method"] == "filter"
+    for metric in ("closing_time", "opening_time"):
+        assert result.metrics[metric] == approx(reference.metrics[metric], abs=4e-3)
+    assert result.metrics["hold_current"] == approx(reference.metrics["hold_current"], rel=0.03)
+    assert any("cannot show the PWM's frequency" in note for note in result.summary["notes"])
+    assert loopback_test("virtual-usb-6001", duration=0.05)["shortest_step"] == 500e-6
+
+
+def test_the_filter_follows_its_time_constant(firmware, scenario, write):
+    card = firmware("chil_pwm_write(3200, 3200);")
+    duty = "{channel: ai1, method: filter, time_constant: 5 ms, low: 0.1 V, high: 3 V}"
+    file = write("b.yaml", f"format: 1\nbench: virtual-usb-6001\nfrom_card: {{duty: {duty}}}")
+    alone = scenario(f"components: {{controller: {card}}}\nset: {{controller.card_powered: true}}")
+    found = run(alone, step="1 ms", stop=0.02, bench=file).signals["controller.duty"]
+    assert (1 - found[4:12]) / (1 - found[3:11]) == approx(np.exp(-1 / 5), abs=0.005)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("from_card: {duty: PFI0}", "Use `method: filter`"),
+        ("watchdog: 100 ms", "has no watchdog. Write `watchdog: off`"),
+        ("from_card: {duty: ai1}", "needs `method: filter`"),
+        ("from_card: {duty: {channel: ai1, method: filter}}", "its `time_constant`"),
+    ],
+)
+def test_what_a_low_cost_device_lacks_is_named(write, text, message):
+    with pytest.raises(BadInputError, match=message):
+        check_bench(write("b.yaml", f"format: 1\nbench: virtual-usb-6001\n{text}"), step="1 ms")

@@ -1,0 +1,89 @@
+"""The main jobs, through the command. CI also runs this file with Windows Python, under Wine."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import oslex
+import psutil
+import pytest
+from pytest import approx
+from virtual_outputs import outputs_of
+
+from contactor_hil import load_campaign, load_result
+from contactor_hil.orchestrator.controllers.bench_file import read_bench
+
+pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="other tests cover these elsewhere")
+
+
+def passed(done):
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def soon(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def test_the_main_job(chil):
+    passed(chil("run", "close-hold-open", "--out", "out"))
+    assert load_result("out").metrics["closing_time"] == approx(0.03136, abs=1e-5)
+    assert Path("out/report.html").stat().st_size > 10_000
+
+
+@pytest.mark.parametrize("firmware", ["example_firmware", "product_firmware"])
+def test_firmware_of_both_kinds(chil, firmware):
+    passed(chil("run", "dip", "--use", f"controller={firmware}", "--no-report"))
+
+
+def test_a_crash_is_named(chil, firmware):
+    card = firmware("*(volatile int *)8 = 1;")
+    done = chil("run", "dip", "--use", f"controller={card}", "--no-report")
+    assert done.returncode == 3 and "crashed (access violation)" in done.stdout + done.stderr
+
+
+def test_the_starter_project_and_its_suggested_command(chil):
+    suggested = passed(chil("init", "my tests")).partition("Next: ")[2].splitlines()[0]
+    assert "'" not in suggested
+    passed(chil(*oslex.split(suggested)[1:], "--no-report"))
+    command = [sys.executable, "-m", "pytest", "-q", "my tests"]
+    passed(subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL))
+
+
+def test_a_sweep_whose_pool_ends_with_the_command(chil, chil_command):
+    passed(chil("sweep", "drop-out", "--workers", "2", "--out", "out", "--no-report"))
+    assert load_campaign("out").passed
+    quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    command = subprocess.Popen([*chil_command, "test", "endurance", "--workers", "2"], **quiet)
+    soon(lambda: len(psutil.Process(command.pid).children(recursive=True)) >= 4)
+    family = psutil.Process(command.pid).children(recursive=True)
+    command.kill()
+    soon(lambda: not any(member.is_running() for member in family))
+
+
+def test_the_virtual_bench_is_left_safe_when_the_command_dies(chil, chil_command, bench, scenario):
+    passed(chil("run", "close-hold-open", "--bench", "virtual", "--no-report"))
+    file = bench("watchdog: off\nvirtual: {state: device.bin}")
+    holding = scenario("""
+        stop: 1000 s
+        step: 1 ms
+        overrun_budget: 100 %
+        lateness_limit: 10 s
+        set: {ecc.supply_on: true, ecc.supply_frequency: 0}
+    """)
+    wired = read_bench(file).bench
+    arguments = ["run", holding, "--bench", file, "--realtime", "--no-report"]
+    with open(os.devnull) as nothing:  # noqa: PTH123
+        command = subprocess.Popen(
+            [*chil_command, *arguments], stdin=nothing, stdout=subprocess.PIPE
+        )
+    state = Path("device.bin")
+    soon(lambda: state.exists() and state.stat().st_size and outputs_of(wired)["v_mon"] > 0.5)
+    # This is what closing the console does to it. The worker has a console of its own.
+    command.kill()
+    soon(lambda: not any(outputs_of(wired).values()))
