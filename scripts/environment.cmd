@@ -1,9 +1,13 @@
 @echo off
 rem Called by the other scripts, with the extras to install: makes or updates the venv.
+rem An editable install would need symbolic links, so each new commit is installed afresh.
 set "root=%~dp0.."
 if defined CHIL_VENV (set "venv=%CHIL_VENV%") else set "venv=%root%\.venv"
-fc /b "%root%\pyproject.toml" "%venv%\installed-%1" >nul 2>&1 && exit /b 0
+set commit=unknown
+for /f %%c in ('git -C "%root%" rev-parse HEAD 2^>nul') do set commit=%%c
+if exist "%venv%\installed-%1-%commit%" exit /b 0
 echo Installing into %venv% 1>&2
 if not exist "%venv%\Scripts\python.exe" py -3 -m venv "%venv%" || exit /b 3
-"%venv%\Scripts\python.exe" -m pip install --quiet --disable-pip-version-check --editable "%root%[%1]" 1>&2 || exit /b 3
-copy /y "%root%\pyproject.toml" "%venv%\installed-%1" >nul
+del "%venv%\installed-*" 2>nul
+"%venv%\Scripts\python.exe" -m pip install --quiet --disable-pip-version-check "%root%[%1]" 1>&2 || exit /b 3
+type nul >"%venv%\installed-%1-%commit%"

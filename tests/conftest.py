@@ -16,6 +16,9 @@ from places import SUPPORT
 import contactor_hil
 from contactor_hil.orchestrator.files.shipped import EXAMPLE_FIRMWARE
 
+# Elsewhere, other tests cover the same jobs.
+collect_ignore = [] if sys.platform == "win32" else ["windows"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -195,3 +195,16 @@ def test_python_beyond_the_subset(scenario, write):
 def test_bad_options(options, message):
     with pytest.raises(BadInputError, match=message):
         build("ecc", **options)
+
+
+def test_an_fmu_for_this_processor_alone_is_not_exported(monkeypatch):
+    monkeypatch.setenv("CFLAGS", "-O2 -march=native")
+    with pytest.raises(BadInputError, match="could crash on another machine"):
+        build("ecc")
+
+
+def test_zig_builds_for_any_processor(cross_compiler, monkeypatch):
+    monkeypatch.setenv("CC", f"{sys.executable} -m ziglang cc")
+    command = [*toolchain.compiler(), "-dM", "-E", "-x", "c", os.devnull]
+    macros = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert "__STDC__" in macros and "__AVX__" not in macros

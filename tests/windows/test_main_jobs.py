@@ -15,8 +15,6 @@ from virtual_outputs import outputs_of
 from contactor_hil import load_campaign, load_result
 from contactor_hil.orchestrator.controllers.bench_file import read_bench
 
-pytestmark = pytest.mark.skipif(sys.platform != "win32", reason="other tests cover these elsewhere")
-
 
 def passed(done):
     assert done.returncode == 0, done.stdout + done.stderr

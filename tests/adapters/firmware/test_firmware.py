@@ -150,3 +150,12 @@ def test_the_fmu_runs_in_another_tool(fmi):
 def test_it_builds_for_other_platforms(cross_compiler):
     (file,) = contactor_hil.build("example_firmware", platforms=["all"])
     assert len(fmpy.supported_platforms(str(file))) >= 3
+
+
+def test_a_backslash_in_a_flag_stands_for_itself(firmware, write):
+    Path("inc\\sub").mkdir()
+    write("inc\\sub/level.h", "#define LEVEL 800")
+    firmware("chil_pwm_write(LEVEL, 3200);", '#include "level.h"')
+    project = write("card.yaml", "format: 1\nsources: [firmware.c]\nflags: -Iinc\\sub")
+    signals = run("close-hold-open", use={"controller": project}, stop=0.11).signals
+    assert signals["controller.duty"][-1] == 0.25
