@@ -1,7 +1,7 @@
 """The one unit system. Pint says what a unit means, and the answer is kept in FMI's form.
 
 `parse` reads a unit exactly as it is written. `spelled` first corrects the looser spelling of
-instruments and other tools, and `doubt` says when that correction had to choose.
+instruments and other tools, and `meant` lets the wanted dimension choose among spellings.
 """
 
 import functools
@@ -40,16 +40,33 @@ _WORDS = {
     "J": ("joule", "joules"),
     "W": ("watt", "watts"),
 }
+_PREFIXES = {"": "", **{p: p for p in "kcmuµμnp"}}
+_PREFIXES |= {"kilo": "k", "centi": "c", "milli": "m", "micro": "u", "nano": "n", "pico": "p"}
+# Other spellings with one meaning, in lower case.
+_OTHERS = {
+    **{"hz": "Hz", "hertz": "Hz", "khz": "kHz", "ohms": "ohm", "ohm": "Ohm", "kohm": "kOhm"},
+    **dict.fromkeys(("°c", "℃", "degc", "deg c", "celsius", "ºc", "° c"), "degC"),
+    **dict.fromkeys(("°f", "℉", "degf", "deg f", "fahrenheit"), "degF"),
+    **dict.fromkeys(("deg", "degree", "degrees", "º"), "deg"),
+    **dict.fromkeys(("percent", "pct"), "%"),
+    **dict.fromkeys(("min", "mins", "minute", "minutes"), "min"),
+    **dict.fromkeys(("hr", "hrs", "hour", "hours"), "h"),
+    **{"kelvin": "K", "rad": "rad", "kg": "kg"},
+}
+# What a symbol can mean besides, if the dimension asks for that.
+_HOMONYMS = {"c": "degC", "f": "degF", "k": "K", "h": "H", "deg": "degC", "ns": "ns", "nm": "N*m"}
+_KIND_OF_CURRENT = re.compile(r"(?i)(?<=[va])(?:olts?|mps?)?[ _]?\(?(?:ac|dc|rms|eff|~)\)?$")
+_NO_UNIT = ("", "-", "--", "1", "none", "value", "bool", "boolean", "logic", "pu", "p.u.")
 _COMMON = {
-    (prefix + word).lower(): (prefix, symbol)
+    (prefix + word).lower(): (short, symbol)
     for symbol, words in _WORDS.items()
     for word in (symbol, *words)
-    for prefix in ("", *"kcmuµμnp")
-    if prefix + word not in ("pA", "nm", "pat", "cat", "mat") and (prefix != "c" or symbol == "m")
+    for prefix, short in _PREFIXES.items()
+    if prefix + word not in ("pA", "nm", "pat", "cat", "mat") and (short != "c" or symbol == "m")
 }
-# These mean what SI says. Any other capital M is milli, from a tool that prints only capitals.
-_MEGA = ("MN", "MJ", "MW")
-_AS_WRITTEN = (*_MEGA, "Ns", "h")
+# Mega by SI, but milli from a tool that prints only capitals. No dimension can tell which.
+_MEGA_OR_MILLI = re.compile(r"M[VANWJvanwj](?![^\W\d])")
+_AS_WRITTEN = ("Ns", "h", "S", "mS", "uS", "µS", "kS")
 
 
 class Unit(NamedTuple):
@@ -101,30 +118,40 @@ def spelled(text: str) -> str | None:
     The result is empty if the text stands for no unit, and None if it is not a unit at all.
     """
     text = _bare(text)
-    if text in ("", "-", "1"):
+    if text.lower() in _NO_UNIT:
         return ""
-    if found := _common(text):
+    if doubt(text):
+        return text
+    if found := _common(_KIND_OF_CURRENT.sub("", text)):
         return "".join(found)
-    try:
-        parse(text)
-    except BadInputError:
-        return None
-    return text
+    if text in ("°C", "°F", "ohm") or text.lower() not in _OTHERS:
+        return text if _is_unit(text) else None
+    return _OTHERS[text.lower()]
+
+
+def meant(text: str, wanted: Unit) -> Unit:
+    """Reads a unit as people type it. The first meaning with the wanted dimension counts."""
+    lower = _bare(text).lower()
+    spellings = (text, spelled(text), "".join(_COMMON.get(lower, "")), _HOMONYMS.get(lower))
+    found = [parse(spelling) for spelling in spellings if spelling and _is_unit(spelling)]
+    fitting = (unit for unit in found if unit.exponents == wanted.exponents)
+    return next(fitting, None) or (found[0] if found else parse(text))
 
 
 def doubt(text: str) -> str | None:
-    """Returns a note for the user if `spelled` chose between two meanings of the text's case."""
-    text = _bare(text)
-    prefix, symbol = _common(text) or ("", "")
-    if text in _MEGA:
-        taken, other = f"mega{_WORDS[text[1:]][0]}", f"m{text[1:]}"
-    elif prefix and text[0] in "MP":
-        taken, other = prefix + symbol, ("mega" if prefix == "m" else "peta") + _WORDS[symbol][0]
-    elif symbol == "s" and text == f"{prefix}S":
-        taken, other = prefix + symbol, f"{prefix}siemens"
-    else:
+    """Says why a file's unit cannot be used, if its letter case may hide its meaning."""
+    if not (found := _MEGA_OR_MILLI.match(_KIND_OF_CURRENT.sub("", _bare(text)))):
         return None
-    return f"The unit {shown(text)} was read as {taken}. If it means {other}, write that instead."
+    symbol = found[0][1].upper()
+    return (
+        f"{shown(_bare(text))} could be milli or mega. Write m{symbol} or mega{_WORDS[symbol][0]}, "
+        "or give the channel's unit with --unit or `units`"
+    )
+
+
+def refuse_doubt(text: str) -> None:
+    if reason := doubt(text):
+        raise BadInputError(reason)
 
 
 def is_common(text: str) -> bool:
@@ -135,20 +162,30 @@ def is_common(text: str) -> bool:
 def is_time(text: str) -> bool:
     """Tells whether the text can be a unit of time, in any letter case."""
     text = _bare(text)
-    return text.lower() in ("min", "h") or (_common(text) or ("", ""))[1] == "s"
+    is_seconds = text != "Ns" and _COMMON.get(text.lower(), ("", ""))[1] == "s"
+    return is_seconds or _OTHERS.get(text.lower(), text.lower()) in ("min", "h")
 
 
 def without_prefix(unit: str) -> tuple[str, int]:
     """Splits a common unit such as `mV` or `kN/m` into the plain unit and a power of ten."""
     first, slash, rest = unit.partition("/")
-    prefix, symbol = (unit[0], unit[1:]) if unit in _MEGA else _common(first) or ("", "")
+    prefix, symbol = _common(first) or ("", "")
     if not prefix or prefix + symbol != first:
         return unit, 0
     return symbol + slash + rest, round(math.log10(parse(first).factor))
 
 
+def _is_unit(text: str) -> bool:
+    try:
+        parse(text)
+    except BadInputError:
+        return False
+    return True
+
+
 def _bare(text: str) -> str:
-    return text.strip().strip("[]()").strip()
+    text = text.strip()
+    return text[1:-1].strip() if text[:1] + text[-1:] in ("[]", "()") else text
 
 
 def _common(text: str) -> tuple[str, str] | None:

@@ -28,7 +28,7 @@ class DaqAdapter(ControllerPorts):
     clipped = Output(False, "", "an analog output was clamped in this step")
     overrun = Output(False, "", "this step did not keep up with the clock")
 
-    lateness = Local(0.0, "s", "how long after its clock edge this step got its sample")
+    lateness = Local(0.0, "s", "how late this step got its sample, or how long it has had none")
     driver_time = Local(0.0, "s", "time in the driver's reads and writes in this step")
     wait_time = Local(0.0, "s", "time spent waiting for the clock in this step")
 

@@ -1,6 +1,7 @@
 """Finds the gain and offset of a bench's analog channels, for `chil bench calibrate`."""
 
 import io
+import logging
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from os import fspath
@@ -13,6 +14,7 @@ from contactor_hil.adapters.daq.runtime.bench import (
     ANALOG_IN,
     ANALOG_OUT,
     DIODE_DROP,
+    PWM_LEVEL,
     SUPPLY,
     Bench,
     Channel,
@@ -33,6 +35,7 @@ from ..simulation.runner import Runner
 # Of an output's range. The middle one shows whether the other two lie on a line.
 _SHARES = (0.2, 0.5, 0.8)
 _CARD_VOLTS = 3.3
+_MOST_TYPING_ERRORS = 3
 _MOST_BEND = 0.005
 _SETTLING, _READINGS = "50 ms", 16
 _TESTED, _METER = "tested", "meter"
@@ -61,10 +64,8 @@ def calibrate_bench(
         analog.setdefault(echo.physical, replace(echo, calibration=calibration, place=wired.name))
     elif loopback:
         raise BadInputError(f"{wired.name} has no `loopback_input`")
-    known = {
-        **{c.name: c for c in analog.values() if c.name[0] != "_" and c.name != _METER},
-        **analog,
-    }
+    named = (c for c in analog.values() if c.name != _METER)
+    known = {"duty" if c.name == PWM_LEVEL else c.name: c for c in named} | analog
     names = list(channels) or [name for name, channel in analog.items() if channel.is_output]
     for name in (name for name in names if name not in known):
         raise BadInputError(unknown("analog channel", name, known))
@@ -73,7 +74,7 @@ def calibrate_bench(
     with turn_at(wired):
         for channel in (known[name] for name in names):
             gain, offset = _line(channel, _points(wired, channel, meter, ask))
-            _save(found.files[-1], channel.physical, gain, offset)
+            _save(found.files[-1].resolve(), channel.physical, gain, offset)
             results[channel.physical] = {"gain": gain, "offset": offset}
     return results
 
@@ -98,26 +99,38 @@ def _points(
             ask(f"Wire {meter.physical} to the card's pin of {channel.name}, and press Enter: ")
     # The duty is of no use here, and this method needs no counter.
     alone = replace(with_channels(bench, channels), loops=tuple(loops), timing="software")
+    # A wider clamp is no leave to drive a card's pin that far.
+    low, high = max(channel.min, 0.0), min(channel.max, max(channel.min, 0.0) + _CARD_VOLTS)
+    low = low if low < high else channel.min
     points = []
     with powered(replace(alone, duty=replace(bench.duty, method="filter"))) as runner:
         for share in _SHARES:
             if not channel.is_output:
                 where = f"where the wire of {channel.physical} meets the card"
-                pin = volts_of(ask(f"Apply about {share * _CARD_VOLTS:.1f} V {where}. It is: "))
+                pin = _asked(ask, f"Apply about {share * _CARD_VOLTS:.1f} V {where}. It is: ")
                 points.append((_reading(runner, _TESTED), pin))
                 continue
-            volts = channel.min + share * (channel.max - channel.min)
+            volts = low + share * (high - low)
             runner.run.schedule(runner.changes(f"{SOCKET}.{_TESTED}", volts, 0, None))
             pin = _reading(runner, _METER if meter else _TESTED)
             if not meter:
                 question = (
                     f"{channel.physical} gives {volts:.4g} V. The pin of {channel.name} has: "
                 )
-                pin = volts_of(ask(question))
+                pin = _asked(ask, question)
                 # If the supply was lost meanwhile, this fails.
                 runner.advance_to(runner.tick_after(_SETTLING))
             points.append((volts, pin))
     return points
+
+
+def _asked(ask: Callable[[str], str], question: str) -> float:
+    for _ in range(_MOST_TYPING_ERRORS):
+        try:
+            return volts_of(ask(question))
+        except BadInputError as error:
+            logging.getLogger(__name__).error("%s", error)
+    return volts_of(ask(question))
 
 
 def _reading(runner: Runner, name: str) -> float:

@@ -8,18 +8,25 @@ import numpy as np
 from contactor_hil.fmus.errors import BadInputError
 
 from ..captures.capture import Capture, Channel, on_one_time
+from ..captures.options import reading_of
 from ..captures.writing import format_of, write_channels
+from ..files.cells import Numbers
 from ..results.as_capture import capture_in
 from ..simulation.options import File
 
 
-def convert(capture: File, out: File, *, sheet: str | None = None) -> dict[str, Any]:
-    """Write a capture or a run's results as .csv, .parquet, .mf4 or .mat. Return what was found."""
+def convert(
+    capture: File, out: File, *, sheet: str | None = None, **reading: Any
+) -> dict[str, Any]:
+    """Write a capture or a run's results as .csv, .parquet, .mf4 or .mat. Return what was found.
+
+    `reading` may hold `layout`, `skip`, `time`, `rate`, `run`, `channels` and `units`.
+    """
     target = Path(out)
     format_of(target)
     if target.exists() and Path(capture).exists() and target.samefile(capture):
         raise BadInputError(f"{target} is the capture itself, and would be overwritten")
-    found = capture_in(capture, sheet)
+    found = capture_in(capture, reading_of(sheet=sheet, **reading))
     channels = (
         found.channels if Path(capture).is_dir() else [c.unprefixed() for c in found.channels]
     )
@@ -45,11 +52,20 @@ def described(capture: Capture, channels: list[Channel]) -> dict[str, Any]:
         "name": capture.file,
         "description": capture.layout,
         "samples": len(longest),
+        "time_from": capture.time_source,
+        "rate": _rate(longest),
         "start": float(longest[0]),
         "stop": float(longest[-1]),
         "channels": [_about(channel) for channel in channels],
         "notes": notes,
     }
+
+
+def _rate(time: Numbers) -> float | None:
+    """None unless the samples are evenly spaced."""
+    steps = np.diff(time)
+    is_even = steps.size and steps.min() > 0 and np.ptp(steps) <= 0.02 * steps.min()
+    return float(f"{1 / steps.mean():.9g}") if is_even else None
 
 
 def _about(channel: Channel) -> dict[str, Any]:

@@ -34,18 +34,23 @@ def flash_card(bench: File) -> str | None:
     quiet = [held_safe(c) if c.is_output and c.name != SUPPLY else c for c in found.bench.channels]
     with located(firmware.place):
         flash, version = (_found(words, firmware) for words in (firmware.flash, firmware.version))
+        if (before := firmware.image_hash()) is None:
+            raise BadInputError(f"there is no image {shown_path(firmware.image)}")
+    folder = firmware.owner.parent
     with turn_at(found.bench), powered(with_channels(found.bench, quiet)) as runner:
         runner.advance_to(runner.tick_after(_POWER_UP))
         # Whatever goes wrong from here on, the card no longer has what the record says.
         firmware.record.unlink(missing_ok=True)
         logging.getLogger(__name__).info("Flashing: %s", oslex.join(firmware.flash))
-        _run(flash, firmware.owner.parent, None)
-        told = _run(version, firmware.owner.parent, subprocess.PIPE) if version else ""
+        _run(flash, folder, None)
         runner.advance_to(runner.tick_after(_POWER_UP))
-    if firmware.image_hash() is None:
-        raise BadInputError(f"there is no image {shown_path(firmware.image)}", firmware.place)
-    name = next(iter(told.strip().splitlines()), None)
-    firmware.note_flashed(name)
+        if firmware.image_hash() != before:
+            raise UnfinishedError(
+                "the image changed during flashing. Build it first, and flash again"
+            )
+        firmware.note_flashed(None)
+        told = _run(version, folder, subprocess.PIPE) if version else ""
+    firmware.note_flashed(name := next(iter(told.strip().splitlines()), None))
     return name
 
 
@@ -68,8 +73,5 @@ def _run(command: list[str], folder: Path, output: int | None) -> str:
     except OSError as error:
         raise BadInputError(f"cannot run {command[0]}: {error.strerror}") from None
     if done.returncode:
-        raise UnfinishedError(
-            f"{oslex.join(command)} ended with status {done.returncode}, so the card's firmware "
-            "is unknown"
-        )
+        raise UnfinishedError(f"{oslex.join(command)} ended with status {done.returncode}")
     return done.stdout or ""

@@ -1,4 +1,4 @@
-"""Describes a model, a scenario or a contactor file, for `chil inspect`."""
+"""Describes a model, a scenario, a contactor file or a capture, for `chil inspect`."""
 
 import os
 from pathlib import Path
@@ -26,13 +26,21 @@ from ..scenario.scenario import DEFAULT_SYSTEM
 
 
 def inspect(
-    target: str | os.PathLike[str], *, plot: str | os.PathLike[str] | None = None
+    target: str | os.PathLike[str], *, plot: str | os.PathLike[str] | None = None, **reading: Any
 ) -> dict[str, Any]:
-    """Return a model's variables, a scenario's system or a contactor's values, as plain data.
+    """Return a model's variables, a system, a contactor's values or a capture's channels.
 
     They are checked as they would be for a run. `plot` is an HTML file for a contactor's tables.
+    `reading` is for a capture, as in `convert`.
     """
     text = os.fspath(target)
+    if plot is None and (any(reading.values()) or _is_capture(text)):
+        from ..captures.options import reading_of
+        from ..results.as_capture import capture_in
+        from .convert import described
+
+        capture = capture_in(text, reading_of(**reading))
+        return described(capture, capture.channels)
     if _is_contactor(text):
         return _of_contactor(resolve(read_scenario(DEFAULT_SYSTEM, text)), plot)
     if plot is not None:
@@ -44,13 +52,15 @@ def inspect(
         source = _usual_adapter() if text == ADAPTER else find_source(text, Path())
         with located(None, text):
             return _of_model(describe(unpacked_fmu(source)))
-    if lower.endswith((".csv", ".txt", ".xlsx", ".tdms", ".mf4", ".mat", ".parquet")):
-        raise BadInputError(
-            f"`chil convert` reads a capture such as {text}, and says what it holds"
-        )
     if text not in named and text.replace("-", "_").isidentifier() and not Path(text).exists():
         raise BadInputError(f"{unknown('model or scenario', text, named)}, or a file")
     return _of_scenario(resolve(read_scenario(text)))
+
+
+def _is_capture(text: str) -> bool:
+    ours = (".yaml", ".yml", ".json", ".fmu", ".py", ".c", ".ssp", ".ssd")
+    is_other_file = os.path.isfile(text) and Path(text).suffix and not text.lower().endswith(ours)  # noqa: PTH113
+    return bool(is_other_file) or os.path.isfile(Path(text, "signals.csv"))  # noqa: PTH113
 
 
 def _is_contactor(text: str) -> bool:

@@ -25,7 +25,7 @@ from .knob_reader import Target
 from .overview import Worst, summarise_campaign
 from .pools import ClusterPool, LocalPool, Pool, PoolLostError, records_from
 from .running import Record, run_case
-from .stored import JUNIT, RECORDS, TABLE, Campaign, write_junit, write_records, write_table
+from .stored import JUNIT, RECORDS, TABLE, UNITS, Campaign, write_junit, write_records, write_table
 from .suite_file import read_suite
 
 
@@ -88,7 +88,7 @@ def run_campaign(
                 )
             remove_coverage(folder / SUMMARY)
             # The summary goes first and comes last, so it never vouches for another campaign.
-            for name in (SUMMARY, REPORT, JUNIT, TABLE, RECORDS):
+            for name in (SUMMARY, REPORT, JUNIT, TABLE, UNITS, RECORDS):
                 (folder / name).unlink(missing_ok=True)
             size = 1 if _runs_alone(cases) else min(most_workers, cases.count - journal.done)
             if pool is None and size > 1:

@@ -18,7 +18,7 @@ from ..files.csv_text import as_text
 from ..results.folders import read_summary
 from .running import Record
 
-RECORDS, TABLE, JUNIT = "cases.jsonl", "cases.csv", "junit.xml"
+RECORDS, TABLE, UNITS, JUNIT = "cases.jsonl", "cases.csv", "units.csv", "junit.xml"
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -86,6 +86,11 @@ def write_table(campaign: Campaign) -> None:
                 *map(record["metrics"].get, metrics),
             )
             writer.writerow(as_text(cell) if isinstance(cell, str) else cell for cell in cells)
+    varied = [pair for group in summary["groups"] for pair in group["varies"].items()]
+    with whole_file(campaign.folder / UNITS) as stream:
+        # One name can have another unit in another group, and then has a row for each.
+        rows = dict.fromkeys([("column", "unit"), *varied, *summary["units"].items()])
+        csv.writer(stream, lineterminator="\n").writerows(map(as_text, row) for row in rows)
 
 
 def _attributes(**values: object) -> str:

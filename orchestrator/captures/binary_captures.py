@@ -1,13 +1,12 @@
-"""Reads captures from TDMS, MDF, Parquet and the result files of Modelica tools."""
+"""Reads TDMS, MDF and Parquet files."""
 
-import importlib
 import logging
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from logging.handlers import BufferingHandler
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -15,185 +14,174 @@ import numpy as np
 from contactor_hil.fmus import units
 from contactor_hil.fmus.errors import BadInputError
 
-from ..files.cells import Numbers
-from ..files.headings import split_time, split_unit
-from ..files.shape import time_column
+from ..files.headings import split_time, split_unit, time_columns
 from ..files.table import check_value_count
-from .capture import Channel, in_seconds
-from .matlab_files import load_matlab
+from .recording import Column, Group, Sampling, columns_of, optional_module
 
-_UNIT_IN_DESCRIPTION = re.compile(r"\[([^\[\]|:]*+)[^\[\]]*\]\s*$")
-
-
-def optional_module(name: str, purpose: str) -> ModuleType:
-    try:
-        return importlib.import_module(name)
-    except ImportError:
-        raise BadInputError(f"{purpose} needs a further package: pip install {name}") from None
+_MDF_TIME = 1
 
 
-def _numbers(values: Any) -> Numbers | None:
-    array = np.asarray(values)
-    if array.ndim != 1 or array.dtype.kind not in "fiub" or not array.size:
-        return None
-    # By way of its shortest text, a single-precision 0.1 stays 0.1.
-    is_short = array.dtype == np.float32 and array.size <= 100_000
-    numbers = (array.astype(str) if is_short else array).astype(np.float64)
-    numbers[np.isinf(numbers)] = np.nan
-    return numbers
-
-
-def _unit(text: object) -> str:
-    written = str(text or "")
-    return written if units.spelled(written) else ""
-
-
-def _told_apart(found: Iterable[tuple[str, Channel]]) -> list[Channel]:
-    """Puts the group's name in front of each channel name that several groups have."""
-    listed = list(found)
-    counts = Counter(channel.name for _, channel in listed)
-    return [
-        replace(c, name=f"{group}/{c.name}") if counts[c.name] > 1 else c for group, c in listed
-    ]
-
-
-def read_tdms(file: Path, notes: list[str]) -> list[Channel]:
+def read_tdms(file: Path, notes: list[str]) -> list[Group]:
     from nptdms import TdmsFile
+
+    with _tdms_warnings() as warnings:
+        stated = TdmsFile.read_metadata(file)
+        count = sum(len(channel) for group in stated.groups() for channel in group.channels())
+        # The format has no compression, and a sample takes a bit at least.
+        if count > 8 * file.stat().st_size:
+            raise ValueError("it promises more samples than it can hold")
+        check_value_count(count)
+        content = TdmsFile.read(file)
+        if content.file_status.incomplete_final_segment:
+            notes.append("The file ends in the middle of its data, so its last samples are lost.")
+        groups = [group.channels() for group in content.groups()]
+        stamps = (c.properties.get("wf_start_time") for channels in groups for c in channels)
+        earliest = min((s for s in stamps if isinstance(s, np.datetime64)), default=None)
+        found = [part for channels in groups for part in _tdms_groups(channels, earliest, notes)]
+        for message in (record.getMessage() for record in warnings):
+            if "scal" in message.lower():
+                raise BadInputError(f"its values cannot be scaled. {message}")
+    return found
+
+
+@contextmanager
+def _tdms_warnings() -> Iterator[list[logging.LogRecord]]:
+    """The library only warns of a scale that it lacks, and then gives the raw numbers."""
     from nptdms.log import log_manager
 
-    log_manager.set_level(logging.ERROR)
-    content = TdmsFile.read(file)
-    if content.file_status.incomplete_final_segment:
-        notes.append("The file ends in the middle of its data, so its last samples are lost.")
-    groups = [group.channels() for group in content.groups()]
-    stamps = (c.properties.get("wf_start_time") for channels in groups for c in channels)
-    earliest = min((stamp for stamp in stamps if isinstance(stamp, np.datetime64)), default=None)
-    return _told_apart(
-        pair for channels in groups for pair in _tdms_group(channels, earliest, notes)
-    )
+    kept, logger = BufferingHandler(1 << 30), logging.getLogger("nptdms")
+    log_manager.console_handler.setLevel(logging.CRITICAL)
+    logger.addHandler(kept)
+    try:
+        yield kept.buffer
+    finally:
+        logger.removeHandler(kept)
 
 
-def _tdms_group(
-    channels: list[Any], earliest: Any, notes: list[str]
-) -> Iterator[tuple[str, Channel]]:
-    index = time_column([channel.name for channel in channels])
-    times: dict[tuple[float, float, int], Numbers] = {}
-    clock = None
-    if index is not None:
-        stamps, about = channels[index][:], channels[index].properties
-        stated = _unit(about.get("unit_string")) or split_time(channels[index].name)[1]
-        written = stated if stamps.dtype.kind != "M" and units.is_time(stated) else "s"
-        clock = _numbers(
-            (stamps - stamps[0]) / np.timedelta64(1, "s")
-            if stamps.dtype.kind == "M" and len(stamps)
-            else stamps
-        )
-        clock = None if clock is None else in_seconds(clock, written, notes)
-    for channel in (c for k, c in enumerate(channels) if k != index):
-        about, values, time = channel.properties, _numbers(channel[:]), clock
-        if (
-            values is not None
-            and (time is None or len(time) != len(values))
-            and about.get("wf_increment")
+def _tdms_groups(channels: list[Any], earliest: Any, notes: list[str]) -> Iterator[Group]:
+    """Channels of one length share a column of times. Without one, each has its own sampling."""
+    by_length: dict[int, list[tuple[Column, Any]]] = {}
+    for channel in channels:
+        about, (name, unit) = channel.properties, _split(channel.name, "")
+        stated = about.get("unit_string") or about.get("NI_UnitDescription")
+        for column in columns_of(
+            channel.name if stated else name, stated or unit, channel[:], notes
         ):
-            start = float(about.get("wf_start_offset", 0.0))
-            if isinstance(stamp := about.get("wf_start_time"), np.datetime64):
-                start += float((stamp - earliest) / np.timedelta64(1, "s"))
-            key = (start, float(f"{about['wf_increment']:.14g}"), len(values))
-            if key not in times:
-                times[key] = np.round(start + key[1] * np.arange(len(values), dtype=np.float64), 15)
-            time = times[key]
-        if values is None or time is None or len(time) != len(values):
-            notes.append(f"{channel.name} has no numbers or no time, and was left out.")
-            continue
-        unit = _unit(about.get("unit_string") or about.get("NI_UnitDescription"))
-        yield channel.group_name, Channel(channel.name, unit, time, values)
+            by_length.setdefault(len(column.values), []).append((column, about))
+    for members in by_length.values():
+        columns, title = [column for column, _ in members], channels[0].group_name
+        has_time = time_columns([(c.name, c.unit) for c in columns]) or any(
+            c.is_time for c in columns
+        )
+        if has_time or not any(about.get("wf_increment") for _, about in members):
+            yield Group(title, columns)
+        else:
+            yield from (Group(title, [c], _tdms_sampling(about, earliest)) for c, about in members)
 
 
-def read_mdf(file: Path, notes: list[str]) -> list[Channel]:
-    found = []
-    with file.open("rb") as stream, optional_module("asammdf", "MDF").MDF(stream) as content:
-        for number, group in enumerate(content.groups):
-            master = content.masters_db.get(number)
-            wanted = [(None, number, k) for k in range(len(group.channels)) if k != master]
-            for signal in content.select(
-                wanted, ignore_value2text_conversions=True, copy_master=False
-            ):
-                if (values := _numbers(signal.samples)) is None:
-                    notes.append(f"{signal.name} has no plain numbers, and was left out.")
-                    continue
-                if signal.invalidation_bits is not None:
-                    values[np.asarray(signal.invalidation_bits, bool)] = np.nan
-                time = np.asarray(signal.timestamps, np.float64)
-                found.append(
-                    (f"group{number + 1}", Channel(signal.name, _unit(signal.unit), time, values))
-                )
-    return _told_apart(found)
+def _tdms_sampling(about: dict[str, Any], earliest: Any) -> Sampling | None:
+    if not about.get("wf_increment"):
+        return None
+    axis, start = str(about.get("wf_xname") or "Time"), float(about.get("wf_start_offset", 0.0))
+    unit = str(about.get("wf_xunit_string") or ("s" if time_columns([(axis, "")]) else axis))
+    if isinstance(stamp := about.get("wf_start_time"), np.datetime64) and units.is_time(unit):
+        second = units.meant(unit, units.parse("s")).factor
+        start += float((stamp - earliest) / np.timedelta64(1, "s")) / second
+    return Sampling(start, float(about["wf_increment"]), unit)
 
 
-def read_parquet(file: Path, notes: list[str]) -> list[Channel]:
+def read_mdf(file: Path, notes: list[str]) -> list[Group]:
+    asammdf = optional_module("asammdf", "MDF")
+    logging.getLogger("asammdf").disabled = True
+    with _mdf_source(file) as source, asammdf.MDF(source) as content:
+        about = [(group.channel_group, len(group.channels)) for group in content.groups]
+        check_value_count(sum(group.cycles_nr * width for group, width in about))
+        check_value_count(sum(g.cycles_nr * g.samples_byte_nr for g, _ in about) // 8)
+        filled = (k for k, (group, _) in enumerate(about) if group.cycles_nr)
+        return [_mdf_group(content, number, notes) for number in filled]
+
+
+@contextmanager
+def _mdf_source(file: Path) -> Iterator[Any]:
+    """The library completes a logger's unfinished file by writing into it, so it gets a copy."""
+    with file.open("rb") as stream, tempfile.TemporaryFile() as copy:
+        is_finished = stream.read(3) == b"MDF"
+        stream.seek(0)
+        if not is_finished:
+            shutil.copyfileobj(stream, copy)
+            copy.seek(0)
+        yield stream if is_finished else copy
+
+
+def _mdf_group(content: Any, number: int, notes: list[str]) -> Group:
+    channels, master = content.groups[number].channels, content.masters_db.get(number)
+    columns = []
+    if master is not None:
+        axis = channels[master]
+        unit = axis.unit or (axis.conversion and axis.conversion.unit)
+        columns = columns_of(axis.name, unit, content.get_master(number), notes)
+        for column in columns:
+            column.is_time = getattr(axis, "sync_type", _MDF_TIME) == _MDF_TIME
+    wanted = [(None, number, k) for k in range(len(channels)) if k != master]
+    for signal in content.select(wanted, raw=True, copy_master=False):
+        unit = signal.unit or (signal.conversion and signal.conversion.unit)
+        for column in columns_of(signal.name, unit, _physical(signal), notes):
+            if signal.invalidation_bits is not None:
+                column.values[np.asarray(signal.invalidation_bits, bool)] = np.nan
+            column.is_time = False if master is not None else None
+            columns.append(column)
+    return Group(f"group{number + 1}", columns)
+
+
+def _physical(signal: Any) -> Any:
+    """A code that stands for a text is a gap among scaled values, and else a number."""
+    raw, conversion = np.asarray(signal.samples), signal.conversion
+    if raw.dtype.names:
+        return raw[signal.name] if raw.dtype.names == (signal.name,) else raw
+    if conversion is None or raw.dtype.kind not in "fiub":
+        return raw
+    if (converted := np.asarray(conversion.convert(raw))).dtype.kind in "fiu":
+        return converted
+    parts = getattr(conversion, "referenced_blocks", {}).values()
+    if not any(hasattr(part, "convert") for part in parts):
+        return raw
+    codes, places = np.unique(raw, return_inverse=True)
+    alone = (np.asarray(conversion.convert(codes[k : k + 1])) for k in range(len(codes)))
+    return np.array([one[0] if one.dtype.kind in "fiu" else np.nan for one in alone], float)[places]
+
+
+def _split(heading: str, mark: str) -> tuple[str, str]:
+    name, unit, _ = split_time(heading)
+    return (name, unit) if unit and time_columns([(name, unit)]) else split_unit(heading, mark)
+
+
+def read_parquet(file: Path, notes: list[str]) -> list[Group]:
+    import pyarrow
     from pyarrow import parquet
 
     stated = parquet.read_metadata(file)
     check_value_count(stated.num_rows * stated.num_columns)
-    table = parquet.read_table(file)
-    index = time_column(table.column_names)
-    time = None if index is None else _numbers(table.column(index).to_numpy())
-    if index is None or time is None:
-        raise BadInputError("it has no column `time` of numbers")
-    _, written, mark = split_time(table.column_names[index])
-    time = in_seconds(time, written, notes)
-    channels = []
-    for k, about in enumerate(table.schema):
-        if k != index and (values := _numbers(table.column(k).to_numpy())) is not None:
-            name, unit = split_unit(about.name, mark)
-            channels.append(
-                Channel(
-                    name,
-                    unit or _unit((about.metadata or {}).get(b"unit", b"").decode()),
-                    time,
-                    values,
-                )
+    table, columns = parquet.read_table(file), []
+    marks = map(split_time, table.column_names)
+    mark = next((m for name, unit, m in marks if m and time_columns([(name, unit)])), "")
+    for about, column in zip(table.schema, table.columns, strict=True):
+        name, unit = _split(about.name, mark)
+        said = {key.lower(): value.decode() for key, value in (about.metadata or {}).items()}
+        own = said.get(b"unit") or said.get(b"units") or ""
+        if unit and own and unit != own:
+            raise BadInputError(f"{about.name} has the unit {own} too. One of them must go")
+        for key in {b"scale", b"scale_factor", b"gain", b"offset", b"add_offset"} & said.keys():
+            raise BadInputError(
+                f"{name} has a {key.decode()}, whose meaning Parquet does not define"
             )
-    return channels
-
-
-def read_modelica_result(file: Path, notes: list[str]) -> list[Channel]:
-    """Reads a result of Dymola or OpenModelica.
-
-    A variable is a row of a block, and a negative row is an alias with the opposite sign.
-    """
-    content = load_matlab(file, chars_as_strings=False)
-    if not {"Aclass", "name", "dataInfo"} <= content.keys():
-        raise BadInputError(
-            "it is a MATLAB file, but no result of Dymola or OpenModelica. If it is a field table, "
-            "name it under `magnet` in a contactor file"
-        )
-    is_transposed = "binTrans" in _texts(content["Aclass"])
-
-    def matrix(name: str) -> Any:
-        return content[name].T if is_transposed else content[name]
-
-    names = _texts(matrix("name"))
-    descriptions = _texts(matrix("description")) if "description" in content else []
-    times: dict[int, Numbers | None] = {}
-    channels = []
-    for k, (name, (block, row, *_)) in enumerate(
-        zip(names, matrix("dataInfo").tolist(), strict=True)
-    ):
-        if block == 0 or (abs(row) == 1 and name.lower() == "time"):
-            continue
-        data = matrix(f"data_{block}")
-        if block not in times:
-            times[block] = _numbers(data[:, 0])
-        time, values = times[block], _numbers(data[:, abs(row) - 1])
-        if time is not None and values is not None:
-            unit = _UNIT_IN_DESCRIPTION.search("".join(descriptions[k : k + 1]))
-            channels.append(
-                Channel(name, _unit(unit and unit[1]), time, values if row > 0 else 0.0 - values)
+        if pyarrow.types.is_decimal(about.type) or pyarrow.types.is_boolean(about.type):
+            column = column.cast(pyarrow.float64())
+        samples = column.to_numpy()
+        if pyarrow.types.is_time(about.type):
+            samples = (
+                column.cast(pyarrow.time64("ns")).cast(pyarrow.int64()).to_numpy().astype("m8[ns]")
             )
-    return channels
-
-
-def _texts(characters: Any) -> list[str]:
-    return ["".join(row).rstrip("\0 ") for row in characters]
+        elif pyarrow.types.is_nested(about.type) and len({np.shape(cell) for cell in samples}) == 1:
+            samples = np.stack(samples)
+        columns += columns_of(name, unit or own, samples, notes)
+    return [Group("", columns)]

@@ -2,13 +2,13 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from contactor_hil.fmus import units
-from contactor_hil.fmus.errors import BadInputError, Place, shown
+from contactor_hil.fmus.errors import BadInputError, Place, located, shown
 
 from ..files.cells import Numbers
 from ..files.table import Table
@@ -27,6 +27,8 @@ class Channel:
     values: Numbers
 
     def unprefixed(self) -> "Channel":
+        with located(None, self.name):
+            units.refuse_doubt(self.unit)
         unit, power = units.without_prefix(self.unit)
         return Channel(self.name, unit, self.time, scaled(self.values, power))
 
@@ -35,17 +37,6 @@ def scaled(values: Numbers, power: int) -> Numbers:
     """Multiplies the values by a power of ten."""
     # Dividing by a thousand keeps more numbers short than multiplying by its inverse.
     return values if not power else values * 10.0**power if power > 0 else values / 10.0**-power
-
-
-def in_seconds(values: Numbers, written: str, notes: list[str]) -> Numbers:
-    """Converts times from the unit that a file states. No unit means seconds."""
-    if written and not units.is_time(written):
-        raise BadInputError(f"{shown(written)} has the wrong unit: expected a time")
-    # A time cannot be in siemens, so a capital S leaves no doubt.
-    if "S" not in written and (note := units.doubt(written)):
-        notes.append(note)
-    unit, power = units.without_prefix(units.spelled(written.lower()) or "s")
-    return scaled(values, power) if unit == "s" else values * units.parse(unit).factor
 
 
 @dataclass
@@ -58,6 +49,8 @@ class Capture:
     notes: list[str] = field(default_factory=list)
     # What it was made from, if that was text or a workbook.
     table: Table | None = None
+    # Where its times are from, in words.
+    time_source: str = ""
 
     def __post_init__(self) -> None:
         """Numbers all channels that share a name, so that the bare name picks none of them."""
@@ -85,16 +78,6 @@ class Capture:
                 self.table.refuse_gaps(index)
         if (gaps := np.flatnonzero(np.isnan(channel.values))).size:
             raise BadInputError(f"{channel.name} has no value at {channel.time[gaps[0]]:g} s")
-
-
-def check_rising(time: Numbers, place_of: Callable[[int], Place], hint: str = "") -> None:
-    if (endless := np.flatnonzero(np.isinf(time))).size:
-        raise BadInputError("the time is too large", place_of(int(endless[0])))
-    if (falls := np.flatnonzero(~(time[1:] >= time[:-1]))).size:
-        row = int(falls[0]) + 1
-        raise BadInputError(
-            f"time goes back, from {time[row - 1]:g} to {time[row]:g}{hint}", place_of(row)
-        )
 
 
 def on_one_time(channels: Iterable[Channel]) -> tuple[Numbers, list[Numbers], bool]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from contactor_hil.fmus import units
-from contactor_hil.fmus.errors import BadInputError, Problems, shown, unknown
+from contactor_hil.fmus.errors import BadInputError, Problems, located, shown, unknown
 from contactor_hil.fmus.variables import FmuVariable
 
 from ..files.cells import Numbers
@@ -69,8 +69,11 @@ def named_channels(capture: Capture, names: Mapping[str, object]) -> Iterator[tu
 # What overflows is refused where its line is known.
 @np.errstate(over="ignore")
 def converted(channel: Channel, variable: FmuVariable) -> Numbers:
-    if channel.unit in ("", "1", variable.unit):
+    is_a_label = variable.type != "real" and units.spelled(channel.unit) is None
+    if is_a_label or channel.unit in ("", "1", variable.unit):
         return channel.values
+    with located(None, channel.name):
+        units.refuse_doubt(channel.unit)
     gain, offset = conversion(
         channel.unit, variable.unit, variable.measure(), f"{channel.name} [{channel.unit}]"
     )

@@ -13,7 +13,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from contactor_hil.fmus.errors import BadInputError
+
+from ..files.table import check_value_count
+from .recording import optional_module
 
 MOST_UNPACKED_BYTES = 1 << 30
 _DEEPEST = 50
@@ -29,11 +34,55 @@ _LEADING = {_CELL: 3, _STRUCT: 5, _OBJECT: 6, _FUNCTION: 3, _OPAQUE: 4}
 _MOST_EMPTY = 1 << 20
 
 
+def is_matlab(start: bytes) -> bool:
+    """Recognises a MATLAB file. Version 4 has no mark, but starts with five small numbers."""
+    if start.startswith(b"MATLAB ") and b"MAT-file" in start[:30]:
+        return True
+    if len(start) < 22:
+        return False
+    kind, rows, columns, is_complex, name_length = struct.unpack("<5i", start[:20])
+    return (
+        0 <= kind < 53
+        and min(rows, columns) >= 0
+        and is_complex in (0, 1)
+        and 1 < name_length < 100
+    )
+
+
+def matlab_arrays(file: Path, start: bytes) -> dict[str, Any]:
+    """Returns the file's arrays of numbers by name. A structure's fields are named with dots."""
+    found: dict[str, Any] = {}
+    count = 0
+
+    def add(name: str, content: Any) -> None:
+        nonlocal count
+        # HDF5 stores a size without its values, which only reading would make.
+        check_value_count(count := count + (getattr(content, "size", 0) or 0))
+        if hasattr(content, "items"):
+            for key, member in content.items():
+                if not key.startswith(("__", "#")):
+                    add(f"{name}.{key}".lstrip("."), member)
+        elif isinstance(content, list):
+            for number, member in enumerate(content, start=1):
+                add(f"{name}({number})", member)
+        elif (array := np.asarray(content)).dtype.kind in "fiub" and array.size > 1:
+            found[name] = array.T if is_hdf5 else array
+
+    if is_hdf5 := start.startswith(b"MATLAB 7.3"):
+        with optional_module("h5py", "A MATLAB 7.3 file").File(file) as content:
+            add("", content)
+    else:
+        add("", load_matlab(file, simplify_cells=True))
+    return found
+
+
 def load_matlab(file: Path, **options: Any) -> dict[str, Any]:
-    from scipy.io import loadmat, matlab
+    from scipy.io import loadmat, matlab, whosmat
 
     if matlab.matfile_version(str(file), appendmat=False)[0] == 1:
         _check_file(memoryview(file.read_bytes()))
+    elif any(math.prod(shape) > file.stat().st_size for _, shape, _ in whosmat(file, False)):
+        raise ValueError("a matrix is larger than the file")
     with warnings.catch_warnings(action="ignore"):
         return dict(loadmat(file, appendmat=False, **options))
 

@@ -1,6 +1,9 @@
-"""Reads a capture, whatever its kind. The content decides, not the file's name."""
+"""Reads a capture, whatever its kind. The content decides, not the file's name.
 
-import struct
+After a format's reader, every file takes the same path: times, names and units.
+"""
+
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -9,13 +12,18 @@ from pathlib import Path
 import numpy as np
 
 from contactor_hil.fmus import units
-from contactor_hil.fmus.errors import BadInputError, Place, located
+from contactor_hil.fmus.errors import BadInputError, Place, located, shown, unknown
 
-from ..files.table import first_bytes, is_workbook, read_table
+from ..files.table import first_bytes, is_workbook
 from ..files.text_files import shown_path
 from . import binary_captures
-from .capture import Capture, check_rising
-from .scope_tables import capture_of
+from .capture import Capture, Channel
+from .matlab_captures import read_matlab
+from .matlab_files import is_matlab
+from .options import ReadingKeys, reading_of
+from .recording import Recording
+from .text_captures import read_text_capture
+from .timing import Timing
 
 # The first bytes of each binary format, with its name and its reader.
 _BY_MARK = {
@@ -24,22 +32,6 @@ _BY_MARK = {
     b"UnFinMF ": ("MDF", binary_captures.read_mdf),
     b"PAR1": ("Parquet", binary_captures.read_parquet),
 }
-
-
-def is_matlab(start: bytes) -> bool:
-    """Recognises a MATLAB file. Version 4 has no mark, but starts with five small numbers."""
-    if start.startswith(b"MATLAB ") and b"MAT-file" in start[:30]:
-        return True
-    if len(start) < 22:
-        return False
-    kind, rows, columns, is_complex, name_length = struct.unpack("<5i", start[:20])
-    return (
-        0 <= kind < 53
-        and rows >= 0
-        and columns >= 0
-        and is_complex in (0, 1)
-        and 1 < name_length < 100
-    )
 
 
 @contextmanager
@@ -60,34 +52,87 @@ def damage_reported(file: Path, kind: str) -> Iterator[None]:
             ) from None
 
 
-def read_capture(file: Path, sheet: str | None = None) -> Capture:
-    """Reads a file's channels, and corrects the spelling of their units."""
-    capture = _as_written(file, sheet)
-    capture.notes += filter(None, dict.fromkeys(units.doubt(c.unit) for c in capture.channels))
-    capture.channels = [replace(c, unit=units.spelled(c.unit) or "") for c in capture.channels]
+# A time that overflows is refused where its line is known.
+@np.errstate(over="ignore", invalid="ignore")
+def read_capture(file: Path, reading: ReadingKeys | None = None) -> Capture:
+    name = shown_path(file)
+    recording, reading = _recording(file, reading or reading_of())
+    recording.groups = [group for group in recording.groups if group.columns]
+    timing = Timing(recording, name, reading)
+    if not (found := list(timing.channels())):
+        reasons = " ".join(("it has no channel with samples over time.", *recording.notes[:3]))
+        raise BadInputError(reasons, Place(name))
+    table = recording.table if timing.keeps_rows else None
+    capture = Capture(
+        recording.table.file if recording.table else name,
+        recording.layout,
+        _named(found),
+        recording.notes,
+        table,
+        ", and ".join(timing.sources),
+    )
+    capture.channels = [_spelled(channel, capture.notes) for channel in _chosen(capture, reading)]
     return capture
 
 
-# A time that overflows is refused by `check_rising`.
-@np.errstate(over="ignore", invalid="ignore")
-def _as_written(file: Path, sheet: str | None) -> Capture:
-    name, start = shown_path(file), first_bytes(file)
+def _recording(file: Path, reading: ReadingKeys) -> tuple[Recording, ReadingKeys]:
+    start = first_bytes(file)
     found = next((kind for mark, kind in _BY_MARK.items() if start.startswith(mark)), None)
-    if is_matlab(start):
-        found = ("Dymola or OpenModelica result", binary_captures.read_modelica_result)
-    if found is None:
-        capture = capture_of(read_table(file, sheet))
-        if is_workbook(start):
-            capture.layout = f"workbook, {capture.layout}"
-        return capture
-    layout, read = found
-    notes: list[str] = []
-    with damage_reported(file, layout):
-        channels = read(file, notes)
-    if not channels:
+    if found is None and not is_matlab(start):
+        recording, reading = read_text_capture(file, reading)
+        recording.layout = "workbook, " * is_workbook(start) + recording.layout
+        return recording, reading
+    if reading.layout or reading.skip or reading.sheet:
         raise BadInputError(
-            " ".join(("it has no channel with samples over time.", *notes[:3])), Place(name)
+            "a layout, a sheet and lines to skip are for text and workbooks",
+            Place(shown_path(file)),
         )
-    for time in {id(channel.time): channel.time for channel in channels}.values():
-        check_rising(time, lambda _: Place(name))
-    return Capture(name, layout, channels, notes)
+    notes: list[str] = []
+    with damage_reported(file, found[0] if found else "a MATLAB file"):
+        return Recording(found[0], found[1](file, notes), notes) if found else read_matlab(
+            file, start
+        ), reading
+
+
+def _named(found: list[tuple[str, Channel]]) -> list[Channel]:
+    """Numbers the nameless, and puts the group's name before a name that several groups have."""
+    owners = Counter(name for name, _ in {(channel.name, group) for group, channel in found})
+    return [
+        replace(c, name=f"{group}/{c.name}" if owners[c.name] > 1 else c.name or f"CH{number}")
+        for number, (group, c) in enumerate(found, start=1)
+    ]
+
+
+def _chosen(capture: Capture, reading: ReadingKeys) -> list[Channel]:
+    known = {channel.name: channel for channel in capture.channels}
+    by_lower_case = {name.lower(): name for name in known}
+
+    def own_name(name: str, place: Place) -> str:
+        if name not in known and name.lower() not in by_lower_case:
+            raise BadInputError(unknown("channel", name, known), place)
+        return name if name in known else by_lower_case[name.lower()]
+
+    kept = {}
+    for text in reading.channels or ():
+        new, _, old = ("", "", text.value) if text.value in known else text.value.rpartition("=")
+        old = own_name(old.strip(), text.place)
+        if (new := new.strip() or old) in kept:
+            raise BadInputError(f"two channels would be named {shown(new)}", text.place)
+        kept[new] = old
+    for name, unit in reading.units.items():
+        if name != "time" or name in known:
+            old = kept.get(name) or own_name(name, unit.place)
+            if units.spelled(unit.value) is None:
+                raise BadInputError(f"unknown unit {shown(unit.value)}", unit.place)
+            known[old] = replace(known[old], unit=unit.value)
+    return [replace(known[old], name=new) for new, old in kept.items()] or list(known.values())
+
+
+def _spelled(channel: Channel, notes: list[str]) -> Channel:
+    """A unit that is unknown or in doubt stays as it is written, so that its use is refused."""
+    unit = units.spelled(channel.unit)
+    if unit is None:
+        notes.append(f"{channel.name} has the unit {shown(channel.unit)}, which is unknown.")
+    elif doubt := units.doubt(channel.unit):
+        notes.append(f"{channel.name}: {doubt}.")
+    return replace(channel, unit=channel.unit if unit is None else unit)

@@ -11,8 +11,8 @@ from contactor_hil.fmus.errors import BadInputError, unknown
 from contactor_hil.fmus.writing import whole_binary_file
 
 from ..files.csv_text import csv_header, csv_rows
-from .binary_captures import optional_module
 from .capture import Channel
+from .recording import optional_module
 
 _VALUES_AT_ONCE = 1 << 20
 

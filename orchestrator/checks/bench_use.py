@@ -24,8 +24,6 @@ def bench_cautions(bench: Bench) -> Iterator[str]:
     known = dict(bench.firmware)
     if known and known["sha256"] is None:
         yield "The card's firmware is unknown, as it has not been flashed by --flash."
-    elif known and not known["is_current"]:
-        yield f"THE CARD HAS OTHER FIRMWARE than {known['image']} has now. Use --flash."
 
 
 @dataclass(frozen=True)
@@ -68,7 +66,11 @@ class BenchUse:
         if bench.duty.method == "auto" and report.get("duty_method") == "direction":
             yield "The device cannot gate a clocked counter, so the duty was counted up and down."
         if missed := report.get("missed_clocks"):
-            yield f"{missed} clock edges were missed. Those steps kept the latest measured duty."
+            yield (
+                f"{missed} clock edges were missed. For up to "
+                f"{formatted(report['longest_gap'], 's')} nothing went to the card or came from "
+                "it, so a shorter pulse may have been lost."
+            )
         for name, steps in report.get("held", {}).items():
             if name not in OWN_OUTPUTS:
                 yield (

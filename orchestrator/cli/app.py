@@ -42,7 +42,9 @@ from .options import (
     USE,
     options_from,
     pairs,
+    reading_from,
     results_folder,
+    with_reading_options,
 )
 from .panel import panel
 from .reducing import reduce
@@ -205,8 +207,8 @@ def export(
 @click.option(
     "--out", type=PATH, required=True, metavar="FILE", help="A .csv, .parquet, .mf4 or .mat file."
 )
-@click.option("--sheet", metavar="NAME", help="Of a workbook. Default: the first with numbers.")
-def convert(capture: str, out: Path, sheet: str | None) -> None:
+@with_reading_options
+def convert(capture: str, out: Path, **reading: Any) -> None:
     """Write a capture as a clean file, and say what was found.
 
     CAPTURE is an oscilloscope's CSV, a workbook, a TDMS, MDF, Parquet or Modelica result file, or
@@ -215,7 +217,7 @@ def convert(capture: str, out: Path, sheet: str | None) -> None:
     from ..api.convert import convert
     from .printing import print_inspection
 
-    print_inspection(convert(capture, out, sheet=sheet))
+    print_inspection(convert(capture, out, **reading_from(reading)))
     print(out)
 
 
@@ -231,15 +233,17 @@ def list_shipped() -> None:
 @chil.command()
 @click.argument("target")
 @click.option("--plot", type=PATH, metavar="FILE.html", help="Plot a contactor's field tables.")
-def inspect(target: str, plot: Path | None) -> None:
-    """Show a model's variables, a scenario's system, or a contactor's values.
+@with_reading_options
+def inspect(target: str, plot: Path | None, **reading: Any) -> None:
+    """Show a model's variables, a system, a contactor's values, or how a capture is understood.
 
-    TARGET is a model, an FMU, a system, a scenario or a contactor file. It is checked, but not run.
+    TARGET is a model, an FMU, a system, a scenario, a contactor file or a capture. It is checked,
+    but not run. The options from --sheet on are for a capture.
     """
     from ..api.inspect import inspect
     from .printing import print_inspection
 
-    print_inspection(inspect(target, plot=plot))
+    print_inspection(inspect(target, plot=plot, **reading_from(reading)))
 
 
 @chil.command()

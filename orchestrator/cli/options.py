@@ -1,6 +1,6 @@
 """The options and helpers that several commands share."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -51,6 +51,32 @@ FREEZE = click.option(
     metavar="VAR",
     help="Make a parameter a constant. * matches any text.",
 )
+_READING = (
+    click.option("--sheet", metavar="NAME", help="Of a workbook. Default: the first with numbers."),
+    click.option("--layout", metavar="NAME", help="Of a text file, such as table or Rigol."),
+    click.option("--skip", metavar="N", help="Pass over so many lines at the top."),
+    click.option("--time", metavar="COLUMN", help="The column of times, by name or number."),
+    click.option("--rate", metavar="F", help="The sample rate, in place of the file's times."),
+    click.option("--run", metavar="N", help="One of several runs in the file."),
+    click.option(
+        "--channel", "channels", multiple=True, metavar="[NEW=]NAME", help="Keep this channel."
+    ),
+    click.option(
+        "--unit", "units", multiple=True, metavar="NAME=UNIT", help="Of a channel, or of time."
+    ),
+)
+
+
+def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_READING):
+        command = option(command)
+    return command
+
+
+def reading_from(given: dict[str, Any]) -> dict[str, Any]:
+    for text in (text for text in given["units"] if "=" not in text):
+        raise BadInputError(f"write --unit {text} as NAME=UNIT, such as CH1=mA")
+    return {**given, "units": dict(text.rsplit("=", 1) for text in given["units"])}
 
 
 def pairs(option: str, given: tuple[str, ...]) -> dict[str, str]:

@@ -129,7 +129,10 @@ def print_inspection(found: dict[str, Any]) -> None:
 
 def _print_capture(capture: dict[str, Any]) -> None:
     ends = " to ".join(formatted(capture[end], "s") for end in ("start", "stop"))
-    print_text(f"{capture['samples']} samples, from {ends}")
+    rate = f"at {formatted(capture['rate'], 'Hz')}" if capture["rate"] else "unevenly spaced"
+    print_text(f"{capture['samples']} samples, from {ends}, {rate}")
+    if capture["time_from"]:
+        print_text(f"The times are from {capture['time_from']}.")
     rows = [
         (c["name"], c["unit"], _value(c["min"]), _value(c["max"]), c["gaps"] or "")
         for c in capture["channels"]

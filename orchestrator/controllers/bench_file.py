@@ -40,6 +40,9 @@ def read_bench(text: str) -> BenchFile:
     calibration: dict[str, Any] = {}
     firmware = None
     for file, keys in chain:
+        if keys.device or (keys.virtual and virtual is None):
+            # These describe the device and the card that the file starts from.
+            calibration, firmware = {}, None
         for key, value in keys.given().items():
             if key in sides:
                 sides[key] = _without_nulls(sides[key] | value.given())
@@ -59,6 +62,8 @@ def read_bench(text: str) -> BenchFile:
             raise BadInputError("a bench file needs `device`, such as `device: Dev1`")
         channels, duty, signals = read_channels(**sides)
     channels.sort(key=lambda channel: GROUPS.index(channel.group))
+    if firmware:
+        firmware = replace(firmware, device="virtual " * (virtual is not None) + options["device"])
     description = options.pop("description", None) or ""
     bench = Bench(
         name=text if text in shipped_benches() else shown_path(file),

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from contactor_hil.fmus import cache
 from contactor_hil.fmus.errors import BadInputError, Place
 from contactor_hil.fmus.writing import write_whole
 
@@ -23,10 +24,12 @@ class CardFirmware:
     flash: list[str]
     image: Path
     version: list[str]
+    # Whichever bench file flashes a device's card, there is one record.
+    device: str = ""
 
     @property
     def record(self) -> Path:
-        return self.owner.with_suffix(".flashed.json")
+        return cache.root() / "flashed" / f"{self.device.lower()}.json"
 
     def image_hash(self) -> str | None:
         with suppress(OSError), self.image.open("rb") as stream:

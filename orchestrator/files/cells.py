@@ -4,19 +4,22 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from contactor_hil.fmus.errors import BadInputError, Place, shown
+from contactor_hil.fmus import units
+from contactor_hil.fmus.errors import BadInputError, Place, located, shown
 
+from .clocks import CLOCK, DATE, Clock
 from .text_files import TRUTH, plain
 
 Numbers = NDArray[np.float64]
 
 SPACES = " "
+STAMPS = "clock"
 # How instruments mark a sample that is missing or over range. Some write 9.9e37 instead.
 _GAPS = ("", "∞", "-∞", "+∞", "inf", "-inf", "+inf", "infinity", "-infinity", "nan", "#n/a", "n/a")
 _OVER_RANGE = 9.89e37, 9.92e37
@@ -30,6 +33,24 @@ _BETWEEN_WORDS, _BETWEEN_COLUMNS = re.compile(r"\s+(?![(\[])"), re.compile(r"\s{
 
 def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell)) or cell.lower() in TRUTH
+
+
+def with_unit(cell: str) -> tuple[str, str] | None:
+    """Splits a cell such as `50%` or `1.2 mV` into its number and its unit."""
+    found = _NUMBER.match(cell)
+    unit = cell[found.end() :].lstrip() if found else ""
+    return (
+        (found[0], unit) if found and (unit in ("%", "°C", "°") or units.is_common(unit)) else None
+    )
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell can be a sample: a number, perhaps with a unit, or a clock time."""
+    return (
+        is_number(cell)
+        or bool(cell[:1].isdigit() and CLOCK.fullmatch(cell))
+        or bool(with_unit(cell))
+    )
 
 
 def is_gap(cell: str) -> bool:
@@ -81,12 +102,17 @@ class Body:
         self._doubtful: dict[str, tuple[str, Place]] = {}
         # The text of the first gap in each column.
         self.gaps: dict[int, str] = {}
+        # What each column's cells have after their number: nothing, a unit, or `STAMPS`.
+        self.suffixes: dict[int, str] = {}
+        self.clock = Clock()
+        # Rows that are no samples, although they stand among them.
+        self.is_skipped: Callable[[list[str]], bool] = lambda _: False
 
     def read_carefully(self, text: str, first_line: int) -> Block:
         rows, lines, number = [], [], 0
         try:
             for number, cells in split_rows(text.split("\n"), self._delimiter):
-                if not is_filler(cells):
+                if not (is_filler(cells) or self.is_skipped(cells)):
                     lines.append(first_line + number - 1)
                     rows.append(self._row(cells, Place(self._file, lines[-1])))
         except csv.Error as error:
@@ -94,19 +120,35 @@ class Body:
         return Block(list(map(_with_gaps, np.array(rows).reshape(-1, len(self._used)).T)), lines)
 
     def _row(self, cells: list[str], place: Place) -> list[float]:
+        if (first := self._used[0]) and ":" in "".join(cells[first : first + 1]):
+            is_dated = re.fullmatch(DATE, cells[first - 1])
+            cells[first] = f"{cells[first - 1]} {cells[first]}" if is_dated else cells[first]
         if len(cells) <= self._used[-1] or any(cells[self._width :]):
             found = f"{len(cells)} values, but the header has {len(self._used)} columns"
             raise BadInputError(found, place)
         return [self._number(cells[index], k, place) for k, index in enumerate(self._used)]
 
     def _number(self, text: str, column: int, place: Place) -> float:
+        whole, suffix, stamp = text, "", None
         if not _NUMBER.fullmatch(text):
             if text.lower() in TRUTH:
                 return TRUTH[text.lower()]
-            if not is_gap(text):
+            if is_gap(text):
+                self.gaps.setdefault(column, text)
+                return math.nan
+            stamp = CLOCK.fullmatch(text)
+            if not (parts := (text, STAMPS) if stamp else with_unit(text)):
                 raise BadInputError(f"{self._names[column]}: {shown(text)} is not a number", place)
-            self.gaps.setdefault(column, text)
-            return math.nan
+            text, suffix = parts
+        if self.suffixes.setdefault(column, suffix) != suffix:
+            raise BadInputError(
+                f"{self._names[column]}: {shown(whole)} is not a number of the same form as those "
+                "above it. Give all cells of a column one unit, or none",
+                place,
+            )
+        if stamp:
+            with located(place, self._names[column]):
+                return self.clock.seconds(stamp, column)
         mark = "," if "," in text else "." if "." in text else None
         if mark and mark not in self._certain:
             seen = self._doubtful if _GROUPED.fullmatch(text) else self._certain
@@ -118,6 +160,8 @@ class Body:
         import pyarrow
         from pyarrow import csv as arrow
 
+        if any(self.suffixes.values()):
+            return None
         mark = next(iter({**self._certain, **self._doubtful}), self._usual)
         if mark == self._delimiter or (mark != self._usual and mark not in self._certain):
             return None

@@ -5,8 +5,10 @@ boolean, is `1e3` a number) are never used.
 """
 
 import io
+import re
 import warnings
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -80,6 +82,7 @@ class Node:
             return []
         if not self.is_list:
             raise self._mismatch(what, "a list")
+        self._refuse_decimal_commas(self._node.value)
         return [Node(item, self.place.source, self._content) for item in self._node.value]
 
     def entries(self, what: str) -> dict[str, "Node"]:
@@ -87,6 +90,7 @@ class Node:
             return {}
         if not self.is_mapping:
             raise self._mismatch(what, "a mapping of `name: value`")
+        self._refuse_decimal_commas([node for pair in self._node.value for node in pair])
         found: dict[str, Node] = {}
         for key_node, value_node in self._node.value:
             key = Node(key_node, self.place.source, self._content).text(f"a key in {what}")
@@ -98,6 +102,35 @@ class Node:
             found[key.value] = Node(value_node, self.place.source, self._content)
             found[key.value].place = key.place
         return found
+
+    def _refuse_decimal_commas(self, parts: list[Any]) -> None:
+        """In brackets, YAML takes the comma of `12,5 ms` for the end of a value.
+
+        `[1,2,3]` is a list, as long as no other comma has a space after it.
+        """
+        if not getattr(self._node, "flow_style", None):
+            return
+        pairs = [
+            (a, b)
+            for a, b in pairwise(parts)
+            if isinstance(a.value, str) and isinstance(b.value, str)
+        ]
+        between = [self._content[a.end_mark.index : b.start_mark.index] for a, b in pairs]
+        is_spaced = any(gap.startswith(",") and gap != "," for gap in between)
+        for (first, second), gap in zip(pairs, between, strict=True):
+            is_split = gap == "," and re.fullmatch(r"[-+]?\d+", first.value) and not first.style
+            is_odd = not re.fullmatch(r"(0|[1-9]\d*)(\.\d*)?", second.value)
+            if (
+                is_split
+                and second.value[:1].isdigit()
+                and not second.style
+                and (is_spaced or is_odd or self.is_mapping)
+            ):
+                raise BadInputError(
+                    f"{shown(f'{first.value},{second.value}')} could be one number or two. Write a "
+                    "decimal point, or a space after the comma",
+                    Place(self.place.source, first.start_mark.line + 1),
+                )
 
     def _mismatch(self, what: str, expected: str) -> BadInputError:
         found = "a mapping" if self.is_mapping else "a list" if self.is_list else None

@@ -1,6 +1,7 @@
 """Splits a column's heading into a name and a unit. The unit stays as it was written."""
 
 import re
+from collections.abc import Sequence
 
 from contactor_hil.fmus import units
 
@@ -9,9 +10,35 @@ _HEADING = re.compile(r"(.*\S|)(\s*+)(?:\[([^\[\]]*+)\]|\(([^()]*+)\))")
 # As in `t/ms`, `Time in ms` and `time_ms`.
 _MARKED = {
     "/": re.compile(r"([^/]*[^/\s])\s*+/\s*+(.+)"),
-    "in": re.compile(r"(.*\S)\s++in\s++(.+)", re.IGNORECASE),
+    "in": re.compile(r"(?:(.*\S)\s++|)in\s++(.+)", re.IGNORECASE),
     "_": re.compile(r"(.+)_(.+)"),
 }
+_TIME = "time|zeit|temps|tiempo|tempo|tid|čas|czas|時間|时间"
+_TIME_NAME = re.compile(
+    rf"(?:{_TIME})(?:[ _.-]?(?:ch ?)?\d+)?|ch ?\d+[ _]time"
+    r"|(?:date|elapsed|rel\.?|relative)[ _/]?time"
+    r"|time ?stamps?|x-axis|x_value|seconds?|tout",
+    re.IGNORECASE,
+)
+
+
+def time_columns(columns: Sequence[tuple[str, str]], first: int = 0) -> list[int]:
+    """Returns the indices of those names and units that stand for a time. They count from `first`.
+
+    A weaker sign counts only in the first column, and only if no name says time.
+    """
+    found = [
+        k
+        for k, (name, unit) in enumerate(columns, start=first)
+        if _TIME_NAME.fullmatch(name) or (re.fullmatch(r"t_?\d*", name) and units.is_time(unit))
+    ]
+    if found or first or not columns:
+        return found
+    name, unit = columns[0]
+    if name.lower() in ("t", "x"):
+        return [0] * (not unit or units.is_time(unit))
+    # Without a name that says time, a capital H is the henry, and a name with a dot a variable's.
+    return [0] * (units.is_time(unit or name) and (unit or name) != "H" and "." not in name[:-1])
 
 
 def split_brackets(heading: str) -> tuple[str, str]:
@@ -24,7 +51,7 @@ def split_time(heading: str) -> tuple[str, str, str]:
     """Returns the name, the unit, and the mark between them if the unit has no brackets."""
     for mark, pattern in _MARKED.items():
         if (found := pattern.fullmatch(heading)) and units.is_time(found[2]):
-            return found[1], found[2], mark
+            return found[1] or "", found[2], mark
     return *split_brackets(heading), ""
 
 
@@ -38,7 +65,7 @@ def split_unit(heading: str, mark: str = "") -> tuple[str, str]:
         # `phase_a` and `force_min` are names.
         is_name = not units.is_common(found[2]) or found[2] in ("a", "n", "at", "h")
         if mark != "_" or not is_name:
-            return found[1], found[2]
+            return found[1] or "", found[2]
     found, (name, inside) = _HEADING.fullmatch(heading), split_brackets(heading)
     if not found or not name or name.endswith("der") or (inside[:1].isdigit() and not found[2]):
         return heading, ""

@@ -60,7 +60,7 @@ def conversion(
         raise BadInputError(
             f"{shown(text)}: its unit {unit_name!r} has no definition to convert by"
         )
-    given, wanted = units.parse(given_name), unit or units.DIMENSIONLESS
+    given = units.meant(given_name, wanted := unit or units.DIMENSIONLESS)
     if given.exponents != wanted.exponents:
         expected = "a plain number" if wanted == units.DIMENSIONLESS else f"a value in {unit_name}"
         raise BadInputError(f"{shown(text)} has the wrong unit: expected {expected}")

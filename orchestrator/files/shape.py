@@ -4,25 +4,39 @@ import csv
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from contactor_hil.fmus import units
 from contactor_hil.fmus.errors import BadInputError, Place
 
-from .cells import SPACES, is_filler, is_gap, is_number, number_in, split_rows
-from .headings import split_brackets, split_time
+from .cells import SPACES, is_filler, is_gap, is_number, is_value, number_in, split_rows
+from .headings import split_brackets, split_time, time_columns
 from .text_files import TRUTH
 
 Row = tuple[int, list[str]]
 
 _DELIMITERS = (";", "\t", "|", ",", SPACES)
 _TAIL = 50
-_TIME_NAMES = ("time", "zeit", "temps", "timestamp", "timestamps", "x-axis", "second", "seconds")
-# These mean time only where nothing else does.
-_SHORT_TIME_NAMES = ("t", "x")
 _FOR_PEOPLE = re.compile(r"|(comment|note|remark)s?", re.IGNORECASE)
-# A Rigol scope has settings here, and no column under them.
-_SETTINGS = ("start", "increment")
-_TEKTRONIX_BLOCK, _TEKTRONIX_TIME = 6, 3
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What a layout says about its table, which is then not guessed."""
+
+    has_header: bool = True
+    # Patterns for the first heading, and for the headings that have no samples under them.
+    header: str = ""
+    unused: str = ""
+    # The first so many columns hold settings, and perhaps again in each block of columns.
+    beside: int = 0
+    block: int = 0
+    # Lines that start with this hold a setting, as `key: value, value`.
+    comment: str = ""
+    # One column is enough, since the times are not among them.
+    single: bool = False
+    # A setting has a cell for the times too, after its key.
+    labelled_time: bool = False
 
 
 @dataclass
@@ -41,41 +55,95 @@ class Shape:
     settings: list[list[str]] = field(default_factory=list)
     # Columns that hold no number, with their first cell.
     texts: dict[str, tuple[int, str]] = field(default_factory=dict)
-    has_settings_beside: bool = False
 
 
 def time_column(headings: list[str]) -> int | None:
     """Returns the index of the heading that stands for time, if there is one."""
-    split = [split_brackets(heading) for heading in headings]
-    for index, (name, _) in enumerate(split):
-        if name.lower() in _TIME_NAMES:
-            return index
-    for index, (name, _, mark) in enumerate(map(split_time, headings)):
-        if mark and (name.lower() in _TIME_NAMES or (name.lower() == "t" and not index)):
-            return index
-    name, unit = split[0] if split else ("", "")
-    if name.lower() in _SHORT_TIME_NAMES:
-        return 0 if not unit or units.is_time(unit) else None
-    # Without a name that says time, a capital H is the henry and not the hour.
-    return 0 if units.is_time(unit or name) and (unit or name) != "H" else None
+    return next(iter(time_columns([split_time(heading)[:2] for heading in headings])), None)
 
 
-def find_shape(lines: list[str], file: str) -> Shape:
+def find_shape(lines: list[str], file: str, hints: Hints) -> Shape:
+    comments = [line for line in lines if hints.comment and line.startswith(hints.comment)]
+    lines = ["" if line in comments else line for line in lines]
     delimiter, rows = max(
         ((d, _rows(lines, d)) for d in _DELIMITERS), key=lambda pair: _score(pair[1])
     )
+    settings = [re.split(r": |, ", line.lstrip(hints.comment + " ")) for line in comments]
+    if hints.beside:
+        settings, rows = _apart(rows, hints)
+    if hints.single or hints.header or not hints.has_header:
+        if not any(_score(rows)):
+            delimiter, rows = ",", _rows(lines, ",")
+        shape = _described(delimiter, rows, len(lines), hints)
+    else:
+        shape = _guessed(delimiter, _realigned(rows, lines, delimiter), len(lines), file, hints)
+    shape.settings += settings
+    return shape
+
+
+def _apart(rows: list[Row], hints: Hints) -> tuple[list[list[str]], list[Row]]:
+    """Takes the settings out of the columns beside the samples."""
+    block = hints.block or max(len(cells) for _, cells in rows)
+    settings = [[cells[0], *cells[1::block]] for _, cells in rows if cells[0]]
+    blanked = (
+        (line, ["" if k % block < hints.beside else cell for k, cell in enumerate(cells)])
+        for line, cells in rows
+    )
+    return settings, [row for row in blanked if any(row[1])]
+
+
+def _described(delimiter: str, rows: list[Row], line_count: int, hints: Hints) -> Shape:
+    """The samples begin under the header, or at the first row that holds nothing else."""
+    plain = (k for k, (_, cells) in enumerate(rows) if all(is_value(c) or is_gap(c) for c in cells))
+    start = next(plain, len(rows))
+    pattern = hints.header or ".*"
+    named = [
+        k
+        for k, (_, cells) in enumerate(rows[: start or None])
+        if re.fullmatch(pattern, cells[0], re.I)
+    ]
+    if hints.header.isidentifier():
+        named = [k for k, (_, cells) in enumerate(rows) if cells[0].lower() == hints.header][:1]
+    body = [cells for _, cells in rows[start:]]
+    width = max(map(len, body), default=0)
+    used = [k for k in range(width) if any(is_value(c) for row in body for c in row[k : k + 1])]
+    first_line = rows[start][0] if body else line_count + 1
+    shape = Shape(delimiter, first_line, used, width, settings=[c for _, c in rows[:start]])
+    if hints.has_header and named and (start or hints.header):
+        header = named[-1]
+        is_under = (
+            header
+            and _is_unit_row(rows[header][1])
+            and _length(rows[header - 1][1]) == _length(rows[header][1])
+        )
+        _take_header(shape, rows, header - bool(is_under), hints)
+    return shape
+
+
+def _realigned(rows: list[Row], lines: list[str], delimiter: str) -> list[Row]:
+    """COMSOL's headings hold spaces, and are told apart only by standing over their columns."""
+    header = max((k for k, (_, cells) in enumerate(rows) if cells[0].startswith("%")), default=-1)
+    if delimiter != SPACES or not 0 <= header < len(rows) - 1:
+        return rows
+    text, below = (lines[line - 1] for line, _ in rows[header : header + 2])
+    starts = [found.start() for found in re.finditer(r"\S+", below)]
+    if not all(re.match(r" \S", text[start - 1 :]) for start in starts[1:]):
+        return rows
+    cells = [text[start:end].strip() for start, end in pairwise([0, *starts[1:], len(text)])]
+    return [*rows[:header], (rows[header][0], cells), *rows[header + 1 :]]
+
+
+def _guessed(delimiter: str, rows: list[Row], line_count: int, file: str, hints: Hints) -> Shape:
     if not any(_score(rows)):
         raise BadInputError(
             "no header row and no rows of numbers were found. A table needs two columns or more, "
             "separated by commas, semicolons, tabs or spaces",
             Place(file, 1),
         )
-    if beside := _settings_beside(delimiter, rows):
-        return beside
     body = [cells for _, cells in rows[-_TAIL:] if not is_filler(cells) and _is_data(cells)]
     count = max(map(_length, body), default=0)
     numeric = [
-        k for k in range(count) if any(is_number(cell) for row in body for cell in row[k : k + 1])
+        k for k in range(count) if any(is_value(cell) for row in body for cell in row[k : k + 1])
     ]
     start = next((k for k, (_, cells) in enumerate(rows) if _is_full(cells, numeric)), len(rows))
     header = _header(rows, start, len(numeric))
@@ -83,10 +151,10 @@ def find_shape(lines: list[str], file: str) -> Shape:
     while header is None and start and _is_damaged_data(rows[start - 1][1], count):
         start -= 1
     shape = Shape(
-        delimiter, rows[start][0] if start < len(rows) else len(lines) + 1, numeric, count
+        delimiter, rows[start][0] if start < len(rows) else line_count + 1, numeric, count
     )
     if header is not None:
-        _take_header(shape, rows, header)
+        _take_header(shape, rows, header, hints)
     return shape
 
 
@@ -101,21 +169,21 @@ def _length(cells: list[str]) -> int:
 
 
 def _is_data(cells: list[str]) -> bool:
-    return len(cells) > 1 and any(map(is_number, cells))
+    return len(cells) > 1 and any(map(is_value, cells))
 
 
 def _score(rows: list[Row]) -> tuple[float, bool]:
     """Rates a delimiter by the share of numbers in the last rows, then by a header with a time."""
     tail = [cells for _, cells in rows[-_TAIL:] if _is_data(cells)]
     cells = [cell for row in tail for cell in row if not is_gap(cell)]
-    share = sum(map(is_number, cells)) / max(len(cells), 1) * len(tail) / _TAIL
+    share = sum(map(is_value, cells)) / max(len(cells), 1) * len(tail) / _TAIL
     return share, any(_length(row) > 1 and time_column(row) is not None for _, row in rows)
 
 
 def _is_full(cells: list[str], numeric: list[int]) -> bool:
     found = [cells[index] for index in numeric if index < len(cells)]
     is_complete = len(found) == len(numeric) > 0
-    return is_complete and is_number(found[0]) and all(is_number(c) or is_gap(c) for c in found)
+    return is_complete and is_value(found[0]) and all(is_value(c) or is_gap(c) for c in found)
 
 
 def has_breakpoints(headings: list[str]) -> bool:
@@ -141,10 +209,15 @@ def _uncommented(cells: list[str]) -> list[str]:
 
 
 def _is_unit_row(cells: list[str]) -> bool:
-    if any(units.is_time(cell) or cell.lower() == "sequence" for cell in cells[:2] if cell):
+    if any(
+        units.is_time(cell) or cell.lower() == "sequence" for cell in [c for c in cells if c][:2]
+    ):
         return not any(split_brackets(cell)[0].lower() in ("time", "t") for cell in cells)
     named = [cell for cell in cells if cell]
-    return all(not is_number(c) and len(c) < 12 and units.spelled(c) is not None for c in named)
+    # To Pint, `in s` is an inch times a second.
+    return not any(split_time(c)[2] == "in" for c in named) and all(
+        not is_number(c) and len(c) < 12 and units.spelled(c) is not None for c in named
+    )
 
 
 def _is_bad_first_row(rows: list[Row], index: int) -> bool:
@@ -185,11 +258,15 @@ def _header(rows: list[Row], start: int, columns: int) -> int | None:
     return index - 1 if has_names_above and _is_unit_row(dict(wide)[index]) else index
 
 
-def _take_header(shape: Shape, rows: list[Row], header: int) -> None:
+def _take_header(shape: Shape, rows: list[Row], header: int, hints: Hints) -> None:
     shape.header_line, shape.headings = rows[header][0], _uncommented(rows[header][1])
     shape.settings = [cells for _, cells in rows[:header]]
     below = [row for row in rows[header + 1 :] if not is_filler(row[1])]
     shape.first_line = shape.header_line + 1
+    for line, first in rows[header + 1 : header + 2]:
+        bare = _uncommented(first)
+        if is_filler(first) and _length(bare) == _length(shape.headings) and _is_unit_row(bare):
+            below.insert(0, (line, bare))
     if below and _is_unit_row(below[0][1]):
         shape.first_line, shape.unit_row = below[0][0] + 1, below.pop(0)[1]
     shape.width, shape.used = len(shape.headings), []
@@ -202,22 +279,10 @@ def _take_header(shape: Shape, rows: list[Row], header: int) -> None:
         is_lost = not heading and has_breakpoints(shape.headings) and len(cells) == len(below)
         if _FOR_PEOPLE.fullmatch(heading) and not (is_grid and (index == 0 or is_lost)):
             continue
-        if cells and not any(is_number(cell) for _, cell in cells):
+        if index < hints.beside or (hints.unused and re.fullmatch(hints.unused, heading, re.I)):
+            continue
+        if cells and not any(is_value(cell) for _, cell in cells):
             shape.texts[heading] = cells[0]
-        elif cells or heading.lower() not in _SETTINGS:
+        # A layout that has a step in its header may leave the column of times empty.
+        elif cells or heading.lower() != hints.header:
             shape.used.append(index)
-
-
-def _settings_beside(delimiter: str, rows: list[Row]) -> Shape | None:
-    """Recognises older Tektronix files, which have settings to the left of the samples."""
-    for index, (line, cells) in enumerate(rows):
-        if cells[0].lower() == "record length" and _is_full(
-            cells, [_TEKTRONIX_TIME, _TEKTRONIX_TIME + 1]
-        ):
-            values = range(_TEKTRONIX_TIME + 1, _length(cells), _TEKTRONIX_BLOCK)
-            beside = [[row[0], *row[1::_TEKTRONIX_BLOCK]] for _, row in rows[index:] if row[0]]
-            used = [_TEKTRONIX_TIME, *values]
-            return Shape(
-                delimiter, line, used, len(cells), line, settings=beside, has_settings_beside=True
-            )
-    return None

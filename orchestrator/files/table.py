@@ -1,6 +1,8 @@
 """Reads a table of numbers from text or a workbook, as people and instruments save one."""
 
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
@@ -10,9 +12,9 @@ import numpy as np
 from contactor_hil.fmus import units
 from contactor_hil.fmus.errors import BadInputError, Place, shown
 
-from .cells import Block, Body, Numbers
+from .cells import STAMPS, Block, Body, Numbers
 from .headings import split_unit
-from .shape import Shape, find_shape
+from .shape import Hints, Shape, find_shape
 from .text_files import encoding_of, shown_path
 from .workbooks import sheet_as_text
 
@@ -37,6 +39,9 @@ class Table:
     columns: list[Numbers]
     _blocks: list[Block]
     _gaps: dict[int, str]
+    _suffixes: dict[int, str]
+    # The clock time that counts as zero, if there is one.
+    clock_zero: str
 
     @property
     def header_place(self) -> Place:
@@ -53,7 +58,16 @@ class Table:
         """Returns a column's name, and its unit as the heading or the row under it writes it."""
         name, unit = split_unit(self.headings[column], mark)
         under = "".join(self.shape.unit_row[self.shape.used[column] :][:1])
-        return name, unit or (under if units.spelled(under) else "")
+        suffix = self._suffixes.get(column, "").replace(STAMPS, "")
+        stated = [text for text in (unit, under, suffix) if units.spelled(text) != ""]
+        if len({units.spelled(text) or text for text in stated}) > 1:
+            raise BadInputError(f"{name} has two units, {' and '.join(stated)}", self.header_place)
+        return name, stated[0] if stated else ""
+
+    @property
+    def clock_columns(self) -> list[int]:
+        """Those whose cells were clock times, and are seconds now."""
+        return [column for column, suffix in self._suffixes.items() if suffix == STAMPS]
 
     def refuse_gaps(self, column: int) -> None:
         if (rows := np.flatnonzero(np.isnan(self.columns[column]))).size:
@@ -94,16 +108,24 @@ def is_workbook(start: bytes) -> bool:
     return start.startswith(_WORKBOOK_MARKS)
 
 
-def read_table(file: Path, sheet: str | None = None) -> Table:
+@contextmanager
+def opened_text(file: Path, sheet: str | None) -> Iterator[tuple[TextIO, str]]:
+    """Gives the text of a file or of a workbook's sheet, and what messages call it."""
     name, start = shown_path(file), first_bytes(file)
     if is_workbook(start):
         title, text = sheet_as_text(file, sheet)
-        return _parsed(io.StringIO(text), f"{name}[{title}]")
+        yield io.StringIO(text), f"{name}[{title}]"
+        return
     if sheet is not None:
         raise BadInputError(f"is no workbook, so it has no sheet {shown(sheet)}", Place(name))
     encoding = encoding_of(_whole_characters(start), Place(name))
     with file.open(encoding=encoding, errors="replace") as stream:
-        return _parsed(stream, name)
+        yield stream, name
+
+
+def read_table(file: Path, sheet: str | None = None) -> Table:
+    with opened_text(file, sheet) as (stream, name):
+        return parsed(stream, name, Hints())
 
 
 def _whole_characters(start: bytes) -> bytes:
@@ -123,24 +145,28 @@ def _line(stream: TextIO, name: str) -> str:
     return line
 
 
-def _parsed(stream: TextIO, name: str) -> Table:
+def parsed(stream: TextIO, name: str, hints: Hints, has_samples: bool = False) -> Table:
+    """With `has_samples`, a header that comes again begins a further run, and is passed over."""
     sample: list[str] = []
-    while (
-        len(sample) < _SAMPLE_LINES
-        and sum(map(len, sample)) < _LONGEST_LINE * 8
-        and (line := _line(stream, name))
-    ):
+    filled = size = 0
+    while filled < _SAMPLE_LINES and size < _LONGEST_LINE * 8 and (line := _line(stream, name)):
         sample.append(line.rstrip("\n\x1a"))
-    shape = find_shape(sample, name)
-    if len(shape.used) < 2:
+        filled, size = filled + bool(sample[-1]), size + len(line)
+    shape = find_shape(sample, name, hints)
+    if len(shape.used) < (1 if hints.single or not hints.has_header else 2):
         refuse_text_columns(shape, name)
-        raise BadInputError("a table needs two columns of numbers", Place(name, shape.header_line))
+        raise BadInputError(
+            "a table needs two columns of numbers, or one and --rate",
+            Place(name, shape.header_line),
+        )
     headings = [shape.headings[index] if shape.headings else "" for index in shape.used]
     labels = [
         heading or f"column {index + 1}"
         for heading, index in zip(headings, shape.used, strict=True)
     ]
     body = Body(name, shape.delimiter, shape.used, labels, shape.width)
+    if has_samples:
+        body.is_skipped = lambda cells: cells in (shape.headings, shape.unit_row)
     blocks = [body.read_carefully("\n".join(sample[shape.first_line - 1 :]), shape.first_line)]
     next_line, rows = len(sample) + 1, 0
     while text := (stream.read(_BLOCK_SIZE) + _line(stream, name)).rstrip("\x1a"):
@@ -154,4 +180,4 @@ def _parsed(stream: TextIO, name: str) -> Table:
     columns = [np.concatenate([block.columns.pop(0) for block in blocks]) for _ in labels]
     if not len(columns[0]):
         raise BadInputError("the table has no rows", Place(name, shape.header_line))
-    return Table(name, shape, headings, columns, blocks, body.gaps)
+    return Table(name, shape, headings, columns, blocks, body.gaps, body.suffixes, body.clock.zero)

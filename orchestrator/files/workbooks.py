@@ -1,23 +1,18 @@
 """Turns a workbook's sheet into text."""
 
-import re
 import zipfile
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
-from typing import IO, Any
-from xml.etree import ElementTree
+from datetime import date, datetime, time
+from pathlib import Path
+from typing import Any
 
 from contactor_hil.fmus.archive import DAMAGE, MOST_UNPACKED_BYTES
 from contactor_hil.fmus.errors import BadInputError, Place, shown, unknown
 
+from .sheet_files import checked_cell_formats, refuse_wide_open_document
 from .text_files import shown_path
 
 MOST_BYTES = 256 << 20
-MOST_CELLS = 50_000_000
-# A cell that only has a style has no content, and takes no room.
-_FILLED_CELL = re.compile(
-    rb"""[<:]c\s[^<>]{0,200}?\br=["']([A-Za-z]{1,9})(\d{1,19})["'][^<>/]*+>\s*+<[^/]"""
-)
 
 
 def sheet_names(file: Path) -> list[str]:
@@ -34,6 +29,7 @@ def _workbook(file: Path) -> Any:
         if sum(entry.file_size for entry in archive.infolist()) > MOST_UNPACKED_BYTES:
             limit = MOST_UNPACKED_BYTES >> 30
             raise BadInputError(f"unpacks to more than the limit, {limit} GiB", place)
+    refuse_wide_open_document(file, place)
     try:
         with file.open("rb") as stream:
             return CalamineWorkbook.from_filelike(stream)
@@ -50,7 +46,7 @@ def sheet_as_text(file: Path, wanted: str | None) -> tuple[str, str]:
     if wanted is not None and not titles:
         raise BadInputError(unknown("sheet", wanted, workbook.sheet_names), place)
     for title in titles:
-        _refuse_wide_span(file, title, place)
+        suffixes = checked_cell_formats(file, title, place)
         try:
             rows = workbook.get_sheet_by_name(title).to_python(skip_empty_area=False)
         except Exception as error:  # The reader passes on its format's own errors.
@@ -62,6 +58,14 @@ def sheet_as_text(file: Path, wanted: str | None) -> tuple[str, str]:
             or len(titles) == 1
             or sum(sum(type(c) is float for c in row) > 1 for row in rows) > 1
         ):
+            if suffixes is None:
+                _refuse_hidden_percents(rows, place)
+            for (row, column), suffix in (suffixes or {}).items():
+                if type(cell := rows[row][column]) in (float, int):
+                    rows[row][column] = (
+                        f"{100 * cell:.15g}%" if suffix == "%" else f"{cell} {suffix}"
+                    )
+            _keep_midnights(rows)
             lines = (
                 "\t".join(" ".join(str(cell).replace('"', "").split()) for cell in row)
                 for row in rows
@@ -70,41 +74,23 @@ def sheet_as_text(file: Path, wanted: str | None) -> tuple[str, str]:
     raise BadInputError("has no sheet with rows of numbers", place)
 
 
-def _refuse_wide_span(file: Path, title: str, place: Place) -> None:
-    """Refuses a sheet whose cells span too large a rectangle.
+def _keep_midnights(rows: list[list[Any]]) -> None:
+    """The reader gives a stamp at midnight as a date alone."""
+    stamped = {
+        k for row in rows[:50] + rows[-50:] for k, c in enumerate(row) if type(c) is datetime
+    }
+    for row, k in ((row, k) for k in stamped for row in rows if type(row[k]) is date):
+        row[k] = datetime.combine(row[k], time())
 
-    The reader fills that rectangle from A1, and aborts the process if memory runs out.
-    Other formats than XLSX, and damage, are left to the reader.
-    """
-    with suppress(*DAMAGE, OSError, LookupError, ElementTree.ParseError):
-        with zipfile.ZipFile(file) as archive, archive.open(_part_of(archive, title)) as sheet:
-            rows, columns = _span(sheet)
-        if rows * columns > MOST_CELLS:
+
+def _refuse_hidden_percents(rows: list[list[Any]], place: Place) -> None:
+    """A cell that shows 70% holds 0.7, and only in XLSX can the two be told apart."""
+    for column in zip(*rows, strict=False):
+        heading = next((cell for cell in column if isinstance(cell, str) and "%" in cell), None)
+        sizes = [abs(cell) for cell in column if type(cell) in (float, int)]
+        if heading and sizes and 0 < max(sizes) <= 2:
             raise BadInputError(
-                f"its sheet {shown(title)} spans {rows:,} rows and {columns:,} columns, more than "
-                f"the limit of {MOST_CELLS:,} cells. Delete any stray cell far from the table",
+                f"the cells under {shown(heading)} may be formatted as percentages, which this "
+                "kind of workbook does not tell. Save it as .xlsx or .csv",
                 place,
             )
-
-
-def _part_of(archive: zipfile.ZipFile, title: str) -> str:
-    book, links = (
-        ElementTree.fromstring(archive.read(name))
-        for name in ("xl/workbook.xml", "xl/_rels/workbook.xml.rels")
-    )
-    sheet = {node.get("name"): node for node in book.iterfind(".//{*}sheet")}[title]
-    link = {key.rpartition("}")[2]: value for key, value in sheet.items()}["id"]
-    target = {node.get("Id"): node.get("Target", "") for node in links}[link]
-    return str(PurePosixPath("/xl", target)).lstrip("/")
-
-
-def _span(sheet: IO[bytes]) -> tuple[int, int]:
-    rows, columns, overlap = 0, 0, b""
-    while chunk := sheet.read(1 << 20):
-        cells = _FILLED_CELL.findall(overlap + chunk)
-        rows = max([rows, *(int(row) for _, row in cells)])
-        for letters in {letters.upper() for letters, _ in cells}:
-            places = enumerate(reversed(letters))
-            columns = max(columns, sum((code - ord("@")) * 26**k for k, code in places))
-        overlap = chunk[-1000:]
-    return rows, columns

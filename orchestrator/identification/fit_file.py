@@ -91,7 +91,7 @@ def _add_measurement(found: FitFile, common: FitKeys, own: CaptureKeys, folder: 
     experiment = prepare(scenario, found.measurements[0].built if found.measurements else None)
     if experiment.stop is None:
         raise BadInputError("this scenario has no `stop`", named.place)
-    capture = capture_in(own.file, own.sheet or None, folder)
+    capture = capture_in(own.file, own, folder)
     variables = {
         n: s.variable for n, s in experiment.system.signals.items() if s.variable.type != "string"
     }

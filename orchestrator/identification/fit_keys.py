@@ -4,21 +4,20 @@ from typing import Annotated
 
 from msgspec import UNSET, Meta
 
+from ..captures.options import ReadingKeys
 from ..files.document import Text
 from ..files.schema import Document, Maybe, Section, Values, one_of
 
 MOST_CAPTURES = 50
 
 
-class CaptureKeys(Section, frozen=True):
+class CaptureKeys(ReadingKeys, frozen=True):
     """An entry of `captures`: one measurement."""
 
     noun, short = "a capture", "file"
 
     file: str
     """The capture, or the folder of a run's results."""
-    sheet: Maybe[str] = UNSET
-    """The sheet of a workbook."""
     scenario: Maybe[Text] = UNSET
     """What was measured, in place of the file's `scenario`."""
     set: Values = {}

@@ -5,19 +5,17 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from contactor_hil.fmus.errors import BadInputError, Place, shown, unknown
 
-from ..captures.binary_captures import optional_module
-from ..captures.matlab_files import load_matlab
-from ..captures.reading import damage_reported, is_matlab
+from ..captures.matlab_files import is_matlab, matlab_arrays
+from ..captures.reading import damage_reported
 from ..files.cells import Numbers, is_number, number_in
 from ..files.headings import split_unit
 from ..files.shape import has_breakpoints
-from ..files.table import Table, check_value_count, first_bytes, is_workbook, read_table
+from ..files.table import Table, first_bytes, is_workbook, read_table
 from ..files.text_files import shown_path
 from ..files.workbooks import sheet_names
 
@@ -265,28 +263,8 @@ class SquarePoints(Points):
 
 
 def _matlab_arrays(file: Path, start: bytes) -> dict[str, Series]:
-    """Returns the file's arrays of numbers by name. A structure's fields are named with dots."""
-    found: dict[str, Series] = {}
-    count = 0
-
-    def add(name: str, content: Any) -> None:
-        nonlocal count
-        # HDF5 stores a size without its values, which only reading would make.
-        check_value_count(count := count + (getattr(content, "size", 0) or 0))
-        if hasattr(content, "items"):
-            for key, member in content.items():
-                if not key.startswith(("__", "#")):
-                    add(f"{name}.{key}".lstrip("."), member)
-        elif (array := np.asarray(content)).dtype.kind in "fiu" and array.size > 1:
-            found[name] = Series((array.T if is_hdf5 else array).astype(np.float64))
-
-    is_hdf5 = start.startswith(b"MATLAB 7.3")
     with damage_reported(file, "a MATLAB file"):
         if file.stat().st_size > _MOST_MATLAB_BYTES:
             raise BadInputError(f"is larger than the limit, {_MOST_MATLAB_BYTES >> 20} MiB")
-        if is_hdf5:
-            with optional_module("h5py", "A MATLAB 7.3 file").File(file) as content:
-                add("", content)
-        else:
-            add("", load_matlab(file, simplify_cells=True))
-    return found
+        arrays = matlab_arrays(file, start)
+    return {name: Series(array.astype(np.float64)) for name, array in arrays.items()}

@@ -109,8 +109,10 @@ def _is_transposed(kind: str, linkage: Points, reading: Reading) -> bool:
 def _in_si(series: Series, quantity: str, reading: Reading) -> Numbers:
     written, wanted = reading.units.get(quantity, series.unit), SI_UNITS[quantity]
     unit = units.spelled(written)
-    if (note := units.doubt(written)) and note not in reading.notes:
-        reading.notes.append(note)
+    with located(None, quantity):
+        units.refuse_doubt(written)
+        if unit is None:
+            raise BadInputError(f"unknown unit {written!r}. Give it under `units`")
     if (
         not unit
         and quantity == "position"
@@ -119,7 +121,7 @@ def _in_si(series: Series, quantity: str, reading: Reading) -> Numbers:
         raise BadInputError(
             f"its positions reach {widest:g}, and have no unit: add `units: {{position: mm}}`"
         )
-    given = units.parse("H" if unit == "h" else unit or wanted)
+    given = units.meant(unit or wanted, units.parse(wanted))
     if given.exponents != units.parse(wanted).exponents:
         raise BadInputError(
             f"its {quantity} is in {shown(unit)}, which does not convert to {wanted}"

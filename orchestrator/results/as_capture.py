@@ -6,13 +6,14 @@ from pathlib import Path
 from contactor_hil.fmus.sources import existing_file
 
 from ..captures.capture import Capture
+from ..captures.options import ReadingKeys
 from ..captures.reading import read_capture
 from .channels import channels_of
 from .result import load_result
 
 
 def capture_in(
-    source: str | os.PathLike[str], sheet: str | None = None, folder: Path = Path()
+    source: str | os.PathLike[str], reading: ReadingKeys | None = None, folder: Path = Path()
 ) -> Capture:
     """Read a capture file, or the folder of a run's results as if it were one."""
     if os.path.isdir(folder / source):  # noqa: PTH112
@@ -20,4 +21,4 @@ def capture_in(
         return Capture(
             str(source), "results of a run", channels_of(run.signals, run.summary["units"])
         )
-    return read_capture(existing_file(str(source), folder), sheet)
+    return read_capture(existing_file(str(source), folder), reading)

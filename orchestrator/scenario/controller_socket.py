@@ -29,6 +29,8 @@ def with_bench(scenario: Scenario, text: str) -> Scenario:
     with located(place):
         if controller is None:
             raise BadInputError(f"the system has no component {SOCKET!r} for the bench to replace")
+        if (known := dict(found.bench.firmware)).get("sha256") and not known["is_current"]:
+            raise BadInputError(f"the card has other firmware than {known['image']}. Add --flash")
         if found.bench.virtual:
             is_chosen = scenario.is_swapped(SOCKET) or controller.source.text != SOCKET
             card = controller if is_chosen else ComponentEntry(example_card(), place)

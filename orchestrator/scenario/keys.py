@@ -8,6 +8,7 @@ from contactor_hil.fmus.errors import BadInputError
 from contactor_hil.fmus.sources import BACKENDS
 from contactor_hil.models._core.integrators import INTEGRATORS
 
+from ..captures.options import ReadingKeys
 from ..files.document import Text
 from ..files.schema import (
     SPELLED_NULL,
@@ -79,15 +80,13 @@ class ComponentKeys(Section, frozen=True):
     """`true` steps it in a thread of its own. This needs `algorithm: jacobi`."""
 
 
-class InputsKeys(Section, frozen=True):
+class InputsKeys(ReadingKeys, frozen=True):
     """`inputs`: a table or capture that drives unconnected inputs and tunable parameters."""
 
     short = "file"
 
     file: Text
     """The table or capture."""
-    sheet: Maybe[str] = UNSET
-    """The sheet of a workbook."""
     map: Values = {}
     """For each variable, its channel and scale, such as `CH1 * 10 A/V`. By default the channels
     have the names of variables."""

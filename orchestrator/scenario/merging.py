@@ -110,7 +110,7 @@ def with_experiment(
     if table := keys.inputs:
         with problems.collect(table.place):
             file, bridges = existing_file(table.file.value, folder), table.gaps == "bridge"
-            inputs = Inputs(file, table.sheet or None, table.map, table.shift or None, bridges)
+            inputs = Inputs(file, table, table.map, table.shift or None, bridges)
             scenario = replace(scenario.with_files(file), inputs=inputs)
     events = [*scenario.events, *(EventEntry(e.place, e.texts(), e.set) for e in keys.events)]
     with problems.collect(keys.places.get("events")):

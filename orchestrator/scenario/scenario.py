@@ -12,6 +12,7 @@ from contactor_hil.adapters.firmware.tools import Tools
 from contactor_hil.fmus.errors import BadInputError, Place, shown
 from contactor_hil.fmus.sources import Source
 
+from ..captures.options import ReadingKeys
 from ..files.document import Text
 from ..product.contactor_file import ContactorFile
 from ..product.measure_keys import Measures
@@ -123,7 +124,7 @@ class Inputs:
     """The table or capture that drives a scenario's variables."""
 
     file: Path
-    sheet: str | None
+    reading: ReadingKeys
     # For each variable. Without any, the channels' names are those of variables.
     formulas: Mapping[str, Text]
     shift: Text | None
@@ -134,7 +135,7 @@ class Inputs:
         """The file's content. It is read once, however many runs use it."""
         from ..captures.reading import read_capture
 
-        return read_capture(self.file, self.sheet)
+        return read_capture(self.file, self.reading)
 
 
 @dataclass(frozen=True)

@@ -29,21 +29,28 @@ def test_a_spelling_with_one_meaning_needs_no_note(written, meant):
     assert (units.spelled(written), units.doubt(written)) == (meant, None)
 
 
+@pytest.mark.parametrize("written", ["MN", "MV", "(MA)", "MVAC", "MN/m"])
+def test_a_capital_m_that_could_be_milli_is_in_doubt(written):
+    assert "could be milli or mega" in units.doubt(written)
+    assert units.doubt("megavolt") is units.doubt("MOhm") is units.doubt("MS") is None
+
+
 @pytest.mark.parametrize(
-    ("written", "taken", "other", "ratio"),
-    [("MN", "MN", "mN", 1e-9), ("MV", "mV", "megavolt", 1e9), ("PW", "pW", "petawatt", 1e27)],
+    ("typed", "wanted", "meaning"),
+    [
+        *(("mS", "s", "ms"), ("mS", "A/V", "mA/V"), ("MS", "s", "ms"), ("h", "H", "H")),
+        *(("C", "K", "degC"), ("C", "A*s", "A*s"), ("a", "A", "A"), ("℃", "K", "degC")),
+        *(("kVAC", "V", "kV"), ("V dc", "V", "V"), ("mArms", "A", "mA"), ("KHZ", "Hz", "kHz")),
+        *(("Ohms", "Ohm", "V/A"), ("milliseconds", "s", "ms"), ("percent", "1", "%")),
+    ],
 )
-def test_a_spelling_with_two_meanings_names_the_other(written, taken, other, ratio):
-    assert units.spelled(written) == taken
-    assert f"If it means {other}," in units.doubt(written)
-    assert units.doubt(other) is None
-    factors = [units.parse(units.spelled(text)).factor for text in (written, other)]
-    assert factors[1] / factors[0] == pytest.approx(ratio, rel=1e-12, abs=0)
+def test_the_wanted_dimension_chooses_the_meaning(typed, wanted, meaning):
+    assert units.meant(typed, units.parse(wanted)) == units.parse(meaning)
 
 
-def test_a_capital_s_may_be_siemens():
-    assert units.spelled("mS") == "ms" and "msiemens" in units.doubt("mS")
-    assert units.parse(units.spelled("msiemens")) == units.parse("mA/V")
+@pytest.mark.parametrize("typed", ["Vpp", "mhz", "Prozent"])
+def test_what_has_no_certain_meaning_is_no_unit(typed):
+    assert units.spelled(typed) is None
 
 
 def test_pint_is_asked_only_once_about_a_word_that_is_no_unit(monkeypatch):

@@ -34,5 +34,22 @@ LAYOUTS = {
     "PicoScope": "Time,Channel A,Channel B\n(ms),(V),(mV)\n\n"
     + rows("{:.2f},{},{:.1f}", 1e3 * TIME, 1e3 * SECOND),
     "Rohde & Schwarz": rows("{},{},{}"),
+    "Yokogawa": '"Header Size",7\n"TraceName","CH1 ","CH3 "\n"VUnit","V ","V "\n'
+    '"HResolution",1E-03,1E-03\n'
+    '"HOffset",-2.0E-03,-2.0E-03\n"HUnit","s","s"\n"Time","12:33:56","12:33:56"\n\n'
+    + rows(",{1},{2}"),
+    "Hioki": '"TIME","10:20:30"\n"NUM_SIGS",3\n"HORZ_UNITS","S"\n"VERT_UNITS","S","V","V"\n'
+    '"SIGNAL","TIME","CH 1","CH 2"\n"DATA"\n' + rows("{:+E},{:+E},{:+E}"),
+    "LabVIEW": "LabVIEW Measurement,\n***End_of_Header***,\nChannels,2,,\n"
+    "Y_Unit_Label,Volts,Volts,\n"
+    "X0,-0.002,-0.002,\nDelta_X,0.001,0.001,\n***End_of_Header***,,,\nX_Value,a,b,Comment\n"
+    + rows(",{1},{2}"),
+    "Rigol, start in the header": "CH1V,CH2(V),t0 =-2ms, tInc = 1.0e-03,\n" + rows("{1},{2},,"),
+    "Rohde & Schwarz, with a header": "in s,C1 in V,C2 in V\n" + rows("{:E},{:E},{:E}"),
+    "LTspice": "time,V(a),V(n002)\n" + rows("{:e},{:e},{:e}"),
+    "signals in rows": "".join(
+        f"{name},{','.join(map(str, values))}\n"
+        for name, values in (("time [s]", TIME), ("a [V]", FIRST), ("b [V]", SECOND))
+    ),
     "table": "# t [us], a [V], b (mV)\n" + rows("{:g}, {}, {:g}", 1e6 * TIME, 1e3 * SECOND),
 }

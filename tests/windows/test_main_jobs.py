@@ -1,6 +1,7 @@
 """The main jobs, through the command. CI also runs this file with Windows Python, under Wine."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -8,12 +9,12 @@ from pathlib import Path
 
 import oslex
 import psutil
-import pytest
 from pytest import approx
 from virtual_outputs import outputs_of
 
 from contactor_hil import load_campaign, load_result
 from contactor_hil.orchestrator.controllers.bench_file import read_bench
+from contactor_hil.orchestrator.files.shipped import EXAMPLE_FIRMWARE
 
 
 def passed(done):
@@ -34,9 +35,13 @@ def test_the_main_job(chil):
     assert Path("out/report.html").stat().st_size > 10_000
 
 
-@pytest.mark.parametrize("firmware", ["example_firmware", "product_firmware"])
-def test_firmware_of_both_kinds(chil, firmware):
-    passed(chil("run", "dip", "--use", f"controller={firmware}", "--no-report"))
+def test_firmware_of_both_kinds(chil):
+    shutil.copytree(EXAMPLE_FIRMWARE.parent / "product_firmware", "product")
+    project = Path("product/firmware.yaml")
+    # Watching needs ziglang, which does not work under Wine.
+    project.write_text(project.read_text().partition("watch:")[0])
+    for firmware in ("example_firmware", project):
+        passed(chil("run", "dip", "--use", f"controller={firmware}", "--no-report"))
 
 
 def test_a_crash_is_named(chil, firmware):

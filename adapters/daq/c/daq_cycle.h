@@ -59,8 +59,10 @@ static inline bool feed_watchdog_if_due(Cycle *cycle) {
 static inline void keep_from_feeding(Cycle *cycle, double *volts, uint8_t *levels) {
     const int64_t first_line = cycle->groups[DIGITAL_OUT].first, end = cycle->groups[ANALOG_IN].first;
     const Channel *supply = &cycle->channels[cycle->supply_channel];
-    bool is_wanted = levels[cycle->supply_channel - first_line] != supply->safe, may_feed = is_wanted && cycle->is_supplied;
-    cycle->is_supplied = is_wanted || cycle->may_be_feeding;
+    bool is_wanted = levels[cycle->supply_channel - first_line] != supply->safe && !cycle->owes_cut;
+    bool may_feed = is_wanted && cycle->is_supplied;
+    cycle->owes_cut = !is_wanted && cycle->may_be_feeding;
+    cycle->is_supplied = is_wanted || cycle->owes_cut;
     cycle->may_be_feeding = false;
     levels[cycle->supply_channel - first_line] = cycle->is_supplied != (supply->safe != 0.0);
     for (int64_t k = 0; k < end; k++) {
@@ -184,6 +186,7 @@ static inline bool coast(Cycle *cycle) {
     cycle->duty_is_fresh = false;
     cycle->overrun = true;
     cycle->missed_clocks++;
+    if (++cycle->coasted > cycle->most_coasted) cycle->most_coasted = cycle->coasted;
     return feed_watchdog_if_due(cycle);
 }
 
@@ -203,6 +206,7 @@ static inline bool exchange(Cycle *cycle, bool was_late, int64_t *woke) {
     bool is_one_step = sample.edge == cycle->sampled + 1;
     cycle->last_sample = sample.woke;
     cycle->sampled = sample.edge;
+    cycle->coasted = 0;
     cycle->overrun |= sample.edge > cycle->steps + 1;
     return (!cycle->overrun || feed_watchdog_if_due(cycle)) && measure_duty(cycle, &sample.counters, is_one_step);
 }
@@ -233,7 +237,9 @@ static inline bool cycle_step(Cycle *cycle) {
         if (cycle->is_behind) cycle->wait_until(time_of_edge(cycle, cycle->steps), cycle->step);
         if (!exchange(cycle, was_late, &now)) return false;
     }
-    cycle->lateness = fmax((double)(now - time_of_edge(cycle, ++cycle->steps)) / NANOSECONDS, 0.0);
+    /* The card is as far out of step as it has been without an exchange, which outlasts a stall. */
+    int64_t behind = now - time_of_edge(cycle, ++cycle->steps), blind = cycle->coasted * cycle->step;
+    cycle->lateness = (double)(behind > blind ? behind : blind) / NANOSECONDS;
     return true;
 }
 

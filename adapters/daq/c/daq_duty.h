@@ -17,7 +17,9 @@ static bool measure_by_pulse(Cycle *cycle, const CounterSample *sample, uint32_t
     /* Pulses that came during missed clocks may have been passed over, and not overlooked. */
     if (is_one_step) cycle->unmeasured_edges += edges;
     double period = (double)sample->high + sample->low;
-    bool rests = cycle->counts_without_edge > cycle->longest_period_counts;
+    bool is_overdue = cycle->last_period && cycle->counts_without_edge >= cycle->last_period;
+    bool rests = is_overdue || cycle->counts_without_edge > cycle->longest_period_counts;
+    if (period > 0.0) cycle->last_period = (int64_t)period;
     if (rests || period > 0.0) cycle->unmeasured_edges = 0;
     if (cycle->unmeasured_edges >= EDGES_THAT_PROVE_A_LOSS)
         return give_up(cycle, "the duty is stale: the PWM has pulses that the pulse measurement does not see. "

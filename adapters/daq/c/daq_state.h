@@ -40,8 +40,8 @@ typedef struct {
 
     int64_t steps, missed_clocks, origin, last_feeding, last_sample;
     int64_t sampled; /* the edge of the latest whole sample */
-    int64_t failed_samples, is_behind, is_supplied, may_be_feeding;
-    int64_t lines_written, unmeasured_edges, long_pulses, counts_without_edge;
+    int64_t failed_samples, is_behind, coasted, most_coasted, is_supplied, may_be_feeding, owes_cut;
+    int64_t lines_written, unmeasured_edges, long_pulses, counts_without_edge, last_period;
     Counts counts;
     Channel channels[MOST_CHANNELS];
     Device device;

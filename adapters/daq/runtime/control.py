@@ -95,6 +95,7 @@ class Reservation:
             "timing": "hardware" if self._setup.is_hardware_timed else "software",
             "duty_method": self._setup.duty_method,
             "missed_clocks": self.cycle.missed_clocks,
+            "longest_gap": round(self.cycle.most_coasted * self._step, 12),
             "clipped": clipped,
             "held": {c.name: state.held_steps for c, state in states if state.held_steps},
             "safety_fault": self._safety_fault,

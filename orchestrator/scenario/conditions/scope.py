@@ -52,7 +52,7 @@ class Scope:
         if name in self.roles:
             return self.roles[name]
         if name.startswith("$"):
-            raise BadInputError(f"there is no parameter or limit {name[1:]!r}")
+            raise BadInputError(f"there is no parameter {name[1:]!r}, nor such a limit")
         if name in ROLES:
             raise BadInputError(f"no signal of this system has the role `{name}`")
         if "." not in name and not self.has(name):

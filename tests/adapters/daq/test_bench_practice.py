@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -108,7 +109,7 @@ def test_readings_that_cannot_be_are_not_saved(bench, answers, message):
 
 
 @pytest.fixture
-def flashable(bench, write):
+def flashable(bench, write, tmp_path):
     write(
         "flash.py",
         "import sys; open('flashed', 'a').write(sys.argv[1])\n"
@@ -120,6 +121,7 @@ def flashable(bench, write):
         [sys.executable, "-c", "print('1.4.2')"],
     )
     return bench(
+        f"device: V{abs(hash(tmp_path))}{time.time_ns()}\n"
         f"firmware: {json.dumps({'flash': flash, 'version': version, 'image': 'card.bin'})}"
     )
 
@@ -136,7 +138,8 @@ def test_only_the_flag_flashes_and_results_say_what_the_card_has(flashable, chil
     recorded = load_campaign("out").summary["bench"]["firmware"]
     assert recorded["version"] == "1.4.2" and recorded["is_current"] and known()[0] == recorded
     write("card.bin", "3")
-    assert "THE CARD HAS OTHER FIRMWARE" in known()[1]
+    with pytest.raises(BadInputError, match=r"other firmware than card.bin. Add --flash"):
+        known()
     with pytest.raises(BadInputError, match="ended with status 3"):
         flash_card(flashable)
     assert "firmware is unknown" in known()[1]
@@ -145,3 +148,23 @@ def test_only_the_flag_flashes_and_results_say_what_the_card_has(flashable, chil
 def test_a_command_in_one_piece_is_refused(bench):
     with pytest.raises(BadInputError, match=r"bench.yaml:3.*no program 'openocd -f x'"):
         flash_card(bench("firmware: {flash: [openocd -f x], image: x}"))
+
+
+def test_a_virtual_twin_has_neither_the_calibration_nor_the_flash_command(write):
+    own = "calibration: {ao1: {gain: 0.8}}\nfirmware: {flash: [x], image: x}"
+    write("real.yaml", f"format: 1\nbench: x-series\n{own}")
+    twin = read_bench(write("twin.yaml", "format: 1\nbench: real.yaml\nvirtual: true"))
+    assert read_bench("real.yaml").calibration and not (twin.calibration or twin.firmware)
+
+
+def test_a_cut_of_one_step_is_put_off_but_not_lost(bench, scenario):
+    file = bench("watchdog: 30 s\nvirtual: {state: device.bin}")
+    alone = scenario("""
+        components: {controller: controller}
+        set: {controller.v_mon: 1, controller.card_powered: true}
+        events: [{at: 3 ms, for: 1 ms, set: {controller.card_powered: false}}]
+        step: 1 ms
+    """)
+    with Simulation(alone, bench=file) as simulation:
+        supply = [simulation.advance("1 ms") and meter()["card_powered"] for _ in range(7)]
+    assert supply == [1, 1, 1, 1, 0, 1, 1]

@@ -75,3 +75,19 @@ def test_the_filter_follows_its_time_constant(firmware, scenario, write):
 def test_what_a_low_cost_device_lacks_is_named(write, text, message):
     with pytest.raises(BadInputError, match=message):
         check_bench(write("b.yaml", f"format: 1\nbench: virtual-usb-6001\n{text}"), step="1 ms")
+
+
+def test_a_dip_that_falls_into_the_catching_up_is_no_pass(bench, variant):
+    weak = {"controller": variant(DROP_OUT_MS=5)}
+    assert run("dip", use=weak, bench="virtual").verdict == "failed"
+    stalled = bench("virtual: {model_time: 45 us, stalls: [{at: 424 ms, for: 2 ms}]}")
+    result = run("dip", use=weak, bench=stalled)
+    assert result.verdict == "invalid" and "the limit is 10 ms" in result.summary["reason"]
+
+
+def test_pulse_measurement_sees_a_short_rest(firmware, scenario, bench):
+    card = firmware("chil_pwm_write(n++ % 20 < 12 ? 1600 : 0, 3200);", "static uint32_t n;")
+    file = scenario(f"components: {{controller: {card}}}\nset: {{controller.card_powered: true}}")
+    pulses = bench("from_card: {duty: {channel: PFI0, method: pulse, level: port0/line4}}")
+    duty = run(file, stop=0.1, bench=pulses).signals["controller.duty"]
+    assert duty[200:].mean() == approx(0.3, abs=0.02)

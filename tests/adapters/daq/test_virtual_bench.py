@@ -145,7 +145,7 @@ def test_missed_clocks_are_counted_and_lose_no_on_time(pwm, product):
     assert 10 + 2 <= timing["overruns"] <= 10 + 2 + 2 * 3
     assert timing["overruns"] == result.signals["controller.overrun"].sum()
     assert timing["first_overrun_time"] == approx(5e-3, abs=1e-4)
-    assert timing["lateness"]["worst"] == approx(520e-6, abs=51e-6)
+    assert 500e-6 <= timing["lateness"]["worst"] <= 520e-6 + 3 * 50e-6
     assert timing["last_lateness"] == approx(0, abs=1e-6)
     assert settled(result).mean() == approx(0.25, abs=1e-3)
 

@@ -81,7 +81,7 @@ def test_damaged_input_is_read_or_refused(reader, count):
 TIME_UNITS = {"s": 0, "ms": -3, "µs": -6, "US": -6, "Seconds": 0, "ns": -9}
 UNITS = {
     **{"V": ("V", 0), "mV": ("V", -3), "KV": ("V", 3), "Volts": ("V", 0), "µA": ("A", -6)},
-    **{"mN": ("N", -3), "MN": ("N", 6), "Ns": ("Ns", 0), "mm": ("m", -3), "°C": ("°C", 0)},
+    **{"mN": ("N", -3), "kN": ("N", 3), "Ns": ("Ns", 0), "mm": ("m", -3), "°C": ("°C", 0)},
 }
 
 

@@ -46,7 +46,7 @@ def test_each_layout_however_it_is_saved(layout):
         assert found["description"].startswith(layout.partition(",")[0]), way
         assert header[0] == "time" and len(set(header)) == 3
         assert {c["unit"] for c in found["channels"]} == (
-            {""} if layout[:2] in ("Le", "Ro") else {"V"}
+            {""} if layout in ("LeCroy", "Rohde & Schwarz") else {"V"}
         )
 
 
@@ -87,7 +87,7 @@ def test_samples_over_range_become_empty_cells(write):
         ("time,a\nabc,2\n2,3\n3,4", "c.csv:2: time: 'abc' is not a number"),
         ("sample,a\n0,1\n1,2", "no header row names a column `time`"),
         ("time [V],a\n0,1\n1,2", "expected a time"),
-        ("time,a\n12:00:01,1\n12:00:02,2", "'12:00:01' is not a number"),
+        ("time,a\n12:01,1\n12:02,2", "'12:01' is not a number"),
         ("time,a,b\n0,1,2\n1,2", "c.csv:3: 2 values"),
         ("time;a\n0;1.000\n1;2.000", "ambiguous"),
         ("-1,0,5\n1,0,6\n-1,1,7\n1,1,9", "c.csv:3: time goes back.*field table"),
@@ -231,22 +231,20 @@ def test_a_capture_drives_a_scenario(write, scenario):
     assert list(signals["k.flag"]) == [0, 1, 0, 0, 1, 1]
 
 
-def test_letter_case_that_changes_a_unit_is_kept_or_noted(write):
-    found, _, columns = cleaned(write("c.csv", "time,F [MN],p [Ns],U [MV]\n0,2,3,4\n1,2,3,4"))
+def test_a_unit_whose_letter_case_may_hide_its_meaning_is_refused_until_it_is_given(write):
+    file = write("c.csv", "time,F [MN],p [Ns],U [MV]\n0,2,3,4\n1,2,3,4")
+    with pytest.raises(BadInputError, match="F: 'MN' could be milli or mega"):
+        convert(file, "clean.csv")
+    found, _, columns = cleaned(file, units={"F": "kN", "U": "mV"})
     assert [channel["unit"] for channel in found["channels"]] == ["N", "Ns", "V"]
-    assert list(columns[:, 0]) == [0, 2e6, 3, 4e-3]
-    assert found["notes"] == [
-        "The unit 'MN' was read as meganewton. If it means mN, write that instead.",
-        "The unit 'MV' was read as mV. If it means megavolt, write that instead.",
-    ]
+    assert list(columns[:, 0]) == [0, 2e3, 3, 4e-3]
 
 
 def test_a_run_tells_what_was_assumed_about_its_input_table(write, scenario):
-    write("c.csv", "time,ecc.supply_voltage [MV]\n0,4000\n0.001,4000")
+    write("c.csv", "TIME,ECC.SUPPLY_VOLTAGE [MV]\n0,4000\n0.001,4000")
     result = run(scenario("stop: 1 ms\ninputs: c.csv\nrecord: {signals: [ecc.supply_voltage]}"))
     assert result.signals["ecc.supply_voltage"] == approx(4)
-    note = "c.csv: The unit 'MV' was read as mV. If it means megavolt, write that instead."
-    assert note in result.summary["notes"]
+    assert "c.csv: The header has only capitals, so MV was read as mV." in result.summary["notes"]
 
 
 @pytest.mark.parametrize("heading", ["impulse [Ns]", "L [H]", "time [Ns]"])
