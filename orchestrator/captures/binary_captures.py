@@ -96,7 +96,10 @@ def read_mdf(file: Path, notes: list[str]) -> list[Group]:
     with _mdf_source(file) as source, asammdf.MDF(source) as content:
         about = [(group.channel_group, len(group.channels)) for group in content.groups]
         check_value_count(sum(group.cycles_nr * width for group, width in about))
-        check_value_count(sum(g.cycles_nr * g.samples_byte_nr for g, _ in about) // 8)
+        for group in (group for group in content.groups if group.channels):
+            stored = sum(block.original_size or 0 for block in group.get_data_blocks())
+            if group.channel_group.cycles_nr * group.channel_group.samples_byte_nr > stored:
+                raise ValueError("it promises more samples than it holds")
         filled = (k for k, (group, _) in enumerate(about) if group.cycles_nr)
         return [_mdf_group(content, number, notes) for number in filled]
 
