@@ -139,7 +139,11 @@ LAYOUTS = (
     Layout(
         "LTspice",
         r"^step,? ?information|^time,(.*,)?(v\((?![mkuµ]?v\))|i[a-z]?\((?![mkuµ]?a\)))",
-        units_by_name=((r"V\([^()]*\)", "V"), (r"I\w?\([^()]*\)", "A"), (r".*", "")),
+        units_by_name=(
+            (r"V\([\w:.,+-]*\)", "V"),
+            (r"I\w?\([\w:.+-]*\)", "A"),
+            (r".*[-+*/].*\(\w+\)", ""),
+        ),
         run_mark="Step Information",
         is_even=False,
     ),

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ..files.headings import time_columns
+from ..files.headings import mark_of, says_time, split_any
 from .matlab_files import load_matlab, matlab_arrays
-from .recording import Column, Group, Recording, columns_of
+from .recording import Column, Group, Recording, Sampling, columns_of, name_and_unit
 
 _UNIT_IN_DESCRIPTION = re.compile(r"\[([^\[\]|:]*+)[^\[\]]*\]\s*$")
 
@@ -19,25 +19,45 @@ def read_matlab(file: Path, start: bytes) -> Recording:
     if b"Aclass" in start[:1000]:
         content = load_matlab(file, chars_as_strings=False)
         return Recording("Dymola or OpenModelica result", _of_result(content, notes), notes)
-    arrays = {name: array.squeeze() for name, array in matlab_arrays(file, start).items()}
+    found, singles = matlab_arrays(file, start)
+    arrays = {name: array.squeeze() for name, array in found.items()}
     lengths = [len(array) for array in arrays.values() if array.ndim == 1]
     groups: dict[int, Group] = {}
-    for name, array in arrays.items():
+    mark = mark_of([name.rpartition(".")[2] for name in arrays])
+    for heading, array in arrays.items():
+        name, unit = name_and_unit(heading, _about(heading, singles), mark)
         is_across = (
             array.ndim == 2
             and len(array) not in lengths
             and (array.shape[1] in lengths or array.shape[1] > len(array))
         )
-        for column in columns_of(name, "", array.T if is_across else array, notes):
+        for column in columns_of(name, unit, array.T if is_across else array, notes):
             # The order of variables says nothing, so a short name counts in any place.
             is_rising = name.lower().endswith("_time") and (np.diff(column.values) > 0).all()
-            column.is_time = bool(is_rising) or (
-                bool(time_columns([(name.rpartition(".")[2], "")])) and name[-1] not in "xX"
-            )
+            own = split_any(name.rpartition(".")[2])
+            column.is_time = bool(is_rising) or own[0] == "t" or says_time(own[0], unit or own[1])
+            column.unit = unit or own[1]
             groups.setdefault(len(column.values), Group("", [])).columns.append(column)
+    for group in groups.values():
+        group.sampling = _sampling(singles)
     return Recording(
         "MATLAB vectors", [part for g in groups.values() for part in _by_owner(g)], notes
     )
+
+
+def _about(name: str, singles: dict[str, Any]) -> dict[str, Any]:
+    """Finds `i_unit` for a vector `i`, and a structure's `units` or `scale` for its fields."""
+    owner, dot, own = name.lower().rpartition(".")
+    starts = [name.lower() + gap for gap in ("_", "")]
+    starts += [owner + dot] * (own != "t" and not says_time(own, ""))
+    return {k[len(s) :]: v for s in starts[::-1] for k, v in singles.items() if k.startswith(s)}
+
+
+def _sampling(singles: dict[str, Any]) -> Sampling | None:
+    numbers = {key: value for key, value in singles.items() if not isinstance(value, str)}
+    rate = numbers.get("fs") or numbers.get("samplerate") or numbers.get("sample_rate")
+    step = numbers.get("tinterval") or numbers.get("dt") or (rate and 1 / rate)
+    return Sampling(numbers.get("tstart", numbers.get("t0", 0.0)), step) if step else None
 
 
 def _by_owner(group: Group) -> list[Group]:

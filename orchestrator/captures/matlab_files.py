@@ -49,9 +49,13 @@ def is_matlab(start: bytes) -> bool:
     )
 
 
-def matlab_arrays(file: Path, start: bytes) -> dict[str, Any]:
-    """Returns the file's arrays of numbers by name. A structure's fields are named with dots."""
+def matlab_arrays(file: Path, start: bytes) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Returns the file's arrays of numbers by name, and its single numbers and texts.
+
+    A structure's fields are named with dots.
+    """
     found: dict[str, Any] = {}
+    singles: dict[str, Any] = {}
     count = 0
 
     def add(name: str, content: Any) -> None:
@@ -67,13 +71,15 @@ def matlab_arrays(file: Path, start: bytes) -> dict[str, Any]:
                 add(f"{name}({number})", member)
         elif (array := np.asarray(content)).dtype.kind in "fiub" and array.size > 1:
             found[name] = array.T if is_hdf5 else array
+        elif array.size == 1 and array.dtype.kind in "fiuU":
+            singles[name.lower()] = array.item()
 
     if is_hdf5 := start.startswith(b"MATLAB 7.3"):
         with optional_module("h5py", "A MATLAB 7.3 file").File(file) as content:
             add("", content)
     else:
         add("", load_matlab(file, simplify_cells=True))
-    return found
+    return found, singles
 
 
 def load_matlab(file: Path, **options: Any) -> dict[str, Any]:

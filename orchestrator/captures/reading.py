@@ -21,7 +21,7 @@ from .capture import Capture, Channel
 from .matlab_captures import read_matlab
 from .matlab_files import is_matlab
 from .options import ReadingKeys, reading_of
-from .recording import Recording
+from .recording import BOTH, Recording
 from .text_captures import read_text_capture
 from .timing import Timing
 
@@ -71,7 +71,9 @@ def read_capture(file: Path, reading: ReadingKeys | None = None) -> Capture:
         table,
         ", and ".join(timing.sources),
     )
-    capture.channels = [_spelled(channel, capture.notes) for channel in _chosen(capture, reading)]
+    with located(recording.table.header_place if recording.table else Place(name)):
+        chosen = _chosen(capture, reading, timing.names)
+        capture.channels = [_spelled(channel, capture.notes) for channel in chosen]
     return capture
 
 
@@ -103,7 +105,7 @@ def _named(found: list[tuple[str, Channel]]) -> list[Channel]:
     ]
 
 
-def _chosen(capture: Capture, reading: ReadingKeys) -> list[Channel]:
+def _chosen(capture: Capture, reading: ReadingKeys, times: set[str]) -> list[Channel]:
     known = {channel.name: channel for channel in capture.channels}
     by_lower_case = {name.lower(): name for name in known}
 
@@ -120,7 +122,7 @@ def _chosen(capture: Capture, reading: ReadingKeys) -> list[Channel]:
             raise BadInputError(f"two channels would be named {shown(new)}", text.place)
         kept[new] = old
     for name, unit in reading.units.items():
-        if name != "time" or name in known:
+        if name.lower() not in times or name in known:
             old = kept.get(name) or own_name(name, unit.place)
             if units.spelled(unit.value) is None:
                 raise BadInputError(f"unknown unit {shown(unit.value)}", unit.place)
@@ -130,6 +132,8 @@ def _chosen(capture: Capture, reading: ReadingKeys) -> list[Channel]:
 
 def _spelled(channel: Channel, notes: list[str]) -> Channel:
     """A unit that is unknown or in doubt stays as it is written, so that its use is refused."""
+    if BOTH in channel.unit:
+        raise BadInputError(f"{channel.name} has two units, {channel.unit}. Settle it with --unit")
     unit = units.spelled(channel.unit)
     if unit is None:
         notes.append(f"{channel.name} has the unit {shown(channel.unit)}, which is unknown.")

@@ -14,17 +14,20 @@ from contactor_hil.fmus import units
 from contactor_hil.fmus.errors import BadInputError, Place, located, shown, unknown
 
 from ..files.cells import is_number, number_in, with_unit
-from ..files.headings import split_time, time_columns
-from ..files.quantities import quantity, signed_seconds
+from ..files.headings import mark_of, split_time, split_unit, time_columns
+from ..files.quantities import signed_seconds
 from ..files.shape import time_column
 from ..files.table import Table, opened_text, parsed, refuse_text_columns
 from . import rearranging
 from .layouts import LAYOUTS, TABLE, Layout
 from .options import ReadingKeys
-from .recording import Column, Group, Recording, Sampling
+from .recording import BOTH, Column, Group, Recording, Sampling
+from .timing import rate_in
 
 _HEAD_LINES, _HEAD_WIDTH = 100, 2000
 _SIDEWAYS = "signals in rows"
+_SCALE = r"(scale ?)?factor|scale|multiplier"
+_STEP, _RATE = r"dt|sampl\w+[ _]?(interval|period)", r"fs|sampl\w+[ _]?(rate|frequency)|samplerate"
 # Headings that stand over every channel of a file, and so name none.
 _NAMELESS = ("", "value", "volt", "logic")
 
@@ -40,6 +43,8 @@ def read_text_capture(file: Path, reading: ReadingKeys) -> tuple[Recording, Read
             stream = io.StringIO("\n" * reading.skip + "".join(islice(stream, reading.skip, None)))
         lines = list(islice((line for line in _starts_of_lines(stream) if line), _HEAD_LINES))
         stream.seek(0)
+        if reading.skip and not lines:
+            raise BadInputError(f"nothing is left after {reading.skip} lines", Place(name))
         chosen = _chosen(reading)
         layout = next((x for x in LAYOUTS if x.name == chosen), TABLE) if chosen else _layout(lines)
         label = layout.name
@@ -110,10 +115,10 @@ class _Settings:
         shape = table.shape
         rows = [*shape.settings, *map(list, zip(shape.headings, shape.unit_row, strict=False))]
         cells = (cell for row in (*shape.settings, shape.headings) for cell in row)
-        rows += (list(cell.partition("=")[::2]) for cell in cells if "=" in cell)
+        rows += (re.split("[=:]", cell, maxsplit=1) for cell in cells if re.search("=|: ", cell))
         rows += (row[2:4] for row in shape.settings if row[0].lower() == "segments")
         self._rows = [
-            (row[0].lower().strip(" :"), [c.strip() for c in row[1:]]) for row in rows if row
+            (row[0].lower().strip(" :#"), [c.strip() for c in row[1:]]) for row in rows if row
         ]
 
     def cells(self, key: str) -> list[str]:
@@ -154,17 +159,18 @@ def _recording(table: Table, layout: Layout, label: str, reading: ReadingKeys) -
     notes = [f"The column {shown(name)} holds text, and was left out." for name in shape.texts]
     notes += _milli_in_capitals(columns, [*shape.headings, *shape.unit_row])
     named = time_columns([(column.name, column.unit) for column in columns])
-    has_time = bool(named or any(column.is_time for column in columns))
+    has_time = bool(named or any(column.is_time or column.is_clock for column in columns))
+    sampling = _sampling_above(settings, columns, has_time) if layout is TABLE else None
+    has_time |= sampling is not None
     if not (has_time or reading.time or reading.rate):
         if time_columns([split_time(heading)[:2] for heading in shape.texts]):
             refuse_text_columns(shape, table.file)
         # A label in each row shows that the first number belongs to no column of times.
-        if not shape.headings and layout.time_every and shape.used[0] == 0:
+        if not (shape.headings or columns[0].name) and layout.time_every and shape.used[0] == 0:
             columns[0].is_time = has_time = _could_be_time(columns[0])
             notes += [
                 "The file has no header, so its first column was taken as time in seconds."
             ] * (layout is TABLE)
-    sampling = None
     if layout.numbered and not reading.rate:
         start, increment = settings.number(layout.start), settings.number(layout.increment)
         columns[0] = Column("X", "s", start + increment * columns[0].values, is_time=True)
@@ -174,7 +180,7 @@ def _recording(table: Table, layout: Layout, label: str, reading: ReadingKeys) -
             settings.number(layout.start), settings.number(layout.increment), _of_axis(unit)
         )
     elif rate := settings.first(layout.rate):
-        sampling = Sampling(0.0, 1 / max(float(quantity(rate, "Hz", units.parse("Hz"))), 1e-300))
+        sampling = Sampling(0.0, 1 / rate_in(rate))
         for index in (k for k in named if not (columns[k].unit or units.is_time(columns[k].name))):
             columns[index].unit = _unit_by_step(columns[index], sampling.increment)
     for index in (k for k, column in enumerate(columns) if k in named or column.is_time):
@@ -184,6 +190,26 @@ def _recording(table: Table, layout: Layout, label: str, reading: ReadingKeys) -
         notes.append(f"The header promises {stated} samples, but the file has {length}.")
     notes += [f"Its clock times count from {table.clock_zero}."] * bool(table.clock_zero)
     return Recording(label, [Group("", columns, sampling)], notes, table, layout.is_even)
+
+
+def _sampling_above(settings: _Settings, columns: list[Column], has_time: bool) -> Sampling | None:
+    """Reads the lines over a table of no known maker. A scale in them is refused."""
+    if is_number(scale := settings.first(_SCALE)) and number_in(scale) != 1:
+        raise BadInputError(
+            f"a line above the table gives a scale of {scale}, and not what it applies to. Pass "
+            "over it with --skip, and multiply in the channel's formula"
+        )
+    channels = columns[has_time:]
+    for column, unit in zip(channels, settings.cells("units?")[-len(channels) :], strict=False):
+        column.unit = column.unit or unit * (not is_number(unit) and bool(units.spelled(unit)))
+    step, rate = settings.first(_STEP), settings.first(_RATE)
+    if has_time or not (step or rate)[:1].isdigit():
+        return None
+    increment = settings.number(_STEP) if step else 1 / rate_in(rate)
+    is_first_time = not columns[0].name and np.allclose(
+        np.diff(columns[0].values), increment, 0.01, 0
+    )
+    return None if is_first_time else Sampling(0.0, increment)
 
 
 def _milli_in_capitals(columns: list[Column], header: list[str]) -> Iterator[str]:
@@ -217,16 +243,20 @@ def _could_be_time(column: Column) -> bool:
 
 def _columns(table: Table, layout: Layout, settings: _Settings) -> list[Column]:
     shape, every = table.shape, layout.time_every
-    marks = (split_time(heading) for heading in table.headings)
-    mark = next((m for name, unit, m in marks if m and time_columns([(name, unit)])), "")
-    columns = []
+    mark = mark_of(table.headings)
+    # A layout with a step in its header may name every column, and then has none for times.
+    named = sum(map(bool, settings.cells(layout.names)))
+    is_full = bool(layout.increment and not shape.used[0] and named >= len(table.columns))
+    columns: list[Column] = []
     for k, values in enumerate(table.columns):
-        is_time = k in table.clock_columns or (every > 0 and k % every == 0) or None
+        is_time, is_clock = (every > 0 and k % every == 0) or None, k in table.clock_columns
         # The first cell of a setting's row holds its key, and so stands over the times.
         position = k // every if every > 0 else shape.used[k] - layout.hints.beside - bool(every)
-        position += layout.hints.labelled_time - (not every and time_column(table.headings) == 0)
+        position += (
+            is_full + layout.hints.labelled_time - (not every and time_column(table.headings) == 0)
+        )
         name, unit = _name_and_unit(table, k, layout, mark)
-        if position >= 0 and not is_time:
+        if position >= 0 and not (is_time or is_clock):
             if name.lower() in _NAMELESS or (layout.names and units.spelled(name) == "V"):
                 unit = unit or units.spelled(name) or ""
                 name = settings.of_column(layout.names, position, "")
@@ -234,18 +264,24 @@ def _columns(table: Table, layout: Layout, settings: _Settings) -> list[Column]:
             unit = unit or settings.of_column(layout.units, position, name)
         if layout.numbered and unit.lower() == "sequence":
             unit = ""
-        columns.append(Column(name, "s" if k in table.clock_columns else unit, values, is_time))
+        if columns and columns[-1].is_clock and name.lower() in ("ms", "msec", "millisecond"):
+            columns[-1].values = columns[-1].values + (values - values[0]) / 1000
+        columns.append(Column(name, "s" if is_clock else unit, values, is_time, is_clock))
     return columns
 
 
 def _name_and_unit(table: Table, index: int, layout: Layout, mark: str) -> tuple[str, str]:
     heading = table.headings[index]
     for pattern, unit in layout.units_by_name:
-        if re.fullmatch(pattern, heading, re.IGNORECASE):
+        is_stated = (
+            unit and units.without_prefix(units.spelled(split_unit(heading)[1]) or "")[0] == unit
+        )
+        if re.fullmatch(pattern, heading, re.IGNORECASE) and not is_stated:
             return heading, unit
     if layout.heading and (found := re.fullmatch(layout.heading, heading, re.IGNORECASE)):
         return found[1], found[2]
-    name, unit = table.name_and_unit(index, mark)
+    name, stated = table.name_and_units(index, mark)
+    unit = BOTH.join(stated)
     as_time, written, _ = split_time(heading)
     if written and time_columns([(as_time, written)], index) and not unit:
         return as_time, written

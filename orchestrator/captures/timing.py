@@ -1,6 +1,7 @@
 """Gives each column of a recording its times, in seconds. A column is the time only on evidence."""
 
 import math
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,11 +10,11 @@ from contactor_hil.fmus import units
 from contactor_hil.fmus.errors import BadInputError, Place, located, shown, unknown
 
 from ..files.cells import Numbers
-from ..files.headings import time_columns
+from ..files.headings import says_time, time_columns
 from ..files.quantities import quantity
 from .capture import Channel, scaled
 from .options import ReadingKeys
-from .recording import Column, Group, Recording, Sampling
+from .recording import BOTH, Column, Group, Recording, Sampling
 
 _WAY_OUT = "Name it with --time, or give the sample rate with --rate"
 _FIELD_TABLE = ". If this is a field table, name it under `magnet` in a contactor file"
@@ -27,6 +28,8 @@ class Timing:
         self._header = self._table.header_place if self._table else Place(file)
         self._evenly: dict[tuple[Sampling, int], Numbers] = {}
         self.sources: dict[str, None] = {}
+        # In lower case: what the user may call a time, to give it a unit.
+        self.names = {"time"}
         # Each channel has all rows of the table, so that a sample's line is known.
         self.keeps_rows = True
 
@@ -58,15 +61,14 @@ class Timing:
     def _times(self, group: Group) -> dict[int, Numbers | None]:
         """Returns the times for the columns after each index. None stands for that column's own."""
         columns, length = group.columns, len(group.columns[0].values)
-        named = time_columns([(column.name, column.unit) for column in columns])
-        marked = [k for k, column in enumerate(columns) if column.is_time]
-        evident = sorted({*marked, *(k for k in named if columns[k].is_time is None)})
+        evident = self._evident(group)
         if wanted := self._reading.time:
             evident = self._chosen(columns, wanted.value)
+        if self._reading.run and (self._reading.rate or not evident):
+            check_run(self._reading.run, 1, self._header)
         if rate := self._reading.rate:
             with located(rate.place):
-                if (hertz := float(quantity(rate.value, "Hz", units.parse("Hz")))) <= 0:
-                    raise BadInputError("the rate must be above zero")
+                hertz = rate_in(rate.value)
             self.sources["the rate that was given"] = None
             time = self._even_times(Sampling(0.0, 1 / hertz), length)
             return dict.fromkeys([-1, *(k for k in evident if columns[k].name or wanted)], time)
@@ -74,6 +76,23 @@ class Timing:
             return dict.fromkeys(evident)
         self.sources["the start and the step in its header"] = None
         return {-1: self._even_times(group.sampling, length)}
+
+    def _evident(self, group: Group) -> list[int]:
+        """The format's word and a plain name count most, then a clock, a step, and a hint."""
+        columns = group.columns
+        open_ones = [(k, c) for k, c in enumerate(columns) if c.is_time is None]
+        found = [k for k, c in enumerate(columns) if c.is_time]
+        found += [k for k, c in open_ones if says_time(c.name, c.unit)]
+        if found := sorted(found) or [k for k, c in open_ones if c.is_clock][:1]:
+            return found
+        hinted = time_columns([(column.name, column.unit) for column in columns])
+        found = [k for k in hinted if columns[k].is_time is None]
+        for column in (columns[k] for k in found if not self._reading.time):
+            if column.name not in ("", "t") and not units.is_time(column.name):
+                self._recording.notes.append(
+                    f"{shown(column.name)} was taken as the time. If it is none: {_WAY_OUT}."
+                )
+        return found
 
     def _chosen(self, columns: list[Column], wanted: str) -> list[int]:
         found = [k for k, column in enumerate(columns) if column.name.lower() == wanted.lower()]
@@ -132,13 +151,21 @@ class Timing:
                 self._table.refuse_gaps(index)
             raise BadInputError(f"{column.name}: sample {gaps[0] + 1} has no time", self._header)
         written = column.unit or column.name * units.is_time(column.name)
-        time = self._in_seconds(values, written, column.name or "the time")
+        self.names.add(column.name.lower())
+        time = values if column.is_clock else self._in_seconds(values, written, column.name)
+        if column.origin is not None:
+            groups = self._recording.groups
+            origins = (c.origin for g in groups for c in g.columns if c.origin is not None)
+            time = time + (column.origin - min(origins)) / np.timedelta64(1, "s")
         if (run := self._run(time)) is not None:
             time, rows = time[run], run
         return _evened(time) if self._recording.is_even else time, rows
 
     def _in_seconds(self, values: Numbers, written: str, name: str) -> Numbers:
-        given = self._reading.units.get(name) or self._reading.units.get("time")
+        stated = {key.lower(): unit for key, unit in self._reading.units.items()}
+        given, name = stated.get(name.lower()) or stated.get("time"), name or "the time"
+        if BOTH in written and not given:
+            raise BadInputError(f"{name} has two units, {written}", self._header)
         written = given.value if given else written
         if units.spelled(written) != "" and not units.is_time(written):
             raise BadInputError(
@@ -171,6 +198,14 @@ class Timing:
 
     def _place(self, row: int) -> Place:
         return self._table.place(row) if self._table else self._header
+
+
+def rate_in(text: str) -> float:
+    """Reads `1 kHz`, or a scope's `1 kS/s`."""
+    hertz = float(quantity(re.sub(r"Sa?/s$", "Hz", text), "Hz", units.parse("Hz")))
+    if hertz <= 0:
+        raise BadInputError("the rate must be above zero")
+    return hertz
 
 
 def check_run(number: int | None, count: int, place: Place) -> None:

@@ -28,6 +28,9 @@ _NUMBER = re.compile(r"[+-]?(?:[0-9]++[.,]?[0-9]*+|[.,][0-9]+)(?:[eE][+-]?[0-9]+
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 # Not a spreadsheet's error, such as #N/A or #DIV/0!
 _COMMENT = re.compile(r"#(?![A-Z][A-Z/0]*[!?]?$)")
+_TIME_OF_DAY = re.compile(r"\d\d?:\d")
+_PACKED_DATE = re.compile(r"^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-3]\d)$")
+_RARER_UNITS = re.compile(r"[%‰]|°[CF]?|min|h|m?bar|[mk]?(?:Ω|[Oo]hms?)|[cm]?m/s")
 _BETWEEN_WORDS, _BETWEEN_COLUMNS = re.compile(r"\s+(?![(\[])"), re.compile(r"\s{2,}")
 
 
@@ -40,7 +43,9 @@ def with_unit(cell: str) -> tuple[str, str] | None:
     found = _NUMBER.match(cell)
     unit = cell[found.end() :].lstrip() if found else ""
     return (
-        (found[0], unit) if found and (unit in ("%", "°C", "°") or units.is_common(unit)) else None
+        (found[0], unit)
+        if found and (_RARER_UNITS.fullmatch(unit) or units.is_common(unit))
+        else None
     )
 
 
@@ -120,9 +125,10 @@ class Body:
         return Block(list(map(_with_gaps, np.array(rows).reshape(-1, len(self._used)).T)), lines)
 
     def _row(self, cells: list[str], place: Place) -> list[float]:
-        if (first := self._used[0]) and ":" in "".join(cells[first : first + 1]):
-            is_dated = re.fullmatch(DATE, cells[first - 1])
-            cells[first] = f"{cells[first - 1]} {cells[first]}" if is_dated else cells[first]
+        if clock := [k for k, cell in enumerate(cells) if _TIME_OF_DAY.match(cell)][:1]:
+            days = (_PACKED_DATE.sub(r"\1-\2-\3", cell) for cell in cells[: clock[0] + 2])
+            if day := next((text for text in days if re.fullmatch(DATE, text)), ""):
+                cells[clock[0]] = f"{day} {cells[clock[0]]}"
         if len(cells) <= self._used[-1] or any(cells[self._width :]):
             found = f"{len(cells)} values, but the header has {len(self._used)} columns"
             raise BadInputError(found, place)

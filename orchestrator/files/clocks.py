@@ -1,7 +1,8 @@
 """Turns times of day and ISO 8601 stamps into seconds."""
 
 import re
-from datetime import date
+from contextlib import suppress
+from datetime import date, datetime
 from fractions import Fraction
 
 from contactor_hil.fmus.errors import BadInputError, shown
@@ -50,10 +51,21 @@ class Clock:
                 raise BadInputError(f"{shown(text)} is no date") from None
         last_day, last_second, days = self._latest.get(column, (day, second, 0))
         is_past_midnight = second < last_second - _DAY // 2
-        if day != last_day and not is_past_midnight:
+        if day != last_day and not (is_past_midnight and _may_follow(day, last_day)):
             raise BadInputError(
                 f"{shown(text)} is on another day, and its date could be read in two ways. Write "
                 "dates with the year first"
             )
         self._latest[column] = (day, second, days + is_past_midnight)
         return days + is_past_midnight
+
+
+def _may_follow(day: str | None, before: str | None) -> bool:
+    """Whether one date is the day after the other, with the day or with the month first."""
+    texts = [re.sub(r"[-.]", "/", text or "") for text in (day, before)]
+    for form in (f"{o}/{year}" for o in ("%d/%m", "%m/%d", "%d/%b") for year in ("%Y", "%y")):
+        with suppress(ValueError):
+            later, earlier = (datetime.strptime(text, form).toordinal() for text in texts)
+            if later - earlier == 1:
+                return True
+    return False

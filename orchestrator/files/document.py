@@ -21,6 +21,7 @@ from contactor_hil.fmus.errors import BadInputError, Place, shown
 
 from .text_files import read_text, shown_path
 
+_PLAIN_NUMBER = r"(0|-?[1-9]\d{0,17})(\.\d*)?"
 MOST_BYTES = 1 << 20
 _DEEPEST = 20
 # With every alias written out.
@@ -106,7 +107,7 @@ class Node:
     def _refuse_decimal_commas(self, parts: list[Any]) -> None:
         """In brackets, YAML takes the comma of `12,5 ms` for the end of a value.
 
-        `[1,2,3]` is a list, as long as no other comma has a space after it.
+        `[1,2,3]` is a list, as long as no other comma has a space after it. `[22,5]` is in doubt.
         """
         if not getattr(self._node, "flow_style", None):
             return
@@ -117,9 +118,15 @@ class Node:
         ]
         between = [self._content[a.end_mark.index : b.start_mark.index] for a, b in pairs]
         is_spaced = any(gap.startswith(",") and gap != "," for gap in between)
+        whole = [int(p.value) for p in parts if re.fullmatch(r"\d{1,18}", str(p.value))]
+        is_ordered = len(whole) > 2 and sorted(whole, reverse=True) == whole
         for (first, second), gap in zip(pairs, between, strict=True):
-            is_split = gap == "," and re.fullmatch(r"[-+]?\d+", first.value) and not first.style
-            is_odd = not re.fullmatch(r"(0|[1-9]\d*)(\.\d*)?", second.value)
+            is_split = gap == "," and re.search(r"(?<![\w.])\d+$", first.value) and not first.style
+            is_odd = not all(re.fullmatch(_PLAIN_NUMBER, part.value) for part in (first, second))
+            if is_split and not (is_odd or is_ordered):
+                is_odd = bool(re.fullmatch("[1-9]|[27]5", second.value)) and int(first.value) > int(
+                    second.value
+                )
             if (
                 is_split
                 and second.value[:1].isdigit()

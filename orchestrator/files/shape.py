@@ -10,7 +10,7 @@ from contactor_hil.fmus import units
 from contactor_hil.fmus.errors import BadInputError, Place
 
 from .cells import SPACES, is_filler, is_gap, is_number, is_value, number_in, split_rows
-from .headings import split_brackets, split_time, time_columns
+from .headings import split_brackets, split_time, split_unit, time_columns
 from .text_files import TRUTH
 
 Row = tuple[int, list[str]]
@@ -153,9 +153,30 @@ def _guessed(delimiter: str, rows: list[Row], line_count: int, file: str, hints:
     shape = Shape(
         delimiter, rows[start][0] if start < len(rows) else line_count + 1, numeric, count
     )
-    if header is not None:
+    if header is None:
+        shape.settings = [cells for _, cells in rows[:start]]
+    else:
         _take_header(shape, rows, header, hints)
+        _take_further_units(shape, rows[max(header - 1, 0) : start], file)
     return shape
+
+
+def _take_further_units(shape: Shape, rows: list[Row], file: str) -> None:
+    """Units may also stand above the header, or in a comment. A unit of time gives them away."""
+    axis, width = time_column(shape.headings), len(shape.headings)
+    for line, cells in rows if axis is not None else ():
+        bare = _uncommented(cells) or [""]
+        bare = [re.sub(r"(?i)^units?\s*[:=]\s*", "", bare[0]), *bare[1:]]
+        bare = re.findall(r"\[[^]]*\]", bare[0]) if bare[0].count("[") > 1 else bare
+        found = [split_unit(c)[1] or c if units.spelled(c) is None else c for c in bare][:width]
+        is_units = len(bare) >= width and all(units.spelled(cell) is not None for cell in found)
+        if line == shape.header_line or not is_units or not units.is_time(found[axis or 0]):
+            continue
+        if shape.unit_row and [*map(units.spelled, found)] != [
+            *map(units.spelled, shape.unit_row[:width])
+        ]:
+            raise BadInputError("this is a second row of units. One must go", Place(file, line))
+        shape.unit_row = found
 
 
 def _rows(lines: list[str], delimiter: str) -> list[Row]:
@@ -239,13 +260,16 @@ def _header(rows: list[Row], start: int, columns: int) -> int | None:
     wide = [(k, cells) for k, cells in above if sum(map(bool, cells)) >= max(columns - 1, 2)]
     if not wide:
         return None
-    timed = (k for k, cells in reversed(wide) if time_column(cells) is not None)
+    timed = [(k, cells) for k, cells in reversed(wide) if time_column(cells) is not None]
     names = (
         k
         for k, cells in reversed(wide)
         if not is_number(cells[0]) and len(cells) >= columns and not _is_bad_first_row(rows, k)
     )
-    index = next(timed, None)
+    index = timed[0][0] if timed else None
+    if timed and _is_unit_row(timed[0][1]):
+        alike = (k for k, c in timed if len(c) == len(timed[0][1]) and not _is_unit_row(c))
+        index = next(alike, index)
     if index is None or (
         index + 2 < start
         and rows[index][1][0].lower() in ("time", "date")

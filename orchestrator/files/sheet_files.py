@@ -94,11 +94,14 @@ def _units_of_styles(archive: zipfile.ZipFile) -> dict[int, str]:
     for index, style in enumerate(styles.iterfind("{*}cellXfs/{*}xf")):
         code = {**_BUILT_IN_FORMATS, **own}.get(style.get("numFmtId", ""), "").partition(";")[0]
         written = "".join(a or b for a, b in _LITERAL.findall(code)).strip()
-        if "%" in _LITERAL.sub("", code):
+        if "%" in (bare := _LITERAL.sub("", code)):
             found[index] = "%"
-        elif written == "%" or units.is_common(written):
-            # A percent sign in quotes does not multiply, and the space tells that.
-            found[index] = f" {written}"
+        elif written == "%" or (re.search("[0#]", bare) and units.spelled(written)):
+            # A percent sign in quotes does not multiply, and the space tells that. A comma after
+            # the digits shows thousands, so the stored number is not in the unit that is shown.
+            found[index] = (
+                f" {'thousandths of ' * bool(re.search(r'[0#],(?![0#])', bare))}{written}"
+            )
     return found
 
 

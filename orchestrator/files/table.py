@@ -9,11 +9,10 @@ from typing import TextIO
 
 import numpy as np
 
-from contactor_hil.fmus import units
 from contactor_hil.fmus.errors import BadInputError, Place, shown
 
 from .cells import STAMPS, Block, Body, Numbers
-from .headings import split_unit
+from .headings import distinct_units, split_unit
 from .shape import Hints, Shape, find_shape
 from .text_files import encoding_of, shown_path
 from .workbooks import sheet_as_text
@@ -54,15 +53,17 @@ class Table:
             row -= len(block.lines)
         return Place(self.file)
 
-    def name_and_unit(self, column: int, mark: str = "") -> tuple[str, str]:
-        """Returns a column's name, and its unit as the heading or the row under it writes it."""
+    def name_and_units(self, column: int, mark: str = "") -> tuple[str, list[str]]:
+        """Returns a column's name, and the units of its heading, the row under it and its cells."""
         name, unit = split_unit(self.headings[column], mark)
         under = "".join(self.shape.unit_row[self.shape.used[column] :][:1])
-        suffix = self._suffixes.get(column, "").replace(STAMPS, "")
-        stated = [text for text in (unit, under, suffix) if units.spelled(text) != ""]
-        if len({units.spelled(text) or text for text in stated}) > 1:
+        return name, distinct_units(unit, under, self._suffixes.get(column, "").replace(STAMPS, ""))
+
+    def name_and_unit(self, column: int) -> tuple[str, str]:
+        name, stated = self.name_and_units(column)
+        if len(stated) > 1:
             raise BadInputError(f"{name} has two units, {' and '.join(stated)}", self.header_place)
-        return name, stated[0] if stated else ""
+        return name, "".join(stated)
 
     @property
     def clock_columns(self) -> list[int]:

@@ -266,5 +266,5 @@ def _matlab_arrays(file: Path, start: bytes) -> dict[str, Series]:
     with damage_reported(file, "a MATLAB file"):
         if file.stat().st_size > _MOST_MATLAB_BYTES:
             raise BadInputError(f"is larger than the limit, {_MOST_MATLAB_BYTES >> 20} MiB")
-        arrays = matlab_arrays(file, start)
+        arrays, _ = matlab_arrays(file, start)
     return {name: Series(array.astype(np.float64)) for name, array in arrays.items()}

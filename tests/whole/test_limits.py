@@ -238,7 +238,7 @@ CASES = {
         lambda: saved("c.csv", f"time,a{' ' * LONG}[{' ' * 9999}b\n0,1\n1,2\n"),
         "accepted",
     ),
-    "stray cell": (lambda: workbook("XFD1048576"), "limit of 50,000,000 cells"),
+    "stray cell": (lambda: workbook("XFD1048576"), "past the limit for 7 values"),
     "stray style": (lambda: workbook("XFD1048576", None), "accepted"),
     "workbook bomb": (lambda: inflated("c.xlsx", workbook().read_bytes()), "limit, 4 GiB"),
     "Parquet bomb": (parquet_of_zeros, "limit of 200,000,000 values"),

@@ -297,3 +297,93 @@ def test_a_file_that_overstates_its_size_takes_no_memory(chil_command, file):
         _, status, usage = os.wait4(process.pid, 0)
     assert os.waitstatus_to_exitcode(status) == 2 or "3 samples" in said, said
     assert usage.ru_maxrss < 600_000
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Time (ms),I(mA),V(out)\n0,500,1\n1,1500,1\n2,1000,1",
+        "time,I(mArms)\n0,500\n0.001,1500\n0.002,1000",
+        "time,I\n# units: ms, mA\n0,500\n1,1500\n2,1000",
+        "time,I\n# [ms] [mA]\n0,500\n1,1500\n2,1000",
+        "time,I\n\n# note\n# ms,mA\n0,500\n1,1500\n2,1000",
+        "ms,mA\ntime,I\n0,500\n1,1500\n2,1000",
+        "Time [ms],Coil [mA]\ntime,I\n0,500\n1,1500\n2,1000",
+        "Unit,mA\ntime (in ms),I\n0,500\n1,1500\n2,1000",
+        "Sample rate: 1 kHz\nu,I [mA]\n1,500\n1,1500\n1,1000",
+        "# dt = 1 ms\nI [mA],u\n500,1\n1500,1\n1000,1",
+        "delay [ms],t,I [mA]\n5,0,500\n6,0.001,1500\n7,0.002,1000",
+        "time,took,I [mA]\n0,00:00:05,500\n0.001,00:00:06,1500\n0.002,00:00:07,1000",
+        "Time,ms,I [mA]\n10:00:00,998,500\n10:00:00,999,1500\n10:00:01,0,1000",
+    ],
+)
+def test_units_and_steps_are_found_wherever_they_stand(text):
+    Path("c.csv").write_text(text)
+    found = read("c.csv", channels=["I"])
+    assert list(found.values()) == [SECONDS, AMPS]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Time,Date,a\n10:00:00,2020-01-01,1\n10:00:01,2020-01-02,2",
+        "Date,Time,a\n20200101,10:00:00,1\n20200102,10:00:01,2",
+    ],
+)
+def test_a_date_in_a_cell_of_its_own_counts(text):
+    Path("c.csv").write_text(text)
+    assert next(iter(read("c.csv").values())) == [0, 86401]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Date,Time,a\n01/01/2020,23:00:00,1\n05/01/2020,01:00:00,2", "another day"),
+        ("time,a\ns,V\n#ms,mA\n0,1\n1,2", "second row of units"),
+        ("Scale,10\ntime,a\n0,1\n1,2", "a scale of 10"),
+        ("min,max\n1,2\n3,4", "names a column `time`"),
+    ],
+)
+def test_what_could_be_misread_is_refused(text, cause):
+    Path("c.csv").write_text(text)
+    with pytest.raises(BadInputError, match=cause):
+        read("c.csv")
+
+
+def test_an_option_settles_two_units_and_takes_the_time_by_its_name():
+    Path("c.csv").write_text("t,i [V]\ns,A\n0,500\n1,1500\n2,1000")
+    with pytest.raises(BadInputError, match="two units"):
+        read("c.csv")
+    assert list(read("c.csv", units={"i": "mA", "t": "ms"}).values()) == [SECONDS, AMPS]
+
+
+def test_properties_of_binary_formats_are_used_or_refused():
+    milliamps = np.array(AMPS) * 1000
+    savemat("a.mat", {"time": [0, 1, 2], "i": milliamps, "time_unit": "ms", "i_unit": "mA"})
+    savemat("b.mat", {"T": [21, 22, 23], "i": AMPS, "fs": 1000})
+    listed = {"units": '{"time": "ms", "i": "mA"}'}
+    parquet.write_table(pyarrow.table({"time": [0, 1, 2], "i": milliamps}, metadata=listed), "c.pq")
+    with TdmsWriter("d.tdms") as file:
+        named = {"x": np.array([5.0, 6, 7]), "i": milliamps}
+        about = {"wf_increment": 0.001, "Unit": "mA"}
+        file.write_segment([ChannelObject("g", n, v, about) for n, v in named.items()])
+    for name in ("a.mat", "b.mat", "c.pq", "d.tdms"):
+        assert list(read(name, channels=["i"]).values()) == [SECONDS, AMPS], name
+    with pytest.raises(BadInputError, match="scale_factor"):
+        read(tdms(scale_factor=10.0))
+
+
+def test_a_list_of_mdf_blocks_that_leads_into_itself_is_refused():
+    content = bytearray(Path(mdf()).read_bytes())
+    last = content.rindex(b"##CN")
+    struct.pack_into("<Q", content, last + 24, last)
+    Path("c.mf4").write_bytes(content)
+    with pytest.raises(BadInputError, match="leads back"):
+        read("c.mf4")
+
+
+@pytest.mark.parametrize("values", ["[22,5]", "[1,5,2,5]", "[-0,5]"])
+def test_a_sweep_does_not_split_at_a_decimal_comma(values):
+    with pytest.raises(BadInputError, match="one number or two"):
+        Path("s.yaml").write_text(f"format: 1\nscenario: dip\ngrid:\n  ecc.supply_voltage: {values}\n")
+        sweep("s.yaml", out="out")
