@@ -11,10 +11,16 @@ pulls towards closed. With `G` an elastogap:
 The default values are those published for the ABB AF370.
 """
 
+from typing import Any, ClassVar
+
+from .._core.balanced import BalancedModel
 from .._core.continuous import Event
 from .._core.functions import clip
 from .._core.variables import Output, Parameter, State
 from .armature import AUXILIARY, NEVER, SEIZING_TIME, Armature
+
+# RK4 is stable while the step times the fastest rate stays under this.
+_RK4_REACH = 2.8
 
 
 def elastogap(clearance: float, rate: float, stiffness: float, damping: float) -> float:
@@ -26,6 +32,14 @@ def elastogap(clearance: float, rate: float, stiffness: float, damping: float) -
         return 0.0
     spring = -stiffness * clearance
     return spring + clip(-damping * rate, -spring, spring)
+
+
+def outruns_rk4(length: float, mass: float, stiffness: float, damping: float) -> bool:
+    """Whether a mass on an elastogap is unstable in RK4 steps of this length."""
+    return (
+        length * length * stiffness > _RK4_REACH * _RK4_REACH * mass
+        or length * damping > _RK4_REACH * mass
+    )
 
 
 class Mechanics(Armature):
@@ -51,6 +65,21 @@ class Mechanics(Armature):
     contacts_welded = Parameter(False, "", "fault: once closed, the contacts stay so")
 
     _effects = (AUXILIARY,)
+    # RK4 integrates every body, so its limit of stability holds.
+    _is_explicit: ClassVar[bool] = True
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls._is_explicit = (
+            cls._integrator_name == "rk4"
+            and "contact_position" in dict(cls._integrated_elements())
+            and not issubclass(cls, BalancedModel)
+        )
+
+    def _is_too_stiff_for(self, length: float) -> bool:
+        return self._is_explicit and outruns_rk4(
+            length, self.contact_mass, self.contact_stiffness, self.contact_damping
+        )
 
     def initialize(self) -> None:
         """Rest in equilibrium with no magnet force."""

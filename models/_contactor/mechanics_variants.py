@@ -2,7 +2,7 @@
 
 from .._core.continuous import Stop
 from .._core.variables import Parameter, State
-from .mechanics import Mechanics, elastogap
+from .mechanics import Mechanics, elastogap, outruns_rk4
 
 
 class MergedAnchorBridge(Mechanics):
@@ -71,6 +71,12 @@ class ElasticStops(Mechanics):
         clearance = self.roof_position - self.bridge_position
         return elastogap(clearance, -self.bridge_speed(), self.roof_stiffness, self.roof_damping)
 
+    def _outruns_its_stops(self, length: float, on_core: float, on_roof: float) -> bool:
+        return self._is_explicit and (
+            outruns_rk4(length, on_core, self.core_stiffness, self.core_damping)
+            or outruns_rk4(length, on_roof, self.roof_stiffness, self.roof_damping)
+        )
+
     def contact_force(self) -> float:
         gap, rate = self.contact_position, self.contact_velocity
         return elastogap(gap, rate, self.contact_stiffness, self.contact_damping)
@@ -86,6 +92,10 @@ class Mechanics3(MergedAnchorBridge, ElasticStops):
     def derivatives(self) -> None:
         self.move_anchor(self.core_force() - self.roof_force())
         self.move_contacts(self.contact_force())
+
+    def _is_too_stiff_for(self, length: float) -> bool:
+        mass = self.anchor_mass + self.bridge_mass
+        return super()._is_too_stiff_for(length) or self._outruns_its_stops(length, mass, mass)
 
 
 class Mechanics4(ElasticStops):
@@ -116,6 +126,11 @@ class Mechanics4(ElasticStops):
 
     def bridge_speed(self) -> float:
         return self.bridge_velocity
+
+    def _is_too_stiff_for(self, length: float) -> bool:
+        return super()._is_too_stiff_for(length) or self._outruns_its_stops(
+            length, self.anchor_mass, self.bridge_mass
+        )
 
     def link_force(self) -> float:
         lead = self.anchor_position - self.bridge_position

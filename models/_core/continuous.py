@@ -165,9 +165,17 @@ class ContinuousModel(Model):
     def step(self, dt: float) -> None:
         count = max(1, math.ceil(dt / self.internal_step - 1e-6))
         start, length = self.time, dt / count
+        if self._is_too_stiff_for(length):
+            raise ArithmeticError(
+                "the model is unstable: a mass is too small for its spring or its damper at this "
+                "internal_step. Shorten internal_step"
+            )
         for index in range(count):
             self.time = start + index * length
             self._integrate(length)
+
+    def _is_too_stiff_for(self, length: float) -> bool:
+        return False
 
     def _arm(self) -> None:
         self._events_below = self._find_events_below()

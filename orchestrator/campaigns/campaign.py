@@ -19,6 +19,7 @@ from ..results.folders import REPORT, SUMMARY, claimed, write_summary
 from ..simulation.pool import worker_count
 from .axes import MOST_CASES
 from .cases import Cases
+from .causes import causes_of
 from .fingerprint import fingerprint
 from .journal import Journal
 from .knob_reader import Target
@@ -164,12 +165,19 @@ def _conclude(
     if report:
         from .report import render_campaign
 
+        causes = causes_of(campaign.cases())
         if not _runs_alone(cases):
             for record in campaign.cases():
                 worst.consider(record, None)
             if not campaign.summary["counts"]["not run"]:
-                worst.run_again(cases)
+                entries = sorted(
+                    campaign.summary["requirements"], key=lambda e: e["verdict"] != "failed"
+                )
+                wanted = [e["worst"] for e in entries if e["verdict"] in ("failed", "passed")]
+                failed = sum(e["verdict"] == "failed" for e in entries)
+                wanted[failed:failed] = (cause.first["number"] for cause in causes)
+                worst.run_again(cases, wanted)
         with whole_file(folder / REPORT) as stream:
-            stream.write(render_campaign(campaign, cases, worst))
+            stream.write(render_campaign(campaign, cases, worst, causes))
     write_summary(folder, campaign.summary)
     return campaign

@@ -136,6 +136,7 @@ class Picture:
         )
         plot = chart(*labels, height=340, **({"x_axis_type": "log"} if order[0] == column else {}))
         for (name, points), colour in zip(lines.items(), COLOURS * len(lines), strict=False):
+            points.sort(key=lambda point: float(point.numbers[along]))
             x, y = (self._column(k, points)[0] for k in order)
             legend = {"legend_label": name} if name and len(lines) <= len(COLOURS) else {}
             plot.line(x, y, color=colour, line_width=2, **legend)

@@ -17,7 +17,7 @@ from .procedures import CRITERIA, PROCEDURES
 from .running import CaseRun, Record, run_case
 
 VERDICTS = ("passed", "failed", "invalid")
-_MOST_PLOTTED_CASES = 4
+_MOST_PLOTTED_CASES, _MOST_RUN_AGAIN = 4, 10
 _POINTS_PER_PLOT = 3000
 
 
@@ -153,11 +153,13 @@ class Worst:
         by_badness = sorted([*self.kept, (record, outcome)], key=lambda entry: _badness(entry[0]))
         self.kept = sorted(by_badness, key=rank)[:_MOST_PLOTTED_CASES]
 
-    def run_again(self, cases: Cases) -> None:
-        """Runs the kept cases once more, to get their plots."""
-        records, self.kept = [record for record, _ in self.kept], []
-        for record in records:
-            self.consider(record, run_case(cases, record["number"], plots=True)[1])
+    def run_again(self, cases: Cases, wanted: list[int]) -> None:
+        """Runs the kept cases once more to get their plots, and the first few `wanted` ones too."""
+        numbers = dict.fromkeys((*(record["number"] for record, _ in self.kept), *wanted))
+        self.kept = [run_case(cases, n, plots=True) for n in list(numbers)[:_MOST_RUN_AGAIN]]
+        for _, outcome in self.kept:
+            if outcome and outcome.envelope:
+                outcome.envelope.thin(_POINTS_PER_PLOT)
 
 
 def _badness(record: Record) -> tuple[int, float, int]:

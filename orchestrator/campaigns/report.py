@@ -2,8 +2,9 @@
 
 from ..product.metrics import METRIC_UNITS
 from ..results.page import render_page
-from ..results.report import signal_figures
+from ..results.signal_plots import SignalPlots
 from .cases import Cases
+from .causes import Cause
 from .charts import Picture
 from .overview import Worst, counts_line
 from .running import Record
@@ -16,7 +17,7 @@ _MOST_IN_STRIPS, _MOST_IN_A_STRIP = 20_000, 500
 _MOST_DISTRIBUTIONS = 36
 
 
-def render_campaign(campaign: Campaign, cases: Cases, worst: Worst) -> str:
+def render_campaign(campaign: Campaign, cases: Cases, worst: Worst, causes: list[Cause]) -> str:
     summary, units = campaign.summary, METRIC_UNITS
     pictures = [
         Picture(group, first, units, max(_MOST_POINTS * group.count // cases.count, _LEAST_POINTS))
@@ -49,14 +50,13 @@ def render_campaign(campaign: Campaign, cases: Cases, worst: Worst) -> str:
                 "stride": picture.stride,
             }
         )
-    plotted = []
+    plotted = {}
     for record, outcome in worst.kept:
         if outcome and outcome.envelope:
-            plots = signal_figures(outcome.findings, outcome.envelope)
-            for plot in plots:
-                plot.height = 150
-            figures += plots
-            plotted.append((record, outcome.findings.name, plots))
+            name = f"case-{record['number']}"
+            plots = SignalPlots(outcome.findings, outcome.envelope, name, height=150)
+            figures += plots.figures.values()
+            plotted[record["number"]] = record, outcome.findings.name, plots
     return render_page(
         "campaigns/report.html.jinja",
         f"{summary['name']}: {summary['verdict']}",
@@ -65,6 +65,7 @@ def render_campaign(campaign: Campaign, cases: Cases, worst: Worst) -> str:
         counts_line=counts_line,
         groups=groups,
         strips=strips,
+        causes=causes,
         worst=plotted,
         records=(listed[False] + listed[True])[:_MOST_LISTED],
         total=cases.count,

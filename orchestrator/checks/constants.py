@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contactor_hil.models._contactor.built_in import BUILT_IN
 from contactor_hil.models._core.inspection import effects_of
 
-from ..master.run import Observations
+from ..master.messages import Observations
 from ..scenario.experiment import Experiment
 from ..scenario.scenario import SOCKET
 from ..scenario.system import Signal

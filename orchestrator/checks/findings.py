@@ -1,10 +1,10 @@
 """All that a run found, and its verdict."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from ..master.run import Observations
+from ..master.messages import Applied, Observations
 from ..master.timing import Pacing
 from ..product.operations import Operation, worst_metrics
 from ..product.ratings import USUAL_LIMITS
@@ -46,6 +46,7 @@ class Findings:
     bench: BenchUse | None
     firmware: FirmwareUse
     step_check: StepCheck | None = None
+    applied: Applied = field(default_factory=Applied)
 
     @property
     def name(self) -> str:
@@ -90,13 +91,18 @@ class Findings:
 
 
 def failures_in(checks: Sequence[Check], requirements: Sequence[RequirementResult]) -> list[str]:
+    return [found.sentence() for found in failed_among(checks, requirements)]
+
+
+def failed_among(
+    checks: Sequence[Check], requirements: Sequence[RequirementResult]
+) -> list[Check | RequirementResult]:
     missed = sorted((r for r in requirements if r.verdict == "failed"), key=lambda r: r.time or 0)
     failed = [check for check in checks if not check.passed]
     # A reset by the watchdog is usually the cause of the other failures, so it leads.
     resets = [check for check in failed if is_about_a_watchdog(check)]
     others = (check for check in failed if check not in resets)
-    ordered: list[Check | RequirementResult] = [*resets, *missed, *others]
-    return [found.sentence() for found in ordered]
+    return [*resets, *missed, *others]
 
 
 def verdict_of(failures: Sequence[str], invalid_because: str | None) -> Verdict:

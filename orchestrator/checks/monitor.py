@@ -36,6 +36,9 @@ class Tally(NamedTuple):
     # The edge of the oldest obligation that is still open.
     open_edge: float = NONE
     overflowed: float = 0
+    # The first and the last tick of the latest stretch in which it failed.
+    failing_from: float = NONE
+    failing_to: float = NONE
 
 
 def _sources() -> dict[str, str]:

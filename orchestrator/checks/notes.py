@@ -6,7 +6,7 @@ from contactor_hil.fmus.description import Fmu, metadata_warning
 
 from ..files.formatting import formatted
 from ..master.layout import Extremes
-from ..master.run import Observations
+from ..master.messages import Observations
 from ..scenario.experiment import Experiment
 from ..scenario.firmware_tools import notes_on_tools
 from ..scenario.solvers import EULER_WARNING, takes_euler_steps

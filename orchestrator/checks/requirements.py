@@ -35,6 +35,8 @@ class RequirementResult:
     optional: bool
     # What happened, for any verdict but `passed`.
     note: str
+    # The edge of `after` that began the first obligation to fail.
+    trigger_time: float | None = None
 
     @property
     def is_open(self) -> bool:
@@ -93,6 +95,7 @@ def _result(requirement: Requirement, tally: Tally, experiment: Experiment) -> R
         response_time=seconds(tally.response),
         optional=requirement.is_optional,
         note=note,
+        trigger_time=seconds(tally.failed_edge) if verdict == "failed" else None,
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ..master.run import Observations
+from ..master.messages import Observations
 from ..product.metrics import BOUNCE_METRICS
 from ..product.operations import Operation
 from ..scenario.experiment import Experiment

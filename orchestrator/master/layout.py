@@ -185,6 +185,8 @@ class Shared(ctypes.Structure):
         ("timing", Timing),
         ("extremes", Extremes * 2000),
         ("first_firings", c_int64 * 10_000),
+        ("applied_count", c_int64),
+        ("applied", Change * 10_000),
         ("annex", c_int64 * (9 << 16)),
         ("streams", Ring * 2),
         ("observers", ObserverRoom * 4),

@@ -14,9 +14,10 @@ from ..scenario.experiment import Experiment
 from .failures import InvalidRunError
 from .hooks import Hooks
 from .layout import RING_SIZE, Mailbox, Request
+from .messages import Arrival
 from .plan import condition_fields
 from .privileges import claim
-from .run import Arrival, Run
+from .run import Run
 from .streams import Stream
 
 # As in chil_clock.h.

@@ -7,8 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from contactor_hil.fmus.errors import BadInputError
 
@@ -21,54 +20,18 @@ from .debugger import ABANDONED
 from .failures import InvalidRunError
 from .hooks import Hooks, Observer
 from .layout import LOADING, MOST_CHANGES, NONE, RING_SIZE, Extremes, Failure, Shared
+from .messages import Applied, Arrival, Change, Observations
 from .plan import condition_fields, make_plan
 from .privileges import Granted
 from .process import keep_worker, take_worker
 from .program import Program, warm_up_of
 from .staging import Stage
 from .streams import ObserverLog, Rows, Stream, drain
-from .timing import Pacing, read_pacing
+from .timing import read_pacing
 
 # How long an FMU gets to return after an interrupt, or to free itself.
 _PATIENCE_SECONDS = 3.0
 _LONGEST_PAUSE = 0.02
-
-
-@dataclass(frozen=True)
-class Observations:
-    """What the loop itself has measured so far."""
-
-    tick: int
-    # For each of the experiment's bounded signals.
-    extremes: list[Extremes]
-    # The tick at which each of its events first fired, if it did.
-    first_firings: list[int | None]
-    # The components' latest messages, each with the component's name.
-    log: list[tuple[str, str]]
-    wall_seconds: float = 0.0
-    pacing: Pacing | None = None
-    # The device's own report.
-    device: dict[str, Any] | None = None
-    # The slots for which a caller has scheduled a change.
-    scheduled: frozenset[int] = frozenset()
-    # The worker has crashed or hung, or a component that is the user's program has failed.
-    has_crashed: bool = False
-
-
-class Change(NamedTuple):
-    """A new value for a signal. `delay` counts ticks from the start of its schedule."""
-
-    delay: int
-    signal: Signal
-    value: float
-    ramp: int = 0
-
-
-class Arrival(NamedTuple):
-    """Where a wait ended, and its condition's signal or margin there."""
-
-    tick: int
-    value: float = 0.0
 
 
 class Run:
@@ -85,7 +48,7 @@ class Run:
         self._experiment, self._streams, self._hooks = experiment, streams, hooks
         self._last_changes: dict[int, tuple[int, float]] = {}
         self._watched: set[int] = set()
-        self._scheduled: set[int] = set()
+        self._scheduled: dict[int, Signal] = {}
         self._has_started = self._holds_device = self._has_annex = False
         self._wall_seconds, self._has_crashed = 0.0, False
         self._device_report: dict[str, Any] | None = None
@@ -205,7 +168,7 @@ class Run:
             self._submit_schedule()
             if schedule.start == NONE:
                 raise BadInputError(f"at most {MOST_CHANGES} changes can wait for their time")
-            self._scheduled.update(change.signal.slot for change in changes)
+            self._scheduled.update({change.signal.slot: change.signal for change in changes})
             self._last_changes.update(
                 {c.signal.slot: (schedule.start + c.delay, c.value) for c in ordered if not c.ramp}
             )
@@ -251,6 +214,14 @@ class Run:
             scheduled=frozenset(self._scheduled),
             has_crashed=self._has_crashed,
         )
+
+    def applied(self) -> Applied:
+        """The changes that have come into force. Their delays count from the start."""
+        shared, events = self._shared, self._experiment.events
+        count = shared.applied_count if self._has_started else 0
+        signals = {s.slot: s for event in events for s, _ in event.actions} | self._scheduled
+        made = [Change(c.tick, signals[c.slot], c.value, c.ramp) for c in shared.applied[:count]]
+        return Applied(made, count - len(made))
 
     def catch_up(self) -> None:
         """Hands the streams every row so far, which in real time they get only now and then."""

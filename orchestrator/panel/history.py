@@ -22,12 +22,13 @@ class History:
     One thread writes and others read, and each holds the lock only while it copies.
     """
 
-    def __init__(self, names: Sequence[str], step: float) -> None:
+    def __init__(self, names: Sequence[str], step: float, length: int | None = None) -> None:
         self.names, self.step = list(names), step
-        self.length = max(min(round(MOST_SECONDS / step), _MOST_VALUES // max(len(names), 1)), 100)
+        most = max(min(round(MOST_SECONDS / step), _MOST_VALUES // max(len(names), 1)), 100)
+        self.length = length or most
         # Filled, so that the memory does not grow while the ring is first gone round.
         self._ring: Samples = np.full((len(names), self.length), np.nan, np.float32)
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         # The tick after the newest.
         self.end = 0
 
@@ -56,6 +57,17 @@ class History:
                 found[:, tick - first : tick - first + count] = self._ring[rows, at : at + count]
                 tick += count
         return found
+
+    def part(self, first: int, end: int) -> "History":
+        """Return a copy of those of these ticks that the ring has."""
+        with self._lock:
+            first, end = max(first, self.start), min(end, self.end)
+            copy = History(self.names, self.step, max(end - first, 1))
+            copy.end, at = end, -first % copy.length
+            if end > first:
+                copy._ring[:, : copy.length - at] = self.read(self.names, first + at, end)
+                copy._ring[:, copy.length - at :] = self.read(self.names, first, first + at)
+        return copy
 
     def newest(self) -> dict[str, float]:
         end = self.end

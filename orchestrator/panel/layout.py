@@ -8,7 +8,7 @@ from contactor_hil.fmus.writing import whole_file
 
 from ..files.text_files import read_text
 from ..results.summary import Json
-from .requests import MOST_CONTROLS, MOST_TRACES, member, names_in
+from .members import MOST_CONTROLS, MOST_TRACES, member, names_in
 
 FORMAT = 1
 _MOST_BYTES = 1 << 20

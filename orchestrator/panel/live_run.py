@@ -1,6 +1,7 @@
 """The run behind a panel, and what has been done to it."""
 
 import math
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,7 +12,8 @@ from ..checks.findings import bench_use
 from ..checks.pacing import overspent
 from ..checks.requirements import judge_requirements
 from ..files.quantities import MOST_TICKS, Value
-from ..master.run import Change
+from ..master.layout import NONE
+from ..master.messages import Change
 from ..master.streams import Stream
 from ..master.timing import Pacing
 from ..product.metrics import HOLDING
@@ -20,13 +22,16 @@ from ..results.summary import operation_entry
 from ..scenario.experiment import Experiment
 from ..scenario.faults import MODEL_FAULTS
 from ..scenario.keys import MOST_EVENTS
-from ..scenario.system import THE_LOOP, Signal
+from ..scenario.system import Signal, is_fault
 from ..simulation.runner import Keeping, Runner
 from .history import History
 
 MOST_SIGNALS = 200
 BODIES = ("anchor_position", "bridge_position", "contact_position")
+_WATCHED_ROLES = ("supply_level", "touch_count")
 _CYCLES_AHEAD = 200
+# A dip shows for this long after its end, since it may be shorter than a frame.
+_DIP_SHOWN = 0.3
 # The replay of a closing lasts this long after the contacts have touched.
 _AFTER_TOUCH = 0.03
 
@@ -40,7 +45,7 @@ def _shown(experiment: Experiment) -> list[Signal]:
         for s in signals
         if s.variable.causality == "local" and not s.variable.name.startswith("der(")
     )
-    level = [role.signal for name, role in experiment.roles.items() if name == "supply_level"]
+    level = [role.signal for name, role in experiment.roles.items() if name in _WATCHED_ROLES]
     plotted = (signal for listed in experiment.plots.values() for signal in listed)
     holding = [experiment.system.signal(HOLDING)] * ("command" in experiment.roles)
     every = {s.name: s for s in (*plotted, *holding, *level, *experiment.recorded, *ports, *inner)}
@@ -55,13 +60,7 @@ def _scenario_faults(experiment: Experiment) -> dict[str, Signal]:
         *(signal for event in experiment.events for signal, _ in event.actions),
         *(profile.signal for profile in experiment.profiles),
     )
-    return {signal.name: signal for signal in signals if _is_fault(signal)}
-
-
-def _is_fault(signal: Signal) -> bool:
-    return signal.variable.is_given and (
-        signal.component == THE_LOOP or signal.name in MODEL_FAULTS
-    )
+    return {signal.name: signal for signal in signals if is_fault(signal)}
 
 
 def _latest(operations: list[Operation]) -> list[Operation]:
@@ -72,17 +71,19 @@ class LiveRun:
     """A run in real time without a stop, which can be stopped and started again."""
 
     def __init__(self, experiment: Experiment) -> None:
+        self._live: Runner | None = None
+        self.generation = 0
+        self.start(experiment)
+
+    def start(self, experiment: Experiment) -> None:
+        """Start the run from time zero, and forget all earlier changes."""
+        self.stop()
         self.experiment = replace(
             experiment, stop=None, recorded=[], record_every=MOST_TICKS, expectations=[]
         )
         self.shown = _shown(experiment)
-        self._live: Runner | None = None
-        self.generation = 0
-        self.start()
-
-    def start(self) -> None:
-        """Start the run from time zero, and forget all earlier changes."""
-        self.stop()
+        # Where each of the latest failures of a requirement began.
+        self.failure_ticks: deque[int] = deque(maxlen=1000)
         self.history = History([s.name for s in self.shown], float(self.experiment.step))
         # Each with the tick at which it comes into force.
         self.changes: list[tuple[int, Change]] = []
@@ -99,6 +100,7 @@ class LiveRun:
             "measures": {},
             "timing": None,
             "notes": [],
+            "requirements": [],
         }
         self.values: dict[str, float] = {}
         self.reason: str | None = None
@@ -138,6 +140,25 @@ class LiveRun:
     def has_unsaved(self) -> bool:
         return not self.changes_are_whole or len(self.changes_done(self.tick)) > self._saved_changes
 
+    @property
+    def warning(self) -> str | None:
+        """Says so once the changes near or pass the most that a saved scenario can hold."""
+        room = MOST_EVENTS - len(self.experiment.scenario.events)
+        if self.changes_are_whole and len(self.changes) < 0.9 * room:
+            return None
+        done = len(self.changes_done(self.tick))
+        if self.changes_are_whole and done <= room:
+            return f"{done:,} changes so far. Save scenario takes {room:,} at most."
+        return f"More than {room:,} changes were made, so this run can no longer be saved."
+
+    @property
+    def is_dipping(self) -> bool:
+        role, history = self.experiment.roles.get("supply_level"), self.history
+        if not (role and self.is_running and role.signal.name in history.names):
+            return False
+        first = history.end - math.ceil(_DIP_SHOWN / history.step)
+        return bool((history.read([role.signal.name], first, history.end) < 1).any())
+
     def active_faults(self) -> list[tuple[Signal, float]]:
         """Return the faults that are on, with their values, now or when the run ended."""
         if self._live:
@@ -162,7 +183,7 @@ class LiveRun:
         if changes[0].signal == self._command():
             self.sequence = None
         self._schedule(changes)
-        if _is_fault(signal := changes[0].signal):
+        if is_fault(signal := changes[0].signal):
             self._faults[signal.name] = signal
 
     def repeat(self, on_time: str, off_time: str) -> None:
@@ -212,13 +233,17 @@ class LiveRun:
         run, experiment = self._live.run, self.experiment
         observed, operations = run.observations(), _latest(self._live.operations(latest=2))
         bench, late = bench_use(experiment, observed), overspent(observed.pacing, experiment.budget)
-        results = judge_requirements(experiment, self._live.tallies(), False, 0.0)
-        failed = (f"{result.sentence()}." for result in results if result.verdict == "failed")
+        results = judge_requirements(experiment, tallies := self._live.tallies(), False, 0.0)
+        begun = {int(tally.failing_from) for tally in tallies if tally.failing_from != NONE}
+        self.failure_ticks.extend(sorted(begun.difference(self.failure_ticks)))
         self.status = {
             "operations": [operation_entry(operation, experiment) for operation in operations],
             "measures": {name: found.worst for name, found in self._live.measured().items()},
             "timing": observed.pacing and _brief(observed.pacing),
-            "notes": [*(bench.notes() if bench else ()), *filter(None, [late]), *failed],
+            "notes": [*(bench.notes() if bench else ()), *filter(None, [late])],
+            "requirements": [
+                {"id": r.id, "text": r.text, "verdict": r.verdict, "note": r.note} for r in results
+            ],
         }
         if run.failure:
             self.stop()

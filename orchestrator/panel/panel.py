@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, suppress
 from os import fspath
 from pathlib import Path
@@ -18,6 +18,7 @@ from ..files.quantities import Value
 from ..files.shipped import find_file, shipped_benches
 from ..master.failures import InvalidRunError
 from ..results.summary import Json
+from ..scenario.experiment import Experiment
 from ..scenario.scenario import DEFAULT_SYSTEM
 from ..simulation.options import File, Files, Options
 from ..simulation.runner import prepare
@@ -58,7 +59,8 @@ class Panel:
         self._layout = Path(layout).absolute()
         read_layout(Path(layout))
         options = Options.given(set, use, step, None, True, bench, contactor, require)
-        experiment = prepare(options.read(scenario))
+        self._prepare: Callable[[], Experiment] = lambda: prepare(options.read(scenario))
+        experiment = self._prepare()
         settings = {name: str(value) for name, value in (set or {}).items()}
         self._origin = Origin(
             settings,
@@ -107,21 +109,27 @@ class Panel:
         self._thread.join()
 
     def _service(self, port: int) -> Service:
-        requests = Requests(self._live)
+        requests = Requests(self._live, self._prepare)
         names = ("about", "frame", "set", "dip", "repeat", "stop", "unsaved", "start", "closing")
-        answers = {name: getattr(requests, name) for name in (*names, "overlay")}
+        answers = {name: getattr(requests, name) for name in names}
+        answers |= {name: getattr(requests.scope, name) for name in ("overlay", "hold", "measure")}
         answers["replay"] = lambda _: {"file": FILE_NAME, "command": self._origin.command}
         answers |= {"layout": lambda _: read_layout(self._layout), "save_layout": self._save_layout}
-        downloads = {"scenario": self._scenario, "signals": requests.signals_csv}
+        downloads = {"scenario": self._scenario, "signals": requests.scope.csv}
         return Service(
-            port, secrets.token_urlsafe(24), answers, ("overlay",), requests.take_capture, downloads
+            port,
+            secrets.token_urlsafe(24),
+            answers,
+            ("overlay",),
+            requests.scope.take_capture,
+            downloads,
         )
 
     def _save_layout(self, request: Json) -> Json:
         write_layout(self._layout, request)
         return {"file": str(self._layout)}
 
-    def _scenario(self) -> Iterator[bytes]:
+    def _scenario(self, _: Json) -> Iterator[bytes]:
         return iter([scenario_text(self._live, self._origin).encode(errors="replace")])
 
     async def _serve(self, service: Service) -> None:

@@ -38,7 +38,7 @@ class Service:
     # These may take a while, and run beside the others.
     slow: tuple[str, ...]
     take_capture: Callable[[bytes], Json]
-    downloads: dict[str, Callable[[], Iterator[bytes]]]
+    downloads: dict[str, Callable[[Json], Iterator[bytes]]]
 
 
 class _Local(web.RequestHandler):
@@ -96,7 +96,7 @@ class _Api(_Local):
     async def post(self, name: str) -> None:
         try:
             if name in self.service.downloads:
-                await self._download(self.service.downloads[name]())
+                await self._download(self.service.downloads[name](self._request()))
                 return
             answer = await self._answer(name)
         except (BadInputError, InvalidRunError) as error:
@@ -107,22 +107,23 @@ class _Api(_Local):
         self.set_header("Content-Type", "application/json")
         self.write(orjson.dumps(answer, option=orjson.OPT_SERIALIZE_NUMPY))
 
-    async def _answer(self, name: str) -> Json:
-        if name == "capture":
-            return await asyncio.to_thread(self.service.take_capture, bytes(self._body))
-        if (function := self.service.answers.get(name)) is None:
-            raise web.HTTPError(404)
+    def _request(self) -> Json:
         try:
             request = orjson.loads(self._body or b"{}")
         except orjson.JSONDecodeError:
             request = None
         if not isinstance(request, dict):
             raise BadInputError("a request must be a JSON object")
-        return (
-            await asyncio.to_thread(function, request)
-            if name in self.service.slow
-            else function(request)
-        )
+        return request
+
+    async def _answer(self, name: str) -> Json:
+        if name == "capture":
+            return await asyncio.to_thread(self.service.take_capture, bytes(self._body))
+        if (function := self.service.answers.get(name)) is None:
+            raise web.HTTPError(404)
+        if name in self.service.slow:
+            return await asyncio.to_thread(function, self._request())
+        return function(self._request())
 
     async def _download(self, pieces: Iterator[bytes]) -> None:
         self.set_header("Content-Type", "text/plain; charset=utf-8")

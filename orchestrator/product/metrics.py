@@ -70,6 +70,8 @@ class Metric(NamedTuple):
     # Why an operation may have no value.
     absence: str
     worst: Literal["highest", "lowest"] = "highest"
+    # The time that operations.c notes for it. Without one, it follows from the metrics.
+    instant: str = ""
 
 
 _NO_TOUCH = "the contacts did not go from open to closed"
@@ -83,15 +85,21 @@ METRICS = {
     ),
     "bounce_count": Metric("1", "close", ("contacts",), _NO_TOUCH),
     "bounce_duration": Metric("s", "close", ("contacts",), _NO_TOUCH),
-    "impact_speed": Metric("m/s", "close", ("position",), "the anchor did not reach the core"),
-    "peak_current": Metric("A", "close", ("current",), ""),
-    "pull_in_energy": Metric("J", "close", (*_HOLD, "power"), _NO_HOLD),
-    "hold_current": Metric("A", "close", _HOLD, _NO_HOLD),
-    "hold_power": Metric("W", "close", (*_HOLD, "power"), _NO_HOLD),
-    "hold_force": Metric("N", "close", (*_HOLD, "force"), _NO_HOLD, "lowest"),
-    "hold_force_margin": Metric("N", "close", (*_HOLD, "force", "load"), _NO_HOLD, "lowest"),
-    "unintended_openings": Metric("1", "close", ("contacts",), "the contacts never closed"),
-    "reclosings": Metric("1", "open", ("contacts",), ""),
+    "impact_speed": Metric(
+        "m/s", "close", ("position",), "the anchor did not reach the core", instant="hit_at"
+    ),
+    "peak_current": Metric("A", "close", ("current",), "", instant="peaked_at"),
+    "pull_in_energy": Metric("J", "close", (*_HOLD, "power"), _NO_HOLD, instant="held_at"),
+    "hold_current": Metric("A", "close", _HOLD, _NO_HOLD, instant="held_at"),
+    "hold_power": Metric("W", "close", (*_HOLD, "power"), _NO_HOLD, instant="held_at"),
+    "hold_force": Metric("N", "close", (*_HOLD, "force"), _NO_HOLD, "lowest", instant="held_at"),
+    "hold_force_margin": Metric(
+        "N", "close", (*_HOLD, "force", "load"), _NO_HOLD, "lowest", instant="held_at"
+    ),
+    "unintended_openings": Metric(
+        "1", "close", ("contacts",), "the contacts never closed", instant="dropped_at"
+    ),
+    "reclosings": Metric("1", "open", ("contacts",), "", instant="reclosed_at"),
 }
 # These may still grow until the contacts have settled.
 BOUNCE_METRICS = ("bounce_count", "bounce_duration")

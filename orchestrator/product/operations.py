@@ -3,12 +3,12 @@
 import math
 import struct
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from contactor_hil.fmus import toolchain
 
-from .metrics import MEASURED_ROLES, METRICS
+from .metrics import BOUNCE_METRICS, MEASURED_ROLES, METRICS
 from .ratings import Phases
 
 MAIN_SOURCE = "operations.c"
@@ -16,7 +16,8 @@ MOST_OPERATIONS = 100_000
 _KINDS = ("idle", "close", "open")
 # The numbers that operations.c keeps for an operation. NaN stands for "did not happen". A metric
 # with a mean's name holds the integral over the hold phase.
-SUMS = ("kind", "command_time", "lateness", "hold_duration", "is_bouncing", *METRICS)
+_INSTANTS = ("peaked_at", "hit_at", "held_at", "dropped_at", "reclosed_at")
+SUMS = ("kind", "command_time", "lateness", "hold_duration", "is_bouncing", *METRICS, *_INSTANTS)
 _MEANS = ("hold_current", "hold_power")
 
 
@@ -32,6 +33,18 @@ class Operation:
     lateness: float = 0.0
     # The contacts had not yet settled after their first touch when it ended.
     is_bouncing: bool = False
+    # The times that operations.c has noted, with NaN for what did not happen.
+    instants: Mapping[str, float] = field(default_factory=dict, compare=False)
+
+    def instant_of(self, metric: str) -> float | None:
+        """When the metric's value came about. For a metric of the hold phase, when that began."""
+        if noted := METRICS[metric].instant:
+            time = self.instants[noted]
+        else:
+            own = ("closing_time", "bounce_duration") if metric in BOUNCE_METRICS else (metric,)
+            spans = (self.metrics.get(name) for name in own)
+            time = self.command_time + sum(math.nan if span is None else span for span in spans)
+        return None if math.isnan(time) else round(time, 12)
 
 
 def observer_sources() -> dict[str, str]:
@@ -70,8 +83,9 @@ def list_operations(rows: Iterable[Sequence[float]], roles: Collection[str]) -> 
                 continue
             names = ["reclosings"]
         metrics = {name: _tidy(sums[name], name) if name in measurable else None for name in names}
+        instants = {name: sums[name] for name in _INSTANTS}
         timing = sums["lateness"], bool(sums["is_bouncing"])
-        operations.append(Operation(kind, sums["command_time"], metrics, *timing))
+        operations.append(Operation(kind, sums["command_time"], metrics, *timing, instants))
     return operations
 
 

@@ -14,6 +14,7 @@ from ..master.streams import Rows, Stream
 from ..scenario.experiment import Experiment
 from .code_coverage import CodeCoverage, remove_coverage
 from .envelope import Envelope
+from .explaining import report_signals
 from .folders import FIRMWARE_LOG, NVM, REPORT, SIGNALS, SUMMARY, claimed, write_summary
 from .outcome import Outcome
 from .signal_files import CsvRecorder, MemoryRecorder, signals_when_asked
@@ -37,7 +38,7 @@ class Recording:
         self.streams = [Stream(experiment.recorded, every, self._consume)]
         self._envelope = None
         if report:
-            plotted = [signal for signals in experiment.plots.values() for signal in signals]
+            plotted = report_signals(experiment)
             self._envelope = Envelope(1 + len(plotted))
             self.streams.append(Stream(plotted, 1, self._envelope.consume))
 

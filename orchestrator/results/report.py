@@ -3,14 +3,6 @@
 from typing import Any
 
 import numpy as np
-from bokeh.models import (
-    ColumnDataSource,
-    CrosshairTool,
-    HoverTool,
-    Range1d,
-)
-from bokeh.models.annotations.geometry import Span
-from bokeh.models.annotations.legends import Legend
 
 from ..checks.findings import Findings
 from ..master.timing import Pacing
@@ -25,25 +17,28 @@ from .display import (
     verdict_line,
 )
 from .envelope import Envelope
+from .explaining import Moment, moments_of
 from .page import COLOURS, chart, render_page
+from .signal_plots import SignalPlots
 from .summary import Json
 
 _MOST_LISTED_OPERATIONS = 200
-_MOST_MARKED_OPERATIONS = 40
-_MOST_LOG_LINES = 2000
-_FAILURE_COLOUR = "#c01322"
+_MOST_MOMENTS = 2000
 
 
 def render_report(findings: Findings, provenance: Json, envelope: Envelope) -> str:
     experiment, pacing, operations = findings.experiment, findings.pacing, findings.operations
-    figures = signal_figures(findings, envelope)
+    plots = SignalPlots(findings, envelope, "times", height=210)
     histograms = [_timing_histogram(pacing)] if pacing and pacing.compute else []
-    record = findings.firmware.record
-    log = [line.partition(" ")[::2] for line in record.log.split("\n") if line] if record else []
+    failed = (Moment(f.time, "failure", f.sentence) for f in plots.failures if f.time is not None)
+    moments = sorted((*moments_of(findings), *plots.resets(), *failed), key=lambda one: one.time)
+    # A long timeline is cut to the part that leads up to the first failure, or to the end.
+    at = next((k for k, one in enumerate(moments) if one.kind == "failure"), len(moments))
+    first = max(min(at - _MOST_MOMENTS * 3 // 4, len(moments) - _MOST_MOMENTS), 0)
     return render_page(
         "results/report.html.jinja",
         f"{findings.name}: {findings.verdict}",
-        figures + histograms,
+        [*plots.figures.values(), *histograms],
         findings=findings,
         description=experiment.scenario.description,
         step=float(experiment.step),
@@ -54,12 +49,12 @@ def render_report(findings: Findings, provenance: Json, envelope: Envelope) -> s
         operations=operations[:_MOST_LISTED_OPERATIONS],
         metrics={n: u for n, u in METRIC_UNITS.items() if any(n in o.metrics for o in operations)},
         unit_of=lambda owner, name: experiment.system.signals[f"{owner}.{name}"].variable.unit,
-        plots=list(zip(experiment.plots, figures, strict=False)),
+        plots=plots,
         pacing=pacing and pacing_line(pacing, experiment),
         timing=(TIMING_HEADINGS, timing_rows(pacing) if pacing else []),
         histograms=histograms,
-        log=log[-_MOST_LOG_LINES:],
-        log_length=len(log),
+        moments=moments[first : first + _MOST_MOMENTS],
+        moment_count=len(moments) + findings.applied.unlisted,
         bucket=experiment.time(envelope.rows_per_bucket) if envelope.rows_per_bucket > 1 else None,
     )
 
@@ -73,55 +68,3 @@ def _timing_histogram(pacing: Pacing) -> Any:
             edges = {"left": 1e6 * np.maximum(low, 5e-10), "right": 1e6 * high}
             plot.quad(**edges, bottom=0.5, top=counts, color=colour, alpha=0.6, legend_label=name)
     return plot
-
-
-def signal_figures(findings: Findings, envelope: Envelope) -> list[Any]:
-    experiment = findings.experiment
-    points = envelope.points()
-    if not len(points):
-        return []
-    source = ColumnDataSource({"time": np.ascontiguousarray(points[:, 0])})
-    end = float(points[-1, 0]) or float(experiment.step)
-    times = Range1d(start=0.0, end=end, bounds=(0.0, end))
-    cursor = Span(dimension="height", line_color="#888888")
-    failure_times = {r.time or 0 for r in findings.requirements if r.verdict == "failed"}
-    figures, column = [], 0
-    for signals in experiment.plots.values():
-        in_millimetres = all(signal.variable.unit == "m" for signal in signals)
-        unit_names = dict.fromkeys(s.variable.unit for s in signals if s.variable.unit != "1")
-        plot = chart(
-            "",
-            "mm" if in_millimetres else ", ".join(filter(None, unit_names)),
-            x_range=times,
-            height=210,
-            tools="xpan,xbox_zoom,box_zoom,xwheel_zoom,reset,save",
-            active_drag="xbox_zoom",
-            min_border_left=75,
-        )
-        entries, tips = [], [("time", "@time{0.000000} s")]
-        for signal, colour in zip(signals, COLOURS * len(signals), strict=False):
-            column += 1
-            values = points[:, column] * (1e3 if in_millimetres else 1.0)
-            fits_single = np.abs(values).max() < 1e30
-            source.data[f"s{column}"] = values.astype(np.float32 if fits_single else np.float64)
-            line = plot.line("time", f"s{column}", source=source, color=colour, line_width=1.3)
-            entries.append((signal.name, [line]))
-            tips.append((signal.name, f"@s{column}"))
-        plot.y_range.only_visible = True
-        legend = Legend(
-            items=entries, orientation="horizontal", click_policy="hide", location="left"
-        )
-        legend.update(border_line_color=None, padding=0, margin=2, spacing=16)
-        plot.add_layout(legend, "above")
-        hover = HoverTool(tooltips=tips, mode="vline", renderers=entries[0][1], visible=False)
-        plot.add_tools(hover, CrosshairTool(overlay=cursor, visible=False))
-        if len(findings.operations) <= _MOST_MARKED_OPERATIONS:
-            for operation in findings.operations:
-                time = operation.command_time
-                plot.add_layout(
-                    Span(location=time, dimension="height", line_dash="dashed", line_alpha=0.4)
-                )
-        for time in failure_times:
-            plot.add_layout(Span(location=time, dimension="height", line_color=_FAILURE_COLOUR))
-        figures.append(plot)
-    return figures

@@ -8,7 +8,7 @@ from contactor_hil.fmus.variables import MOST_VARIABLES, FmuVariable
 from ..controllers.sources import ADAPTER
 from ..product.metrics import OBSERVED
 from .components import Component
-from .faults import INPUT_FAULTS, MOST_DELAYS, MOST_INPUTS, fault_variable, faults_for
+from .faults import INPUT_FAULTS, MODEL_FAULTS, MOST_DELAYS, MOST_INPUTS, fault_variable, faults_for
 
 # In place of a component's index, for a signal that the loop keeps itself.
 THE_LOOP = -1
@@ -112,3 +112,9 @@ class System:
 
 def _takes_faults(variable: FmuVariable) -> bool:
     return variable.causality == "input" and variable.type != "string" and variable.width == 1
+
+
+def is_fault(signal: Signal) -> bool:
+    return signal.variable.is_given and (
+        signal.component == THE_LOOP or signal.name in MODEL_FAULTS
+    )

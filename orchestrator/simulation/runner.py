@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -24,9 +24,10 @@ from ..files.document import Text
 from ..files.quantities import Value, setting, ticks
 from ..master.failures import InvalidRunError
 from ..master.hooks import Observer
+from ..master.messages import Applied, Arrival, Change
 from ..master.paced_run import PacedRun
 from ..master.process import end_debugging, loop_library
-from ..master.run import Arrival, Change, Run
+from ..master.run import Run
 from ..master.streams import Rows, Stream
 from ..product.operations import Operation, list_operations
 from ..results.outcome import Outcome
@@ -299,6 +300,7 @@ class Runner:
             run.finish()
         observed, operations, tallies = run.observations(), self.operations(), self.tallies()
         measured, firmware = self.measured(), self.firmware()
+        applied = run.applied() if self._keeping.plots else Applied()
         doubts = coupling_doubts(self._state_of(self._coupling), self.experiment)
         self._recording.open_if_due()
         self._stop()
@@ -315,6 +317,7 @@ class Runner:
             failure,
             self._is_one_of_many,
         ).with_coupling(doubts, step_check)
+        findings = replace(findings, applied=applied)
         if needs_a_check:
             findings = findings.unless_unchecked()
         self.outcome = self._recording.conclude(findings, self._provenance, report_if_passed)

@@ -9,7 +9,7 @@ from ..checks.firmware_use import is_about_a_watchdog
 from ..checks.metrics import check_metric
 from ..checks.vacuity import unseen
 from ..files.formatting import formatted
-from ..master.run import Arrival
+from ..master.messages import Arrival
 from ..product.metrics import BOUNCE_METRICS
 from ..scenario.conditions.terms import OUTSIDE, Condition, Threshold
 from ..scenario.observation import Expectation

@@ -136,7 +136,7 @@ def cramped(chil_command):
             [*chil_command, *map(str, arguments)],
             capture_output=True,
             text=True,
-            env={**os.environ, **environment},
+            env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1", **environment},
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
         )
         assert "Traceback" not in done.stderr, done.stderr

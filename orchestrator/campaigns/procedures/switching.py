@@ -1,6 +1,6 @@
 """The procedures that switch the command on a steady supply."""
 
-from ...master.run import Change
+from ...master.messages import Change
 from ...product.metrics import HOLDING
 from ...simulation.runner import Runner
 from ...testing.contactor import Contactor

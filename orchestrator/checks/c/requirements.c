@@ -89,6 +89,8 @@ static inline void note_margin(Tally *tally, double margin, int64_t tick) {
 }
 
 static inline void note_failure(Tally *tally, int64_t tick, int64_t edge, bool broke) {
+    if (tally->failing_to == NONE || tick > tally->failing_to + 1) tally->failing_from = (double)tick;
+    tally->failing_to = (double)tick;
     if (tally->failure_tick != NONE) return;
     tally->failure_tick = (double)tick, tally->failed_edge = (double)edge, tally->broke = broke;
 }
@@ -105,7 +107,7 @@ static void follow_while(Judge *judge, Monitor *m) {
         return;
     }
     bool stays_on = m->was_on && (rule->gate == NONE || range_of(judge, rule->gate)->lowest > 0.0);
-    if (stays_on && range_of(judge, rule->expect)->lowest >= m->tally->margin) return;
+    if (stays_on && m->tally->margin > 0.0 && range_of(judge, rule->expect)->lowest >= m->tally->margin) return;
     const double *expect = register_of(&judge->formulas, rule->expect);
     const double *gate = rule->gate == NONE ? NULL : register_of(&judge->formulas, rule->gate);
     for (int64_t k = 0; k < judge->filled; k++) {
@@ -234,7 +236,8 @@ static bool prepare(Judge *judge, const Settings *settings, const double *values
     for (int64_t k = 0; k < settings->rule_count; k++) {
         int64_t edges = rules[k].lasting / 2 + 2, room = edges < settings->most_edges ? edges : settings->most_edges;
         bool was_on = rules[k].after != NONE && *register_of(&judge->formulas, rules[k].after) > 0.0;
-        tallies[k] = (Tally){.margin = INFINITY, .margin_tick = NONE, .failure_tick = NONE, .response = NONE, .open_edge = NONE};
+        tallies[k] = (Tally){.margin = INFINITY, .margin_tick = NONE, .failure_tick = NONE, .response = NONE, .open_edge = NONE,
+                            .failing_from = NONE, .failing_to = NONE};
         Monitor *m = &judge->monitors[judge->monitor_count++];
         *m = (Monitor){rules[k], &tallies[k], was_on, NONE, NONE, NONE, malloc((size_t)room * sizeof(int64_t)), 0, 0, room};
         if (!m->queue) return false;

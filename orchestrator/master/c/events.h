@@ -32,6 +32,7 @@ typedef struct {
 static bool events_open(Events *events, System *system, Conditions *conditions) {
     const Plan *plan = &system->plan;
     events->conditions = conditions;
+    system->shared->applied_count = 0;
     if (!ALLOCATE(system, events->states, plan->events_count) ||
         !ALLOCATE(system, events->conditional, plan->events_count) ||
         !ALLOCATE(system, events->actions, plan->actions_count) ||
@@ -59,7 +60,10 @@ static void events_write(Events *events, System *system, int64_t slot, double va
 }
 
 static void apply_change(Events *events, System *system, Change change) {
-    double now = system->shared->values[change.slot];
+    Shared *shared = system->shared;
+    double now = shared->values[change.slot];
+    if (shared->applied_count < MOST_EVENTS) shared->applied[shared->applied_count] = change;
+    shared->applied_count++;
     events_write(events, system, change.slot, change.ramp ? now : change.value);
     if (change.ramp) events->ramps[events->ramp_count++] = (Ramp){change.slot, change.tick, change.ramp, now, change.value};
 }
@@ -102,7 +106,7 @@ static void advance_ramps(Events *events, System *system, int64_t tick) {
 }
 
 /* Where two spans overlap, the later one stays in force and inherits the value to go back to. */
-static void restore(Events *events, System *system, int64_t action) {
+static void restore(Events *events, System *system, int64_t action, int64_t tick) {
     const Plan *plan = &system->plan;
     ActionState *ending = &events->actions[action], *heir = NULL;
     int64_t slot = plan->actions[action].slot;
@@ -115,7 +119,7 @@ static void restore(Events *events, System *system, int64_t action) {
     if (heir)
         heir->earlier = ending->earlier;
     else
-        events_write(events, system, slot, ending->earlier);
+        apply_change(events, system, (Change){tick, slot, 0, ending->earlier});
     ending->held_since = 0;
 }
 
@@ -142,7 +146,7 @@ static void apply_due(Events *events, System *system, int64_t tick) {
         if (events->states[k].restore_at != tick) continue;
         events->states[k].restore_at = NEVER;
         for (int64_t action = 0; action < plan->events[k].action_count; action++)
-            restore(events, system, plan->events[k].first_action + action);
+            restore(events, system, plan->events[k].first_action + action, tick);
     }
     events->next_due = NEVER;
     for (int64_t k = 0; k < plan->events_count; k++) {

@@ -13,16 +13,35 @@ export function offer(select, names, prompt) {
   select.replaceChildren(...first, ...names.map((name) => new Option(name, name)));
 }
 
+// An arrow key on a closed list would choose its first entry at once.
+export function onChoice(select, choose) {
+  select.onchange = () => (choose(select.value), (select.value = ""));
+  select.onkeydown = (event) => event.key.startsWith("Arrow") && (event.preventDefault(), select.showPicker());
+}
+
+export const row = (tag, ...texts) => element("tr", {}, ...texts.map((text) => element(tag, {}, text)));
+
+export function save(blob, file) {
+  const address = URL.createObjectURL(blob);
+  element("a", { href: address, download: file }).click();
+  setTimeout(() => URL.revokeObjectURL(address), 60_000);
+}
+
 export class Refusal extends Error {}
+// The server knows another token, so it is another panel than this page was made for.
+export class Stranger extends Error {}
 
 export async function send(name, body, signal) {
   const headers = { Authorization: `Bearer ${location.hash.slice(1)}` };
   const response = await fetch(`api/${name}`, { method: "POST", headers, body, signal });
+  if (response.status === 403) throw new Stranger("the panel was started anew, so open its new address");
   if (!response.ok) throw new Refusal((await response.json().catch(() => ({}))).error ?? response.statusText);
   return response;
 }
 
 export const ask = async (name, request = {}, signal) => (await send(name, JSON.stringify(request), signal)).json();
+
+export const download = async (name, file, request = {}) => save(await (await send(name, JSON.stringify(request))).blob(), file);
 
 let hiding;
 

@@ -1,6 +1,6 @@
 // Switches, sliders and fields. They show what the server has, so two pages agree.
 
-import { action, asTyped, ask, byId, element, offer, short, usual } from "./common.js";
+import { action, asTyped, ask, byId, element, offer, onChoice, short, usual, withUnit } from "./common.js";
 
 const SWITCHES = { command: "Command", supply_on: "Supply", plc_command: "PLC" };
 const USUAL_ROLES = ["supply_voltage", "supply_frequency", "mounting_angle", "coil_temperature"];
@@ -26,7 +26,7 @@ export class Controls {
     if (plc && about.ignores_plc) Object.assign(plc, { disabled: true, title: NO_PLC });
     for (const [id, variables] of [["add-control", about.controls], ["add-fault", about.faults]]) {
       offer(byId(id), variables.map((variable) => variable.name), "add…");
-      byId(id).onchange = ({ target }) => (this.add(target.value), (target.value = ""));
+      onChoice(byId(id), (name) => this.add(name));
     }
     const usualOnes = [...USUAL_ROLES.map((role) => about.roles[role]), ...USUAL_FAULTS].filter((name) => this.known.has(name));
     const firstOnes = about.controls.slice(0, MOST_AT_FIRST).map((variable) => variable.name);
@@ -65,7 +65,7 @@ export class Controls {
     const row = element("div", { className: "control" }, label);
     const build = variable.type === "boolean" ? flag : Object.keys(variable.items).length ? choice : number;
     const show = build(variable, row, remove);
-    remove.onclick = () => (row.remove(), this.rows.delete(name));
+    remove.onclick = () => (row.closest("section").querySelector("select").focus(), row.remove(), this.rows.delete(name));
     byId(this.faults.has(name) ? "faults" : "controls").append(row);
     this.rows.set(name, (value) => {
       row.classList.toggle("active", this.faults.has(name) && value !== variable.start);
@@ -79,6 +79,7 @@ export class Controls {
       if (value !== null) this.rows.get(name)?.(value);
     }
     byId("repeat").ariaPressed = String(frame.repeats);
+    byId("dip").ariaPressed = String(frame.is_dipping);
     this.showFaults(frame.faults);
   }
 
@@ -131,6 +132,11 @@ function number(variable, row, remove) {
   const step = variable.type === "integer" ? 1 : "any";
   const slider = element("input", { type: "range", min: low, max: high, step, ariaLabel: `${variable.name} slider` });
   const field = element("input", { ariaLabel: variable.name });
+  const bounds = Object.entries({ from: variable.min, to: variable.max }).filter(([, bound]) => bound !== null);
+  field.title = bounds.map(([word, bound]) => `${word} ${withUnit(bound, variable.unit)}`).join(" ");
+  let isTyping = false;
+  field.oninput = () => (isTyping = true);
+  field.onblur = () => ((isTyping = false), (shown = undefined));
   let isSending = false, wanted = null, isDragged = false, shown;
   slider.onpointerdown = () => (isDragged = true);
   slider.onpointerup = slider.onpointercancel = () => (isDragged = false);
@@ -147,13 +153,18 @@ function number(variable, row, remove) {
   });
   field.onchange = action(async () => {
     const text = asTyped(field.value, variable.unit);
-    field.blur();
-    shown = undefined;
-    await set(variable.name, text);
+    try {
+      await set(variable.name, text);
+    } catch (error) {
+      if (/ the m..imum/.test(error.message)) error.message = `${variable.name} goes ${field.title}, so not to ${text}`;
+      throw error;
+    } finally {
+      field.onblur();
+    }
   });
   row.append(remove, slider, field, element("span", { className: "unit quiet", textContent: unit, title: unit }));
   return (value) => {
-    if (value === shown || document.activeElement === field) return;
+    if (value === shown || isTyping) return;
     field.value = short(gain * (shown = value) + offset, 6);
     if (!isDragged) slider.value = value;
   };

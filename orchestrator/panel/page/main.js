@@ -1,6 +1,6 @@
 // Builds the page, and asks for one frame after another.
 
-import { Refusal, action, ask, byId, element, send, short, tell, withUnit } from "./common.js";
+import { Refusal, Stranger, action, ask, byId, download, element, row, short, tell, withUnit } from "./common.js";
 import { Controls } from "./controls.js";
 import { Scope } from "./scope.js";
 import { Sketch } from "./sketch.js";
@@ -8,16 +8,12 @@ import { Sketch } from "./sketch.js";
 const FRAME_MILLISECONDS = 33, RETRY_MILLISECONDS = 1000, PATIENCE_MILLISECONDS = 10_000;
 const READING_SECONDS = 30;
 const UNSAVED = "Starting again discards the tuning and the recording, and they are not saved. Save scenario keeps them.\n\nStart again anyway?";
+const REAL_BENCH = "This energises the REAL BENCH. Type START to go on.";
+let isStarting = false;
 const keptFields = () => [...document.querySelectorAll("[data-kept]")];
 
 function badge(id, text, kind) {
   Object.assign(byId(id), { textContent: text, className: `badge ${kind}`, hidden: false });
-}
-
-async function download(name, file) {
-  const address = URL.createObjectURL(await (await send(name)).blob());
-  element("a", { href: address, download: file }).click();
-  setTimeout(() => URL.revokeObjectURL(address), 60_000);
 }
 
 function showActive(isActive) {
@@ -40,9 +36,22 @@ function applyLayout(layout, controls, scope) {
   return skipped;
 }
 
+function showRequirements(results) {
+  const states = { passed: ["met so far", "good"], failed: ["failed", "bad"], undecided: ["open", "warning"], unexercised: ["unexercised", ""] };
+  byId("judging").hidden = !results.length;
+  byId("requirements").replaceChildren(...results.flatMap(({ id, text, verdict, note }) => {
+    const [textContent, kind] = states[verdict];
+    const line = Object.assign(row("td", id, element("span", { textContent, className: `badge ${kind}` })), { title: text });
+    return verdict === "failed" ? [line, element("tr", { className: "note" }, element("td", { colSpan: 2 }, note))] : [line];
+  }));
+}
+
 function showStatus(frame, about) {
   badge("state", frame.running ? `running, ${(frame.tick * about.step).toFixed(1)} s` : frame.reason ? "failed" : "stopped", frame.running ? "good" : frame.reason ? "bad" : "");
-  byId("start").hidden = frame.running;
+  byId("start").disabled = frame.running || isStarting;
+  Object.assign(byId("warning"), { textContent: frame.warning, hidden: !frame.warning });
+  showRequirements(frame.requirements);
+  if (about.bench) badge("bench", about.bench.virtual ? "virtual bench" : "REAL BENCH", about.bench.virtual ? "warning" : "bad");
   showActive(frame.running);
   if (about.bench && !frame.running) badge("safety", ...(frame.made_safe ? ["safe values written", "good"] : ["SAFE VALUES NOT CONFIRMED", "bad"]));
   else byId("safety").hidden = true;
@@ -52,14 +61,13 @@ function showStatus(frame, about) {
     byId("load").textContent = `${load}; ${overruns} overruns (${short((100 * overruns) / steps, 2)}%)`;
   }
   byId("notes").textContent = [frame.reason, ...frame.notes].filter(Boolean).join(" ");
-  const cell = (tag, textContent) => element(tag, { textContent });
   const rows = frame.operations.flatMap((operation) => [
-    element("tr", {}, element("td", {}, cell("b", operation.kind)), cell("td", `at ${operation.command_time.toFixed(3)} s`)),
+    row("td", element("b", {}, operation.kind), `at ${operation.command_time.toFixed(3)} s`),
     ...Object.keys(about.units).filter((name) => name in operation).map((name) =>
-      element("tr", {}, cell("td", name.replaceAll("_", " ")), cell("td", withUnit(operation[name], about.units[name])))),
+      row("td", name.replaceAll("_", " "), withUnit(operation[name], about.units[name]))),
   ]);
   const own = Object.entries(frame.measures).map(([name, value]) =>
-    element("tr", {}, cell("td", name.replaceAll("_", " ")), cell("td", withUnit(value, about.measures[name]))));
+    row("td", name.replaceAll("_", " "), withUnit(value, about.measures[name])));
   byId("metrics").replaceChildren(...rows, ...own);
 }
 
@@ -72,19 +80,26 @@ async function start() {
   const [about, layout] = await Promise.all([ask("about"), ask("layout")]);
   document.title = byId("name").textContent = about.name;
   byId("name").title = about.target.join("\n");
-  if (about.bench) badge("bench", about.bench.virtual ? "virtual bench" : "REAL BENCH", about.bench.virtual ? "warning" : "bad");
   const controls = new Controls(about, layout.controls), scope = new Scope(about, layout.lanes), sketch = new Sketch(about);
   const skipped = applyLayout(layout, controls, scope);
   if (skipped.length) tell(`Unknown in the layout file, and skipped: ${skipped.join(", ")}`, READING_SECONDS);
   byId("start").onclick = action(async () => {
-    if (!(await ask("unsaved")).unsaved || confirm(UNSAVED)) await ask("start");
+    if ((await ask("unsaved")).unsaved && !confirm(UNSAVED)) return;
+    const confirmation = about.bench && !about.bench.virtual ? prompt(REAL_BENCH) : "";
+    if (confirmation === null) return;
+    byId("start").disabled = isStarting = true;
+    badge("state", "building", "warning");
+    await ask("start", { confirmation }).finally(() => (isStarting = false));
   });
   byId("save-scenario").onclick = action(async () => {
     const { file, command } = await ask("replay");
     await download("scenario", file);
     tell(`Replay it with: ${command}`, READING_SECONDS);
   });
-  byId("save-signals").onclick = action(() => download("signals", "signals.csv"));
+  byId("save-signals").onclick = action(async () => {
+    await download("signals", "signals.csv");
+    if (scope.tick * about.step > about.history) tell(`The file has only the last ${withUnit(about.history, "s")}, which is all that the scope keeps. Save scenario replays the whole run.`, READING_SECONDS);
+  });
   byId("save-layout").onclick = action(async () => {
     const fields = Object.fromEntries(keptFields().map((field) => [field.id, field.value]));
     const saved = await ask("save_layout", { format: 1, controls: [...controls.rows.keys()], lanes: scope.layout, fields });
@@ -96,16 +111,23 @@ async function start() {
     let pause = FRAME_MILLISECONDS;
     try {
       const frame = await ask("frame", { controls: controls.names, scope: request }, AbortSignal.timeout(PATIENCE_MILLISECONDS));
-      if (generation !== frame.generation) (generation = frame.generation), (scope.tick = frame.tick), scope.arm();
+      if (generation !== frame.generation) {
+        // A new start reads the files anew, and they may now describe another system.
+        if (generation && JSON.stringify(await ask("about")) !== JSON.stringify(about)) return location.reload();
+        generation = frame.generation;
+        scope.restart(frame.tick);
+      }
       showStatus(frame, about);
       controls.show(frame);
       sketch.show(frame);
       scope.show(frame, request, epoch);
     } catch (error) {
       // A scope setting that is refused must not freeze the rest of the page.
-      if (error instanceof Refusal && request) (scope.isHeld = true), (scope.view = null), tell(error.message);
-      else if (error instanceof Refusal || error instanceof TypeError || ["TimeoutError", "AbortError"].includes(error.name)) {
-        badge("state", "no connection", "bad");
+      if (error instanceof Refusal && request) scope.giveUp(), tell(error.message);
+      else if ([Refusal, Stranger, TypeError].some((kind) => error instanceof kind) || ["TimeoutError", "AbortError"].includes(error.name)) {
+        badge("state", error instanceof Stranger ? error.message : "no connection", "bad");
+        byId("bench").hidden = byId("start").disabled = true;
+        byId("load").textContent = "";
         // Another page may have started the run again since.
         if (about.bench) badge("safety", "bench's state unknown", "warning");
         showActive(false);
@@ -118,4 +140,6 @@ async function start() {
   }
 }
 
+// A new token comes after the #, which by itself loads nothing.
+onhashchange = () => location.reload();
 start().catch((error) => badge("state", error.message, "bad"));

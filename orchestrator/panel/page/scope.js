@@ -1,29 +1,39 @@
-// The scope: rolling or triggered, with a capture laid over it.
+// The scope: rolling, triggered, or holding a shot that the server keeps.
 
-import { action, asTyped, ask, byId, offer, send, short, tell, usual, withUnit } from "./common.js";
-import { Lane, MARGIN } from "./lane.js";
+import { action, asTyped, ask, byId, download, offer, onChoice, save, tell, usual, withUnit } from "./common.js";
+import { Cursors } from "./cursors.js";
+import { addGestures } from "./gestures.js";
+import { Lane, MARGIN, pictureOf } from "./lane.js";
+import { Overlay } from "./overlay.js";
 
 const WINDOWS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20];
 const USUAL_PLOTS = ["Supply", "Current", "Positions", "Contacts"];
-const MOST_TRACES = 24, MOST_TOLD = 4;
+const MOST_TRACES = 24, FEWEST_TICKS = 8;
+const ON_FAILURE = "a requirement fails";
 
 export class Scope {
   constructor(about, chosen) {
-    this.step = about.step;
+    Object.assign(this, { step: about.step, tick: 0, epoch: 0, shot: null, reference: null, view: null });
     this.known = new Map(about.signals.map((signal) => [signal.name, signal]));
     const names = [...this.known.keys()].sort();
     const plots = USUAL_PLOTS.every((title) => title in about.plots) ? USUAL_PLOTS.map((title) => about.plots[title]) : Object.values(about.plots).slice(0, 3);
     this.arrange(chosen ?? plots);
     byId("window").append(...WINDOWS.filter((time) => time <= about.history).map((time) => new Option(withUnit(time, "s"), time)));
     byId("window").value = about.history >= 2 ? 2 : byId("window").options[0]?.value;
-    offer(byId("trigger-signal"), names);
+    offer(byId("trigger-signal"), about.requirements.length ? [ON_FAILURE, ...names] : names);
     byId("trigger-signal").value = about.roles.command ?? names[0];
     offer(byId("add-signal"), names, "Add a signal…");
-    byId("add-signal").onchange = ({ target }) => (this.add(target.value), (target.value = ""));
-    for (const id of ["mode", "window", "trigger-signal", "trigger-edge", "trigger-level", "trigger-before"]) byId(id).onchange = () => this.arm();
-    byId("hold").onclick = () => (this.isHeld ? this.arm() : (this.isHeld = true));
-    this.offerOverlay(names, about.roles.current);
-    this.tick = this.epoch = 0;
+    onChoice(byId("add-signal"), (name) => this.add(name));
+    byId("mode").onchange = () => this.arm();
+    for (const id of ["trigger-signal", "trigger-edge", "trigger-level", "trigger-before"]) byId(id).onchange = () => this.restart(this.tick);
+    byId("window").onchange = () => this.shot && this.fitWindow();
+    byId("hold").onclick = action(() => (this.isHeld ? this.arm() : this.hold()));
+    byId("reference").onclick = action(() => this.toggleReference());
+    byId("save-picture").onclick = () => pictureOf(this.lanes, this.caption).toBlob((blob) => save(blob, "scope.png"));
+    byId("save-data").onclick = action(async () => (await this.hold()) && download("signals", "shot.csv", this.place));
+    this.cursors = new Cursors(this);
+    this.overlay = new Overlay(this, names, about.roles.current);
+    addGestures(this);
   }
 
   get layout() {
@@ -47,11 +57,62 @@ export class Scope {
     this.arrange(layout);
   }
 
-  // An answer that was asked for before this belongs to an earlier epoch, and is dropped.
+  // A shot stays on the screen until the next one replaces it. An answer that was asked for before
+  // this belongs to an earlier epoch, and is dropped.
   arm() {
-    Object.assign(this, { isHeld: false, view: null, overlay: null, after: this.tick, epoch: this.epoch + 1 });
-    byId("trigger").hidden = byId("mode").value === "roll";
-    byId("trigger-unit").textContent = usual(this.triggerUnit).unit;
+    Object.assign(this, { isHeld: false, after: this.tick, epoch: this.epoch + 1 });
+  }
+
+  restart(tick) {
+    this.tick = tick;
+    if (!this.isHeld || !this.shot) this.arm();
+  }
+
+  giveUp() {
+    Object.assign(this, { isHeld: true, shot: null, view: null, reference: null });
+  }
+
+  // Gives false if there is nothing to hold.
+  async hold() {
+    if (!this.view) return tell("Wait for a trigger first."), false;
+    this.isHeld = true;
+    if (!this.shot) {
+      this.range = { first: this.view.first, length: this.view.length };
+      this.holding ??= ask("hold", { replaces: this.spare }).then((shot) => this.keep(shot, null)).finally(() => (this.holding = null));
+      await this.holding;
+    }
+    return true;
+  }
+
+  keep(shot, trigger) {
+    this.shot = { ...shot, trigger };
+    this.spare = shot.number;
+  }
+
+  async toggleReference() {
+    if (this.reference) this.reference = null;
+    else if (this.shot?.trigger == null) tell("A reference is lined up by its trigger, so take a triggered shot first.");
+    else (this.reference = { shot: this.shot.number, origin: this.origin }), (this.spare = null);
+  }
+
+  // The tick at `share` of the width stays in its place.
+  zoom(factor, share = 0.5) {
+    const { first, length } = this.range;
+    this.range.length = Math.min(Math.max(Math.round(length * factor), FEWEST_TICKS), this.shot.end - this.shot.first);
+    this.pan(first - this.range.first + share * (length - this.range.length));
+  }
+
+  pan(ticks) {
+    this.range.first = Math.max(Math.min(Math.round(this.range.first + ticks), this.shot.end - this.range.length), this.shot.first);
+  }
+
+  fitWindow() {
+    const share = (this.origin - this.range.first) / this.range.length;
+    this.zoom(this.size.window / this.step / this.range.length, share >= 0 && share <= 1 ? share : 0.5);
+  }
+
+  get origin() {
+    return this.shot?.trigger ?? 0;
   }
 
   get triggerUnit() {
@@ -62,81 +123,67 @@ export class Scope {
     return { window: Number(byId("window").value), columns: Math.max(Math.round(byId("lanes").clientWidth - MARGIN), 10) };
   }
 
+  // The part of the shot that is wanted on the screen.
+  get place() {
+    return { ...this.size, shot: this.shot.number, first: this.range.first, window: this.range.length * this.step };
+  }
+
   request() {
-    const common = { ...this.size, signals: this.layout.flat() };
-    if (this.isHeld) {
-      const lacking = common.signals.filter((name) => this.view && !(name in this.view.traces));
-      return lacking.length ? { ...common, ...this.view.size, signals: lacking, first: this.view.first } : undefined;
-    }
-    if (byId("mode").value === "roll") return common;
+    const signals = this.layout.flat(), isRolling = byId("mode").value === "roll";
+    const lined = { reference: this.reference ?? undefined, origin: this.origin };
+    if (!this.isHeld && isRolling) return { ...this.size, signals };
+    const held = this.shot && { ...this.place, signals, ...(this.shot.trigger === null ? {} : lined) };
+    if (held && JSON.stringify(held) !== this.shown) return held;
+    if (this.isHeld) return undefined;
     const trigger = {
+      failure: byId("trigger-signal").value === ON_FAILURE,
       signal: byId("trigger-signal").value,
       level: asTyped(byId("trigger-level").value, this.triggerUnit),
       rising: byId("trigger-edge").value === "rising",
       before: Number(byId("trigger-before").value),
       after: this.after,
     };
-    return { ...common, trigger };
+    return { ...this.size, signals, ...lined, trigger, replaces: this.spare };
+  }
+
+  take(view, request, epoch) {
+    if ("first" in request) return Object.assign(this, { view, shown: JSON.stringify(request) });
+    // The server has replaced the shot, so a triggered answer counts whenever it comes.
+    if (!view.shot && (this.isHeld || epoch !== this.epoch)) return;
+    Object.assign(this, { view, shot: null, range: { first: view.first, length: view.length } });
+    if (!view.shot) return;
+    this.keep(view.shot, view.trigger);
+    if (epoch !== this.epoch) return;
+    this.after = view.first + view.length;
+    this.isHeld ||= byId("mode").value === "single";
+  }
+
+  get caption() {
+    return `${byId("name").textContent}: ${byId("scope-state").textContent} ${byId("measuring").hidden ? "" : byId("delta").textContent}`;
   }
 
   show(frame, request, epoch) {
     this.tick = frame.tick;
-    if (frame.scope && epoch === this.epoch) this.take(frame.scope, request);
-    const mode = byId("mode").value;
+    if (frame.scope) this.take(frame.scope, request, epoch);
+    const mode = byId("mode").value, trigger = this.shot?.trigger ?? null, { view, origin } = this;
+    const waits = this.isHeld || mode === "roll" ? "" : frame.running ? "waiting" : "not running";
+    const taken = trigger !== null ? `triggered at ${withUnit(trigger * this.step, "s")}` : this.isHeld ? (view ? "held" : "not armed") : "";
+    byId("scope-state").textContent = [taken, waits].filter(Boolean).join(", ");
     byId("hold").textContent = !this.isHeld ? "Hold" : mode === "single" ? "Arm" : "Run";
-    byId("scope-state").textContent = this.view?.trigger != null ? `triggered at ${withUnit(this.view.trigger * this.step, "s")}` : mode === "roll" ? "" : "waiting";
-    const first = this.view ? (this.view.first - this.origin) * this.step : 0;
-    const span = [first, first + (this.view ? this.view.length * this.step : this.size.window)];
+    byId("trigger").hidden = mode === "roll";
+    byId("trigger-crossing").hidden = byId("trigger-signal").value === ON_FAILURE;
+    byId("trigger-unit").textContent = usual(this.triggerUnit).unit;
+    byId("reference").ariaPressed = String(!!this.reference);
+    const first = view ? (view.first - origin) * this.step : 0;
+    const span = [first, first + (view ? view.length * this.step : this.size.window)];
     // Beside a shot from the past, present values would mislead.
-    this.showReadings(frame.running && !this.isHeld && this.view?.trigger == null ? frame.now : null);
-    for (const lane of this.lanes) lane.draw(this.view, span, this.overlay);
+    this.showReadings(frame.running && !this.isHeld && mode === "roll" ? frame.now : null);
+    this.cursors.update();
+    const marks = { trigger, cursors: this.cursors.ticks, overlay: view && this.overlay.over(view, origin) };
+    for (const lane of this.lanes) lane.draw(view, span, marks);
   }
 
   showReadings(values) {
     for (const lane of this.lanes) lane.showReadings(values);
-  }
-
-  take(view, request) {
-    if ("first" in request) return Object.assign(this.view.traces, view.traces);
-    if (this.isHeld) return;
-    this.view = { ...view, size: { window: request.window, columns: request.columns } };
-    if (view.trigger === null) return;
-    this.after = view.first + view.length;
-    this.isHeld = byId("mode").value === "single";
-  }
-
-  get origin() {
-    return this.view.trigger ?? 0;
-  }
-
-  offerOverlay(names, usualSignal) {
-    offer(byId("overlay-signal"), names);
-    byId("overlay-signal").value = usualSignal ?? names[0];
-    let capture;
-    const namesake = () => capture.channels[capture.signals.indexOf(byId("overlay-signal").value)];
-    byId("overlay-signal").onchange = () => (byId("overlay-formula").value = namesake() ?? byId("overlay-formula").value);
-    byId("capture").onchange = action(async ({ target }) => {
-      const [file] = target.files;
-      if (file.size > 100 * 2 ** 20) return tell("A capture for the panel has 100 MiB at most.");
-      capture = await (await send("capture", file)).json().finally(() => (target.value = ""));
-      offer(byId("channels"), capture.channels);
-      byId("overlay-formula").value = namesake() ?? capture.channels[0];
-      byId("overlay").hidden = false;
-      const more = capture.channels.length - MOST_TOLD;
-      tell(`${capture.layout}: ${capture.channels.slice(0, MOST_TOLD).join(", ")}${more > 0 ? ` and ${more} more` : ""}`);
-    });
-    byId("overlay-show").onclick = action(() => this.showOverlay());
-    byId("overlay-remove").onclick = () => ((this.overlay = null), (byId("overlay").hidden = true));
-  }
-
-  // Over a triggered window it stays for the following ones. A rolling one is held for it.
-  async showOverlay() {
-    if (!this.view) return tell("Wait for a trigger first.");
-    this.isHeld ||= this.view.trigger === null;
-    const [signal, formula, shift] = ["signal", "formula", "shift"].map((part) => byId(`overlay-${part}`).value);
-    this.add(signal);
-    const found = await ask("overlay", { signal, formula, shift, ...this.view.size, first: this.view.first, origin: this.origin });
-    this.overlay = { signal, formula, trace: found.trace };
-    byId("overlay-shift").placeholder = short(1e3 * found.shift);
   }
 }

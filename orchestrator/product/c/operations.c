@@ -77,6 +77,7 @@ static void begin_operation(Observer *o, int kind) {
         .kind = kind, .command_time = o->time,
         .closing_time = NAN, .opening_time = NAN, .bounce_count = NAN, .bounce_duration = NAN,
         .impact_speed = NAN, .pull_in_energy = NAN, .hold_force = NAN, .hold_force_margin = NAN,
+        .peaked_at = NAN, .hit_at = NAN, .held_at = NAN, .dropped_at = NAN, .reclosed_at = NAN,
         /* Contacts that never closed have not stayed closed. */
         .unintended_openings = o->closed ? 0.0 : NAN,
     };
@@ -109,8 +110,8 @@ EXPORT void *observer_open(const Settings *settings, double *values, ObserverRoo
 
 EXPORT void observer_close(Observer *o) { free(o); }
 
-static void drop_out(Observer *o) {
-    if (o->made && o->now->kind == CLOSE) o->now->unintended_openings++;
+static void drop_out(Observer *o, double time) {
+    if (o->made && o->now->kind == CLOSE && !o->now->unintended_openings++) o->now->dropped_at = time;
     o->made = o->in_first_burst = false;
 }
 
@@ -120,7 +121,7 @@ static inline void let_settle(Observer *o, double time) {
     if (o->closed)
         o->made = true, o->in_first_burst = false;
     else
-        drop_out(o);
+        drop_out(o, o->last_separation);
 }
 
 static void touch(Observer *o, double time) {
@@ -128,7 +129,7 @@ static void touch(Observer *o, double time) {
     let_settle(o, time);
     bool is_bounce = time - o->last_separation < o->settling_time;
     if (now->kind != CLOSE) {
-        if (!is_bounce) now->reclosings++;
+        if (!is_bounce) now->reclosings++, now->reclosed_at = fmin(now->reclosed_at, time);
         else if (now->reclosings == 0) now->opening_time = NAN;
     } else if (isnan(now->unintended_openings)) {
         o->first_touch = time;
@@ -146,7 +147,7 @@ static void touch(Observer *o, double time) {
 
 static void separate(Observer *o, double time) {
     let_settle(o, time);
-    if (time - o->last_touch >= o->settling_time) drop_out(o);
+    if (time - o->last_touch >= o->settling_time) drop_out(o, time);
     if (o->now->kind == OPEN && o->now->reclosings == 0)
         o->now->opening_time = time - o->now->command_time;
     o->closed = false;
@@ -190,7 +191,7 @@ static inline void follow_impacts(Observer *o, double dt) {
         if (dt > 0.0 && position < o->seen_position) speed = (o->seen_position - position) / dt;
         o->seen_position = position;
     }
-    if (!isnan(speed) && !(speed <= o->now->impact_speed)) o->now->impact_speed = speed;
+    if (!isnan(speed) && !(speed <= o->now->impact_speed)) o->now->impact_speed = speed, o->now->hit_at = o->time;
 }
 
 static inline void lower(double *least, double value) {
@@ -233,6 +234,7 @@ static void begin_hold(Observer *o, PullInEnd *end) {
     Operation *now = o->now;
     end->has_held = true;
     now->pull_in_energy = end->energy;
+    now->held_at = end->time;
     now->hold_duration = now->hold_current = now->hold_power = 0.0;
     now->hold_force = now->hold_force_margin = NAN;
     o->full_allowance = RECOVERY_FACTOR * fmax(end->time - now->command_time, o->hold_delay);
@@ -242,7 +244,7 @@ static void begin_hold(Observer *o, PullInEnd *end) {
 static inline bool follow_coil(Observer *o, double time, double dt) {
     Operation *now = o->now;
     double current = signal_of(o, CURRENT), force = signal_of(o, FORCE), margin = force - signal_of(o, LOAD);
-    if (current > now->peak_current) now->peak_current = current;
+    if (current > now->peak_current) now->peak_current = current, now->peaked_at = time;
     if (current > o->pull_in_peak) o->pull_in_peak = current;
     o->energy += signal_of(o, POWER) * dt;
     bool is_pulling = current >= o->hold_share * o->pull_in_peak;

@@ -385,5 +385,7 @@ def test_a_list_of_mdf_blocks_that_leads_into_itself_is_refused():
 @pytest.mark.parametrize("values", ["[22,5]", "[1,5,2,5]", "[-0,5]"])
 def test_a_sweep_does_not_split_at_a_decimal_comma(values):
     with pytest.raises(BadInputError, match="one number or two"):
-        Path("s.yaml").write_text(f"format: 1\nscenario: dip\ngrid:\n  ecc.supply_voltage: {values}\n")
+        Path("s.yaml").write_text(
+            f"format: 1\nscenario: dip\ngrid:\n  ecc.supply_voltage: {values}\n"
+        )
         sweep("s.yaml", out="out")

@@ -1,4 +1,3 @@
-import http.client
 import json
 import re
 import signal
@@ -11,6 +10,7 @@ import numpy as np
 import pyarrow.csv
 import pytest
 from looped import looped_project
+from panels import LONG_STEP, SWITCH_ON, enter, post, saved
 from places import SUPPORT
 from playwright.sync_api import expect
 from processes import wait_for
@@ -19,42 +19,6 @@ from virtual_outputs import outputs_of
 from contactor_hil import BadInputError, Panel, build, load_result, run
 from contactor_hil.orchestrator.controllers.bench_file import read_bench
 from contactor_hil.orchestrator.panel.history import History, peaks
-
-expect.set_options(timeout=30_000)
-# At 50 us the paced loop would take most of a core away from the browser.
-LONG_STEP = "500 us"
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a panel on a laptop's screen, and fails on any script error or outside request."""
-    trouble = []
-
-    def open_page(panel):
-        page = browser.new_page(viewport={"width": 1366, "height": 680})
-        own = (panel.url.partition("#")[0], "blob:")
-        page.on("pageerror", trouble.append)
-        page.on("request", lambda r: r.url.startswith(own) or trouble.append(r.url))
-        page.goto(panel.url)
-        expect(page.locator("#state")).to_contain_text("running")
-        return page
-
-    yield open_page
-    for context in browser.contexts:
-        context.close()
-    assert trouble == []
-
-
-def saved(page, button, name):
-    with page.expect_download() as download:
-        page.get_by_text(button).click()
-    download.value.save_as(name)
-    return name
-
-
-def enter(page, label, text):
-    page.get_by_label(label, exact=True).fill(text)
-    page.keyboard.press("Enter")
 
 
 def test_a_session_is_switched_triggered_saved_and_replayed(visit, chil):
@@ -100,7 +64,7 @@ def test_a_session_is_switched_triggered_saved_and_replayed(visit, chil):
 
     assert chil("run", file, "--out", "out", "--no-report").returncode == 0
     replay = load_result("out")
-    assert replay.metrics == metrics and metrics["opening_time"]
+    assert replay.metrics == metrics and metrics["peak_current"] > 5
     assert replay.operations[-2:] == operations
     assert '"mechanics.mounting_angle": 0.4363' in Path(file).read_text()
     downloaded = pyarrow.csv.read_csv(signals)
@@ -181,20 +145,6 @@ def test_the_page_hides_nothing_and_asks_before_discarding(visit):
         assert panel._live.generation == 2
     expect(page.locator("#state")).to_have_text("no connection")
     expect(page.locator("#sketch")).to_have_css("filter", "grayscale(1)")
-
-
-def post(panel, name, request=None, **headers):
-    address = urlsplit(panel.url)
-    connection = http.client.HTTPConnection(address.netloc, timeout=60)
-    headers = {"Authorization": f"Bearer {address.fragment}", **headers}
-    connection.request("POST", f"/api/{name}", json.dumps(request or {}), headers)
-    answer = connection.getresponse()
-    text = answer.read()
-    connection.close()
-    return answer.status, json.loads(text) if text.startswith(b"{") else text
-
-
-SWITCH_ON = {"name": "ecc.supply_on", "value": "true"}
 
 
 def test_only_its_own_page_controls_it():

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import numpy as np
@@ -38,7 +39,11 @@ def test_plots_zoom_together_whatever_is_recorded(opened, scenario):
     """)
     run(file, out="out")
     page = opened("out")
-    assert page.inner_text(".verdict") == "FAILED: 1 of 1 checks failed"
+    assert re.fullmatch(
+        r"FAILED: At 0\.13\d+ s, (31\.\d+) ms after ecc.supply_on was set to true, closing_time is "
+        r"\1 ms, and must be <= 20 ms: a miss by 11\.\d+ ms\. Show",
+        page.inner_text(".verdict"),
+    )
     titles = page.locator("h3").all_inner_texts()
     assert titles == ["Supply", "Duty", "Current", "Force", "Inductance", "Positions", "Contacts"]
     peak = "Math.max(...Bokeh.index.roots[2].model.renderers[0].data_source.data.s5)"
@@ -53,6 +58,36 @@ def test_plots_zoom_together_whatever_is_recorded(opened, scenario):
     ranges = page.evaluate(TIME_RANGE)
     assert ranges == [ranges[0]] * 7
     assert 0.05 < ranges[0][0] < ranges[0][1]
+
+
+def test_one_click_leads_to_a_failure_with_its_limit_and_window(opened, scenario):
+    file = scenario("""
+        events:
+          - {at: 0.1, set: {ecc.supply_on: true}}
+          - {at: 0.4, for: 0.1, set: {electromagnet.coil_open: true}}
+        requirements:
+          - {id: KEEP, after: holding, for: 0.3, expect: controller.i_mon > 0.01 V}
+        expect: {unintended_openings: {max: 0}, peak_current: {max: 1 A}}
+        stop: 0.7
+    """)
+    result = run(file, out="out")
+    page = opened("out")
+    assert "after electromagnet.coil_open was set to true, KEEP" in page.inner_text(".verdict")
+    time, closed, current = (
+        result.signals[name]
+        for name in ("time", "mechanics.contacts_closed", "electromagnet.current")
+    )
+    told = [float(re.match(r"At (\S+) s", t)[1]) for t in page.locator("ol li").all_inner_texts()]
+    dropped = time[(time > 0.4) & (closed == 0)][0]
+    assert told == pytest.approx([dropped, time[current.argmax()]], abs=1e-4)
+    kinds = page.locator("#log td:nth-child(2)").all_inner_texts()
+    assert kinds == ["event", "command", "failure", "fault", "failure", "failure", "fault"]
+    limits = """Bokeh.documents[0].roots().flatMap((plot) => plot.renderers)
+        .filter((line) => line.name == "limit").map((line) => line.data_source.data.y[0])"""
+    assert sorted(page.evaluate(limits)) == [0.01, 1]
+    page.locator("ol button").first.click()
+    ranges = page.evaluate(TIME_RANGE)
+    assert ranges == [pytest.approx([told[0] - 0.02, told[0] + 0.02], abs=1e-5)] * len(ranges)
 
 
 def test_text_from_files_and_fmus_stays_text(opened, scenario, foreign_fmu):
@@ -95,17 +130,24 @@ def test_a_campaigns_report_has_its_maps_curves_and_worst_case(opened, write):
           - {name: "=<img src=x>", test: dip, grid: {duration: [10 ms, 50 ms], voltage: [100, 230]}}
           - name: curve
             test: dip
-            grid: {level: [0, 0.1]}
+            grid: {level: [0.1, 0, 0.05]}
             search: {duration: {from: 1 ms, to: 100 ms, resolution: 20 ms}}
           - {name: spread, test: operate, random: {count: 12, vary: {voltage: {min: 90, max: 200}}}}
         """,
     )
     run_suites(file, out="out", workers=1)
     page = opened("out")
-    assert page.inner_text(".verdict") == "FAILED: 16 passed, 2 failed"
+    assert page.inner_text(".verdict") == "FAILED: 17 passed, 2 failed"
     assert page.locator(".map td").all_inner_texts() == ["✓", "✓", "✗", "✗"]
     assert page.locator("img").count() == 0 and "=<img src=x>" in page.inner_text("#cases")
     assert "'=<img" in Path("out/cases.csv").read_text()
     labels = page.evaluate("Bokeh.documents[0].roots().map(plot => plot.below[0].axis_label.text)")
     assert {"threshold of duration (ms)", "voltage (V)", "closing_time (ms)"} <= set(labels)
     assert page.locator("details[open] .bk-Figure").count() == 7
+    assert re.search(r"with controller \([0-9a-f]{12}\)", page.inner_text("h1"))
+    assert page.locator("#causes td.number").all_inner_texts() == ["2"]
+    assert page.evaluate("[...Bokeh.documents[0].roots()[0].renderers[0].data_source.data.y]") == (
+        pytest.approx([0, 0.05, 0.1])
+    )
+    page.locator("#causes a").last.click()
+    assert page.locator("details[open][id]").count() == 2

@@ -149,7 +149,9 @@ def test_a_wait_counts_only_once_its_window_is_full(scenario, realtime):
     with Contactor(scenario(KNOBS + "overrun_budget: 100 %"), realtime=realtime) as contactor:
         contactor.set("k.level", 2)
         start = contactor.time
-        assert contactor.wait_until("mean(k.level, 50 ms) > 0.5 V", "20 s") >= round(start + 0.049, 9)
+        assert contactor.wait_until("mean(k.level, 50 ms) > 0.5 V", "20 s") >= round(
+            start + 0.049, 9
+        )
         contactor.set("k.level", 0)
         assert not contactor.advance("30 ms", until="max(k.level, 5 ms) > 0.5 V and not k.flag")
         with pytest.raises(

@@ -1,0 +1,56 @@
+// Two cursors on a held shot, and what is measured between them.
+
+import { action, ask, byId, row, short, withUnit } from "./common.js";
+
+const HEADINGS = ["", "A", "B", "Δy", "min", "max", "mean", "RMS", "rises"];
+
+export class Cursors {
+  constructor(scope) {
+    this.scope = scope;
+    // In ticks from the scope's origin, so that they stay in place from one shot to the next.
+    this.offsets = null;
+    byId("cursors").onclick = action(() => this.toggle());
+    this.fields = [byId("cursor-a"), byId("cursor-b")];
+    this.fields.forEach((field, k) => {
+      field.step = short(1e3 * scope.step, 9);
+      field.oninput = () => isNaN(field.valueAsNumber) || (this.offsets[k] = Math.round(field.valueAsNumber / 1e3 / scope.step));
+    });
+  }
+
+  async toggle() {
+    if (!this.offsets && !(await this.scope.hold())) return;
+    const { range, origin } = this.scope;
+    this.offsets = this.offsets ? null : [0, 0];
+    if (this.offsets) [1, 2].forEach((third, k) => this.move(k, range.first - origin + (third * range.length) / 3));
+    byId("cursors").ariaPressed = String(!!this.offsets);
+  }
+
+  move(index, offset) {
+    this.offsets[index] = Math.round(offset);
+    this.fields[index].value = short(1e3 * this.offsets[index] * this.scope.step, 12);
+  }
+
+  get ticks() {
+    return this.offsets && this.scope.shot ? this.offsets.map((offset) => offset + this.scope.origin) : [];
+  }
+
+  // One request at a time, and only when something has moved.
+  update() {
+    const [a, b] = this.ticks, request = { a, b, shot: this.scope.shot?.number, signals: this.scope.layout.flat() };
+    byId("measuring").hidden = a === undefined;
+    if (a === undefined || this.isAsking || this.asked === JSON.stringify(request)) return;
+    Object.assign(this, { isAsking: true, asked: JSON.stringify(request) });
+    ask("measure", request).then((found) => this.show(found), () => byId("measurements").replaceChildren()).finally(() => (this.isAsking = false));
+  }
+
+  show({ a, b, signals }) {
+    const span = (b - a) * this.scope.step, isOutside = String([a, b]) !== String(this.ticks);
+    byId("delta").textContent = `Δt = ${withUnit(span, "s")}${span ? `, 1/Δt = ${short(Math.abs(1 / span))} Hz` : ""}${isOutside ? " (cut to the shot)" : ""}`;
+    const rows = Object.entries(signals).map(([name, found]) => {
+      const { unit } = this.scope.known.get(name), shown = (value) => withUnit(value, unit);
+      const change = unit === "K" ? `${short(found.b - found.a)} K` : shown(found.b - found.a);
+      return row("td", name, shown(found.a), shown(found.b), change, ...[found.min, found.max, found.mean, found.rms].map(shown), found.rises);
+    });
+    byId("measurements").replaceChildren(row("th", ...HEADINGS), ...rows);
+  }
+}
