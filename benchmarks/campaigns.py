@@ -37,7 +37,7 @@ def sweeps(folder: Path) -> Iterator[Row]:
     seconds, few = timed(folder, 1000)
     yield "1,000 one-second cases, with the report", f"{seconds:.1f} s", "20 s"
     longer, many = timed(folder, 10_000)
-    yield "10,000 of them", f"{longer:.0f} s", "the same rate"
+    yield "10,000 of them", f"{longer:.0f} s", "40 s"
     yield "Peak memory of all processes, for each", f"{few:.0f} MB and {many:.0f} MB", "flat"
     one, two = (timed(folder, 2000, "--no-report", "--workers", workers)[0] for workers in "12")
     yield "2,000 cases, two workers over one", f"{one / two:.2f} times as fast", "1.7"

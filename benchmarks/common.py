@@ -28,16 +28,16 @@ def print_table(*measures: Callable[[Path], Iterator[Row]]) -> None:
                     print(f"| {' | '.join(row)} |", flush=True)
 
 
-def _family(pid: str) -> Iterator[str]:
+def family(pid: str) -> Iterator[str]:
     yield pid
     for task in Path(f"/proc/{pid}/task").glob("*/children"):
         for child in task.read_text().split():
-            yield from _family(child)
+            yield from family(child)
 
 
 def resident_megabytes(pid: int) -> float:
     """Of a process and those that it has started."""
-    states = (Path(f"/proc/{member}/status").read_text() for member in _family(str(pid)))
+    states = (Path(f"/proc/{member}/status").read_text() for member in family(str(pid)))
     return sum(int(status.split("VmRSS:")[1].split()[0]) for status in states) / 1024
 
 
@@ -50,7 +50,7 @@ def peak_megabytes(command: list[object]) -> float:
     sightings: Counter[str] = Counter()
     while process.poll() is None:
         try:
-            for pid in _family(str(process.pid)):
+            for pid in family(str(process.pid)):
                 status = Path(f"/proc/{pid}/status").read_text()
                 peaks[pid] = int(status.split("VmHWM:")[1].split()[0])
                 sightings[pid] += 1

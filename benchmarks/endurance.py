@@ -3,12 +3,13 @@
 import hashlib
 import os
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from common import CYCLING, Row, _family, print_table, resident_megabytes
+from common import CHIL, CYCLING, Row, family, peak_megabytes, print_table, resident_megabytes
 
 import contactor_hil
 
@@ -26,7 +27,7 @@ class Holdings(NamedTuple):
 
 
 def holdings() -> Holdings:
-    handles = (list(Path(f"/proc/{pid}/fd").iterdir()) for pid in _family(str(os.getpid())))
+    handles = (list(Path(f"/proc/{pid}/fd").iterdir()) for pid in family(str(os.getpid())))
     return Holdings(resident_megabytes(os.getpid()), sum(map(len, handles)))
 
 
@@ -87,5 +88,41 @@ def short_runs(folder: Path) -> Iterator[Row]:
         yield from rows(f"{RUNS:,} short runs", start, holdings(), left, len(seen) == 2)
 
 
+def with_firmware(folder: Path) -> Iterator[Row]:
+    """A `main` loop under requirements, for a minute and then for ten."""
+    (scenario := folder / "cycling.yaml").write_text(CYCLING % "1 s")
+    options = [
+        "--use",
+        "controller=product_firmware",
+        "--require",
+        "basics",
+        "--out",
+        folder / "out",
+    ]
+    job = [CHIL, "run", scenario, *options, "--stop"]
+    yield _growth("`product_firmware` with `basics`, 60 s and 600 s", job, 60)
+
+
+def exploring(folder: Path) -> Iterator[Row]:
+    job = [
+        CHIL,
+        "explore",
+        "--use",
+        "controller=example_firmware",
+        "--out",
+        folder / "out",
+        "--cases",
+    ]
+    yield _growth("`chil explore`, 30 and 300 cases", job, 30)
+
+
+def _growth(name: str, job: list[object], size: int) -> Row:
+    figures = []
+    for factor in (1, 10):
+        start, megabytes = time.perf_counter(), peak_megabytes([*job, factor * size])
+        figures.append(f"{megabytes:.0f} MB in {time.perf_counter() - start:.0f} s")
+    return f"{name}: peak memory and time", ", then ".join(figures), "flat memory"
+
+
 if __name__ == "__main__":
-    print_table(short_runs, one_hour)
+    print_table(short_runs, one_hour, with_firmware, exploring)

@@ -107,7 +107,7 @@ def peers(folder: Path) -> Iterator[Row]:
     commands = {"Plain C loop": plain, **commands_for(ssp, "c3.y1", steps)}
     # Each output settles at twice the time.
     times = race(commands, {n: 2 * STEP * steps.get(n, 4_000_000) for n in commands})
-    yield from rows("Ring", times, "at most 2 times the plain C loop")
+    yield from rows("Ring", times, "at most 1.4 times the plain C loop")
 
     steps = {
         label: min(count, 1_000_000 if label == "Our master" else 40_000)
@@ -124,7 +124,7 @@ def peers(folder: Path) -> Iterator[Row]:
     contactor_hil.export(jacobi, ssp, use={"ecc": ecc}, system_inputs=False)
     steps = {label: max(count // 8, 10_000) for label, (_, count) in MASTERS.items()}
     times = race(commands_for(ssp, "electromagnet.force", steps), dict.fromkeys(steps, 460.0))
-    yield from rows("Contactor SSP", times, "the fastest")
+    yield from rows("Contactor SSP", times, "each peer 1.3 times ours")
 
 
 def growth(folder: Path) -> Iterator[Row]:

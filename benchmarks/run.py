@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
+import joined
 import overhead
 from common import CHIL, CYCLING, Row, peak_megabytes, print_table
 
@@ -26,7 +27,7 @@ def contactor_speed(folder: Path) -> Iterator[Row]:
     os.sched_setaffinity(0, {min(cores)})
     os.environ["CHIL_BENCHMARK"] = "a changed environment starts a new worker"
     variants = {
-        "Default system": ({}, "120"),
+        "Default system": ({}, "200"),
         "With `mechanics4` and `ecc_switched`": (
             {"mechanics": "mechanics4", "ecc": "ecc_switched"},
             "",
@@ -36,6 +37,16 @@ def contactor_speed(folder: Path) -> Iterator[Row]:
         runs = [contactor_hil.run(scenario, use=use, stop=40) for _ in range(REPEATS)]
         factor = median(run.summary["timing"]["real_time_factor"] for run in runs)
         yield f"{label}, one core", f"{factor:.0f} times real time", target and f"{target} or more"
+    program, ratios, speeds = joined.build_joined(folder), [], []
+    for _ in range(REPEATS):
+        seconds, touches = subprocess.check_output([program]).split()
+        ours = contactor_hil.run(scenario, stop=joined.SECONDS)
+        if abs(int(touches) / ours.signals["mechanics.touch_count"][-1] - 1) > 0.1:
+            raise SystemExit("the joined function does not do what the system does")
+        speeds.append(joined.SECONDS / float(seconds))
+        ratios.append(ours.summary["timing"]["wall_time"] / float(seconds))
+    limit = f"{median(speeds):.0f} times real time, {median(ratios):.2f} times as fast as ours"
+    yield "Default system as one C function, without metrics", limit, "the limit"
     del os.environ["CHIL_BENCHMARK"]
     os.sched_setaffinity(0, cores)
 

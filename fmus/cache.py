@@ -25,6 +25,7 @@ _DRAFT = ".draft-"
 _STALE_SECONDS = 24 * 3600
 # Hands a temporary cache to a pool's processes, which are killed and could not remove their own.
 _INHERITED = "_CHIL_TEMPORARY_CACHE"
+_PRUNED, _PRUNING_SECONDS, _USUAL_MEGABYTES = ".pruned", 600, "2000"
 _CHOOSING = threading.Lock()
 
 
@@ -77,8 +78,11 @@ def entry(kind: str, key: str, fill: Callable[[Path], None]) -> Path:
     """
     folder = root() / kind / key[:32]
     if _intact(folder):
+        with suppress(OSError):
+            os.utime(folder)
         return folder
     try:
+        _prune_now_and_then()
         folder.parent.mkdir(parents=True, exist_ok=True)
         _clear_stale_drafts(folder.parent)
         with _draft_in(folder.parent) as scratch:
@@ -102,6 +106,26 @@ def entry(kind: str, key: str, fill: Callable[[Path], None]) -> Path:
             "Set CHIL_CACHE to use another folder."
         ) from None
     return folder
+
+
+def _prune_now_and_then() -> None:
+    """Removes the entries that were used longest ago, until the cache is within its limit."""
+    stamp, now = root() / _PRUNED, time.time()
+    if stamp.exists() and now - stamp.stat().st_mtime < _PRUNING_SECONDS:
+        return
+    if not (limit := os.environ.get("CHIL_CACHE_LIMIT") or _USUAL_MEGABYTES).isdecimal():
+        raise BadInputError(f"CHIL_CACHE_LIMIT must be a whole number of megabytes, not {limit!r}")
+    stamp.touch()
+    room = int(limit) * 10**6
+    # Another run may be pruning too, and its work is just as good.
+    with suppress(OSError):
+        used = {m.parent: m.parent.stat().st_mtime for m in root().glob(f"*/*/{_MANIFEST}")}
+        for folder in sorted(used, key=used.__getitem__, reverse=True):
+            room -= sum(file.stat().st_size for file in folder.rglob("*"))
+            # What was used lately may be loaded by a run that is still going.
+            if room < 0 and now - used[folder] > _STALE_SECONDS:
+                with _draft_in(folder.parent) as scratch:
+                    folder.rename(scratch / "old")
 
 
 @contextmanager

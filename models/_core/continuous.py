@@ -170,9 +170,28 @@ class ContinuousModel(Model):
                 "the model is unstable: a mass is too small for its spring or its damper at this "
                 "internal_step. Shorten internal_step"
             )
+        if self._stays_at_rest:
+            is_still = self._is_still()
+            if is_still:
+                return
         for index in range(count):
             self.time = start + index * length
             self._integrate(length)
+
+    def _is_still(self) -> bool:
+        """Whether every body rests on a stop and nothing changes, so that a step is needless."""
+        for stop in self.stops():
+            if getattr(self, stop.velocity) != 0.0:
+                return False
+        if self._find_resting() == 0:
+            return False
+        before, slopes = [0.0] * len(self._state_slots), [0.0] * len(self._state_slots)
+        self._read_slots(before, self, "_state_slots")
+        self._first_slopes(slopes, before, self.time)
+        for slope in slopes:
+            if slope != 0.0:
+                return False
+        return not self._something_happened()
 
     def _is_too_stiff_for(self, length: float) -> bool:
         return False

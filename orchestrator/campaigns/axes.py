@@ -2,7 +2,8 @@
 
 import math
 import random
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 from contactor_hil.fmus.errors import BadInputError, Place, located
@@ -32,7 +33,10 @@ class Axis:
     def __getitem__(self, index: int) -> Choice:
         if self.listed:
             return self.listed[index]
-        return self.knob.at(self.first + index * self.step, self.place)
+        # With these digits, two neighbours never share a label, and so no two cases a name.
+        largest = max(abs(self.first), abs(self.first + self.count * self.step))
+        digits = math.ceil(math.log10(largest / abs(self.step))) + 1 if self.step else 0
+        return self.knob.at(self.first + index * self.step, self.place, max(digits, 4))
 
     def samples(self) -> tuple[Choice, ...]:
         """Return the values to check: all listed ones, or the two ends of a range."""
@@ -99,15 +103,31 @@ def read_axis(knob: Knob, place: Place, keys: list[Text] | RangeKeys) -> Axis:
         listed = {choice.text.value: choice for choice in map(knob.choose, keys)}
         if not listed:
             raise BadInputError(f"{knob.name} has no values")
-        return Axis(knob, place, len(listed), tuple(listed.values()))
+        labels = Counter(choice.label for choice in listed.values())
+        named = (
+            c._replace(label=c.text.value) if labels[c.label] > 1 else c for c in listed.values()
+        )
+        return Axis(knob, place, len(listed), tuple(named))
     first, last = _ends(knob, keys.from_, keys.to)
     if keys.count and not keys.by:
-        return Axis(knob, place, keys.count, (), first, (last - first) / (keys.count - 1))
+        return _distinct(
+            Axis(knob, place, keys.count, (), first, (last - first) / (keys.count - 1))
+        )
     if keys.count or not keys.by:
         raise BadInputError(f"{knob.name} needs either `count` or `by`")
     step = math.copysign(_distance(knob, keys.by, "by"), last - first)
     steps = min((last - first) / step + 1e-9, 1e18)
-    return Axis(knob, place, math.floor(steps) + 1, (), first, step)
+    return _distinct(Axis(knob, place, math.floor(steps) + 1, (), first, step))
+
+
+def _distinct(axis: Axis) -> Axis:
+    """Steps too short to change the value would give the same case several times."""
+    if not axis.step:
+        return replace(axis, count=1)
+    if axis.knob.variable.type == "integer" and abs(axis.step) < 1:
+        count = round(abs(axis.step) * (axis.count - 1)) + 1
+        return replace(axis, count=count, step=math.copysign(1, axis.step))
+    return axis
 
 
 def read_spread(knob: Knob, keys: SpreadKeys) -> Spread:

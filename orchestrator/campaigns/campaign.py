@@ -103,7 +103,9 @@ def run_campaign(
             except KeyboardInterrupt:
                 interrupted = True
             except PoolLostError as error:
-                logging.getLogger(__name__).error("error: %s", error)
+                logging.getLogger(__name__).error(
+                    "error: %s. The same command goes on from the cases that are done", error
+                )
             finally:
                 end_debugging()
             if pool:

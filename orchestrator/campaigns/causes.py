@@ -36,4 +36,5 @@ def _key(record: Record) -> str:
     reason = record["reason"] or ""
     ids = (result["id"] for result in record["requirements"] if result["verdict"] == "failed")
     named = next((id for id in ids if reason.startswith(f"{id} ")), None)
-    return named or _PARTICULARS.sub("", reason)
+    limits = [(check["min"], check["max"]) for check in record["failed_checks"][:1]]
+    return named or f"{_PARTICULARS.sub('', reason)} {limits}"

@@ -139,7 +139,9 @@ class Picture:
             points.sort(key=lambda point: float(point.numbers[along]))
             x, y = (self._column(k, points)[0] for k in order)
             legend = {"legend_label": name} if name and len(lines) <= len(COLOURS) else {}
-            plot.line(x, y, color=colour, line_width=2, **legend)
+            plot.line(x, y, color=colour, line_dash="dashed")
+            is_found = [not point.is_open_ended for point in points]
+            plot.line(np.where(is_found, x, np.nan), y, color=colour, line_width=2, **legend)
             fill = ["white" if point.is_open_ended else colour for point in points]
             plot.scatter(x, y, size=7, line_color=colour, fill_color=fill)
         if order[0] == column:

@@ -110,9 +110,11 @@ class Knob:
         label = formatted(number, variable.unit) if is_worked_out else written
         return Choice(label, self._text(number, text.place), number)
 
-    def at(self, number: float, place: Place) -> Choice:
+    def at(self, number: float, place: Place, digits: int = 4) -> Choice:
         number = round(number) if self.variable.type == "integer" else float(f"{number:.12g}")
-        return Choice(formatted(number, self.variable.unit), self._text(number, place), number)
+        return Choice(
+            formatted(number, self.variable.unit, digits), self._text(number, place), number
+        )
 
     def _text(self, number: float, place: Place) -> Text:
         unit = self.variable.unit

@@ -3,6 +3,7 @@
 import importlib
 import itertools
 import pickle
+import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, suppress
@@ -21,6 +22,8 @@ from .running import Record, lost_case, run_case
 
 _LARGEST_BATCH = 8
 _CONNECT_SECONDS = 10
+# A cluster may take this long to replace its last worker.
+PATIENCE_SECONDS = 30.0
 # In a worker: the cases of the latest campaign, by the digest of its parcel.
 _unpacked: dict[str, Cases] = {}
 
@@ -127,6 +130,7 @@ class ClusterPool:
             self._parcel = client.submit(bytes, parcel, key=f"chil-{self._key}")
             self._executor = client.get_executor(pure=False)
             self._client, self._stack = client, stack.pop_all()
+        self._had_workers_at = time.monotonic()
 
     def submit(self, numbers: Sequence[int]) -> "Future[list[Record]]":
         self.check()
@@ -140,6 +144,13 @@ class ClusterPool:
     def check(self) -> None:
         if self._client.status != "running":
             raise PoolLostError("the cluster's scheduler was lost")
+        # Dask keeps the tasks of a cluster without workers, and would wait for ever.
+        if (idle := time.monotonic() - self._had_workers_at) > 1:
+            with suppress(Exception):
+                if self._client.nthreads():
+                    self._had_workers_at, idle = time.monotonic(), 0.0
+            if idle > PATIENCE_SECONDS:
+                raise PoolLostError(f"the cluster has had no worker for {PATIENCE_SECONDS:g} s")
 
 
 def records_from(pool: Pool, cases: Cases, numbers: Iterator[int], count: int) -> Iterator[Record]:
@@ -162,8 +173,11 @@ def records_from(pool: Pool, cases: Cases, numbers: Iterator[int], count: int) -
                 yield from future.result()
     # A process that died took other cases with it. Alone, each shows whether it was the cause.
     for number in suspects:
+        alone = pool.submit((number,))
+        while not wait([alone], 1.0).done:
+            pool.check()
         try:
-            yield from pool.submit((number,)).result()
+            yield from alone.result()
         except Exception as error:
             pool.check()
             yield lost_case(

@@ -1,12 +1,12 @@
 """Writes a number with its unit as people read it."""
 
 
-def formatted(value: float | None, unit: str) -> str:
+def formatted(value: float | None, unit: str, digits: int = 4) -> str:
     if value is None:
         return "-"
     if unit in ("s", "m") and 0 < abs(value) < 1e-3:
         value, unit = 1e6 * value, "u" + unit
     elif unit in ("s", "m") and abs(value) < 1:
         value, unit = 1e3 * value, "m" + unit
-    number = f"{value:.0f}" if 1e4 <= abs(value) < 1e9 else f"{value:.4g}"
+    number = f"{value:.0f}" if 10**digits <= abs(value) < 1e9 else f"{value:.{digits}g}"
     return number if unit in ("", "1") else f"{number} {unit}"

@@ -1,5 +1,6 @@
 """Turns text such as `230 V`, `30 deg` or `true` into a number in a variable's own unit."""
 
+import functools
 import math
 import re
 from collections.abc import Collection
@@ -25,6 +26,8 @@ _RADIAN = units.Unit((0, 0, 0, 0, 0, 0, 0, 1))
 _LARGEST = Fraction(10) ** 100
 
 
+# Each case of a sweep reads the same texts again.
+@functools.lru_cache(maxsize=4096)
 def quantity(
     text: str, unit_name: str, unit: units.Unit | None, difference: bool = False
 ) -> Fraction:

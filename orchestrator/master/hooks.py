@@ -1,6 +1,7 @@
 """How anything that the master does not know plugs into a run."""
 
 import functools
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -99,7 +100,7 @@ class Hooks:
 
 def observer_library(sources: Callable[[], Mapping[str, str]], main: str) -> Path:
     """Compiles an observer. Each case of a sweep asks, so an untouched library is remembered."""
-    key = (sources, main, cache.root(), toolchain.fingerprint())
+    key = (sources, main, cache.root(), *map(os.environ.get, ("CC", "CFLAGS", "PATH")))
     library, stamp = _compiled(*key)
     if _stamp(library) != stamp:
         _compiled.cache_clear()

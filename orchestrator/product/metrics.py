@@ -92,9 +92,9 @@ METRICS = {
     "pull_in_energy": Metric("J", "close", (*_HOLD, "power"), _NO_HOLD, instant="held_at"),
     "hold_current": Metric("A", "close", _HOLD, _NO_HOLD, instant="held_at"),
     "hold_power": Metric("W", "close", (*_HOLD, "power"), _NO_HOLD, instant="held_at"),
-    "hold_force": Metric("N", "close", (*_HOLD, "force"), _NO_HOLD, "lowest", instant="held_at"),
+    "hold_force": Metric("N", "close", (*_HOLD, "force"), _NO_HOLD, "lowest", instant="weakest_at"),
     "hold_force_margin": Metric(
-        "N", "close", (*_HOLD, "force", "load"), _NO_HOLD, "lowest", instant="held_at"
+        "N", "close", (*_HOLD, "force", "load"), _NO_HOLD, "lowest", instant="closest_at"
     ),
     "unintended_openings": Metric(
         "1", "close", ("contacts",), "the contacts never closed", instant="dropped_at"

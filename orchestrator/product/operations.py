@@ -16,9 +16,17 @@ MOST_OPERATIONS = 100_000
 _KINDS = ("idle", "close", "open")
 # The numbers that operations.c keeps for an operation. NaN stands for "did not happen". A metric
 # with a mean's name holds the integral over the hold phase.
-_INSTANTS = ("peaked_at", "hit_at", "held_at", "dropped_at", "reclosed_at")
+_INSTANTS = (
+    "peaked_at",
+    "hit_at",
+    "held_at",
+    "weakest_at",
+    "closest_at",
+    "dropped_at",
+    "reclosed_at",
+)
 SUMS = ("kind", "command_time", "lateness", "hold_duration", "is_bouncing", *METRICS, *_INSTANTS)
-_MEANS = ("hold_current", "hold_power")
+MEANS = ("hold_current", "hold_power")
 
 
 @dataclass(frozen=True)
@@ -37,7 +45,7 @@ class Operation:
     instants: Mapping[str, float] = field(default_factory=dict, compare=False)
 
     def instant_of(self, metric: str) -> float | None:
-        """When the metric's value came about. For a metric of the hold phase, when that began."""
+        """When the metric's value came about. For a mean over the hold phase, when that began."""
         if noted := METRICS[metric].instant:
             time = self.instants[noted]
         else:
@@ -75,7 +83,7 @@ def list_operations(rows: Iterable[Sequence[float]], roles: Collection[str]) -> 
     for row in rows:
         sums = dict(zip(SUMS, row, strict=True))
         kind = _KINDS[int(sums["kind"])]
-        sums.update({name: sums[name] / (sums["hold_duration"] or math.nan) for name in _MEANS})
+        sums.update({name: sums[name] / (sums["hold_duration"] or math.nan) for name in MEANS})
         names = [name for name, metric in METRICS.items() if metric.operation == kind]
         if kind == "idle":
             # The time before the first command matters only if the contacts closed in it.

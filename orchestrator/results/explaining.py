@@ -1,5 +1,6 @@
 """Says of each failure when it happened and after what, and lists what happened in a run."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -12,11 +13,13 @@ from ..checks.requirements import RequirementResult
 from ..files.formatting import formatted
 from ..master.messages import Change
 from ..product.metrics import METRICS
+from ..product.operations import MEANS
 from ..scenario.conditions.terms import COMPARISONS, Formula, Term
 from ..scenario.experiment import Experiment
 from ..scenario.system import Signal, is_fault
 
 _MOST_FURTHER_SIGNALS = 48
+_LONGEST_LEAD = 0.5
 CARD_POWERED = "card_powered"
 # The metrics whose limit is a level of the signal that has this role.
 _LEVELS = {"peak_current": "current", "hold_current": "current", "hold_force": "force"}
@@ -32,6 +35,17 @@ class Failure:
     window: tuple[float, float] | None
     # The signals that were judged, each with its limits.
     limits: dict[str, list[float]]
+    # Its value is a mean over the window, and has no instant.
+    is_a_mean: bool = False
+    # Of the change that the sentence names.
+    cause_time: float | None = None
+
+    @property
+    def context(self) -> list[float]:
+        """The other times that a zoom to this failure shows."""
+        cause = self.cause_time
+        is_near = cause is not None and (self.time or 0) - cause <= _LONGEST_LEAD
+        return [*(self.window or ()), *([cause] if is_near and cause is not None else [])]
 
 
 class Moment(NamedTuple):
@@ -60,27 +74,39 @@ def failures_of(findings: Findings) -> list[Failure]:
         _of_check(one, findings) if isinstance(one, Check) else _of_requirement(one, findings)
         for one in failed_among(findings.checks, findings.requirements)
     )
-    return [replace(one, sentence=_when(one.time, findings) + one.sentence) for one in found]
+    dated = (_dated(one, findings) for one in found)
+    return sorted(dated, key=lambda one: math.inf if one.time is None else one.time)
 
 
-def _when(time: float | None, findings: Findings) -> str:
-    if time is None:
-        return ""
+def _dated(failure: Failure, findings: Findings) -> Failure:
+    """Begins the sentence with the time, and with the last change before it."""
+    if (time := failure.time) is None:
+        return failure
     (changes, unlisted), experiment = findings.applied, findings.experiment
     earlier = bisect_right(changes, time, key=lambda change: experiment.time(change.delay))
+    lead = f"{'From' if failure.is_a_mean else 'At'} {time:.6g} s, "
     if not earlier or (unlisted and earlier == len(changes)):
-        return f"At {time:.6g} s, "
-    change = changes[earlier - 1]
+        return replace(failure, sentence=lead + failure.sentence)
+    change, before = changes[earlier - 1], changes[max(earlier - 2, 0)]
     span = round(time - experiment.time(change.delay), 12)
-    lead = f"{formatted(span, 's')} after" if span else "just as"
-    return f"At {time:.6g} s, {lead} {_in_words(change, experiment)}, "
+    lead += f"{formatted(span, 's')} after " if span else "just as "
+    lead += _in_words(change, experiment)
+    # The end of a dip explains nothing without the dip.
+    if is_return := before.signal.name == change.signal.name and before.delay < change.delay:
+        lasted = formatted(experiment.time(change.delay - before.delay), "s")
+        lead += f" (it had been {_value_of(before)} for {lasted})"
+    cause = experiment.time((before if is_return else change).delay)
+    return replace(failure, sentence=f"{lead}, {failure.sentence}", cause_time=cause)
+
+
+def _value_of(change: Change) -> str:
+    variable = change.signal.variable
+    is_flag = variable.type == "boolean"
+    return str(bool(change.value)).lower() if is_flag else formatted(change.value, variable.unit)
 
 
 def _in_words(change: Change, experiment: Experiment) -> str:
-    variable = change.signal.variable
-    value = formatted(change.value, variable.unit)
-    if variable.type == "boolean":
-        value = str(bool(change.value)).lower()
+    value = _value_of(change)
     if change.ramp:
         over = formatted(experiment.time(change.ramp), "s")
         return f"{change.signal.name} began a ramp of {over} to {value}"
@@ -97,7 +123,7 @@ def _of_check(check: Check, findings: Findings) -> Failure:
             instant = operation.instant_of(check.name)
             if check.name in ("closing_time", "opening_time") and check.max is not None:
                 window = start + (check.min or 0), start + check.max
-            elif check.name.startswith("hold_") and instant is not None:
+            elif check.name in MEANS and instant is not None:
                 window = instant, end
             time = instant if instant is not None else min(window[1] if window else end, end)
     roles = findings.experiment.roles
@@ -106,7 +132,7 @@ def _of_check(check: Check, findings: Findings) -> Failure:
     sentence = replace(check, time=None).sentence()
     if check.margin and check.unit not in ("", "1"):
         sentence += f": a miss by {formatted(-check.margin, check.unit)}"
-    return Failure(sentence, time, window, {subject: limits})
+    return Failure(sentence, time, window, {subject: limits}, check.name in MEANS and bool(window))
 
 
 def _of_requirement(result: RequirementResult, findings: Findings) -> Failure:

@@ -1,6 +1,6 @@
 """A run's signals as plots that zoom together, with its failures drawn in."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -37,16 +37,17 @@ class SignalPlots:
         groups = dict(findings.experiment.plots)
         plotted = {signal.name for members in groups.values() for signal in members}
         judged = (name for one in self.failures[:_MOST_MARKED_FAILURES] for name in one.limits)
+        first = self.failures[0].limits.keys() if self.failures else set()
+        leading = {t: group for t, group in groups.items() if first & {s.name for s in group}}
+        groups = leading | groups
         groups = {n: [signals[n]] for n in judged if n in signals.keys() - plotted} | groups
         self.figures = {
             title: self._figure(members) for title, members in groups.items() if len(points)
         }
 
-    def span_of(
-        self, time: float, window: tuple[float, float] | None = None
-    ) -> tuple[float, float]:
-        """The stretch that shows an instant together with its window."""
-        first, last = min(time, *window or [time]), max(time, *window or [time])
+    def span_of(self, time: float, context: Sequence[float] = ()) -> tuple[float, float]:
+        """The stretch that shows an instant together with some other times."""
+        first, last = min([time, *context]), max([time, *context])
         margin = max(0.25 * (last - first), _AROUND, 10 * float(self._findings.experiment.step))
         return max(min(first, self._end) - margin, 0.0), min(last + margin, self._end)
 

@@ -47,7 +47,10 @@ export class Cursors {
     const span = (b - a) * this.scope.step, isOutside = String([a, b]) !== String(this.ticks);
     byId("delta").textContent = `Δt = ${withUnit(span, "s")}${span ? `, 1/Δt = ${short(Math.abs(1 / span))} Hz` : ""}${isOutside ? " (cut to the shot)" : ""}`;
     const rows = Object.entries(signals).map(([name, found]) => {
-      const { unit } = this.scope.known.get(name), shown = (value) => withUnit(value, unit);
+      const { unit } = this.scope.known.get(name), largest = Math.max(-found.min, found.max);
+      // Digits far under the signal's size would only widen the table.
+      const grain = largest ? 10 ** Math.floor(Math.log10(largest) - 3) : 1;
+      const shown = (value) => withUnit(unit === "K" ? value : Math.round(value / grain) * grain, unit);
       const change = unit === "K" ? `${short(found.b - found.a)} K` : shown(found.b - found.a);
       return row("td", name, shown(found.a), shown(found.b), change, ...[found.min, found.max, found.mean, found.rms].map(shown), found.rises);
     });

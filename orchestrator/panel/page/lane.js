@@ -64,7 +64,7 @@ export class Lane {
   }
 
   showReadings(values) {
-    this.signals.forEach((signal, k) => (this.readings[k].textContent = values ? withUnit(values[signal.name], signal.unit) : ""));
+    this.signals.forEach((signal, k) => (this.readings[k].textContent = values ? withUnit(values[signal.name], signal.unit) : usual(signal.unit).unit.replace(/.+/, "($&)")));
   }
 
   // The range grows at once, and shrinks only when it is far too wide, so that it does not breathe.
@@ -113,15 +113,17 @@ export class Lane {
   drawTrace(pen, view, [lows, highs], across, y, { colour, width }) {
     const isDotted = width === 1 && across(1) - across(0) >= DOTTED;
     Object.assign(pen, { strokeStyle: colour, fillStyle: colour, lineWidth: width, lineJoin: width > 1 ? "round" : "miter" });
+    let last;
     pen.beginPath();
     lows.forEach((lowest, k) => {
       if (lowest === null) return;
       const at = across(view.first + k * view.bucket), isJoined = k && lows[k - 1] !== null;
       // A flag goes on at the level that it had, and jumps from there.
-      if (this.isLogic && isJoined && lows[k - 1] === highs[k - 1]) pen.lineTo(at, y(lows[k - 1]));
+      if (this.isLogic && isJoined) pen.lineTo(at, y(last));
       const isFalling = this.isLogic ? highs[k + 1] === 0 : highs[k] < highs[k - 1];
       pen[isJoined ? "lineTo" : "moveTo"](at, y(isFalling ? highs[k] : lowest));
       if (highs[k] !== lowest) pen.lineTo(at, y(isFalling ? lowest : highs[k]));
+      last = isFalling ? lowest : highs[k];
       if (isDotted) pen.fillRect(at - 1.5, y(highs[k]) - 1.5, 3, 3);
     });
     pen.stroke();

@@ -78,6 +78,7 @@ async function start() {
     tell(reason ?? (made_safe ? "Stopped. The bench's safe values were written." : "Stopped."));
   });
   const [about, layout] = await Promise.all([ask("about"), ask("layout")]);
+  const described = JSON.stringify(about);
   document.title = byId("name").textContent = about.name;
   byId("name").title = about.target.join("\n");
   const controls = new Controls(about, layout.controls), scope = new Scope(about, layout.lanes), sketch = new Sketch(about);
@@ -113,9 +114,9 @@ async function start() {
       const frame = await ask("frame", { controls: controls.names, scope: request }, AbortSignal.timeout(PATIENCE_MILLISECONDS));
       if (generation !== frame.generation) {
         // A new start reads the files anew, and they may now describe another system.
-        if (generation && JSON.stringify(await ask("about")) !== JSON.stringify(about)) return location.reload();
+        if (generation && JSON.stringify(await ask("about")) !== described) return location.reload();
         generation = frame.generation;
-        scope.restart(frame.tick);
+        scope.beginRun(frame.tick);
       }
       showStatus(frame, about);
       controls.show(frame);
@@ -123,7 +124,7 @@ async function start() {
       scope.show(frame, request, epoch);
     } catch (error) {
       // A scope setting that is refused must not freeze the rest of the page.
-      if (error instanceof Refusal && request) scope.giveUp(), tell(error.message);
+      if (error instanceof Refusal && request) scope.giveUp(request), tell(error.message);
       else if ([Refusal, Stranger, TypeError].some((kind) => error instanceof kind) || ["TimeoutError", "AbortError"].includes(error.name)) {
         badge("state", error instanceof Stranger ? error.message : "no connection", "bad");
         byId("bench").hidden = byId("start").disabled = true;

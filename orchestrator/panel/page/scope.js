@@ -25,7 +25,7 @@ export class Scope {
     offer(byId("add-signal"), names, "Add a signal…");
     onChoice(byId("add-signal"), (name) => this.add(name));
     byId("mode").onchange = () => this.arm();
-    for (const id of ["trigger-signal", "trigger-edge", "trigger-level", "trigger-before"]) byId(id).onchange = () => this.restart(this.tick);
+    for (const id of ["trigger-signal", "trigger-edge", "trigger-level", "trigger-before"]) byId(id).onchange = () => (this.isHeld && this.shot) || this.arm();
     byId("window").onchange = () => this.shot && this.fitWindow();
     byId("hold").onclick = action(() => (this.isHeld ? this.arm() : this.hold()));
     byId("reference").onclick = action(() => this.toggleReference());
@@ -63,13 +63,16 @@ export class Scope {
     Object.assign(this, { isHeld: false, after: this.tick, epoch: this.epoch + 1 });
   }
 
-  restart(tick) {
+  beginRun(tick) {
     this.tick = tick;
+    if (this.shot) this.shot.isOld = true;
     if (!this.isHeld || !this.shot) this.arm();
   }
 
-  giveUp() {
-    Object.assign(this, { isHeld: true, shot: null, view: null, reference: null });
+  // A refused trigger only disarms. A refused shot is one that the server no longer has.
+  giveUp(request) {
+    this.isHeld = true;
+    if (!request.trigger) Object.assign(this, { shot: null, view: null, reference: null });
   }
 
   // Gives false if there is nothing to hold.
@@ -159,7 +162,7 @@ export class Scope {
   }
 
   get caption() {
-    return `${byId("name").textContent}: ${byId("scope-state").textContent} ${byId("measuring").hidden ? "" : byId("delta").textContent}`;
+    return `${byId("name").textContent}: ${byId("scope-state").textContent} ${byId("measuring").hidden ? "" : `A = ${byId("cursor-a").value} ms, B = ${byId("cursor-b").value} ms, ${byId("delta").textContent}`}`;
   }
 
   show(frame, request, epoch) {
@@ -168,7 +171,8 @@ export class Scope {
     const mode = byId("mode").value, trigger = this.shot?.trigger ?? null, { view, origin } = this;
     const waits = this.isHeld || mode === "roll" ? "" : frame.running ? "waiting" : "not running";
     const taken = trigger !== null ? `triggered at ${withUnit(trigger * this.step, "s")}` : this.isHeld ? (view ? "held" : "not armed") : "";
-    byId("scope-state").textContent = [taken, waits].filter(Boolean).join(", ");
+    const width = view && view.length * this.step, zoomed = this.shot && Math.abs(width - this.size.window) > this.step ? `${withUnit(width, "s")} shown` : "";
+    byId("scope-state").textContent = [taken + (this.shot?.isOld ? " in an earlier run" : ""), zoomed, waits].filter(Boolean).join(", ");
     byId("hold").textContent = !this.isHeld ? "Hold" : mode === "single" ? "Arm" : "Run";
     byId("trigger").hidden = mode === "roll";
     byId("trigger-crossing").hidden = byId("trigger-signal").value === ON_FAILURE;

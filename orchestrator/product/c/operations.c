@@ -38,9 +38,16 @@ typedef struct {
     RoleSource roles[ROLE_COUNT];
 } Settings;
 
+typedef struct {
+    double value, time;
+} Least;
+
+#define NO_LEAST {NAN, NAN}
+
 /* The end of the pull-in by one rule, and the weakest moment since. */
 typedef struct {
-    double time, energy, least_force, least_margin;
+    double time, energy;
+    Least force, margin;
     bool has_held;
 } PullInEnd;
 
@@ -78,6 +85,7 @@ static void begin_operation(Observer *o, int kind) {
         .closing_time = NAN, .opening_time = NAN, .bounce_count = NAN, .bounce_duration = NAN,
         .impact_speed = NAN, .pull_in_energy = NAN, .hold_force = NAN, .hold_force_margin = NAN,
         .peaked_at = NAN, .hit_at = NAN, .held_at = NAN, .dropped_at = NAN, .reclosed_at = NAN,
+        .weakest_at = NAN, .closest_at = NAN,
         /* Contacts that never closed have not stayed closed. */
         .unintended_openings = o->closed ? 0.0 : NAN,
     };
@@ -85,7 +93,7 @@ static void begin_operation(Observer *o, int kind) {
     o->in_first_burst = o->is_broken = false;
     o->disturbed_at = o->sagged_at = -INFINITY;
     o->energy = 0.0;
-    o->low = o->high = (PullInEnd){o->time, 0.0, NAN, NAN, false};
+    o->low = o->high = (PullInEnd){o->time, 0.0, NO_LEAST, NO_LEAST, false};
     /* Commanded again while still closed, it needs no new pull-in to be holding. */
     if (!o->closed) o->pull_in_peak = o->pull_in_level = o->smoothed_current = 0.0;
 }
@@ -194,8 +202,8 @@ static inline void follow_impacts(Observer *o, double dt) {
     if (!isnan(speed) && !(speed <= o->now->impact_speed)) o->now->impact_speed = speed, o->now->hit_at = o->time;
 }
 
-static inline void lower(double *least, double value) {
-    if (!(value >= *least)) *least = value;
+static inline void lower(double *least, double *time, Least seen) {
+    if (!(seen.value >= *least)) *least = seen.value, *time = seen.time;
 }
 
 /* Whether this step of a break is part of a recovery from a disturbance. Any other break is the
@@ -211,22 +219,22 @@ static bool is_recovering(Observer *o, double time, double dt, bool is_pulling) 
     return o->allowance >= 0.0;
 }
 
-static inline void add_to_hold(Observer *o, double dt, double force, double margin) {
+static inline void add_to_hold(Observer *o, double dt, Least force, Least margin) {
     Operation *now = o->now;
     now->hold_duration += dt;
     now->hold_current += signal_of(o, CURRENT) * dt;
     now->hold_power += signal_of(o, POWER) * dt;
-    lower(&now->hold_force, force);
-    lower(&now->hold_force_margin, margin);
+    lower(&now->hold_force, &now->weakest_at, force);
+    lower(&now->hold_force_margin, &now->closest_at, margin);
 }
 
 /* The weakest moment is often the hand-over from pull-in, so the lowest force counts from its end. */
-static inline void follow_pull_in(const Observer *o, PullInEnd *end, bool is_pulling, double force, double margin) {
+static inline void follow_pull_in(const Observer *o, PullInEnd *end, bool is_pulling, Least force, Least margin) {
     if (is_pulling || !o->made) {
-        *end = (PullInEnd){o->time, o->energy, NAN, NAN, end->has_held};
+        *end = (PullInEnd){o->time, o->energy, NO_LEAST, NO_LEAST, end->has_held};
     } else {
-        lower(&end->least_force, force);
-        lower(&end->least_margin, margin);
+        lower(&end->force.value, &end->force.time, force);
+        lower(&end->margin.value, &end->margin.time, margin);
     }
 }
 
@@ -243,7 +251,8 @@ static void begin_hold(Observer *o, PullInEnd *end) {
 /* The means wait until the current has settled. True in the hold phase. */
 static inline bool follow_coil(Observer *o, double time, double dt) {
     Operation *now = o->now;
-    double current = signal_of(o, CURRENT), force = signal_of(o, FORCE), margin = force - signal_of(o, LOAD);
+    double current = signal_of(o, CURRENT);
+    Least force = {signal_of(o, FORCE), time}, margin = {force.value - signal_of(o, LOAD), time};
     if (current > now->peak_current) now->peak_current = current, now->peaked_at = time;
     if (current > o->pull_in_peak) o->pull_in_peak = current;
     o->energy += signal_of(o, POWER) * dt;
@@ -270,7 +279,7 @@ static inline bool follow_coil(Observer *o, double time, double dt) {
     if (UNLIKELY(!end->has_held)) begin_hold(o, end);
     o->is_broken = false;
     if (current * now->hold_duration < SAG_SHARE * now->hold_current) o->sagged_at = time;
-    add_to_hold(o, dt, end->least_force, end->least_margin);
+    add_to_hold(o, dt, end->force, end->margin);
     return true;
 }
 

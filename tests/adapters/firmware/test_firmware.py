@@ -148,8 +148,10 @@ def test_the_fmu_runs_in_another_tool(fmi):
 
 @pytest.mark.thorough
 def test_it_builds_for_other_platforms(cross_compiler):
-    (file,) = contactor_hil.build("example_firmware", platforms=["all"])
-    assert len(fmpy.supported_platforms(str(file))) >= 3
+    (file,) = contactor_hil.build(
+        "example_firmware", platforms=["windows", "linux", "aarch64-darwin"]
+    )
+    assert len(fmpy.supported_platforms(str(file))) == 3
 
 
 def test_a_backslash_in_a_flag_stands_for_itself(firmware, write):

@@ -152,7 +152,7 @@ def test_an_interrupted_sweep_goes_on(write, chil, chil_command, number):
 
 
 @pytest.mark.thorough
-def test_a_cluster_needs_none_of_the_clients_files(write, tmp_path_factory):
+def test_a_cluster_needs_none_of_the_clients_files(write, tmp_path_factory, monkeypatch, caplog):
     contactor_hil.init()
     file = write(
         "s.yaml",
@@ -208,9 +208,16 @@ def test_a_cluster_needs_none_of_the_clients_files(write, tmp_path_factory):
             name.rename(name.stem)
         sweep(file, use=use, out="remote", cluster=address, report=False)
         assert table("remote") == table("local")
-        threading.Timer(3, processes[0].kill).start()
+        monkeypatch.setattr(pools, "PATIENCE_SECONDS", 2)
+        threading.Timer(3, lambda: [worker.kill() for worker in processes[1:]]).start()
         endless = write("long.yaml", MONTE_CARLO.format(scenario="dip", count=10_000))
         assert sweep(endless, out="lost", cluster=address, report=False).verdict == "invalid"
+        assert "no worker for 2 s" in caplog.text and any(Path("lost").glob("unfinished-*"))
+        processes.append(subprocess.Popen(commands[1], cwd=home, env=environment))
+        monkeypatch.setattr(pools, "PATIENCE_SECONDS", 600)
+        threading.Timer(5, processes[0].kill).start()
+        assert sweep(endless, out="lost", cluster=address, report=False).verdict == "invalid"
+        assert "scheduler was lost" in caplog.text
     finally:
         for process in processes:
             process.kill()
@@ -225,3 +232,18 @@ def test_a_search_does_not_count_an_unexercised_value(write, scenario, optional,
     text = "format: 1\nscenario: scenario.yaml\nsearch: {g.u: {from: 9, to: 0, resolution: 1}}"
     (case,) = sweep(write("s.yaml", text), out="out", **QUICK).cases()
     assert case["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("axis", "count"),
+    [
+        ("ecc.supply_voltage: {from: 100, to: 100.01, count: 6}", 6),
+        ("ecc.supply_voltage: [100.001 % of max, 100.002 % of max]", 2),
+        ("controller.v_mon.seed: {from: 1, to: 3, count: 9}", 3),
+    ],
+)
+def test_no_two_cases_have_one_name(write, scenario, axis, count):
+    scenario("stop: 1 ms")
+    file = write("s.yaml", f"format: 1\nscenario: scenario.yaml\ngrid:\n  {axis}")
+    names = [case["name"] for case in sweep(file, out="out", **QUICK).cases()]
+    assert len(set(names)) == len(names) == count

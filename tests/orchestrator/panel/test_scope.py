@@ -1,9 +1,8 @@
-import re
 from pathlib import Path
 
 import pyarrow.csv
 import pytest
-from panels import LONG_STEP, SWITCH_ON, post, saved
+from panels import LONG_STEP, SWITCH_ON, enter, post, saved
 from playwright.sync_api import expect
 from processes import wait_for
 
@@ -48,6 +47,14 @@ def test_a_shot_stays_and_its_bounces_can_be_measured(visit, monkeypatch):
         assert Path(saved(page, "Export picture", "shot.png")).read_bytes()[1:4] == b"PNG"
         page.get_by_text("Download signals").click()
         expect(page.locator("#message")).to_contain_text("only the last 2 s")
+
+        page.get_by_role("button", name="STOP").click()
+        post(panel, "start")
+        expect(page.locator("#scope-state")).to_contain_text("in an earlier run, 4 ms shown")
+        page.get_by_role("button", name="Arm").click()
+        enter(page, "Level", "abc")
+        expect(page.locator("#message")).to_contain_text("not a number")
+        expect(page.locator("#reference")).to_have_attribute("aria-pressed", "true")
 
 
 def test_a_bounce_within_a_step_shows_in_the_trace():
@@ -106,7 +113,7 @@ def test_a_new_start_runs_the_files_as_they_are_and_a_real_bench_asks(
         expect(page.locator("#notes")).to_contain_text("crashed")
     with Panel(bench=(file := bench("virtual: {}")), step="1 ms") as panel:
         post(panel, "stop")
-        Path(file).write_text(re.sub("(?m)^virtual.*", "", Path(file).read_text()))
+        Path(file).write_text("format: 1\nbench: virtual\nvirtual: false\n")
         assert "after START has been typed" in post(panel, "start")[1]["error"]
 
 

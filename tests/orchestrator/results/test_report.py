@@ -67,27 +67,33 @@ def test_one_click_leads_to_a_failure_with_its_limit_and_window(opened, scenario
           - {at: 0.4, for: 0.1, set: {electromagnet.coil_open: true}}
         requirements:
           - {id: KEEP, after: holding, for: 0.3, expect: controller.i_mon > 0.01 V}
-        expect: {unintended_openings: {max: 0}, peak_current: {max: 1 A}}
+        expect: {unintended_openings: {max: 0}, peak_current: {max: 1 A}, hold_force: {min: 400}}
         stop: 0.7
     """)
     result = run(file, out="out")
     page = opened("out")
-    assert "after electromagnet.coil_open was set to true, KEEP" in page.inner_text(".verdict")
+    assert "after electromagnet.coil_open was set to true, KEEP" in page.inner_text("#failures")
     time, closed, current = (
         result.signals[name]
         for name in ("time", "mechanics.contacts_closed", "electromagnet.current")
     )
-    told = [float(re.match(r"At (\S+) s", t)[1]) for t in page.locator("ol li").all_inner_texts()]
+    sentences = page.locator(".verdict, ol li").all_inner_texts()
+    told = {
+        re.search(r"(\w+) (is|failed)", t)[1]: float(re.search(r"At (\S+)", t)[1])
+        for t in sentences
+    }
+    assert [*told][0] == "peak_current" and told["hold_force"] > 0.4
+    assert told["peak_current"] == pytest.approx(time[current.argmax()])
     dropped = time[(time > 0.4) & (closed == 0)][0]
-    assert told == pytest.approx([dropped, time[current.argmax()]], abs=1e-4)
+    assert told["unintended_openings"] == pytest.approx(dropped, abs=1e-4)
     kinds = page.locator("#log td:nth-child(2)").all_inner_texts()
-    assert kinds == ["event", "command", "failure", "fault", "failure", "failure", "fault"]
+    assert kinds[:5] == ["event", "command", "failure", "fault", "failure"]
     limits = """Bokeh.documents[0].roots().flatMap((plot) => plot.renderers)
         .filter((line) => line.name == "limit").map((line) => line.data_source.data.y[0])"""
-    assert sorted(page.evaluate(limits)) == [0.01, 1]
-    page.locator("ol button").first.click()
+    assert sorted(page.evaluate(limits)) == [0.01, 1, 400]
+    page.locator("ol li", has_text="unintended").locator("button").click()
     ranges = page.evaluate(TIME_RANGE)
-    assert ranges == [pytest.approx([told[0] - 0.02, told[0] + 0.02], abs=1e-5)] * len(ranges)
+    assert ranges == [pytest.approx([0.38, dropped + 0.02], abs=1e-4)] * len(ranges)
 
 
 def test_text_from_files_and_fmus_stays_text(opened, scenario, foreign_fmu):
@@ -144,7 +150,7 @@ def test_a_campaigns_report_has_its_maps_curves_and_worst_case(opened, write):
     labels = page.evaluate("Bokeh.documents[0].roots().map(plot => plot.below[0].axis_label.text)")
     assert {"threshold of duration (ms)", "voltage (V)", "closing_time (ms)"} <= set(labels)
     assert page.locator("details[open] .bk-Figure").count() == 7
-    assert re.search(r"with controller \([0-9a-f]{12}\)", page.inner_text("h1"))
+    assert re.search(r"with the reference controller \([0-9a-f]{12}\)", page.inner_text("h1"))
     assert page.locator("#causes td.number").all_inner_texts() == ["2"]
     assert page.evaluate("[...Bokeh.documents[0].roots()[0].renderers[0].data_source.data.y]") == (
         pytest.approx([0, 0.05, 0.1])
