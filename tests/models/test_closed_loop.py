@@ -118,7 +118,13 @@ def test_the_inductance_split_agrees_with_the_flux_split(scenario, algorithm):
 
 
 @pytest.mark.exercises_c
-@pytest.mark.parametrize("name", shipped()["scenarios"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.not_under_asan] * (name == "vehicle"))
+        for name in shipped()["scenarios"]
+    ],
+)
 def test_shipped_scenarios_pass(name):
     result = run(name)
     assert result.passed, result

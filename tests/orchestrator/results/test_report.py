@@ -82,7 +82,7 @@ def test_one_click_leads_to_a_failure_with_its_limit_and_window(opened, scenario
         re.search(r"(\w+) (is|failed)", t)[1]: float(re.search(r"At (\S+)", t)[1])
         for t in sentences
     }
-    assert [*told][0] == "peak_current" and told["hold_force"] > 0.4
+    assert next(iter(told)) == "peak_current" and told["hold_force"] > 0.4
     assert told["peak_current"] == pytest.approx(time[current.argmax()])
     dropped = time[(time > 0.4) & (closed == 0)][0]
     assert told["unintended_openings"] == pytest.approx(dropped, abs=1e-4)
