@@ -3,6 +3,7 @@
 The FMUs' sources are compiled together, so that the compiler removes their FMI calls.
 """
 
+import shutil
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
@@ -33,6 +34,12 @@ __attribute__((flatten)) int main(void) {
     printf("%%.6g %%d\\n", seconds, mechanics_touch_count);
 }
 """
+PREFIXING = """
+#define PASTE(a, b) a##b
+#define JOIN(a, b) PASTE(a, b)
+#undef fmi2FullName
+#define fmi2FullName(name) JOIN(FMI2_FUNCTION_PREFIX, name)
+"""
 CALLS = ("Instantiate", "EnterInitializationMode", "ExitInitializationMode", "DoStep")
 TYPES = ("Real", "Integer", "Boolean")
 
@@ -51,8 +58,11 @@ def build_joined(folder: Path) -> Path:
             parts[part].append(line)
     texts = {part: "\n".join(lines) for part, lines in parts.items()}
     (main := folder / "joined.c").write_text(MAIN % {**texts, "steps": round(SECONDS / STEP)})
-    flags = ("-O3", "-flto", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off")
-    headers = Path(fmpy.__file__).with_name("c-code")
+    flags = ("-O3", "-flto=1", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off")
+    # FMPy's headers leave out the prefix by which the models' functions differ.
+    headers = shutil.copytree(Path(fmpy.__file__).with_name("c-code"), folder / "headers")
+    text = (headers / "fmi2Functions.h").read_text()
+    (headers / "fmi2Functions.h").write_text(text + PREFIXING)
     program = folder / "joined"
     subprocess.run(["cc", *flags, f"-I{headers}", "-o", program, main, *files, "-lm"], check=True)
     return program
