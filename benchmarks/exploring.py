@@ -11,7 +11,7 @@ from pathlib import Path
 
 from firmware_mutants import MUTANTS, write_mutant
 
-from contactor_hil.orchestrator.campaigns.exploring.search import Search
+from contactor_hil.orchestrator.campaigns.exploring.search import Explorer
 from contactor_hil.orchestrator.campaigns.exploring.subject import read_subject
 from contactor_hil.orchestrator.campaigns.knob_reader import Target
 from contactor_hil.orchestrator.simulation.options import Options
@@ -19,7 +19,7 @@ from contactor_hil.orchestrator.simulation.options import Options
 
 def first_find(firmware: Path, cases: int, seed: int) -> tuple[int, str] | None:
     """Return the number of the first case that fails, and the requirement that it breaks."""
-    search = Search(read_subject(Target(Options.given(use={"controller": firmware}))), seed)
+    search = Explorer(read_subject(Target(Options.given(use={"controller": firmware}))), seed)
     search.run(cases, 1, lambda done: None)
     if search.ending is None:
         return None

@@ -110,11 +110,11 @@ def entry(kind: str, key: str, fill: Callable[[Path], None]) -> Path:
 
 def _prune_now_and_then() -> None:
     """Removes the entries that were used longest ago, until the cache is within its limit."""
+    if not (limit := os.environ.get("CHIL_CACHE_LIMIT") or _USUAL_MEGABYTES).isdecimal():
+        raise BadInputError(f"CHIL_CACHE_LIMIT must be a whole number of megabytes, not {limit!r}")
     stamp, now = root() / _PRUNED, time.time()
     if stamp.exists() and now - stamp.stat().st_mtime < _PRUNING_SECONDS:
         return
-    if not (limit := os.environ.get("CHIL_CACHE_LIMIT") or _USUAL_MEGABYTES).isdecimal():
-        raise BadInputError(f"CHIL_CACHE_LIMIT must be a whole number of megabytes, not {limit!r}")
     stamp.touch()
     room = int(limit) * 10**6
     # Another run may be pruning too, and its work is just as good.
@@ -124,7 +124,7 @@ def _prune_now_and_then() -> None:
             room -= sum(file.stat().st_size for file in folder.rglob("*"))
             # What was used lately may be loaded by a run that is still going.
             if room < 0 and now - used[folder] > _STALE_SECONDS:
-                with _draft_in(folder.parent) as scratch:
+                with suppress(OSError), _draft_in(folder.parent) as scratch:
                     folder.rename(scratch / "old")
 
 

@@ -14,6 +14,8 @@ from .knobs import Choice, Knob
 from .suite_keys import RangeKeys, SearchKeys, SpreadKeys
 
 MOST_CASES = 1_000_000
+# A value keeps 12 digits.
+_FINEST_SHARE = 1e-10
 _SIGMAS = 3.0
 _DEFAULT_DIVISIONS = 500
 _MOST_DIVISIONS = 1e9
@@ -124,6 +126,8 @@ def _distinct(axis: Axis) -> Axis:
     """Steps too short to change the value would give the same case several times."""
     if not axis.step:
         return replace(axis, count=1)
+    if abs(axis.step) < _FINEST_SHARE * abs(axis.first):
+        raise BadInputError(f"{axis.knob.name}: its steps are too short to give different values")
     if axis.knob.variable.type == "integer" and abs(axis.step) < 1:
         count = round(abs(axis.step) * (axis.count - 1)) + 1
         return replace(axis, count=count, step=math.copysign(1, axis.step))

@@ -39,7 +39,10 @@ def read_cases(files: Sequence[str], target: Target, is_sweep: bool) -> Cases:
     problems.raise_any()
     names = [suite.name for suite in suites]
     if not names or len(set(names)) < len(names):
-        raise BadInputError("name one suite or more, whose files have different names")
+        twice = "".join(
+            f", not {name!r} twice" for name in sorted(set(names)) if names.count(name) > 1
+        )
+        raise BadInputError(f"name one suite or more, whose files have different names{twice}")
     for name in target.options.set.keys() - target.taken.keys():
         raise BadInputError(f"no case has a setting or parameter {name!r}", Place(f"--set {name}"))
     if (cases := Cases(suites)).count > MOST_CASES:

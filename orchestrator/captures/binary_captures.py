@@ -19,7 +19,7 @@ from contactor_hil.fmus.errors import BadInputError
 
 from ..files.headings import mark_of, says_time, split_any, time_columns
 from ..files.table import check_value_count
-from .recording import Column, Group, Sampling, columns_of, name_and_unit, optional_module
+from .contents import Column, Group, Sampling, columns_of, name_and_unit, optional_module
 
 _MDF_TIME = 1
 # The blocks of version 4 whose first link leads on.

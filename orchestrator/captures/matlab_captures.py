@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 
 from ..files.headings import mark_of, says_time, split_any
+from .contents import Column, Contents, Group, Sampling, columns_of, name_and_unit
 from .matlab_files import load_matlab, matlab_arrays
-from .recording import Column, Group, Recording, Sampling, columns_of, name_and_unit
 
 _UNIT_IN_DESCRIPTION = re.compile(r"\[([^\[\]|:]*+)[^\[\]]*\]\s*$")
 
 
-def read_matlab(file: Path, start: bytes) -> Recording:
+def read_matlab(file: Path, start: bytes) -> Contents:
     notes: list[str] = []
     # Such tools write version 4, and name this matrix first.
     if b"Aclass" in start[:1000]:
         content = load_matlab(file, chars_as_strings=False)
-        return Recording("Dymola or OpenModelica result", _of_result(content, notes), notes)
+        return Contents("Dymola or OpenModelica result", _of_result(content, notes), notes)
     found, singles = matlab_arrays(file, start)
     arrays = {name: array.squeeze() for name, array in found.items()}
     lengths = [len(array) for array in arrays.values() if array.ndim == 1]
@@ -40,7 +40,7 @@ def read_matlab(file: Path, start: bytes) -> Recording:
             groups.setdefault(len(column.values), Group("", [])).columns.append(column)
     for group in groups.values():
         group.sampling = _sampling(singles)
-    return Recording(
+    return Contents(
         "MATLAB vectors", [part for g in groups.values() for part in _by_owner(g)], notes
     )
 

@@ -18,7 +18,7 @@ import numpy as np
 from contactor_hil.fmus.errors import BadInputError
 
 from ..files.table import check_value_count
-from .recording import optional_module
+from .contents import optional_module
 
 MOST_UNPACKED_BYTES = 1 << 30
 _DEEPEST = 50

@@ -18,10 +18,10 @@ from ..files.table import first_bytes, is_workbook
 from ..files.text_files import shown_path
 from . import binary_captures
 from .capture import Capture, Channel
+from .contents import BOTH, Contents
 from .matlab_captures import read_matlab
 from .matlab_files import is_matlab
 from .options import ReadingKeys, reading_of
-from .recording import BOTH, Recording
 from .text_captures import read_text_capture
 from .timing import Timing
 
@@ -56,34 +56,34 @@ def damage_reported(file: Path, kind: str) -> Iterator[None]:
 @np.errstate(over="ignore", invalid="ignore")
 def read_capture(file: Path, reading: ReadingKeys | None = None) -> Capture:
     name = shown_path(file)
-    recording, reading = _recording(file, reading or reading_of())
-    recording.groups = [group for group in recording.groups if group.columns]
-    timing = Timing(recording, name, reading)
+    contents, reading = _contents(file, reading or reading_of())
+    contents.groups = [group for group in contents.groups if group.columns]
+    timing = Timing(contents, name, reading)
     if not (found := list(timing.channels())):
-        reasons = " ".join(("it has no channel with samples over time.", *recording.notes[:3]))
+        reasons = " ".join(("it has no channel with samples over time.", *contents.notes[:3]))
         raise BadInputError(reasons, Place(name))
-    table = recording.table if timing.keeps_rows else None
+    table = contents.table if timing.keeps_rows else None
     capture = Capture(
-        recording.table.file if recording.table else name,
-        recording.layout,
+        contents.table.file if contents.table else name,
+        contents.layout,
         _named(found),
-        recording.notes,
+        contents.notes,
         table,
         ", and ".join(timing.sources),
     )
-    with located(recording.table.header_place if recording.table else Place(name)):
+    with located(contents.table.header_place if contents.table else Place(name)):
         chosen = _chosen(capture, reading, timing.names)
         capture.channels = [_spelled(channel, capture.notes) for channel in chosen]
     return capture
 
 
-def _recording(file: Path, reading: ReadingKeys) -> tuple[Recording, ReadingKeys]:
+def _contents(file: Path, reading: ReadingKeys) -> tuple[Contents, ReadingKeys]:
     start = first_bytes(file)
     found = next((kind for mark, kind in _BY_MARK.items() if start.startswith(mark)), None)
     if found is None and not is_matlab(start):
-        recording, reading = read_text_capture(file, reading)
-        recording.layout = "workbook, " * is_workbook(start) + recording.layout
-        return recording, reading
+        contents, reading = read_text_capture(file, reading)
+        contents.layout = "workbook, " * is_workbook(start) + contents.layout
+        return contents, reading
     if reading.layout or reading.skip or reading.sheet:
         raise BadInputError(
             "a layout, a sheet and lines to skip are for text and workbooks",
@@ -91,7 +91,7 @@ def _recording(file: Path, reading: ReadingKeys) -> tuple[Recording, ReadingKeys
         )
     notes: list[str] = []
     with damage_reported(file, found[0] if found else "a MATLAB file"):
-        return Recording(found[0], found[1](file, notes), notes) if found else read_matlab(
+        return Contents(found[0], found[1](file, notes), notes) if found else read_matlab(
             file, start
         ), reading
 

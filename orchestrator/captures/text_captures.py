@@ -19,9 +19,9 @@ from ..files.quantities import signed_seconds
 from ..files.shape import time_column
 from ..files.table import Table, opened_text, parsed, refuse_text_columns
 from . import rearranging
+from .contents import BOTH, Column, Contents, Group, Sampling
 from .layouts import LAYOUTS, TABLE, Layout
 from .options import ReadingKeys
-from .recording import BOTH, Column, Group, Recording, Sampling
 from .timing import rate_in
 
 _HEAD_LINES, _HEAD_WIDTH = 100, 2000
@@ -36,7 +36,7 @@ def layout_names() -> list[str]:
     return [TABLE.name, _SIDEWAYS, *(layout.name for layout in LAYOUTS)]
 
 
-def read_text_capture(file: Path, reading: ReadingKeys) -> tuple[Recording, ReadingKeys]:
+def read_text_capture(file: Path, reading: ReadingKeys) -> tuple[Contents, ReadingKeys]:
     """Returns also the keys that are left to apply."""
     with opened_text(file, reading.sheet or None) as (stream, name):
         if reading.skip:
@@ -60,7 +60,7 @@ def read_text_capture(file: Path, reading: ReadingKeys) -> tuple[Recording, Read
         hints = replace(layout.hints, single=True) if reading.rate else layout.hints
         table = parsed(stream, name, hints, has_samples=True)
     with located(table.header_place):
-        return _recording(table, layout, label, reading), reading
+        return _contents(table, layout, label, reading), reading
 
 
 def _starts_of_lines(stream: TextIO) -> Iterator[str]:
@@ -151,7 +151,7 @@ class _Settings:
         )
 
 
-def _recording(table: Table, layout: Layout, label: str, reading: ReadingKeys) -> Recording:
+def _contents(table: Table, layout: Layout, label: str, reading: ReadingKeys) -> Contents:
     shape, settings = table.shape, _Settings(table)
     columns = _columns(table, layout, settings)
     if layout is TABLE and not shape.headings and not table.clock_columns:
@@ -189,7 +189,7 @@ def _recording(table: Table, layout: Layout, label: str, reading: ReadingKeys) -
     if is_number(stated) and number_in(stated) > length:
         notes.append(f"The header promises {stated} samples, but the file has {length}.")
     notes += [f"Its clock times count from {table.clock_zero}."] * bool(table.clock_zero)
-    return Recording(label, [Group("", columns, sampling)], notes, table, layout.is_even)
+    return Contents(label, [Group("", columns, sampling)], notes, table, layout.is_even)
 
 
 def _sampling_above(settings: _Settings, columns: list[Column], has_time: bool) -> Sampling | None:

@@ -13,8 +13,8 @@ from ..files.cells import Numbers
 from ..files.headings import says_time, time_columns
 from ..files.quantities import quantity
 from .capture import Channel, scaled
+from .contents import BOTH, Column, Contents, Group, Sampling
 from .options import ReadingKeys
-from .recording import BOTH, Column, Group, Recording, Sampling
 
 _WAY_OUT = "Name it with --time, or give the sample rate with --rate"
 _FIELD_TABLE = ". If this is a field table, name it under `magnet` in a contactor file"
@@ -23,8 +23,8 @@ _FIELD_TABLE = ". If this is a field table, name it under `magnet` in a contacto
 class Timing:
     """Turns the groups of one file into channels. `sources` tells where their times came from."""
 
-    def __init__(self, recording: Recording, file: str, reading: ReadingKeys) -> None:
-        self._recording, self._reading, self._table = recording, reading, recording.table
+    def __init__(self, contents: Contents, file: str, reading: ReadingKeys) -> None:
+        self._contents, self._reading, self._table = contents, reading, contents.table
         self._header = self._table.header_place if self._table else Place(file)
         self._evenly: dict[tuple[Sampling, int], Numbers] = {}
         self.sources: dict[str, None] = {}
@@ -35,14 +35,14 @@ class Timing:
 
     def channels(self) -> Iterator[tuple[str, Channel]]:
         """Yields each with the name of its group. One without times is left out."""
-        groups = self._recording.groups
+        groups = self._contents.groups
         found = [self._times(group) for group in groups]
         for group, times in zip(groups, found, strict=True):
             if times:
                 yield from ((group.name, channel) for channel in self._timed(group, times))
             elif any(found):
                 names = ", ".join(column.name for column in group.columns[:5])
-                self._recording.notes.append(f"There is no time for {names}, which was left out.")
+                self._contents.notes.append(f"There is no time for {names}, which was left out.")
             else:
                 raise self._no_time([column for group in groups for column in group.columns])
 
@@ -89,7 +89,7 @@ class Timing:
         found = [k for k in hinted if columns[k].is_time is None]
         for column in (columns[k] for k in found if not self._reading.time):
             if column.name not in ("", "t") and not units.is_time(column.name):
-                self._recording.notes.append(
+                self._contents.notes.append(
                     f"{shown(column.name)} was taken as the time. If it is none: {_WAY_OUT}."
                 )
         return found
@@ -124,7 +124,7 @@ class Timing:
                 if k > start or (k < start and len(starts) == 1)
             ]
             if not members and start >= 0:
-                self._recording.notes.append(
+                self._contents.notes.append(
                     f"{shown(columns[start].name)} is the time of no channel."
                 )
             if not members:
@@ -154,12 +154,12 @@ class Timing:
         self.names.add(column.name.lower())
         time = values if column.is_clock else self._in_seconds(values, written, column.name)
         if column.origin is not None:
-            groups = self._recording.groups
+            groups = self._contents.groups
             origins = (c.origin for g in groups for c in g.columns if c.origin is not None)
             time = time + (column.origin - min(origins)) / np.timedelta64(1, "s")
         if (run := self._run(time)) is not None:
             time, rows = time[run], run
-        return _evened(time) if self._recording.is_even else time, rows
+        return _evened(time) if self._contents.is_even else time, rows
 
     def _in_seconds(self, values: Numbers, written: str, name: str) -> Numbers:
         stated = {key.lower(): unit for key, unit in self._reading.units.items()}
@@ -186,7 +186,7 @@ class Timing:
             check_run(number, len(falls) + 1, self._header)
             return slice([0, *falls][number - 1], [*falls, len(time)][number - 1])
         if falls:
-            row, is_named = falls[0], all(c.name for c in self._recording.groups[0].columns)
+            row, is_named = falls[0], all(c.name for c in self._contents.groups[0].columns)
             raise BadInputError(
                 f"time goes back, from {time[row - 1]:g} to {time[row]:g}. If the file holds "
                 f"{len(falls) + 1} runs, choose one with --run"

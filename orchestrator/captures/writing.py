@@ -12,7 +12,7 @@ from contactor_hil.fmus.writing import whole_binary_file
 
 from ..files.csv_text import csv_header, csv_rows
 from .capture import Channel
-from .recording import optional_module
+from .contents import optional_module
 
 _VALUES_AT_ONCE = 1 << 20
 

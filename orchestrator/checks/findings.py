@@ -16,7 +16,7 @@ from .expectations import judge_expectations
 from .firmware_use import FirmwareUse, is_about_a_watchdog
 from .measures import Measured
 from .monitor import Tally
-from .notes import notes_on
+from .notes import notes_on, notes_on_limits
 from .pacing import overspent, undecided, undecided_times
 from .requirements import RequirementResult, judge_requirements
 from .step_error import StepCheck
@@ -159,7 +159,9 @@ def judge(
         reason = needed[0].sentence() if needed else next(blind, None)
     notes = [*(bench.notes() if bench else ()), *notes_on(experiment, observed, failure)]
     notes += firmware.notes()
+    metrics = worst_metrics(operations, experiment.roles)
     if not is_one_of_many:
+        notes += notes_on_limits(experiment.scenario, metrics, {check.name for check in checks})
         unread = (
             USUAL_LIMITS.keys()
             & experiment.scenario.parameters.keys() - experiment.scenario.filled_names
@@ -174,8 +176,7 @@ def judge(
         has_crashed=observed.has_crashed,
         checks=checks,
         operations=operations,
-        metrics=worst_metrics(operations, experiment.roles)
-        | {n: m.worst for n, m in measured.items()},
+        metrics=metrics | {n: m.worst for n, m in measured.items()},
         notes=notes,
         requirements=requirements,
         steps=observed.tick,

@@ -1,14 +1,17 @@
 """What a reader of the results should know, beyond the verdict."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 from contactor_hil.fmus.description import Fmu, metadata_warning
 
 from ..files.formatting import formatted
 from ..master.layout import Extremes
 from ..master.messages import Observations
+from ..product.metrics import METRICS
+from ..product.ratings import LIMITED_METRICS
 from ..scenario.experiment import Experiment
 from ..scenario.firmware_tools import notes_on_tools
+from ..scenario.scenario import Scenario
 from ..scenario.solvers import EULER_WARNING, takes_euler_steps
 from ..scenario.wiring import algebraic_loop
 
@@ -49,6 +52,20 @@ def notes_on(experiment: Experiment, observed: Observations, failure: str | None
     for component, text in dict.fromkeys(observed.log):
         if text.removeprefix("fmi2DoStep: ") not in (failure or ""):
             yield f"{component} logged: {text}"
+
+
+def notes_on_limits(
+    scenario: Scenario, metrics: Mapping[str, float | None], checked: Collection[str]
+) -> Iterator[str]:
+    """A pass must not look as if the product had kept a limit that nothing was held against."""
+    for name, metric in LIMITED_METRICS.items():
+        if name in scenario.ratings.limits and metric not in checked:
+            limit, value = scenario.limit(name, unit := METRICS[metric].unit), metrics[metric]
+            if value is not None and value > limit:
+                yield (
+                    f"{metric} is {formatted(value, unit)}, above the contactor's {name} of "
+                    f"{formatted(limit, unit)}. This scenario does not expect that limit."
+                )
 
 
 def _on_metrics(experiment: Experiment) -> Iterator[str]:

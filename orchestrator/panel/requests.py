@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from contactor_hil.fmus.errors import BadInputError, shown
 
-from ..files.document import Text
-from ..files.quantities import plain_variable, reading
+from ..files.quantities import reading
 from ..product.metrics import METRIC_UNITS
 from ..product.ratings import USUAL_RATED
 from ..results.summary import Json
@@ -30,15 +29,10 @@ def _described(signal: Signal, start: float | str | None = None) -> Json:
 
 def _ratings(scenario: Scenario) -> Json:
     """Return those of the contactor's ratings by which the page scales its controls."""
-
-    def limit(name: str, unit: str) -> float:
-        text = scenario.named_values().fill(Text(f"${name}", scenario.place))
-        return reading(text.value, plain_variable(name, unit))
-
     return {
         "rated": scenario.ratings.rated or USUAL_RATED,
-        "max_current": limit("max_current", "A"),
-        "dip_withstand": limit("dip_withstand", "s"),
+        "max_current": scenario.limit("max_current", "A"),
+        "dip_withstand": scenario.limit("dip_withstand", "s"),
     }
 
 

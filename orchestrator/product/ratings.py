@@ -22,6 +22,12 @@ USUAL_LIMITS = {
     for key in structs.fields(LimitKeys)
     if key.name not in BOOKKEEPING
 }
+# The metric that each of these limits bounds.
+LIMITED_METRICS = {
+    **{f"max_{name}": name for name in ("closing_time", "opening_time", "hold_power")},
+    "max_pull_in_energy": "pull_in_energy",
+    "max_current": "peak_current",
+}
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from contactor_hil.fmus.sources import Source
 
 from ..captures.options import ReadingKeys
 from ..files.document import Text
+from ..files.quantities import plain_variable, reading
 from ..product.contactor_file import ContactorFile
 from ..product.measure_keys import Measures
 from ..product.ratings import USUAL_LIMITS, Ratings, check_limit
@@ -181,6 +182,11 @@ class Scenario:
 
     def named_values(self) -> NamedValues:
         return NamedValues(self.parameters, self.contactor)
+
+    def limit(self, name: str, unit: str) -> float:
+        """Return one of the contactor's limits, in this unit."""
+        text = self.named_values().fill(Text(f"${name}", self.place))
+        return reading(text.value, plain_variable(name, unit))
 
     def is_swapped(self, name: str) -> bool:
         return name in self.components and self.components[name].replaced is not None

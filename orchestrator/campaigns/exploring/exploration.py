@@ -25,7 +25,7 @@ from ...simulation.runner import Keeping, run_through
 from ..axes import MOST_CASES
 from ..knob_reader import Target
 from .counterexample import scenario_text
-from .search import MOST_AT_ONCE, Search
+from .search import MOST_AT_ONCE, Explorer
 from .sequence import Sequence
 from .shrinking import Shrinker
 from .subject import Failure, Subject, control_name, failure_in, read_subject
@@ -81,7 +81,7 @@ class Exploration:
 
     def _explore(self, subject: Subject, workers: int, folder: Path) -> Json:
         provenance = provenance_of(resolve(subject.scenario, subject.built))
-        search, started = Search(subject, self.seed), time.perf_counter()
+        search, started = Explorer(subject, self.seed), time.perf_counter()
         try:
             with self.progress(self.cases, lambda done: f"{done} of {self.cases} cases") as shown:
                 search.run(self.cases, workers, shown)

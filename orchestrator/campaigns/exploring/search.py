@@ -82,7 +82,7 @@ def _magnitude(value: float | None) -> object:
     return value > 0, math.floor(2 * math.log2(abs(value)))
 
 
-class Search:
+class Explorer:
     """Runs cases in their order. What it has learnt stays readable after an interruption."""
 
     def __init__(self, subject: Subject, seed: int) -> None:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from contactor_hil.fmus.errors import BadInputError, shown, unknown
 
 from .scope import Scope
+from .terms import COMPARISONS
 
-COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 WINDOWS = ("mean", "rms", "min", "max")
 FUNCTIONS = ("abs", *WINDOWS)
 LONGEST, DEEPEST = 2000, 40

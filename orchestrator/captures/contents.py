@@ -55,7 +55,7 @@ class Group:
 
 
 @dataclass
-class Recording:
+class Contents:
     """A file's groups, with notes on what its reader assumed or left out."""
 
     layout: str
