@@ -71,11 +71,12 @@ class Firmware:
         return Marker(self.folder) if self.tools.coverage else None
 
     def _watched(self, flags: Flags) -> list[WatchedVariable]:
-        """Also checks the names of main and the handlers."""
-        if not (self.board.main or self.board.watched):
+        """Also checks the names of main and the handlers, where that needs no second compiler."""
+        is_elf = HOST.suffix == ".so"
+        if not (self.board.watched or (self.board.main and is_elf)):
             return []
         # The debug information is read from ELF files, whatever this machine's own are.
-        target = None if HOST.suffix == ".so" else PLATFORMS["x86_64-linux"]
+        target = None if is_elf else PLATFORMS["x86_64-linux"]
         objects = Build(self.folder, flags, target).objects_to_inspect(self.sources)
         symbols = dict(zip(self.sources, map(symbols_of, map(Path, objects)), strict=True))
         return find_names(self.board, symbols, flags.has_libraries)

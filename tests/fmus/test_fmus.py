@@ -116,7 +116,7 @@ def test_model_structure(built_in_fmus):
     assert ecc["source_voltage"] == {"supply_on", "duty", "release", "current", *states}
     assert (ecc["i_mon"], ecc["v_mon"]) == ({"current", "filtered_current"}, {"v_mon"})
     magnet = dependencies("electromagnet", "outputs")
-    assert magnet["current"] == {"anchor_position", "flux_linkage"}
+    assert magnet["current"] == {"anchor_position", "flux_linkage", "eddy_current"}
     assert not any("force" in knowns for knowns in dependencies("mechanics4", "outputs").values())
     assert "force" in dependencies("mechanics4", "derivatives")["der(anchor_velocity)"]
     assert "force" not in dependencies("mechanics4", "derivatives")["der(contact_velocity)"]
