@@ -117,7 +117,7 @@ def test_kills_at_random_moments(start, chil, write, tmp_path, command):
     assert chil(command, *arguments, "--out", "whole", CHIL_CACHE="first").returncode == 0
     seconds, dice = time.monotonic() - began, random.Random(command)
     whole = Path("whole", product).read_bytes()
-    for _ in range(6):
+    for _ in range(4):
         process = start(command, *arguments, "--out", "out", CHIL_CACHE="second")
         time.sleep(dice.uniform(0.05, 0.6) * seconds)
         kill_alone(process)

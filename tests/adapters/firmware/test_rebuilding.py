@@ -11,8 +11,6 @@ from contactor_hil.fmus import toolchain
 from contactor_hil.fmus.sources import unpacked_fmu
 from contactor_hil.orchestrator.controllers.sources import find_source
 
-pytestmark = pytest.mark.exercises_c
-
 
 @pytest.fixture
 def probed(scenario, write):

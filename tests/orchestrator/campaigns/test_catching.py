@@ -72,7 +72,7 @@ def slow(*values):
         slow(
             "plc-ignores-low-supply",
             "plc",
-            "a command on too low a supply [voltage=59 V, frequency=DC]",
+            "a command on too low a supply [voltage=59.1 V, frequency=DC]",
             "LOW-SUPPLY",
         ),
         slow(

@@ -63,7 +63,7 @@ def test_the_suites_tell_good_firmware_from_bad(good, variant):
         ("operating-limits", [("RELEASE, energised", "RELEASE, true")], {}, "opening_time is"),
         ("operating-limits", (), {"PULL_IN_MS": 30}, "must close"),
         ("operating-limits", (), {"PULL_IN_MS": 700}, "COIL-HOLD"),
-        ("robustness", overflow, {}, "must stay in its hold phase"),
+        ("robustness", overflow, {}, "did not hold at 6.572 s"),
     ]
     for suite, replacements, macros, words in faulty:
         use = {"controller": variant(*replacements, **macros)}

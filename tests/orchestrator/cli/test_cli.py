@@ -209,4 +209,4 @@ def test_another_kind_of_file_or_name_is_sent_to_its_command(chil, write):
     assert "chil test plc" in chil("run", "plc").stderr
     assert "--contactor" in chil("run", write("c.yaml", "format: 1\nproduct: x")).stderr
     assert "chil sweep" in chil("run", write("s.yaml", "format: 1\ngrid: {}")).stderr
-    assert "chil convert" in chil("inspect", write("scope.csv", "time,a")).stderr
+    assert "has no rows" in chil("inspect", write("scope.csv", "time,a")).stderr

@@ -85,7 +85,6 @@ def test_one_fmu_runs_in_fmpy(fmi):
     assert event_times(result) == approx(event_times(run("close-hold-open", set=SETTINGS).signals))
 
 
-@pytest.mark.exercises_c
 def test_the_plant_alone_closes_the_loop_with_a_controller(scenario, reference):
     export("plc-control", "plant.fmu", without=["controller"], set={"ecc.supply_on": False})
     inputs = [n for n, v in inspect("plant.fmu")["variables"].items() if v["causality"] == "input"]
