@@ -13,6 +13,14 @@ from common import CHIL, CYCLING, Row, family, peak_megabytes, print_table, resi
 
 import contactor_hil
 
+# It exercises every requirement of `basics`.
+DIPPING = """\
+format: 1
+events:
+  - {at: 0.1 s, every: 4 s, for: 2.5 s, set: {ecc.supply_on: true}}
+  - {at: 1.5 s, every: 4 s, for: 10 ms, set: {ecc.supply_level: 0}}
+record: {every: 1 s}
+"""
 HOUR = 3600
 RUNS = 5000
 # Until then the shared rings and the allocators are still touching new pages.
@@ -90,7 +98,7 @@ def short_runs(folder: Path) -> Iterator[Row]:
 
 def with_firmware(folder: Path) -> Iterator[Row]:
     """A `main` loop under requirements, for a minute and then for ten."""
-    (scenario := folder / "cycling.yaml").write_text(CYCLING % "1 s")
+    (scenario := folder / "cycling.yaml").write_text(DIPPING)
     options = [
         "--use",
         "controller=product_firmware",
@@ -113,7 +121,7 @@ def exploring(folder: Path) -> Iterator[Row]:
         folder / "out",
         "--cases",
     ]
-    yield _growth("`chil explore`, 30 and 300 cases", job, 30)
+    yield _growth("`chil explore`, 10 and 100 cases", job, 10)
 
 
 def _growth(name: str, job: list[object], size: int) -> Row:

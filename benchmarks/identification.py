@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from common import CHIL, Row, peak_megabytes, print_table
 
-sys.path.append(str(Path(__file__).parent.parent / "tests"))
+sys.path.append(str(Path(__file__).parent.parent / "tests" / "support"))
 from synthetic import TRUTH, fit_text, save_capture
 
 ROWS = 10_000_000

@@ -17,8 +17,8 @@ from ..system import Signal
 from . import amounts
 from .amounts import Amount
 from .scope import Scope
-from .syntax import COMPARISONS, WINDOWS, MistakeError, Syntax, parse
-from .terms import Condition, Formula, Term, constant
+from .syntax import WINDOWS, MistakeError, Syntax, parse
+from .terms import COMPARISONS, Condition, Formula, Term, constant
 
 # A window keeps each of its samples.
 MOST_SAMPLES = 1 << 22
