@@ -118,7 +118,7 @@ def exploring(folder: Path) -> Iterator[Row]:
         "--use",
         "controller=example_firmware",
         "--out",
-        folder / "out",
+        folder / "search",
         "--cases",
     ]
     yield _growth("`chil explore`, 10 and 100 cases", job, 10)
