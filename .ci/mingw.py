@@ -16,6 +16,8 @@ from pathlib import Path
 
 def on_linux(text: object) -> str:
     """Turns each path on Wine's drives into the same file's path on Linux."""
+    if Path(str(text)).suffix == ".c":
+        text = Path(str(text)).as_posix()
     drives = {"z": "", "c": f"{os.environ['WINEPREFIX']}/drive_c"}
     return re.sub(
         r"(?i)([cz]):([\\/].*)", lambda m: drives[m[1].lower()] + m[2].replace("\\", "/"), str(text)
