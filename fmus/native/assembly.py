@@ -17,6 +17,7 @@ from ..options import BuildOptions
 from ..platforms import HOST, Platform
 from ..tables import plain_instance_of, table_data
 from ..translator.bodies import check_neglected
+from ..translator.hoisting import hoisted
 from ..translator.optimisation import optimised
 from ..translator.program import translate
 from .c_model import embedded_tables, fmu_source, model_code
@@ -43,7 +44,7 @@ def native_files(model: type[Model], name: str, options: BuildOptions) -> dict[s
         variables = declarations(model, options)
         if any(variable.is_frozen for variable in variables_of(model).values()):
             program = optimised(program, _prepared(instance, variables))
-        code = model_code(program, variables, interface)
+        code = model_code(hoisted(program), variables, interface)
         tables = table_data(instance)
         sources = wrapper_sources(options.fmi)
         # Tables stay out of the token, so that new ones need no new binary.

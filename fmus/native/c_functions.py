@@ -46,7 +46,7 @@ class Module:
             nodes = list(ir.walk(function.body))
             calls = (node.function for node in nodes if isinstance(node, ir.Call | ir.Invoke))
             own = sum(isinstance(node, ir.Statement) for node in nodes)
-            self._sizes[function] = own + sum(map(self.size_of, calls))
+            self._sizes[function] = own + sum(self.size_of(f) for f in calls if not f.is_rare)
         return self._sizes[function]
 
     def field(self, variable: ir.Var) -> str:
@@ -84,7 +84,7 @@ class _Writer:
         lines = [_INDENT + line for line in (*self._prologue(), *body)]
         origin = ".".join(identifier(part) for part in function.origin.split("."))
         kind = "CHIL_SMALL" if module.size_of(function) <= _SMALL_FUNCTION else "CHIL_HELPER"
-        head = f"{kind} {returned} {name}({', '.join(parameters) or 'void'}) {{"
+        head = f"{'CHIL_COLD' if function.is_rare else kind} {returned} {name}({', '.join(parameters) or 'void'}) {{"
         return "\n".join([f"/* {origin} */", head, *lines, "}"])
 
     def _prologue(self) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Writes a translated model as one C file, which ends by including the shared wrapper."""
 
+import itertools
 import math
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,17 +13,19 @@ from ..translator.program import Program
 from .c_functions import Module
 from .c_names import TYPES, CNames, literal, string
 
-_TYPE_TAGS = {float: "CHIL_REAL", int: "CHIL_INTEGER", bool: "CHIL_BOOLEAN"}
+_TYPE_TAGS = {float: "REAL", int: "INTEGER", bool: "BOOLEAN"}
+# Code for each of more than this would take long to compile.
+_MOST_LISTED_PORTS = 64
 
 
 def model_code(program: Program, variables: Mapping[str, Variable], interface: Interface) -> str:
     """The model's data and functions, which need nothing but `chil_runtime.h`."""
     names = CNames()
-    rates = {
-        rate.name: Variable("local", (0.0,) * rate.size if rate.size else 0.0, float, "", "")
-        for rate in program.derivatives.values()
+    added = {
+        field.name: Variable("local", (0.0,) * field.size if field.size else 0, field.type, "", "")
+        for field in (*program.derivatives.values(), *program.steady_fields)
     }
-    data = data_code({**variables, **rates}, interface.elements, len(program.tables), names)
+    data = data_code({**variables, **added}, interface.elements, len(program.tables), names)
     module = Module(program, names)
     parts = [data, *map(module.definition, ir.callees_first(*program.entries.values()))]
     if interface.has_exchange:
@@ -38,6 +41,7 @@ def data_code(
         _structure(variables, table_count, names),
         _starts(variables, names),
         _variable_table(elements, names),
+        _port_lists(elements, names),
     )
     return "\n\n".join("\n".join(lines) for lines in parts)
 
@@ -83,9 +87,25 @@ def _starts(variables: Mapping[str, Variable], names: CNames) -> Iterator[str]:
     yield "}"
 
 
-def _offset(element: Element, names: CNames) -> str:
+def _field(element: Element, names: CNames) -> str:
     index = "" if element.index is None else f"[{element.index}]"
-    return f"offsetof(Model, {names.of(element.member, element.member)}{index})"
+    return names.of(element.member, element.member) + index
+
+
+def _offset(element: Element, names: CNames) -> str:
+    return f"offsetof(Model, {_field(element, names)})"
+
+
+def _port_lists(elements: list[Element], names: CNames) -> Iterator[str]:
+    """Lists the inputs and the outputs of each type, for the wrapper's fast transfers."""
+    for (kind, tag), causality in itertools.product(_TYPE_TAGS.items(), ("input", "output")):
+        ports = [
+            f" \\\n    EACH({reference}, {_field(element, names)})"
+            for reference, element in enumerate(elements)
+            if (element.declared.type, element.causality) == (kind, causality)
+        ]
+        listed = ports if len(ports) <= _MOST_LISTED_PORTS else []
+        yield f"#define MODEL_{tag}_{causality.upper()}S(EACH){''.join(listed)}"
 
 
 def _variable_table(elements: list[Element], names: CNames) -> Iterator[str]:
@@ -95,8 +115,8 @@ def _variable_table(elements: list[Element], names: CNames) -> Iterator[str]:
         if element.name.startswith(f"_{INDICATOR}["):
             place = f"{element.index}, CHIL_INDICATOR"
         else:
-            tag = _TYPE_TAGS[declared.type] if element.state is None else "CHIL_RATE"
-            place = f"{_offset(element, names)}, {tag}"
+            tag = _TYPE_TAGS[declared.type] if element.state is None else "RATE"
+            place = f"{_offset(element, names)}, CHIL_{tag}"
         low = -math.inf if declared.min is None else float(declared.min)
         high = math.inf if declared.max is None else float(declared.max)
         bounds = f"{literal(low)}, {literal(high)}"

@@ -40,7 +40,10 @@ class CNames(UniqueNames):
         elif base in _TAKEN or base.isupper() or base.startswith(_RUNTIME_PREFIXES):
             base += "_"
         yield base
-        yield from (f"{base}_{number}" for number in itertools.count(2))
+        # A message about a function leaves out what follows two underscores.
+        yield from (
+            f"{base}{'__' if self._prefix else '_'}{number}" for number in itertools.count(2)
+        )
 
 
 def identifier(name: str) -> str:

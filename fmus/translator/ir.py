@@ -1,8 +1,8 @@
 """The typed intermediate form: scalars, fixed-size arrays, tables and structured statements."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, fields
-from typing import Literal
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeVar
 
 from contactor_hil.models._core.variables import Scalar
 
@@ -182,18 +182,40 @@ class Function:
     # Fields and array parameters, directly or through calls.
     reads: set[Var] = field(default_factory=set)
     writes: set[Var] = field(default_factory=set)
+    # It is seldom called, so it is best kept out of its caller's code.
+    is_rare: bool = False
+
+
+Node = TypeVar("Node", bound=Expr | Statement)
+
+
+def rebuilt(node: Node, value: Callable[[Expr], Expr], block: Callable[[Block], Block]) -> Node:
+    """The node, with `value` applied to each expression that it reads and `block` to each body."""
+    parts: dict[str, Any] = {}
+    for name, part in vars(node).items():
+        if name == "target":
+            parts[name] = rebuilt(part, value, block)
+        elif name in ("body", "otherwise"):
+            parts[name] = block(part)
+        elif isinstance(part, tuple):
+            parts[name] = tuple(value(p) if isinstance(p, Expr) else p for p in part)
+        elif isinstance(part, Expr):
+            parts[name] = value(part)
+    return replace(node, **parts)
 
 
 def walk(*roots: object) -> Iterator[Expr | Statement | Var]:
     """Every node below these, without entering the functions that they call."""
-    for root in roots:
-        if isinstance(root, list | tuple):
-            yield from walk(*root)
-        elif isinstance(root, Var):
-            yield root
-        elif isinstance(root, Expr | Statement):
-            yield root
-            yield from walk(*(getattr(root, part.name) for part in fields(root)))
+    waiting = [*reversed(roots)]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, (Expr, Statement)):
+            yield node
+            waiting += reversed(vars(node).values())
+        elif isinstance(node, Var):
+            yield node
+        elif isinstance(node, (list, tuple)):
+            waiting += reversed(node)
 
 
 def may_fail(*roots: object) -> bool:

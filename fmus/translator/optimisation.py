@@ -4,7 +4,7 @@ The results stay the same while all values are finite, since `0 * x` becomes zer
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 from contactor_hil.models import Model
@@ -132,19 +132,10 @@ class _Rewriter:
 
     def _parts(self, node: Any) -> Any:
         """The node, with each of its parts rewritten."""
-        parts = {}
-        for name, part in ((field.name, getattr(node, field.name)) for field in fields(node)):
-            if name == "target":
-                parts[name] = self._parts(part)
-            elif name in ("body", "otherwise"):
-                parts[name] = self.block(part)
-            elif isinstance(part, ir.Function):
-                parts[name] = self._callees[part]
-            elif isinstance(part, tuple):
-                parts[name] = tuple(self._value(p) if isinstance(p, ir.Expr) else p for p in part)
-            elif isinstance(part, ir.Expr):
-                parts[name] = self._value(part)
-        return replace(node, **parts)
+        new = ir.rebuilt(node, self._value, self.block)
+        if isinstance(new, ir.Call | ir.Invoke):
+            return replace(new, function=self._callees[new.function])
+        return new
 
     def _value(self, value: ir.Expr) -> Any:
         match new := self._parts(value):

@@ -43,6 +43,8 @@ class Program:
     indicator_count: int
     # The positions that have a hard stop.
     stopped: frozenset[str]
+    # Where `hoisted` keeps the terms that it has taken out of the step.
+    steady_fields: tuple[ir.Var, ...] = ()
 
 
 _PARSING = threading.Lock()

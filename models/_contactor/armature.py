@@ -86,11 +86,11 @@ class Armature(ContinuousModel):
 
     def friction(self, speed: float) -> float:
         """The friction force. Its dry part ramps up over `slip_speed`, to stay continuous."""
-        dry = self.dry_friction * clip(speed * (1.0 / self.slip_speed), -1.0, 1.0)
+        dry = self.dry_friction * clip(speed / self.slip_speed, -1.0, 1.0)
         return dry + self.viscous_friction * speed
 
     def accelerate_anchor(self, acceleration: float) -> None:
-        seizing = -self.anchor_velocity * (1.0 / SEIZING_TIME)
+        seizing = -self.anchor_velocity / SEIZING_TIME
         self.der.anchor_position = self.anchor_velocity
         self.der.anchor_velocity = seizing if self.anchor_blocked else acceleration
 

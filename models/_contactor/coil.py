@@ -69,7 +69,7 @@ class Coil(ContinuousModel):
         It is exact for a constant incremental inductance, and so stable at any step.
         """
         resistance = self.loop_resistance(series_resistance)
-        settled = (voltage * (1.0 / resistance) - current) * inductance
+        settled = (voltage / resistance - current) * inductance
         change = settled * -math.expm1(-dt * resistance / inductance)
         return max(self.flux_linkage + change, 0.0)
 

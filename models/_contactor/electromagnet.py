@@ -74,27 +74,25 @@ class FluxMagnet(Magnet, Coil):
     def operating_point(self, position: float, flux: float) -> OperatingPoint:
         raise NotImplementedError("a magnet needs a characteristic")
 
-    def first_point(self, position: float, flux: float) -> OperatingPoint:
-        """The first operating point of a step. A table notes here where later look-ups start."""
+    def _point_in_step(self, position: float, flux: float) -> OperatingPoint:
+        """The same, within `step`. There a model may keep what speeds up the next look-up."""
         return self.operating_point(position, flux)
 
     def turn_flux(self, flux_linkage: float) -> float:
-        # A reciprocal can be worked out ahead, while a quotient would hold up the next look-up.
-        return flux_linkage * (1.0 / self.turns)
+        return flux_linkage / self.turns
 
     def current_at(self, point: OperatingPoint) -> float:
-        return point.ampere_turns * (1.0 / (self.turns * self.live_share()))
+        return point.ampere_turns / (self.turns * self.live_share())
 
     def outputs(self) -> None:
-        self.show_state_at(self.anchor_position)
+        flux = self.turn_flux(max(self.flux_linkage, 0.0))
+        self._show_state(flux, self.operating_point(self.anchor_position, flux))
         self._magnetising_current = self.current
         if self._has_eddies and self.eddy_conductance > 0.0:
             self.current = max(self.current + self.eddy_current, 0.0)
         self._show_temperature()
 
-    def show_state_at(self, position: float) -> None:
-        flux = self.turn_flux(max(self.flux_linkage, 0.0))
-        point = self.operating_point(position, flux)
+    def _show_state(self, flux: float, point: OperatingPoint) -> None:
         self.current = self.current_at(point)
         self.force = point.force
         self.inductance = self.secant_inductance(flux, point)
@@ -141,7 +139,7 @@ class FluxMagnet(Magnet, Coil):
         before, first_current = self.flux_linkage, self.current
         travel = self.anchor_velocity * dt
         middle = self.anchor_position + 0.5 * travel
-        point = self.first_point(middle, self.turn_flux(before))
+        point = self._point_in_step(middle, self.turn_flux(before))
         share, magnetising = self.live_share(), self.current_at(point)
         # The live turns link only their share of the flux, hence the longer step.
         stretched, inductance = dt / share, point.permeance * self.turns * self.turns * share
@@ -153,14 +151,16 @@ class FluxMagnet(Magnet, Coil):
             self.flux_linkage = self.flux_after(
                 stretched, self.source_voltage, self.series_resistance, magnetising, inductance
             )
-        self.show_state_at(self.anchor_position + travel)
+        flux = self.turn_flux(max(self.flux_linkage, 0.0))
+        point = self._point_in_step(self.anchor_position + travel, flux)
+        self._show_state(flux, point)
         if self._has_eddies and self.eddy_conductance > 0.0:
             self.eddy_current = self._eddy_load() * self._induced_voltage(self.current)
             total = self.current + self.eddy_current
             self.current = total if total > 1e-12 * self.current else 0.0
         self._heat(dt, first_current, self.current)
-        mean_flux = self.turn_flux(0.5 * (before + self.flux_linkage))
-        self.force = self.operating_point(middle, mean_flux).force
+        point = self._point_in_step(middle, self.turn_flux(0.5 * (before + self.flux_linkage)))
+        self.force = point.force
 
 
 class ElectromagnetCircuit(FluxMagnet):

@@ -5,12 +5,15 @@ the core by nearly the residual gap. Beyond the last ampere-turns the last cell 
 """
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from .._core.functions import blend, clip, locate
 from .._core.variables import Input, Local, Matrix, Vector
 from .electromagnet import ElectromagnetCircuit, FluxMagnet, Magnet, OperatingPoint
 from .magnet_table import MagnetTable, refined, tabulate
+
+# A quantity at the lower and the upper ampere-turns of a cell.
+Edges = tuple[float, float]
 
 
 class TabulatedMagnet(Magnet):
@@ -38,42 +41,62 @@ class TabulatedMagnet(Magnet):
         return row, clip(share, 0.0, 1.0)
 
     def point_in_cell(self, row: int, down: float, column: int, across: float) -> OperatingPoint:
-        low, high = self.table_ampere_turns[column], self.table_ampere_turns[column + 1]
-        flux_low, flux_high = _cell_edges(self.table_flux, row, down, column)
-        force_low, force_high = _cell_edges(self.table_force, row, down, column)
-        return OperatingPoint(
-            ampere_turns=blend(low, high, across),
-            force=blend(force_low, force_high, across),
-            permeance=(flux_high - flux_low) / (high - low),
+        return _point_between(
+            (self.table_ampere_turns[column], self.table_ampere_turns[column + 1]),
+            _cell_edges(self.table_flux, row, down, column),
+            _cell_edges(self.table_force, row, down, column),
+            across,
         )
+
+
+def _point_between(ampere_turns: Edges, flux: Edges, force: Edges, across: float) -> OperatingPoint:
+    return OperatingPoint(
+        ampere_turns=blend(ampere_turns[0], ampere_turns[1], across),
+        force=blend(force[0], force[1], across),
+        permeance=(flux[1] - flux[0]) / (ampere_turns[1] - ampere_turns[0]),
+    )
 
 
 def _between_rows(table: Sequence[Sequence[float]], row: int, down: float, column: int) -> float:
     return blend(table[row][column], table[row + 1][column], down)
 
 
-def _cell_edges(
-    table: Sequence[Sequence[float]], row: int, down: float, column: int
-) -> tuple[float, float]:
+def _cell_edges(table: Sequence[Sequence[float]], row: int, down: float, column: int) -> Edges:
     return _between_rows(table, row, down, column), _between_rows(table, row, down, column + 1)
+
+
+def _keep_corners(
+    corners: list[float], table: Sequence[Sequence[float]], row: int, column: int
+) -> None:
+    """Note a cell's two edges in its first row, and how much each rises to the next row."""
+    for side in range(2):
+        corners[side] = table[row][column + side]
+        corners[2 + side] = table[row + 1][column + side] - corners[side]
+
+
+def _kept_edges(corners: list[float], down: float) -> Edges:
+    return corners[0] + down * corners[2], corners[1] + down * corners[3]
 
 
 class Electromagnet(TabulatedMagnet, FluxMagnet):
     """The electromagnet from tables, by default those of the stand-in circuit."""
 
-    _row = Local(0, "", "the row of the last step, which is tried before any search")
-    _column = Local(0, "", "the column of the last step, likewise")
+    # Most look-ups of a step fall in the same cell as the one before, so a copy of it is kept.
+    _reach = Local([0.0, 0.0], "m", "the table's first and last position")
+    _cell_positions = Local([0.0, 1.0], "m", "of the kept cell's rows")
+    _cell_ampere_turns = Local([0.0, 1.0], "A", "of its columns")
+    _cell_flux = Local([0.0] * 4, "Wb", "its flux")
+    _cell_force = Local([0.0] * 4, "N", "its force")
+
+    _keeps_cell: ClassVar[bool] = True
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        own = ("operating_point", "cell_at", "row_at", "point_in_cell")
+        cls._keeps_cell = all(getattr(cls, name) is getattr(Electromagnet, name) for name in own)
 
     def cell_at(self, position: float, flux: float) -> tuple[int, float, int]:
-        row, column = self._row, self._column
-        above, below = self.table_positions[row], self.table_positions[row + 1]
-        if above <= position < below:
-            down = (position - above) / (below - above)
-        else:
-            row, down = self.row_at(position)
-        low, high = _cell_edges(self.table_flux, row, down, column)
-        if low <= flux < high:
-            return row, down, column
+        row, down = self.row_at(position)
         column, beyond = 0, len(self.table_ampere_turns) - 1
         while beyond > column + 1:
             middle = (column + beyond) >> 1
@@ -85,16 +108,32 @@ class Electromagnet(TabulatedMagnet, FluxMagnet):
 
     def operating_point(self, position: float, flux: float) -> OperatingPoint:
         row, down, column = self.cell_at(position, flux)
-        return self.point_at_flux(row, down, column, flux)
-
-    def point_at_flux(self, row: int, down: float, column: int, flux: float) -> OperatingPoint:
         low, high = _cell_edges(self.table_flux, row, down, column)
         return self.point_in_cell(row, down, column, (flux - low) / (high - low))
 
-    def first_point(self, position: float, flux: float) -> OperatingPoint:
+    def _point_in_step(self, position: float, flux: float) -> OperatingPoint:
+        if not self._keeps_cell:
+            return self.operating_point(position, flux)
+        above, below = self._cell_positions[0], self._cell_positions[1]
+        down = (clip(position, self._reach[0], self._reach[1]) - above) / (below - above)
+        low, high = _kept_edges(self._cell_flux, down)
+        if not (0.0 <= down <= 1.0 and low <= flux < high):
+            down = self._keep_cell(position, flux)
+            low, high = _kept_edges(self._cell_flux, down)
+        ampere_turns = (self._cell_ampere_turns[0], self._cell_ampere_turns[1])
+        force = _kept_edges(self._cell_force, down)
+        return _point_between(ampere_turns, (low, high), force, (flux - low) / (high - low))
+
+    def _keep_cell(self, position: float, flux: float) -> float:
+        """Copy the cell of this point, and give how far down in it the point lies."""
         row, down, column = self.cell_at(position, flux)
-        self._row, self._column = row, column
-        return self.point_at_flux(row, down, column, flux)
+        self._reach[0], self._reach[1] = self.table_positions[0], self.table_positions[-1]
+        for side in range(2):
+            self._cell_positions[side] = self.table_positions[row + side]
+            self._cell_ampere_turns[side] = self.table_ampere_turns[column + side]
+        _keep_corners(self._cell_flux, self.table_flux, row, column)
+        _keep_corners(self._cell_force, self.table_force, row, column)
+        return down
 
 
 class ElectromagnetInductance(TabulatedMagnet):

@@ -123,9 +123,9 @@ class Mechanics(Armature):
         """Assign the contacts' derivatives, given the force of the fixed contacts on them."""
         self.der.contact_position = self.contact_velocity
         force = support - self.connection_force()
-        self.der.contact_velocity = self._gravity + force * (1.0 / self.contact_mass)
+        self.der.contact_velocity = self._gravity + force / self.contact_mass
         if self.contacts_welded and self.contacts_closed:
-            self.der.contact_velocity = -self.contact_velocity * (1.0 / SEIZING_TIME)
+            self.der.contact_velocity = -self.contact_velocity / SEIZING_TIME
 
     def events(self) -> tuple[Event, ...]:
         return (

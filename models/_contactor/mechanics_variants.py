@@ -15,7 +15,7 @@ class MergedAnchorBridge(Mechanics):
     def move_anchor(self, support: float) -> None:
         """Assign the body's derivatives, given the force of core and roof on it."""
         force = self.spring_load + (support - self.force - self.friction(self.anchor_velocity))
-        self.accelerate_anchor(force * (1.0 / (self.anchor_mass + self.bridge_mass)))
+        self.accelerate_anchor(force / (self.anchor_mass + self.bridge_mass))
 
 
 class Mechanics2(MergedAnchorBridge):
@@ -146,7 +146,7 @@ class Mechanics4(ElasticStops):
         on_anchor = anchor_weight - self.force + self.core_force() + link
         friction = self.friction(self.bridge_velocity)
         on_bridge = self.spring_load - anchor_weight - self.roof_force() - link - friction
-        self.accelerate_anchor(on_anchor * (1.0 / self.anchor_mass))
+        self.accelerate_anchor(on_anchor / self.anchor_mass)
         self.der.bridge_position = self.bridge_velocity
-        self.der.bridge_velocity = on_bridge * (1.0 / self.bridge_mass)
+        self.der.bridge_velocity = on_bridge / self.bridge_mass
         self.move_contacts(self.contact_force())

@@ -19,6 +19,8 @@ _BISECTIONS = 20
 _MOST_LOCATED_EVENTS = 32
 # Keeps an indicator off zero after its event, where solvers cannot see it cross again.
 _HYSTERESIS = 1e-12
+# A step that changes the states by less, in SI units, needs no higher order than the first.
+_NO_CHANGE = 1e-12
 
 
 class Stop(NamedTuple):
@@ -163,6 +165,10 @@ class ContinuousModel(Model):
         return self.events() + self._inner_events()
 
     def step(self, dt: float) -> None:
+        if self._stays_at_rest:
+            has_rested = self._rest(dt)
+            if has_rested:
+                return
         count = max(1, math.ceil(dt / self.internal_step - 1e-6))
         start, length = self.time, dt / count
         if self._is_too_stiff_for(length):
@@ -170,28 +176,31 @@ class ContinuousModel(Model):
                 "the model is unstable: a mass is too small for its spring or its damper at this "
                 "internal_step. Shorten internal_step"
             )
-        if self._stays_at_rest:
-            is_still = self._is_still()
-            if is_still:
-                return
         for index in range(count):
             self.time = start + index * length
             self._integrate(length)
 
-    def _is_still(self) -> bool:
-        """Whether every body rests on a stop and nothing changes, so that a step is needless."""
-        for stop in self.stops():
-            if getattr(self, stop.velocity) != 0.0:
-                return False
-        if self._find_resting() == 0:
+    def _rest(self, dt: float) -> bool:
+        """Take the whole step at once if a body rests on a stop, and next to nothing changes."""
+        resting = self._find_resting()
+        if resting == 0:
             return False
         before, slopes = [0.0] * len(self._state_slots), [0.0] * len(self._state_slots)
+        start, change = self.time, 0.0
         self._read_slots(before, self, "_state_slots")
-        self._first_slopes(slopes, before, self.time)
+        self.outputs()
+        self._slopes(slopes, resting)
         for slope in slopes:
-            if slope != 0.0:
-                return False
-        return not self._something_happened()
+            change += abs(slope)
+        if not change * dt < _NO_CHANGE:
+            return False
+        if change > 0.0:
+            self._move(before, start, slopes, dt)
+            self._settle_unknowns()
+        if not self._something_happened():
+            return True
+        self._move(before, start, slopes, 0.0)
+        return False
 
     def _is_too_stiff_for(self, length: float) -> bool:
         return False

@@ -17,8 +17,6 @@ MOST_IMPLICIT_STATES = 200
 GAMMA = 1.0 + math.sqrt(0.5)
 # The share of a value's size by which it is changed to find a derivative.
 NUDGE = 1e-7
-# A step that changes the states by less, in SI units, needs no higher order.
-_NO_CHANGE = 1e-12
 
 
 def euler(model: "ContinuousModel", before: list[float], start: float, length: float) -> None:
@@ -52,9 +50,6 @@ def rk4(model: "ContinuousModel", before: list[float], start: float, length: flo
     size = len(before)
     k1, k2, k3, k4 = [0.0] * size, [0.0] * size, [0.0] * size, [0.0] * size
     resting = model._first_slopes(k1, before, start)
-    if model._stays_at_rest and resting != 0 and length * _total(k1) < _NO_CHANGE:
-        model._move(before, start, k1, length)
-        return
     model._move(before, start, k1, 0.5 * length)
     model._slopes(k2, resting)
     model._move(before, start, k2, 0.5 * length)
@@ -64,13 +59,6 @@ def rk4(model: "ContinuousModel", before: list[float], start: float, length: flo
     for k in range(size):
         k1[k] = (k1[k] + 2.0 * (k2[k] + k3[k]) + k4[k]) * (1.0 / 6.0)
     model._move(before, start, k1, length)
-
-
-def _total(slopes: list[float]) -> float:
-    total = 0.0
-    for slope in slopes:
-        total += abs(slope)
-    return total
 
 
 def rosenbrock(model: "ContinuousModel", before: list[float], start: float, length: float) -> None:

@@ -119,7 +119,9 @@ def make_plan(
     clock = hooks.device.clock if hooks.device else ()
     groups = (*(signals for signals, _ in streams), *(o.reads for o in hooks.observers), clock)
     _add_variables(plan, experiment, [signal for signals in groups for signal in signals])
-    for wire, shape in zip(experiment.connections, shapes_of(experiment), strict=True):
+    wires = zip(experiment.connections, shapes_of(experiment), strict=True)
+    # Reals come first, and in their FMU's order, in which ours take them fastest.
+    for wire, shape in sorted(wires, key=lambda pair: _input_order(pair[0].target)):
         change = wire.transformation
         pairs = b"".join(struct.pack("=dd", *pair) for pair in change.mapping)
         mapping = (plan.extend("numbers", pairs), len(change.mapping))
@@ -143,6 +145,10 @@ def make_plan(
     elif experiment.is_realtime:
         plan.add("pacing", *[NONE] * 5)
     return bytes(plan)
+
+
+def _input_order(target: Signal) -> tuple[bool, int]:
+    return target.variable.storage != "Float64", target.slot
 
 
 def condition_fields(condition: Condition | None, index: int = 0) -> tuple[int, int, float, float]:

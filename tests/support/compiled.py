@@ -1,6 +1,7 @@
 """Calls a model's generated C directly, with its whole state in reach."""
 
 import ctypes
+import math
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from contactor_hil.fmus import native, toolchain
 from contactor_hil.fmus.interface import interface_of
 from contactor_hil.fmus.native.c_model import model_code
 from contactor_hil.fmus.options import BuildOptions
+from contactor_hil.fmus.translator.hoisting import hoisted
 from contactor_hil.fmus.translator.program import translate
 from contactor_hil.models._core.inspection import variables_of
 
@@ -23,9 +25,9 @@ class _Table(ctypes.Structure):
 class Compiled:
     def __init__(self, model):
         program = translate(model)
-        code = model_code(
-            program, variables_of(model), interface_of("model", program, BuildOptions())
-        )
+        interface = interface_of("model", program, BuildOptions())
+        program = hoisted(program)
+        code = model_code(program, variables_of(model), interface)
         if "derivatives" in program.entries:
             code += "#define HAS_DERIVATIVES\n"
         sources = toolchain.read_sources(Path(native.__file__).parent / "c")
@@ -37,7 +39,7 @@ class Compiled:
             ("all tables", _Table * (len(program.tables) + 1)),
             *(
                 (f.name, _TYPES[f.type] * f.size if f.size else _TYPES[f.type])
-                for f in self._fields
+                for f in (*self._fields, *program.steady_fields)
             ),
         ]
         self.data = type("Model", (ctypes.Structure,), {"_fields_": layout})()
@@ -57,6 +59,7 @@ class Compiled:
 
     def take_state(self, instance):
         self.data.fault = None
+        setattr(self.data, "steady.step", math.nan)
         for name, value in self.values_of(instance).items():
             setattr(self.data, name, tuple(value) if isinstance(value, list) else value)
 

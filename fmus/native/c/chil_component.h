@@ -21,27 +21,56 @@ static int report(Wrapper *wrapper, const char *function);
 #define UNSUPPORTED(what) RETURN(refuse(INSTANCE, "this FMU has no " what))
 #define NONE_OF(what) RETURN(n == 0 || refuse(INSTANCE, "this FMU has no " what))
 
-/* The first loop makes no call, so it keeps everything in registers. The second takes the rest. */
-#define GET_EACH(Stored, type)                                                                     \
-    if (!c || !instance_can_read(INSTANCE)) RETURN(false);                                         \
-    size_t k = 0;                                                                                  \
-    for (; type != CHIL_INTEGER && k < n && has_type(vr[k], type); k++)                            \
-        values[k] = *(const Stored *)instance_source(INSTANCE, vr[k], type);                       \
-    for (; k < n; k++) {                                                                           \
-        const Stored *source = instance_source(INSTANCE, vr[k], type);                             \
-        if (!source || (type == CHIL_INTEGER && !fits_32_bits(INSTANCE, vr[k], (double)*source)))  \
-            RETURN(false);                                                                         \
-        values[k] = *source;                                                                       \
-    }                                                                                              \
-    return OK
+/* Most importers ask for all outputs of a type, and give inputs, in the order of the model description.
+   The model lists those, so such a call needs no look-up. These macros are applied to each of a list. */
+#define COUNT_ONE(reference, field) +1
+#define AND_IS_NEXT(reference, field) && vr[k++] == reference
+#define AND_FITS(reference, field) && m->field >= INT32_MIN && m->field <= INT32_MAX
+#define GIVE(reference, field) *values++ = m->field;
+#define TAKE_IF_NEXT(reference, field) if (CHIL_LIKELY(k < n && vr[k] == reference)) m->field = values[k++];
 
-#define SET_EACH(Stored, type)                                                                     \
-    for (size_t k = 0; c && k < n; k++) {                                                          \
-        Stored *target = instance_target(INSTANCE, vr[k], type, values[k]);                        \
-        if (!target) RETURN(false);                                                                \
-        *target = values[k];                                                                       \
+/* Defines `get_TYPE` and `set_TYPE`, for values that FMI has as `Passed` and the model as `Stored`. */
+#define TRANSFERS(TYPE, Passed, Stored, fit)                                                       \
+    CHIL_OUTLINED int get_any_##TYPE(void *c, const unsigned *vr, size_t n, Passed *values, const char *function) { \
+        if (!c || !instance_can_read(INSTANCE)) return report(c, function);                        \
+        for (size_t k = 0; k < n; k++) {                                                           \
+            const Stored *source = instance_source(INSTANCE, vr[k], CHIL_##TYPE);                  \
+            if (!source || (CHIL_##TYPE == CHIL_INTEGER && !fits_32_bits(INSTANCE, vr[k], (double)*source))) \
+                return report(c, function);                                                        \
+            values[k] = *source;                                                                   \
+        }                                                                                          \
+        return OK;                                                                                 \
     }                                                                                              \
-    RETURN((instance_written(INSTANCE), true))
+    CHIL_OUTLINED int set_any_##TYPE(void *c, const unsigned *vr, size_t n, const Passed *values, const char *function) { \
+        if (!c) return report(c, function);                                                        \
+        for (size_t k = 0; k < n; k++) {                                                           \
+            Stored *target = instance_target(INSTANCE, vr[k], CHIL_##TYPE, values[k]);             \
+            if (!target) return report(c, function);                                               \
+            *target = values[k];                                                                   \
+        }                                                                                          \
+        instance_written(INSTANCE);                                                                \
+        return OK;                                                                                 \
+    }                                                                                              \
+    CHIL_SMALL int get_##TYPE(void *c, const unsigned *vr, size_t n, Passed *values, const char *function) { \
+        const Model *m = model_underway(c);                                                        \
+        size_t k = 0;                                                                              \
+        if (CHIL_UNLIKELY(!(m && n == 0 MODEL_##TYPE##_OUTPUTS(COUNT_ONE) MODEL_##TYPE##_OUTPUTS(AND_IS_NEXT) fit))) \
+            return get_any_##TYPE(c, vr, n, values, function);                                     \
+        MODEL_##TYPE##_OUTPUTS(GIVE)                                                               \
+        return (void)k, OK;                                                                        \
+    }                                                                                              \
+    CHIL_SMALL int set_##TYPE(void *c, const unsigned *vr, size_t n, const Passed *values, const char *function) { \
+        Model *m = model_underway(c);                                                              \
+        size_t k = 0;                                                                              \
+        if (m) { MODEL_##TYPE##_INPUTS(TAKE_IF_NEXT) }                                             \
+        return CHIL_UNLIKELY(!m || k < n) ? set_any_##TYPE(c, vr, n, values, function) : OK;       \
+    }
+#define ALL_TRANSFERS(Real, Integer, Boolean)                                                      \
+    TRANSFERS(REAL, Real, double, )                                                                \
+    TRANSFERS(INTEGER, Integer, int64_t, MODEL_INTEGER_OUTPUTS(AND_FITS))                          \
+    TRANSFERS(BOOLEAN, Boolean, bool, )
+
+static inline Model *model_underway(void *c) { return c && INSTANCE->now.is_underway ? &INSTANCE->now.model : NULL; }
 
 /* To a logger a single # starts a variable's reference. */
 static void escape_message(char *to, const char *from) {

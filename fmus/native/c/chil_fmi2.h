@@ -43,13 +43,15 @@ fmi2Status fmi2ExitInitializationMode(fmi2Component c) { RETURN(instance_exit_in
 fmi2Status fmi2Terminate(fmi2Component c) { RETURN(instance_terminate(INSTANCE)); }
 fmi2Status fmi2Reset(fmi2Component c) { RETURN((instance_reset(INSTANCE), true)); }
 
-fmi2Status fmi2GetReal(REFERENCES, fmi2Real values[]) { GET_EACH(double, CHIL_REAL); }
-fmi2Status fmi2GetInteger(REFERENCES, fmi2Integer values[]) { GET_EACH(int64_t, CHIL_INTEGER); }
-fmi2Status fmi2GetBoolean(REFERENCES, fmi2Boolean values[]) { GET_EACH(bool, CHIL_BOOLEAN); }
+ALL_TRANSFERS(fmi2Real, fmi2Integer, fmi2Boolean)
+
+fmi2Status fmi2GetReal(REFERENCES, fmi2Real values[]) { return get_REAL(c, vr, n, values, __func__); }
+fmi2Status fmi2GetInteger(REFERENCES, fmi2Integer values[]) { return get_INTEGER(c, vr, n, values, __func__); }
+fmi2Status fmi2GetBoolean(REFERENCES, fmi2Boolean values[]) { return get_BOOLEAN(c, vr, n, values, __func__); }
 fmi2Status fmi2GetString(REFERENCES, fmi2String values[]) { NONE_OF("strings"); }
-fmi2Status fmi2SetReal(REFERENCES, const fmi2Real values[]) { SET_EACH(double, CHIL_REAL); }
-fmi2Status fmi2SetInteger(REFERENCES, const fmi2Integer values[]) { SET_EACH(int64_t, CHIL_INTEGER); }
-fmi2Status fmi2SetBoolean(REFERENCES, const fmi2Boolean values[]) { SET_EACH(bool, CHIL_BOOLEAN); }
+fmi2Status fmi2SetReal(REFERENCES, const fmi2Real values[]) { return set_REAL(c, vr, n, values, __func__); }
+fmi2Status fmi2SetInteger(REFERENCES, const fmi2Integer values[]) { return set_INTEGER(c, vr, n, values, __func__); }
+fmi2Status fmi2SetBoolean(REFERENCES, const fmi2Boolean values[]) { return set_BOOLEAN(c, vr, n, values, __func__); }
 fmi2Status fmi2SetString(REFERENCES, const fmi2String values[]) { NONE_OF("strings"); }
 
 fmi2Status fmi2GetFMUstate(fmi2Component c, fmi2FMUstate *state) { RETURN(instance_save(INSTANCE, state)); }

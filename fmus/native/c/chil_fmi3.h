@@ -57,18 +57,20 @@ fmi3Status fmi3ExitInitializationMode(fmi3Instance c) { RETURN(instance_exit_ini
 fmi3Status fmi3Terminate(fmi3Instance c) { RETURN(instance_terminate(INSTANCE)); }
 fmi3Status fmi3Reset(fmi3Instance c) { RETURN((instance_reset(INSTANCE), true)); }
 
-#define ACCESSORS(Name, Stored, type)                                                              \
+ALL_TRANSFERS(fmi3Float64, fmi3Int32, fmi3Boolean)
+
+#define ACCESSORS(Name, TYPE)                                                                      \
     fmi3Status fmi3Get##Name(REFERENCES, fmi3##Name values[], size_t count) {                      \
         ONE_VALUE_EACH;                                                                            \
-        GET_EACH(Stored, type);                                                                    \
+        return get_##TYPE(c, vr, n, values, __func__);                                             \
     }                                                                                              \
     fmi3Status fmi3Set##Name(REFERENCES, const fmi3##Name values[], size_t count) {                \
         ONE_VALUE_EACH;                                                                            \
-        SET_EACH(Stored, type);                                                                    \
+        return set_##TYPE(c, vr, n, values, __func__);                                             \
     }
-ACCESSORS(Float64, double, CHIL_REAL)
-ACCESSORS(Int32, int64_t, CHIL_INTEGER)
-ACCESSORS(Boolean, bool, CHIL_BOOLEAN)
+ACCESSORS(Float64, REAL)
+ACCESSORS(Int32, INTEGER)
+ACCESSORS(Boolean, BOOLEAN)
 
 #define ABSENT_TYPE(Name)                                                                          \
     fmi3Status fmi3Get##Name(REFERENCES, fmi3##Name values[], size_t count) { NONE_OF(#Name); }    \

@@ -36,7 +36,9 @@ typedef enum { INSTANTIATED, INITIALIZING, STEPPING, TERMINATED, FAILED } Phase;
 typedef struct {
     Phase phase;
     bool starts_changed, parameters_changed, needs_evaluating;
-    double stop_time;
+    /* It has taken a step, and since then only its inputs have been set. A like step then needs few checks. */
+    bool is_underway;
+    double stop_time, last_step, slack, latest_start;
     Model model;
     Model starts;
 #ifdef MODEL_TAKES_SLOPES
@@ -144,8 +146,10 @@ static inline bool ran_cleanly(Instance *instance) {
     ChilFault fault = instance->now.model.fault;
     if (!CHIL_UNLIKELY(fault.message)) return true;
     instance->now.phase = FAILED;
+    instance->now.is_underway = false;
     if (!fault.function) return refuse(instance, "%s", fault.message);
-    return refuse(instance, "%s, in %s()", fault.message, fault.function + strlen("model_"));
+    const char *name = fault.function + strlen("model_"), *copy = strstr(name, "__");
+    return refuse(instance, "%s, in %.*s()", fault.message, (int)(copy ? (size_t)(copy - name) : strlen(name)), name);
 }
 
 /* Starts over from the start values each time, so an importer may iterate on the inputs. */
@@ -181,6 +185,7 @@ static bool instance_exit_initialization(Instance *instance) {
 static bool instance_terminate(Instance *instance) {
     if (!in_phase(instance, STEPPING, STEPPING)) return false;
     instance->now.phase = TERMINATED;
+    instance->now.is_underway = false;
     return true;
 }
 
@@ -196,7 +201,9 @@ static void move_inputs(Snapshot *now, double by) {
 }
 
 /* The states move under the inputs' mean over the step, and the outputs follow from their last values. */
-CHIL_OUTLINED bool step_on_slopes(Instance *instance, double step) {
+CHIL_OUTLINED bool step_on_slopes(Instance *instance, double time, double step) {
+    instance->now.is_underway = false;
+    instance->now.model.time = time;
     move_inputs(&instance->now, 0.5 * step);
     model_advance(&instance->now.model, step);
     move_inputs(&instance->now, 0.5 * step);
@@ -206,6 +213,7 @@ CHIL_OUTLINED bool step_on_slopes(Instance *instance, double step) {
 
 static bool instance_set_slopes(Instance *instance, const unsigned *references, size_t count, const int *orders, const double *slopes) {
     if (!in_phase(instance, INSTANTIATED, STEPPING)) return false;
+    instance->now.is_underway = false;
     for (size_t k = 0; k < count; k++) {
         const ChilVariable *variable = references[k] < CHIL_VARIABLE_COUNT ? &model_variables[references[k]] : NULL;
         if (!variable || variable->type != CHIL_REAL || variable->access != CHIL_INPUT)
@@ -217,23 +225,39 @@ static bool instance_set_slopes(Instance *instance, const unsigned *references, 
 }
 #endif
 
-static inline bool instance_step(Instance *instance, double time, double step) {
+CHIL_OUTLINED bool admit_step(Instance *instance, double time, double step) {
     Snapshot *now = &instance->now;
     if (!in_phase(instance, STEPPING, STEPPING)) return false;
-    if (CHIL_UNLIKELY(instance->is_exchange)) return refuse(instance, "not allowed in Model Exchange");
-    if (CHIL_UNLIKELY(!(step > 0.0 && step < INFINITY)))
+    if (instance->is_exchange) return refuse(instance, "not allowed in Model Exchange");
+    if (!(step > 0.0 && step < INFINITY))
         return step == 0.0 || refuse(instance, "the step must be positive, not %g s", step);
     double slack = 1e-3 * step + 1e-12 * fabs(time);
-    if (CHIL_UNLIKELY(!(fabs(time - now->model.time) <= slack)))
+    if (!(fabs(time - now->model.time) <= slack))
         return refuse(instance, "the step starts at %.15g s, but the model is at %.15g s", time,
                       now->model.time);
-    if (CHIL_UNLIKELY(time + step > now->stop_time + slack))
+    if (time + step > now->stop_time + slack)
         return refuse(instance, "the step passes the stop time, %.15g s", now->stop_time);
     follow_parameters(now);
-    now->model.time = time;
+    now->last_step = step, now->slack = 1e-3 * step, now->latest_start = now->stop_time - step;
+    now->is_underway = true;
+    return true;
+}
+
+static inline bool is_like_the_last(const Snapshot *now, double time, double step) {
+    return now->is_underway && step == now->last_step && fabs(time - now->model.time) <= now->slack &&
+           time <= now->latest_start;
+}
+
+static inline bool instance_step(Instance *instance, double time, double step) {
+    Snapshot *now = &instance->now;
+    if (CHIL_UNLIKELY(!is_like_the_last(now, time, step))) {
+        if (!admit_step(instance, time, step)) return false;
+        if (step == 0.0) return true;
 #ifdef MODEL_TAKES_SLOPES
-    if (CHIL_UNLIKELY(now->has_slopes)) return step_on_slopes(instance, step);
+        if (now->has_slopes) return step_on_slopes(instance, time, step);
 #endif
+    }
+    now->model.time = time;
     model_advance(&now->model, step);
     return ran_cleanly(instance);
 }
@@ -308,6 +332,7 @@ CHIL_COLD void *start_or_parameter(Instance *instance, const ChilVariable *varia
                variable->max, value);
     } else if (now->phase == STEPPING) {
         now->parameters_changed = true;
+        now->is_underway = false;
         return (char *)&now->model + variable->offset;
     } else {
         now->starts_changed = true;

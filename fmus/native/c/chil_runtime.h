@@ -24,6 +24,8 @@
 #define CHIL_OUTLINED static
 #endif
 
+#define CHIL_LIKELY(condition) (!CHIL_UNLIKELY(!(condition)))
+
 /* Leaves room to add small constants without a check. */
 #define CHIL_INTEGER_LIMIT (INT64_C(1) << 62)
 

@@ -44,6 +44,10 @@ typedef struct {
     Watch watches[];
 } Watcher;
 
+/* Unlike fmin and fmax these need no call. The loop lets no NaN through. */
+static inline double least(double a, double b) { return a < b ? a : b; }
+static inline double most(double a, double b) { return a > b ? a : b; }
+
 /* Holding an input delays it, and so feeds an error in proportion to the square of its change per step.
    The product of two changes leaves out a lone jump. With slopes, only the change of the change is missed. */
 static inline void follow(Watch *w, int64_t place, int64_t order) {
@@ -51,17 +55,17 @@ static inline void follow(Watch *w, int64_t place, int64_t order) {
     if (place == 0) w->path = w->error = 0.0, w->low = w->high = value;
     if (place > 0) w->path += fabs(change);
     if (place > 1) {
-        double lesser = fmin(fabs(change), fabs(w->change));
-        w->error += lesser * (order == 1 ? lesser : fmin(fabs(change - w->change), lesser));
+        double lesser = least(fabs(change), fabs(w->change));
+        w->error += lesser * (order == 1 ? lesser : least(fabs(change - w->change), lesser));
     }
-    w->low = fmin(w->low, value), w->high = fmax(w->high, value);
+    w->low = least(w->low, value), w->high = most(w->high, value);
     w->last = value, w->change = change;
 }
 
 /* An unstable loop grows by the same factor in every block, which a signal that merely sets off does not. */
 static void conclude(Watch *w, Signs *signs, double steps, double tick) {
-    w->lowest = fmin(w->lowest, w->low), w->highest = fmax(w->highest, w->high);
-    signs->range = fmax(w->highest - w->lowest, LEAST_RANGE * fabs(w->high));
+    w->lowest = least(w->lowest, w->low), w->highest = most(w->highest, w->high);
+    signs->range = most(w->highest - w->lowest, LEAST_RANGE * fabs(w->high));
     w->episode = w->path > REST_SHARE * signs->range ? w->episode + w->error * steps / (BLOCK - 1) : 0.0;
     if (w->episode > signs->error) signs->error = w->episode, signs->error_tick = tick;
     double growth = w->last_path > 0.0 ? w->path / w->last_path : 0.0;

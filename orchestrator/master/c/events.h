@@ -95,7 +95,7 @@ static void events_schedule(Events *events, Schedule *schedule, int64_t tick) {
     events->next_due = tick;
 }
 
-static void advance_ramps(Events *events, System *system, int64_t tick) {
+__attribute__((noinline)) static void advance_ramps(Events *events, System *system, int64_t tick) {
     for (int64_t k = events->ramp_count - 1; k >= 0; k--) {
         Ramp *ramp = &events->ramps[k];
         double share = (double)(tick - ramp->start) / (double)ramp->length;
@@ -140,7 +140,7 @@ static void fire(Events *events, System *system, int64_t index, int64_t tick) {
 }
 
 /* Restorations come first, so that one span can follow another without a gap. */
-static void apply_due(Events *events, System *system, int64_t tick) {
+__attribute__((noinline)) static void apply_due(Events *events, System *system, int64_t tick) {
     const Plan *plan = &system->plan;
     for (int64_t k = 0; k < plan->events_count; k++) {
         if (events->states[k].restore_at != tick) continue;

@@ -20,11 +20,12 @@ typedef struct {
     Events events;
     int64_t *profile_rows;
     Stream streams[STREAM_COUNT];
+    int64_t next_row; /* a tick */
     Observers observers;
     Pacer pacer;
     Threads threads;
     Coupling coupling;
-    bool is_elaborate; /* it has threads, or inputs that are extrapolated or iterated */
+    bool is_usual; /* it steps freely by Gauss-Seidel, with no input that is extrapolated or iterated */
     /* In a paced run: the number of the wait that is being served, and its condition. */
     int64_t wait_number;
     Condition wait_goal;
@@ -32,7 +33,7 @@ typedef struct {
     double time;
 } Master;
 
-static inline void react(Master *master) {
+HOT void react(Master *master) {
     events_settle(&master->events, &master->system, master->tick);
     if (UNLIKELY(master->system.was_written)) {
         master->system.was_written = false;
@@ -41,23 +42,23 @@ static inline void react(Master *master) {
     observers_react(&master->observers, master->time);
 }
 
-static inline void arrive(Master *master, int64_t tick) {
+HOT void arrive(Master *master, int64_t tick) {
     System *system = &master->system;
     system->shared->site.call = CALL_NONE;
     system->shared->tick = master->tick = tick;
     master->time = plan_time(&system->plan, tick);
     profiles_apply(master->profile_rows, system, tick);
-    if (master->events.ramp_count) advance_ramps(&master->events, system, tick);
+    if (UNLIKELY(master->events.ramp_count)) advance_ramps(&master->events, system, tick);
     react(master);
 }
 
-static inline void record(Master *master, bool is_last) {
+HOT void record(Master *master, bool is_last) {
     System *system = &master->system;
     if (UNLIKELY(master->conditions.has_windows)) conditions_record(&master->conditions, system->shared->values);
     observers_record(&master->observers, is_last);
     extremes_update(system->shared, &system->plan, master->time);
-    streams_record(master->streams, &system->plan, system->shared->values, master->tick,
-                   master->time, is_last);
+    if (is_last || master->tick >= master->next_row)
+        master->next_row = streams_record(master->streams, &system->plan, system->shared->values, master->tick, master->time, is_last);
 }
 
 static inline bool is_reached(Master *master, const Condition *goal) {
@@ -70,9 +71,12 @@ static inline double value_of(Master *master, const Condition *goal) {
 
 __attribute__((noinline)) static bool step_elaborately(Master *master) {
     System *system = &master->system;
+    bool jacobi = system->plan.settings->jacobi;
+    if (!master->threads.count && !master->coupling.count)
+        return step_components(system, master->time, jacobi, system->plan.pacing_count);
     coupling_begin_step(&master->coupling, system);
     if (master->threads.count) return threads_step(&master->threads, system, master->tick);
-    if (system->plan.settings->jacobi) sample_all_inputs(system, master->tick);
+    if (jacobi) sample_all_inputs(system, master->tick);
     return (system->plan.settings->iterates ? step_until_settled : step_in_order)(&master->coupling, system, master->tick, master->time);
 }
 
@@ -82,7 +86,7 @@ __attribute__((noinline)) static bool step_freely(Master *master, int64_t until,
     while (master->tick < until && !is_reached(master, &goal)) {
         if (atomic_load_explicit(&shared->interrupt, memory_order_relaxed)) return false;
         record(master, false);
-        if (!(UNLIKELY(master->is_elaborate) ? step_elaborately(master) : system_step(&master->system, master->tick, master->time))) {
+        if (!(UNLIKELY(!master->is_usual) ? step_elaborately(master) : step_components(&master->system, master->time, false, false))) {
             shared->stepping = true;
             return false;
         }
@@ -192,7 +196,7 @@ EXPORT Master *chil_open(const char *plan, int64_t size, Shared *shared, int64_t
         events_open(&master->events, system, &master->conditions) && threads_open(&master->threads, system) &&
         observers_open(&master->observers, system)) {
         find_plain_components(system);
-        master->is_elaborate = master->threads.count || master->coupling.count;
+        master->is_usual = !(system->plan.settings->jacobi || system->plan.pacing_count || master->coupling.count);
         for (int64_t k = 0; k < system->plan.faults_count; k++)
             system_write(system, system->plan.faults[k].slot, system->plan.faults[k].value);
         arrive(master, 0);

@@ -17,6 +17,8 @@ typedef struct {
 typedef struct {
     Observer each[MOST_OBSERVERS];
     int count;
+    /* Those that are called at every tick. Each list ends with NULL. */
+    const Observer *reacting[MOST_OBSERVERS + 1], *recording[MOST_OBSERVERS + 1];
 } Observers;
 
 #define EACH_OBSERVER(observers, observer)                                                         \
@@ -25,6 +27,7 @@ typedef struct {
 static bool observers_open(Observers *observers, System *system) {
     const Plan *plan = &system->plan;
     Shared *shared = system->shared;
+    const Observer **reacting = observers->reacting, **recording = observers->recording;
     for (int64_t k = 0; k < plan->observers_count; k++) {
         void *library = library_open(plan->text + plan->observers[k].library, shared->message, LINE_SIZE);
         if (!library) return fail(shared, BAD_PLAN);
@@ -40,13 +43,14 @@ static bool observers_open(Observers *observers, System *system) {
             library,
         };
         if (!observer->self) return fail(shared, OUT_OF_MEMORY);
+        if (observer->react) *reacting++ = observer;
+        if (observer->record) *recording++ = observer;
     }
     return true;
 }
 
 static inline void observers_react(Observers *observers, double time) {
-    EACH_OBSERVER(observers, observer)
-        if (observer->react) observer->react(observer->self, time);
+    for (const Observer **each = observers->reacting; *each; each++) (*each)->react((*each)->self, time);
 }
 
 static inline void observers_disturbed(Observers *observers, double time) {
@@ -55,8 +59,7 @@ static inline void observers_disturbed(Observers *observers, double time) {
 }
 
 static inline void observers_record(Observers *observers, bool is_last) {
-    EACH_OBSERVER(observers, observer)
-        if (observer->record) observer->record(observer->self, is_last);
+    for (const Observer **each = observers->recording; *each; each++) (*each)->record((*each)->self, is_last);
 }
 
 static inline void observers_paced(Observers *observers, double lateness) {

@@ -31,6 +31,7 @@ static void transfer(Tape *tape, void *place, size_t size) {
 
 static void component_transfer(Component *component, Tape *tape) {
     TRANSFER(tape, component->step_start);
+    TRANSFER(tape, component->has_routine);
     TRANSFER(tape, component->input_types);
     TRANSFER(tape, component->fmu.next_event);
     TRANSFER(tape, component->changed_count);

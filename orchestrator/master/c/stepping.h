@@ -167,14 +167,19 @@ COLD static bool fail_at_slot(Shared *shared, Failure failure, int64_t slot, dou
     return fail(shared, failure);
 }
 
+/* Without their signs, the bits of numbers are in order, and those of a NaN come last. */
+HOT bool has_run_away(uint64_t bits) {
+    const double runaway = RUNAWAY;
+    return bits << 1 > bits_of(&runaway) << 1;
+}
+
 /* A value that is not finite never enters the buffer. It ends the run, if `strict`. */
 HOT bool store_outputs(Shared *shared, const Batch *batch, bool strict) {
-    const double *values = batch->values, runaway = RUNAWAY;
+    const double *values = batch->values;
     const int32_t *slots = batch->slots;
     for (size_t k = 0, count = batch->value_count; k < count; k++) {
-        /* Without their signs, the bits of numbers are in order, and those of a NaN come last. */
         uint64_t bits = bits_of(&values[k]);
-        if (!UNLIKELY(bits << 1 > bits_of(&runaway) << 1))
+        if (!UNLIKELY(has_run_away(bits)))
             put_bits(&shared->values[slots[k]], bits);
         else if (strict)
             return fail_at_slot(shared, NOT_FINITE, slots[k], values[k]);
@@ -222,98 +227,9 @@ HOT bool step_component(System *system, Component *component, int64_t tick, doub
     return stepped && fetch_outputs(system, component, true);
 }
 
-static void find_plain_components(System *system) {
-    EACH_COMPONENT(system, component) {
-        const Fmu *fmu = &component->fmu;
-        bool is_whole = fmu->is_fmi3 ? fmu->fmi3_SetFloat64 && fmu->fmi3_DoStep && fmu->fmi3_GetFloat64
-                                     : fmu->fmi2_SetReal && fmu->fmi2_DoStep && fmu->fmi2_GetReal &&
-                                           fmu->fmi2_GetInteger && fmu->fmi2_GetBoolean;
-        component->is_plain = is_whole && !component->needs_care && component->period == 1;
-        for (const Link *link = component->links; link < component->links + component->link_count; link++)
-            component->is_plain &= is_direct(link);
-    }
-}
-
-/* FMI 2's integers and booleans are always finite, so they go straight to the buffer. */
-HOT bool fetch_whole_numbers(Shared *shared, Component *component, Type type) {
-    Fmu *fmu = &component->fmu;
-    const Batch *batch = &component->outputs[type];
-    int *whole = component->scratch;
-    if (!batch->value_count) return true;
-    if (!succeeded(fmu, (type == AS_BOOLEAN ? fmu->fmi2_GetBoolean : fmu->fmi2_GetInteger)(OF(batch), whole))) return false;
-    EACH_VALUE shared->values[batch->slots[k]] = type == AS_BOOLEAN ? whole[k] != 0 : whole[k];
-    return true;
-}
-
-/* What `step_component` does, without the checks that a plain component passed at the start. */
-HOT bool step_plainly(System *system, Component *component, double time, bool is_fmi3) {
-    Shared *shared = system->shared;
-    Fmu *fmu = &component->fmu;
-    const Batch *in = &component->inputs[AS_FLOAT64], *out = &component->outputs[AS_FLOAT64];
-    component->step_start++;
-    shared->site.component = fmu->index;
-    shared->site.call = CALL_SET;
-    if (in->value_count && !succeeded(fmu, is_fmi3 ? (int)fmu->fmi3_SetFloat64(OF(in), in->values, in->value_count)
-                                                   : (int)fmu->fmi2_SetReal(OF(in), in->values)))
-        return false;
-    keep_connected(component, AS_FLOAT64);
-    if (component->input_types > 1 && !send_other_types(component)) return false;
-    shared->site.call = CALL_STEP;
-    if (is_fmi3 ? !cosimulation_step(fmu, time, component->step)
-                : !succeeded(fmu, fmu->fmi2_DoStep(fmu->instance, time, component->step, fmu->is_never_rolled_back)) && !explain_discard(fmu))
-        return false;
-    shared->site.call = CALL_GET;
-    if (out->value_count && !succeeded(fmu, is_fmi3 ? (int)fmu->fmi3_GetFloat64(OF(out), out->values, out->value_count)
-                                                    : (int)fmu->fmi2_GetReal(OF(out), out->values)))
-        return false;
-    if (!store_outputs(shared, out, true)) return false;
-    if (component->output_types <= 1) return true;
-    return is_fmi3 ? fetch_other_types(system, component, true)
-                   : fetch_whole_numbers(shared, component, AS_INT32) && fetch_whole_numbers(shared, component, AS_BOOLEAN);
-}
-
-/* It is plain, and nothing was written to it or is wrong with it. */
-HOT bool is_undisturbed(const Component *component) {
-    return component->is_plain && !component->faults && !component->changed_count;
-}
-
-HOT void sample_plainly(const Component *component) {
-    for (const Link *link = component->links, *last = link + component->link_count; link < last; link++) {
-        double *staged = link->staged, *target = link->target;
-        uint64_t bits = bits_of(link->source);
-        put_bits(staged, bits);
-        put_bits(target, bits);
-    }
-}
-
-static inline void sample_all_inputs(System *system, int64_t tick) {
-    EACH_COMPONENT(system, component) {
-        if (is_undisturbed(component)) sample_plainly(component);
-        else if (component->step_start == tick) sample_inputs(system, component);
-    }
-}
-
 __attribute__((noinline)) static bool step_in_full(System *system, Component *component, int64_t tick, double time) {
     if (!system->plan.settings->jacobi && component->step_start == tick) sample_inputs(system, component);
     return !is_due(component, tick) || step_component(system, component, tick, time);
-}
-
-HOT bool system_step(System *system, int64_t tick, double time) {
-    bool jacobi = system->plan.settings->jacobi, timed = system->plan.pacing_count;
-    int64_t mark = UNLIKELY(timed) ? clock_now() : 0;
-    if (jacobi) sample_all_inputs(system, tick);
-    EACH_COMPONENT(system, component) {
-        if (UNLIKELY(!is_undisturbed(component))) {
-            if (!step_in_full(system, component, tick, time)) return false;
-        } else {
-            if (!jacobi) sample_plainly(component);
-            if (component->fmu.is_fmi3 ? !step_plainly(system, component, time, true)
-                                       : !step_plainly(system, component, time, false))
-                return false;
-        }
-        if (UNLIKELY(timed)) mark += component->cost = clock_now() - mark;
-    }
-    return true;
 }
 
 #endif

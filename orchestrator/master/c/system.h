@@ -18,6 +18,8 @@ typedef struct {
 typedef struct {
     Link *links;
     size_t link_count;
+    /* The plan lists the connections to real inputs first. */
+    const Link *real_links_end, *links_end;
     int32_t *changed;
     size_t changed_count;
     Fault *faults;
@@ -28,6 +30,8 @@ typedef struct {
     bool needs_care;
     /* It needs no care, steps at every tick, and takes its connections' values as they are. */
     bool is_plain;
+    /* It is plain, has no fault, and has been given all that was written to it. */
+    bool has_routine;
     /* Bit t is set if the batch of type t has ever held anything. */
     unsigned input_types, output_types;
     void *scratch;
@@ -133,6 +137,7 @@ COLD static void activate_fault(System *system, int64_t written_slot) {
             .salt = (uint64_t)plan->inputs[index].salt, .held = given, .level = given, .edge_time = -INFINITY,
         };
         owner->faults = fault;
+        owner->has_routine = false;
     }
     if (fault->settings->delay > 0.0 && !fault->line && system->delay_lines_taken < DELAY_LINES) {
         fault->line = system->delay_lines + DELAY_SAMPLES * system->delay_lines_taken++;
@@ -154,6 +159,7 @@ static inline void system_write(System *system, int64_t slot, double value) {
     system->slots[head].is_changed = true;
     Component *component = owner_of(system, head);
     component->changed[component->changed_count++] = (int32_t)head;
+    component->has_routine = false;
 }
 
 static bool batch_allocate(System *system, Batch *batch, size_t room) {

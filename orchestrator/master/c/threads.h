@@ -5,7 +5,7 @@
 #ifndef THREADS_H
 #define THREADS_H
 
-#include "stepping.h"
+#include "routine.h"
 
 #define SPINS 2000
 #define PATIENCE_NANOSECONDS 20000000

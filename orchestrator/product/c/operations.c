@@ -52,9 +52,13 @@ typedef struct {
 } PullInEnd;
 
 typedef struct {
-    const RoleSource *roles;
+    const double *value;
+    double gain, offset;
+} Source;
+
+typedef struct {
+    Source roles[ROLE_COUNT];
     double settling_time, hold_delay, hold_share;
-    const double *values;
     double *holding;
     Operation *now;
     Writer finished;
@@ -72,14 +76,16 @@ typedef struct {
     double allowance, full_allowance;
 } Observer;
 
-static inline bool has(const Observer *o, Role role) { return o->roles[role].slot >= 0; }
+static const double nothing;
+
+static inline bool has(const Observer *o, Role role) { return o->roles[role].value != &nothing; }
 
 static inline double signal_of(const Observer *o, Role role) {
-    const RoleSource *source = &o->roles[role];
-    return has(o, role) ? source->gain * o->values[source->slot] + source->offset : 0.0;
+    const Source *source = &o->roles[role];
+    return source->gain * *source->value + source->offset;
 }
 
-static void begin_operation(Observer *o, int kind) {
+COLD static void begin_operation(Observer *o, int kind) {
     *o->now = (Operation){
         .kind = kind, .command_time = o->time,
         .closing_time = NAN, .opening_time = NAN, .bounce_count = NAN, .bounce_duration = NAN,
@@ -102,12 +108,16 @@ EXPORT void *observer_open(const Settings *settings, double *values, ObserverRoo
     Observer *o = malloc(sizeof *o);
     if (!o) return NULL;
     *o = (Observer){
-        .roles = settings->roles, .values = values, .now = (Operation *)room->state,
+        .now = (Operation *)room->state,
         .settling_time = settings->settling_time, .hold_delay = settings->hold_delay, .hold_share = settings->hold_share,
         .holding = &values[settings->holding_slot],
         .finished = writer_open(&room->rows, sizeof(Operation) / sizeof(double)),
         .last_touch = -INFINITY, .last_separation = -INFINITY,
     };
+    for (Role role = 0; role < ROLE_COUNT; role++) {
+        const RoleSource *given = &settings->roles[role];
+        o->roles[role] = given->slot < 0 ? (Source){&nothing, 0.0, 0.0} : (Source){&values[given->slot], given->gain, given->offset};
+    }
     o->closed = signal_of(o, CONTACTS) != 0.0;
     o->seen_touches = signal_of(o, TOUCH_COUNT);
     o->seen_impact_time = signal_of(o, IMPACT_TIME);
@@ -176,14 +186,16 @@ static void replay_latched_edges(Observer *o, double time, bool closed, double t
     if (o->closed && !closed) separate(o, fmin(separation, time));
 }
 
+COLD static void follow_edges(Observer *o, double time, bool closed, double touches) {
+    o->seen_touches += touches;
+    if (has(o, TOUCH_COUNT)) replay_latched_edges(o, time, closed, touches);
+    if (closed != o->closed) (closed ? touch : separate)(o, time);
+}
+
 static inline void follow_contacts(Observer *o, double time) {
     bool closed = signal_of(o, CONTACTS) != 0.0;
     double touches = signal_of(o, TOUCH_COUNT) - o->seen_touches;
-    if (UNLIKELY(touches != 0.0 || closed != o->closed)) {
-        o->seen_touches += touches;
-        if (has(o, TOUCH_COUNT)) replay_latched_edges(o, time, closed, touches);
-        if (closed != o->closed) (closed ? touch : separate)(o, time);
-    }
+    if (UNLIKELY(touches != 0.0 || closed != o->closed)) follow_edges(o, time, closed, touches);
     let_settle(o, time);
     o->now->is_bouncing = o->in_first_burst;
 }
