@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 _MOST_CHOICES = 60
 _MOST_PROBLEMS = 30
@@ -18,7 +18,8 @@ class Place:
     column: int | None = None
 
     def __str__(self) -> str:
-        return ":".join(str(part) for part in astuple(self) if part is not None)
+        parts = (self.source, self.line, self.column)
+        return ":".join(str(part) for part in parts if part is not None)
 
 
 class BadInputError(Exception):

@@ -84,7 +84,8 @@ class _Writer:
         lines = [_INDENT + line for line in (*self._prologue(), *body)]
         origin = ".".join(identifier(part) for part in function.origin.split("."))
         kind = "CHIL_SMALL" if module.size_of(function) <= _SMALL_FUNCTION else "CHIL_HELPER"
-        head = f"{'CHIL_COLD' if function.is_rare else kind} {returned} {name}({', '.join(parameters) or 'void'}) {{"
+        kind = "CHIL_COLD" if function.is_rare else kind
+        head = f"{kind} {returned} {name}({', '.join(parameters) or 'void'}) {{"
         return "\n".join([f"/* {origin} */", head, *lines, "}"])
 
     def _prologue(self) -> Iterator[str]:

@@ -4,6 +4,7 @@ import bisect
 import math
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from contactor_hil.fmus.errors import BadInputError
 from contactor_hil.fmus.sources import Source
@@ -11,7 +12,7 @@ from contactor_hil.fmus.sources import Source
 from ..files.document import Text
 from ..product.ratings import Rated
 from ..scenario.components import BuiltFmus
-from ..scenario.experiment import Experiment, resolve
+from ..scenario.experiment import Experiment, resolve, with_other_starts
 from ..scenario.firmware_tools import refuse_idle_tools
 from ..scenario.observation import Expectation
 from ..scenario.scenario import RequirementEntry, Scenario
@@ -20,6 +21,12 @@ from .knobs import Choice, Knob, cycles_in
 from .procedures import PROCEDURES
 
 Values = list[tuple[Knob, Choice]]
+
+
+class _Resolved(NamedTuple):
+    models: dict[str, Text]
+    values: dict[str, Text]
+    experiment: Experiment
 
 
 @dataclass
@@ -47,6 +54,8 @@ class Group:
     sources: dict[str, Source] = field(default_factory=dict)
     # The unit of each of the scenario's own measures.
     own_measures: dict[str, str] = field(default_factory=dict)
+    # A copy of the group starts without it.
+    _latest: _Resolved | None = field(default=None, init=False, repr=False, compare=False)
 
     @property
     def count(self) -> int:
@@ -83,18 +92,15 @@ class Group:
 
     def prepared(self, varied: Values) -> tuple[Experiment, dict[str, object]]:
         """Return the experiment of one run, and the arguments of its test."""
-        scenario, given = self.scenario, {}
+        given: dict[str, Choice] = {}
+        models: dict[str, Text] = {}
         values: dict[str, Text] = {}
         for knob, choice in (*self.fixed, *varied):
             if knob.kind == "setting":
                 given[knob.target] = choice
-            elif knob.kind == "component":
-                source = self.sources[choice.text.value]
-                scenario = scenario.with_model(knob.target, source, choice.text.place)
             else:
-                values[knob.target] = choice.text
-        refuse_idle_tools(scenario)
-        experiment = resolve(scenario.with_values(values), self.built)
+                (models if knob.kind == "component" else values)[knob.target] = choice.text
+        experiment = self._resolved(models, values)
         arguments: dict[str, object] = {}
         for name, variable in PROCEDURES[self.test].settings.items() if self.test else ():
             number = _number(given[name], experiment) if name in given else variable.start
@@ -103,6 +109,24 @@ class Group:
                 words[int(number or 0)] if words else variable.typed(float(number or 0))
             )
         return experiment, arguments
+
+    def _resolved(self, models: dict[str, Text], values: dict[str, Text]) -> Experiment:
+        """A case that differs from the one before only in start values takes the rest from it."""
+        last, experiment = self._latest, None
+        if last and last.models == models and last.values.keys() == values.keys():
+            changed = {name: text for name, text in values.items() if text != last.values[name]}
+            if not any(
+                n in self.scenario.parameters or "$" in last.values[n].value for n in changed
+            ):
+                experiment = with_other_starts(last.experiment, changed)
+        if experiment is None:
+            scenario = self.scenario
+            for name, text in models.items():
+                scenario = scenario.with_model(name, self.sources[text.value], text.place)
+            refuse_idle_tools(scenario)
+            experiment = resolve(scenario.with_values(values), self.built)
+        self._latest = _Resolved(models, values, experiment)
+        return experiment
 
 
 def _number(choice: Choice, experiment: Experiment) -> float:

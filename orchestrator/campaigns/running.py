@@ -133,7 +133,7 @@ def _run(group: Group, varied: Values, name: str, plots: bool, out: Path | None)
     keeping = Keeping.for_user(out, plots)
     if out is None:
         experiment = replace(experiment, recorded=[], record_every=MOST_TICKS)
-        keeping = Keeping(plots=plots)
+        keeping = Keeping(plots=plots, only_the_end=not (plots or group.test))
     procedure = PROCEDURES[group.test] if group.test else None
     measures: Measures = dict.fromkeys(procedure.measures if procedure else ())
     with Runner(experiment, keeping, is_one_of_many=True) as runner:

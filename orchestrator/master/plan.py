@@ -1,8 +1,9 @@
 """Flattens an experiment into the bytes that plan.h describes."""
 
+import functools
 import struct
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from ..scenario.conditions.terms import COMPARISONS, OUTSIDE, Condition, Formula
 from ..scenario.coupling import shapes_of
 from ..scenario.experiment import Experiment
 from ..scenario.keys import SOLVERS
-from ..scenario.system import Signal
+from ..scenario.system import Signal, System
 from .hooks import Hooks
 from .layout import NONE, PLAN_RECORDS
 from .program import Program
@@ -26,6 +27,7 @@ _STAGES = {"structuralParameter": 0, "input": 2}
 _READ_ALWAYS, _READ_WHEN_STEPPING = 1, 2
 _COMPARISONS = (*COMPARISONS, OUTSIDE, "formula")
 _RECORDS = {name: struct.Struct("=" + "".join(r.values())) for name, r in PLAN_RECORDS.items()}
+_SECTION = struct.Struct("=qqq")
 
 
 class _Sections:
@@ -49,11 +51,22 @@ class _Sections:
         return self.extend("text", value.encode(errors="surrogateescape") + b"\0")
 
     def __bytes__(self) -> bytes:
-        header, offset = b"", 24 * len(self._data)
+        header, offset = b"", _SECTION.size * len(self._data)
         for name, data in self._data.items():
-            header += struct.pack("=qqq", offset, self.count(name), _RECORDS[name].size)
+            header += _SECTION.pack(offset, self.count(name), _RECORDS[name].size)
             offset += len(data)
         return header + b"".join(self._data.values())
+
+
+def sections_of(plan: bytes) -> dict[str, bytes]:
+    header = _SECTION.iter_unpack(plan[: _SECTION.size * len(PLAN_RECORDS)])
+    places = zip(PLAN_RECORDS, header, strict=True)
+    return {name: plan[at : at + count * size] for name, (at, count, size) in places}
+
+
+def records_in(sections: dict[str, bytes], name: str) -> Iterator[dict[str, float]]:
+    for fields in _RECORDS[name].iter_unpack(sections[name]):
+        yield dict(zip(PLAN_RECORDS[name], fields, strict=True))
 
 
 class Location(NamedTuple):
@@ -162,42 +175,54 @@ def condition_fields(condition: Condition | None, index: int = 0) -> tuple[int, 
 
 
 def _add_variables(plan: _Sections, experiment: Experiment, watched: list[Signal]) -> None:
-    signals = experiment.system.signals.values()
-    # Every output is read, so that a NaN ends the run whether or not it is recorded.
     wanted = [
-        *(signal for signal in signals if signal.variable.causality == "output"),
         *watched,
-        *(wire.source for wire in experiment.connections),
         *(signal for event in experiment.events if event.when for signal in event.when.signals),
         *experiment.bounded(),
     ]
-    polled = {signal.slot for signal in wanted if signal.variable.type != "string"}
-    sources = {wire.source.slot for wire in experiment.connections}
-    early = sources | {s.slot for s in signals if s.variable.causality == "output"}
-    starts = {signal.slot: value for signal, value in experiment.starts}
-    # Among aliases, the one that is given speaks for the slot.
-    by_slot: dict[int, Signal] = {}
-    for signal in signals:
-        if signal.slot not in by_slot or signal.variable.is_given:
-            by_slot[signal.slot] = signal
-    for slot, signal in by_slot.items():
-        variable = signal.variable
-        start, polling = starts.get(slot, variable.start), 0
-        if slot in polled and not variable.is_given:
-            polling = _READ_ALWAYS if slot in early else _READ_WHEN_STEPPING
-        plan.add(
-            "variables",
-            *(signal.component, variable.reference, STORAGES.index(variable.storage)),
-            *(variable.element, variable.width, variable.variability != "continuous"),
-            polling,
-            *(variable.gain, variable.offset, start if isinstance(start, float) else 0.0),
-        )
+    polled = frozenset(signal.slot for signal in wanted)
+    sources = frozenset(wire.source.slot for wire in experiment.connections)
+    records = bytearray(_variable_records(experiment.system, polled, sources))
+    for signal, value in experiment.starts:
+        # The start is the last field of a record.
+        end = (signal.slot + 1) * _RECORDS["variables"].size
+        struct.pack_into("=d", records, end - 8, value if isinstance(value, float) else 0.0)
+    plan.extend("variables", bytes(records))
     for signal, value in experiment.starts:
         text, size = NONE, 0
         if isinstance(value, str):
             data = bytes.fromhex(value) if signal.variable.storage == "Binary" else value.encode()
             text, size = plan.extend("text", data + b"\0"), len(data)
         plan.add("starts", signal.slot, _STAGES.get(signal.variable.causality, 1), text, size)
+
+
+@functools.lru_cache(maxsize=1)
+def _variable_records(system: System, watched: frozenset[int], sources: frozenset[int]) -> bytes:
+    """The variables with their FMUs' own starts. They are the same for many cases in a row."""
+    signals, records = system.signals.values(), []
+    # Every output is read, so that a NaN ends the run whether or not it is recorded.
+    early = sources | {s.slot for s in signals if s.variable.causality == "output"}
+    # Among aliases, the one that is given speaks for the slot.
+    by_slot: dict[int, Signal] = {}
+    for signal in signals:
+        if signal.slot not in by_slot or signal.variable.is_given:
+            by_slot[signal.slot] = signal
+    for slot, signal in by_slot.items():
+        variable, polling = signal.variable, 0
+        if (
+            (slot in early or slot in watched)
+            and not variable.is_given
+            and variable.type != "string"
+        ):
+            polling = _READ_ALWAYS if slot in early else _READ_WHEN_STEPPING
+        start = variable.start if isinstance(variable.start, float) else 0.0
+        record = _RECORDS["variables"].pack(
+            *(signal.component, variable.reference, STORAGES.index(variable.storage)),
+            *(variable.element, variable.width, variable.variability != "continuous"),
+            *(polling, variable.gain, variable.offset, start),
+        )
+        records.append(record)
+    return b"".join(records)
 
 
 def _add_stimuli(plan: _Sections, experiment: Experiment) -> None:

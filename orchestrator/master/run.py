@@ -58,11 +58,14 @@ class Run:
         self._worker = take_worker(hooks.debugger)
         self._is_alive = True
         self._shared = self._worker.shared
-        ctypes.memset(ctypes.addressof(self._shared), 0, Shared.log.offset)
+        self._clear_status()
         for ring in self._shared.streams:
             ring.written = ring.read = 0
         rooms = zip(hooks.observers, self._shared.observers, strict=False)
         self._logs = {observer: ObserverLog(observer, room) for observer, room in rooms}
+
+    def _clear_status(self) -> None:
+        ctypes.memset(ctypes.addressof(self._shared), 0, Shared.log.offset)
 
     @property
     def tick(self) -> int:
@@ -76,13 +79,7 @@ class Run:
         streams = [(stream.signals, stream.every) for stream in self._streams]
         plan = make_plan(self._experiment, streams, self._hooks, self._stage.locate)
         try:
-            if tracer := self._hooks.tracer:
-                self._call("install", tracer.install, Shared.crash_offsets.offset)
-            if self._hooks.annex:
-                self._call("install", self._hooks.annex, Shared.annex.offset)
-                self._has_annex = True
-            self._attach_device()
-            self._call("open", plan)
+            self._open(plan)
         except InvalidRunError as error:
             # A truncated library crashes the loader.
             if self._shared.failure != Failure.LOAD_FAILED and self._shared.site.call != LOADING:
@@ -92,6 +89,19 @@ class Run:
                 str(error), self._experiment.scenario.components[name].place
             ) from None
         self._has_started = True
+
+    def _open(self, plan: bytes) -> None:
+        if self._worker.trunk is not None:
+            self._worker.trunk = None
+            self._call("close")
+            self._clear_status()
+        if tracer := self._hooks.tracer:
+            self._call("install", tracer.install, Shared.crash_offsets.offset)
+        if self._hooks.annex:
+            self._call("install", self._hooks.annex, Shared.annex.offset)
+            self._has_annex = True
+        self._attach_device()
+        self._call("open", plan)
 
     def _attach_device(self) -> None:
         if wanted := self._hooks.device:
@@ -247,6 +257,7 @@ class Run:
     def _close_worker(self) -> None:
         self._is_alive = False
         self._worker.send("close")
+        self._worker.branch_id = None
         lingers = may_linger(self._experiment.system.components, self._experiment.scenario)
         is_clean = self._has_started and not (self.failure or lingers or self._granted)
         if self._worker.reply(_PATIENCE_SECONDS) and is_clean:

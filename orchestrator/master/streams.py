@@ -37,13 +37,18 @@ class ObserverLog:
     def is_over_its_limit(self) -> bool:
         return len(self._numbers) > self._observer.most_rows * self._observer.width
 
+    def __bytes__(self) -> bytes:
+        return self._numbers.tobytes()
+
+    def add(self, rows: bytes) -> None:
+        self._numbers.frombytes(rows)
+
     def drain(self) -> int:
         with self._lock:
             return self._drain()
 
     def _drain(self) -> int:
-        width = self._observer.width
-        return drain(self._room.rows, width, lambda rows: self._numbers.frombytes(rows.tobytes()))
+        return drain(self._room.rows, self._observer.width, lambda rows: self.add(rows.tobytes()))
 
     def rows(self, latest: int | None = None) -> Rows:
         """The rows, or only the latest of them, and then the present state as one more row."""

@@ -14,6 +14,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from ctypes import c_char_p, c_double, c_int64, c_void_p
 from typing import Any, BinaryIO
 
@@ -21,6 +22,7 @@ _PARAMETERS: dict[str, tuple[Any, ...]] = {
     "advance": (c_int64, c_int64, c_int64, c_double, c_double),
     "schedule": (),
     "watch": (c_int64,),
+    "replan": (c_char_p, c_int64),
     "finish": (),
     "close": (),
 }
@@ -46,8 +48,14 @@ class _Server:
         self._reservation: Any = None
         self._uses_device = False
         self._busy = threading.Lock()
+        self._descriptors = _open_descriptors()
+        # In a branch: the byte by which it tells the trunk that it has ended in order.
+        self._farewell: mmap.mmap | None = None
 
     def answer(self, name: str, arguments: tuple[Any, ...]) -> Any:
+        if name == "close" and self._farewell is not None:
+            self._farewell[0] = 1
+            os._exit(0)
         with self._busy:
             if name in self._functions:
                 return self._functions[name](self._master, *arguments)
@@ -55,6 +63,24 @@ class _Server:
 
     def open(self, plan: bytes) -> None:
         self._master = self._library.chil_open(plan, len(plan), self._shared, self._size, b"")
+
+    def holds_only_memory(self) -> bool:
+        """Whether no FMU has a thread, which a copy would lack, or a file, which it would share."""
+        threads = len(os.listdir("/proc/self/task"))  # noqa: PTH208
+        return threads == threading.active_count() and _open_descriptors() == self._descriptors
+
+    def branch(self, plan: bytes) -> int | None:
+        """Goes on in a copy of this process, which gives its id. This one answers its `close`."""
+        assert sys.platform != "win32"
+        farewell = mmap.mmap(-1, 1)
+        if not (child := os.fork()):
+            self._farewell = farewell
+            self._functions["replan"](self._master, plan, len(plan))
+            return os.getpid()
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        if not farewell[0]:
+            _end_as(status)
+        return None
 
     def call(self, function: Callable[[], object]) -> object:
         return function()
@@ -97,6 +123,19 @@ class _Server:
             self.detach()
 
 
+def _open_descriptors() -> list[str]:
+    return os.listdir("/proc/self/fd") if sys.platform == "linux" else []  # noqa: PTH208
+
+
+def _end_as(status: int) -> None:
+    """The supervisor knows only the trunk, so that must end in the way that its branch did."""
+    if status < 0:
+        with suppress(OSError):
+            signal.signal(-status, signal.SIG_DFL)
+        os.kill(os.getpid(), -status)
+    os._exit(status)
+
+
 def _leave() -> None:
     """Whatever an FMU started is in this process group, and a killed supervisor cannot end it."""
     if sys.platform != "win32" and os.getpgrp() == os.getpid():
@@ -105,13 +144,17 @@ def _leave() -> None:
 
 
 def _listen(source: BinaryIO, requests: "queue.SimpleQueue[Any]", server: _Server) -> None:
+    """Passes requests on, up to one for a branch: then the copy must be the only reader."""
+    name = ""
     try:
-        while True:
-            requests.put(pickle.load(source))
+        while name != "branch":
+            requests.put(request := pickle.load(source))
+            name = request[0]
     except (EOFError, pickle.UnpicklingError):
         server.end()
     finally:
-        _leave()
+        if name != "branch":
+            _leave()
 
 
 def serve(library_path: str, memory_name: str, size: int, inlet: int = 0, outlet: int = 1) -> None:
@@ -125,11 +168,22 @@ def serve(library_path: str, memory_name: str, size: int, inlet: int = 0, outlet
         memory = mmap.mmap(int(memory_name), size)
     server = _Server(library_path, memory)
     requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    listener = threading.Thread(target=_listen, args=(source, requests, server), daemon=True)
-    listener.start()
+
+    def listening() -> threading.Thread:
+        thread = threading.Thread(target=_listen, args=(source, requests, server), daemon=True)
+        thread.start()
+        return thread
+
+    listener = listening()
     try:
         while True:
-            pickle.dump(server.answer(*requests.get()), replies)
+            name, arguments = requests.get()
+            if name == "branch":
+                listener.join()
+            answer = server.answer(name, arguments)
+            if name == "branch":
+                listener = listening()
+            pickle.dump(answer, replies)
             replies.flush()
     except OSError as error:
         if (status := _crash_status(error)) is not None:

@@ -1,5 +1,6 @@
 """A scenario resolved against its FMUs: everything checked, in slots, ticks and SI."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import TYPE_CHECKING
@@ -219,9 +220,8 @@ def resolve(scenario: Scenario, built: BuiltFmus | None = None) -> Experiment:
 
         with problems.collect():
             profiles = resolve_profiles(scenario.inputs, system, drivers, step)
-    starts = _resolve_starts(scenario, system, drivers, problems)
-    starts += [(profile.signal, profile.first_value()) for profile in profiles]
-    by_slot = {signal.slot: value for signal, value in starts}
+    starts, faults = _resolve_starts(scenario, system, drivers, profiles, problems)
+    by_slot = {signal.slot: value for signal, value in (*starts, *faults)}
     roles = resolve_roles(scenario, system, by_slot, problems)
     scope, events, requirements = Scope(system, roles, step), [], []
     for event in scenario.events:
@@ -252,8 +252,8 @@ def resolve(scenario: Scenario, built: BuiltFmus | None = None) -> Experiment:
         timeout=timeout,
         connections=connections,
         drivers=drivers,
-        starts=[start for start in starts if start[0].component != THE_LOOP],
-        faults=[(signal, float(value)) for signal, value in starts if signal.component == THE_LOOP],
+        starts=starts,
+        faults=faults,
         profiles=profiles,
         events=events,
         recorded=recorded,
@@ -271,6 +271,28 @@ def resolve(scenario: Scenario, built: BuiltFmus | None = None) -> Experiment:
     return experiment
 
 
+def with_other_starts(experiment: Experiment, values: Mapping[str, Text]) -> Experiment | None:
+    """Return what `resolve` would with new values for some of the settings, but much sooner.
+
+    It is None where more than the start values could change.
+    """
+    scenario, system = experiment.scenario, experiment.system
+    if scenario.bench or any(
+        n not in scenario.settings or "$" in t.value for n, t in values.items()
+    ):
+        return None
+    scenario, problems = replace(scenario, settings={**scenario.settings, **values}), Problems()
+    starts, faults = _resolve_starts(
+        scenario, system, experiment.drivers, experiment.profiles, problems
+    )
+    problems.raise_any()
+    changed = replace(experiment, scenario=scenario, starts=starts, faults=faults)
+    switch = experiment.roles.get("plc_control")
+    if switch and changed.start_of(switch.signal.name) != experiment.start_of(switch.signal.name):
+        return None
+    return changed
+
+
 def _defaults(scenario: Scenario, fmus: dict[str, Fmu]) -> dict[str, Text]:
     defaults: dict[str, str | None] = {"algorithm": ALGORITHMS[0], "step": DEFAULT_STEP}
     defaults.update(extrapolation=EXTRAPOLATIONS[0], step_tolerance="1 %")
@@ -286,8 +308,13 @@ def _defaults(scenario: Scenario, fmus: dict[str, Fmu]) -> dict[str, Text]:
 
 
 def _resolve_starts(
-    scenario: Scenario, system: System, drivers: Drivers, problems: Problems
-) -> list[tuple[Signal, float | str]]:
+    scenario: Scenario,
+    system: System,
+    drivers: Drivers,
+    profiles: list["Profile"],
+    problems: Problems,
+) -> tuple[list[tuple[Signal, float | str]], list[tuple[Signal, float]]]:
+    """Return the start values of variables, and those of the inputs' faults."""
     starts: dict[int, tuple[Signal, float | str]] = {}
     for name, text in scenario.settings.items():
         with problems.collect(text.place):
@@ -302,4 +329,6 @@ def _resolve_starts(
             alias, earlier = starts.setdefault(signal.slot, (signal, value))
             if earlier != value:
                 raise BadInputError(f"{name} is an alias of {alias.name}, which gets another value")
-    return list(starts.values())
+    found = [*starts.values(), *((profile.signal, profile.first_value()) for profile in profiles)]
+    faults = [(signal, float(value)) for signal, value in found if signal.component == THE_LOOP]
+    return [start for start in found if start[0].component != THE_LOOP], faults

@@ -62,6 +62,11 @@ class System:
         self.inputs = sorted(inputs.values(), key=lambda signal: signal.slot)[:MOST_INPUTS]
         self._delayed: set[int] = set()
 
+    @property
+    def slot_count(self) -> int:
+        """How long the master's buffer is."""
+        return self._first_fault_slot + len(INPUT_FAULTS) * len(self.inputs)
+
     def signal(self, name: str) -> Signal:
         if name in self.signals:
             return self.signals[name]

@@ -22,6 +22,7 @@ from ..checks.monitor import Tally, monitor_library, monitor_observer, tallies_i
 from ..checks.step_error import StepCheck
 from ..files.document import Text
 from ..files.quantities import Value, setting, ticks
+from ..master.branching import BranchingRun, can_branch
 from ..master.failures import InvalidRunError
 from ..master.hooks import Observer
 from ..master.messages import Applied, Arrival, Change
@@ -59,6 +60,8 @@ class Keeping:
     provenance: bool = False
     # Further signals, for a client that takes them as they come.
     streams: Sequence[Stream] = ()
+    # Nothing but the findings at the stop time, so the run may share its start with others.
+    only_the_end: bool = False
 
     @classmethod
     def for_user(cls, out: File | None, report: bool) -> Self:
@@ -135,6 +138,8 @@ class Runner:
         self.outcome: Outcome | None = None
         self._recording = Recording(self.experiment, self._keeping.folder, self._keeping.plots)
         kind = PacedRun if self.experiment.is_realtime else Run
+        if self._keeping.only_the_end and can_branch(self.experiment, self._hooks):
+            kind = BranchingRun
         streams = [*self._recording.streams, *self._keeping.streams]
         self._run, self.is_open = kind(self.experiment, streams, self._hooks), True
         try:

@@ -72,6 +72,28 @@ def test_default_table_follows_the_circuit(circuit):
         assert point.force == approx(circuit.operating_point(position, flux).force, rel=0.01)
 
 
+def test_the_kept_cell_gives_what_a_search_gives():
+    magnet, random = Electromagnet(), np.random.default_rng(2)
+    # Small moves mostly stay in a cell, and the walk passes every edge of the table.
+    path = np.cumsum(random.normal(0, 0.02, (4000, 2)), axis=0)
+    for position, flux in (-1e-3, 0) + np.abs(np.sin(3 * path)) * (16e-3, 3.5e-3):
+        expected = magnet.operating_point(position, flux)
+        assert magnet._point_in_step(position, flux) == approx(expected, rel=1e-9)
+
+
+def test_a_subclass_with_its_own_operating_point_is_heard_in_the_step():
+    class Weak(Electromagnet):
+        def operating_point(self, position, flux):
+            point = super().operating_point(position, flux)
+            return point._replace(force=point.force / 2)
+
+    magnets = [model(source_voltage=100.0) for model in (Weak, Electromagnet)]
+    for magnet in magnets:
+        magnet.start()
+        magnet.advance(1e-3)
+    assert 2 * magnets[0].force == approx(magnets[1].force)
+
+
 def test_turns_scale_the_one_turn_table():
     few, many = Electromagnet(turns=450, flux_linkage=0.2), Electromagnet(flux_linkage=0.4)
     few.start()

@@ -63,6 +63,16 @@ def test_a_grid_gives_what_single_runs_give(write, scenario):
     assert {case["verdict"] for case in cases} == {"passed", "failed"}
 
 
+def test_a_case_takes_nothing_from_the_one_before(write, cycle):
+    cycle("expect: {closing_time: {max: 50 ms}}")
+    grid = "plc_control: [false, true], voltage: [110 V, 230 V], current_monitor.gain: [1, 2]"
+    file = write("s.yaml", f"format: 1\nscenario: scenario.yaml\ngrid: {{{grid}}}")
+    names = ("controller.plc_control", "ecc.supply_voltage", "controller.i_mon.gain")
+    for case in sweep(file, out="out", **QUICK).cases():
+        single = run("scenario.yaml", set=dict(zip(names, case["values"].values(), strict=True)))
+        assert (case["metrics"], case["notes"]) == (single.metrics, single.summary["notes"])
+
+
 def test_samples_follow_their_distributions(write, scenario):
     scenario("components: {g: '@Gain'}\nstep: 1 ms\nstop: 1 ms\nset: {g.gain: 10}")
     vary = "{g.gain: {sigma: 5 %}, g.bias: {mean: 3, tolerance: 1}, g.u: {min: -1, max: 0}}"
