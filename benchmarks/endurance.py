@@ -96,32 +96,19 @@ def short_runs(folder: Path) -> Iterator[Row]:
         yield from rows(f"{RUNS:,} short runs", start, holdings(), left, len(seen) == 2)
 
 
-def with_firmware(folder: Path) -> Iterator[Row]:
-    """A `main` loop under requirements, for a minute and then for ten."""
+def with_requirements(folder: Path) -> Iterator[Row]:
     (scenario := folder / "cycling.yaml").write_text(DIPPING)
-    options = [
-        "--use",
-        "controller=product_firmware",
-        "--require",
-        "basics",
-        "--out",
-        folder / "out",
-    ]
-    job = [CHIL, "run", scenario, *options, "--stop"]
-    yield _growth("`product_firmware` with `basics`, 60 s and 600 s", job, 60)
+    for controller in ("controller", "product_firmware"):
+        options = ["--use", f"controller={controller}", "--require", "basics"]
+        job = [CHIL, "run", scenario, *options, "--out", folder / "out", "--stop"]
+        yield _growth(f"`{controller}` with `basics`, one hour and ten", job, HOUR)
 
 
 def exploring(folder: Path) -> Iterator[Row]:
-    job = [
-        CHIL,
-        "explore",
-        "--use",
-        "controller=example_firmware",
-        "--out",
-        folder / "search",
-        "--cases",
-    ]
-    yield _growth("`chil explore`, 10 and 100 cases", job, 10)
+    options = ["--use", "controller=example_firmware", "--out", folder / "search"]
+    yield _growth(
+        "`chil explore`, 300 and 3,000 cases", [CHIL, "explore", *options, "--cases"], 300
+    )
 
 
 def _growth(name: str, job: list[object], size: int) -> Row:
@@ -133,4 +120,4 @@ def _growth(name: str, job: list[object], size: int) -> Row:
 
 
 if __name__ == "__main__":
-    print_table(short_runs, one_hour, with_firmware, exploring)
+    print_table(short_runs, one_hour, with_requirements, exploring)

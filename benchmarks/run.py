@@ -4,7 +4,9 @@ Needs Linux. Run: python benchmarks/run.py
 """
 
 import os
+import re
 import subprocess
+import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -49,6 +51,29 @@ def contactor_speed(folder: Path) -> Iterator[Row]:
     yield "Default system as one C function, without metrics", limit, "the limit"
     del os.environ["CHIL_BENCHMARK"]
     os.sched_setaffinity(0, cores)
+
+
+def instructions(folder: Path) -> Iterator[Row]:
+    """Unlike times, these do not depend on what else the machine does. They need Valgrind."""
+
+    def counted(steps: float, function: str, *command: object) -> str:
+        counts = Path(tempfile.mkdtemp(dir=folder))
+        options = [
+            f"--toggle-collect={function}",
+            f"--dump-after={function}",
+            "--trace-children=yes",
+        ]
+        valgrind = ["valgrind", "--tool=callgrind", *options, f"--callgrind-out-file={counts}/%p"]
+        subprocess.run([*valgrind, *map(str, command)], check=True, capture_output=True)
+        totals = (re.findall(r"\ntotals: (\d+)", file.read_text()) for file in counts.iterdir())
+        return f"{sum(int(total) for found in totals for total in found) / steps:,.0f} a step"
+
+    (scenario := folder / "cycling.yaml").write_text(CYCLING % "10 ms")
+    contactor_hil.run(scenario, stop=0.01)
+    job = (CHIL, "run", scenario, "--stop", 8, "--no-report", "--out", folder / "out")
+    yield "Default system, instructions", counted(8 / joined.STEP, "chil_advance", *job), ""
+    count = counted(joined.SECONDS / joined.STEP, "main", joined.build_joined(folder / "counted"))
+    yield "As one C function, instructions", count, ""
 
 
 def fmi_versions(folder: Path) -> Iterator[Row]:
@@ -108,4 +133,12 @@ def memory(folder: Path) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    print_table(contactor_speed, overhead.peers, overhead.growth, fmi_versions, start_up, memory)
+    print_table(
+        contactor_speed,
+        instructions,
+        overhead.peers,
+        overhead.growth,
+        fmi_versions,
+        start_up,
+        memory,
+    )

@@ -8,7 +8,6 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from contactor_hil.models._core.inspection import variables_of
 
@@ -107,7 +106,7 @@ class _Hoister:
             self.assignments.append(ir.Assign(self._fields[key], value))
         return self._fields[key]
 
-    def _redirected(self, node: Any) -> Any:
+    def _redirected(self, node: ir.Node) -> ir.Node:
         """Makes a call go to the rewritten function. Any other node stays as it is."""
         if not isinstance(node, ir.Call | ir.Invoke):
             return node

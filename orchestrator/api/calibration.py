@@ -13,6 +13,7 @@ from ruamel.yaml import YAML
 from contactor_hil.adapters.daq.runtime.bench import (
     ANALOG_IN,
     ANALOG_OUT,
+    CARD_VOLTS,
     DIODE_DROP,
     PWM_LEVEL,
     SUPPLY,
@@ -34,7 +35,6 @@ from ..simulation.runner import Runner
 
 # Of an output's range. The middle one shows whether the other two lie on a line.
 _SHARES = (0.2, 0.5, 0.8)
-_CARD_VOLTS = 3.3
 _MOST_TYPING_ERRORS = 3
 _MOST_BEND = 0.005
 _SETTLING, _READINGS = "50 ms", 16
@@ -100,14 +100,14 @@ def _points(
     # The duty is of no use here, and this method needs no counter.
     alone = replace(with_channels(bench, channels), loops=tuple(loops), timing="software")
     # A wider clamp is no leave to drive a card's pin that far.
-    low, high = max(channel.min, 0.0), min(channel.max, max(channel.min, 0.0) + _CARD_VOLTS)
+    low, high = max(channel.min, 0.0), min(channel.max, max(channel.min, 0.0) + CARD_VOLTS)
     low = low if low < high else channel.min
     points = []
     with powered(replace(alone, duty=replace(bench.duty, method="filter"))) as runner:
         for share in _SHARES:
             if not channel.is_output:
                 where = f"where the wire of {channel.physical} meets the card"
-                pin = _asked(ask, f"Apply about {share * _CARD_VOLTS:.1f} V {where}. It is: ")
+                pin = _asked(ask, f"Apply about {share * CARD_VOLTS:.1f} V {where}. It is: ")
                 points.append((_reading(runner, _TESTED), pin))
                 continue
             volts = low + share * (high - low)

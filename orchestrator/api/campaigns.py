@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from os import fspath
 from pathlib import Path
 
+from contactor_hil.adapters.firmware.tools import Tools
+
 from ..campaigns.campaign import command_line, read_cases, run_campaign
 from ..campaigns.knob_reader import Target
 from ..campaigns.stored import Campaign
@@ -31,19 +33,8 @@ def run_suites(
     debug: bool = False,
 ) -> Campaign:
     """Run every case of these shipped suites or suite files, as `chil test` does."""
-    options = Options.given(
-        set,
-        use,
-        step,
-        None,
-        realtime,
-        bench,
-        contactor,
-        require,
-        sanitize=sanitize,
-        coverage=coverage,
-        debug=debug,
-    )
+    tools = Tools(sanitize, coverage, debug)
+    options = Options.given(set, use, step, None, realtime, bench, contactor, require, tools)
     target = Target(options, None if system is None else fspath(system), rated)
     return _finished(suites, False, target, out, workers, cluster, report)
 
@@ -69,19 +60,8 @@ def sweep(
     debug: bool = False,
 ) -> Campaign:
     """Run every case of a shipped sweep or a sweep file, as `chil sweep` does."""
-    options = Options.given(
-        set,
-        use,
-        step,
-        None,
-        realtime,
-        bench,
-        contactor,
-        require,
-        sanitize=sanitize,
-        coverage=coverage,
-        debug=debug,
-    )
+    tools = Tools(sanitize, coverage, debug)
+    options = Options.given(set, use, step, None, realtime, bench, contactor, require, tools)
     target = Target(options, None if system is None else fspath(system), rated)
     return _finished([file], True, target, out, workers, cluster, report)
 

@@ -5,6 +5,8 @@ from os import fspath
 from pathlib import Path
 from typing import Any
 
+from contactor_hil.adapters.firmware.tools import Tools
+
 from ..campaigns.exploring.exploration import DEFAULT_CASES, Exploration
 from ..campaigns.knob_reader import Target
 from ..files.quantities import Value
@@ -32,9 +34,7 @@ def explore(
 
     It returns the content of summary.json. A find is written to counterexample.yaml in `out`.
     """
-    options = Options.given(
-        set, use, step, None, False, bench, contactor, require, sanitize=sanitize
-    )
+    options = Options.given(set, use, step, None, False, bench, contactor, require, Tools(sanitize))
     target = Target(options, None if system is None else fspath(system), rated)
     exploration = Exploration(target, cases, seed, workers, report)
     summary = exploration.run(Path(out))

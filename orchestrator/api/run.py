@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from contactor_hil.adapters.firmware.tools import Tools
+
 from ..files.quantities import Value
 from ..results.result import Result
 from ..scenario.experiment import require_stop
@@ -33,19 +35,8 @@ def run(
     Without `out` nothing is written, and the signals stay in memory. Bad input raises
     `BadInputError`; a run that fails on the way gives a result whose verdict is `invalid`.
     """
-    options = Options.given(
-        set,
-        use,
-        step,
-        stop,
-        realtime,
-        bench,
-        contactor,
-        require,
-        sanitize=sanitize,
-        coverage=coverage,
-        debug=debug,
-    )
+    tools = Tools(sanitize, coverage, debug)
+    options = Options.given(set, use, step, stop, realtime, bench, contactor, require, tools)
     require_stop(experiment := prepare(options.read(scenario)))
     checker = step_checker(experiment) if check_step else None
     return run_through(experiment, Keeping.for_user(out, report), checker).as_result()

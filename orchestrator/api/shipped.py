@@ -18,7 +18,8 @@ from ..files.shipped import (
     shipped_sweeps,
     shipped_systems,
 )
-from ..scenario.faults import INPUT_FAULTS, MODEL_FAULTS
+from ..product.faults import MODEL_FAULTS
+from ..scenario.faults import INPUT_FAULTS
 from ..scenario.reading import read_scenario
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from bokeh.models import ColumnDataSource, HoverTool, PrintfTickFormatter
 
+from ..files.formatting import on_an_axis
 from ..results.page import COLOURS, chart
 from .axes import Axis
 from .cases import Group
@@ -20,7 +21,6 @@ _VERDICT_STYLES = {
     "failed": ("#cf222e", "x"),
     "invalid": ("#bf8700", "triangle"),
 }
-_SCALES = {"s": (1e3, "ms"), "m": (1e3, "mm"), "rad": (180 / math.pi, "deg"), "1": (1, "")}
 
 
 @dataclass
@@ -72,7 +72,7 @@ class Picture:
     def _column(self, index: int, points: list[Point]) -> tuple[Any, str]:
         """Return the values of one knob or metric in a convenient unit, with the axis label."""
         name, unit = [*self._knobs.items(), *self._metrics.items()][index]
-        scale, unit = _SCALES.get(unit, (1, unit))
+        scale, unit = on_an_axis(unit)
         values = scale * np.array([point.numbers[index] for point in points], np.float64)
         return values, f"{name} ({unit})" if unit else name
 

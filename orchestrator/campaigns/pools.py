@@ -102,6 +102,15 @@ def _installation() -> str:
     return f"{TOOL} on {platform.system()} {platform.machine()}"
 
 
+def _run_remotely(
+    installation: str, key: str, parcel: bytes, numbers: Sequence[int]
+) -> list[Record]:
+    """A worker that joins later has not been asked for its installation."""
+    if installation != _installation():
+        raise RuntimeError(f"a worker has {_installation()}, not {installation}")
+    return _run_batch(key, parcel, numbers)
+
+
 class ClusterPool:
     """Runs cases on a Dask cluster whose workers have the same installation."""
 
@@ -134,7 +143,8 @@ class ClusterPool:
 
     def submit(self, numbers: Sequence[int]) -> "Future[list[Record]]":
         self.check()
-        return self._executor.submit(_run_batch, self._key, self._parcel, numbers)  # type: ignore[no-any-return]
+        task = (_installation(), self._key, self._parcel)
+        return self._executor.submit(_run_remotely, *task, numbers)  # type: ignore[no-any-return]
 
     def close(self) -> None:
         # A client that has lost its scheduler may raise anything.
@@ -147,8 +157,8 @@ class ClusterPool:
         # Dask keeps the tasks of a cluster without workers, and would wait for ever.
         if (idle := time.monotonic() - self._had_workers_at) > 1:
             with suppress(Exception):
-                if self._client.nthreads():
-                    self._had_workers_at, idle = time.monotonic(), 0.0
+                if threads := sum(self._client.nthreads().values()):
+                    self.size, self._had_workers_at, idle = threads, time.monotonic(), 0.0
             if idle > PATIENCE_SECONDS:
                 raise PoolLostError(f"the cluster has had no worker for {PATIENCE_SECONDS:g} s")
 
@@ -160,7 +170,7 @@ def records_from(pool: Pool, cases: Cases, numbers: Iterator[int], count: int) -
     running: dict[Future[list[Record]], tuple[int, ...]] = {}
     suspects: list[int] = []
     while True:
-        for batch in itertools.islice(batches, 2 * pool.size - len(running)):
+        for batch in itertools.islice(batches, max(2 * pool.size - len(running), 0)):
             running[pool.submit(batch)] = batch
         if not running:
             break

@@ -23,7 +23,7 @@ from .matlab_captures import read_matlab
 from .matlab_files import is_matlab
 from .options import ReadingKeys, reading_of
 from .text_captures import read_text_capture
-from .timing import Timing
+from .timing import TimeFinder
 
 # The first bytes of each binary format, with its name and its reader.
 _BY_MARK = {
@@ -58,7 +58,7 @@ def read_capture(file: Path, reading: ReadingKeys | None = None) -> Capture:
     name = shown_path(file)
     contents, reading = _contents(file, reading or reading_of())
     contents.groups = [group for group in contents.groups if group.columns]
-    timing = Timing(contents, name, reading)
+    timing = TimeFinder(contents, name, reading)
     if not (found := list(timing.channels())):
         reasons = " ".join(("it has no channel with samples over time.", *contents.notes[:3]))
         raise BadInputError(reasons, Place(name))

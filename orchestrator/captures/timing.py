@@ -20,7 +20,7 @@ _WAY_OUT = "Name it with --time, or give the sample rate with --rate"
 _FIELD_TABLE = ". If this is a field table, name it under `magnet` in a contactor file"
 
 
-class Timing:
+class TimeFinder:
     """Turns the groups of one file into channels. `sources` tells where their times came from."""
 
     def __init__(self, contents: Contents, file: str, reading: ReadingKeys) -> None:

@@ -187,7 +187,7 @@ class CalibrationKeys(Section, frozen=True):
     """By default 0 V."""
 
 
-class FirmwareKeys(Section, frozen=True):
+class FlashKeys(Section, frozen=True):
     """`firmware`: how the real card gets its firmware. Commands run in the bench file's folder."""
 
     flash: Annotated[list[str], Meta(min_length=1)]
@@ -255,7 +255,7 @@ class BenchKeys(Document, frozen=True):
     """The channels that read the card. A bench has at most 63 channels in all."""
     calibration: dict[str, CalibrationKeys | None] = {}
     """What `chil bench calibrate` has found for each analog channel."""
-    firmware: Maybe[FirmwareKeys | None] = UNSET
+    firmware: Maybe[FlashKeys | None] = UNSET
     """How to flash the card."""
     virtual: Maybe[bool | VirtualKeys] = UNSET
     """`true`, or options, for a simulated device in place of the driver's."""

@@ -1,5 +1,9 @@
 """Writes a number with its unit as people read it."""
 
+import math
+
+_ON_AN_AXIS = {"s": (1e3, "ms"), "m": (1e3, "mm"), "rad": (180 / math.pi, "deg"), "1": (1.0, "")}
+
 
 def formatted(value: float | None, unit: str, digits: int = 4) -> str:
     if value is None:
@@ -10,3 +14,8 @@ def formatted(value: float | None, unit: str, digits: int = 4) -> str:
         value, unit = 1e3 * value, "m" + unit
     number = f"{value:.0f}" if 10**digits <= abs(value) < 1e9 else f"{value:.{digits}g}"
     return number if unit in ("", "1") else f"{number} {unit}"
+
+
+def on_an_axis(unit: str) -> tuple[float, str]:
+    """The factor and the unit in which a plot shows values of this unit."""
+    return _ON_AN_AXIS.get(unit, (1.0, unit))

@@ -8,6 +8,7 @@ import numpy as np
 from bokeh.models import Range1d
 from bokeh.models.annotations.geometry import Span
 
+from ..files.formatting import on_an_axis
 from ..results.envelope import Envelope
 from ..results.page import COLOURS, chart, render_page
 from ..results.result import Result
@@ -52,7 +53,7 @@ def _figures(run: Result, overlays: list[Overlay], band: Band) -> list[Any]:
     signals = list(dict.fromkeys(signal for overlay in overlays for signal in overlay.traces))
     for signal in signals[:_MOST_SIGNALS]:
         model, unit = model_trace(run, signal), run.summary["units"][signal]
-        scale, label = (1e3, "mm") if unit == "m" else (1.0, unit)
+        scale, label = on_an_axis(unit)
         plot = chart(
             "time (s)",
             f"{signal} ({label})" if label else signal,

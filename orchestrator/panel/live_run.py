@@ -16,11 +16,11 @@ from ..master.layout import NONE
 from ..master.messages import Change
 from ..master.streams import Stream
 from ..master.timing import Pacing
+from ..product.faults import MODEL_FAULTS
 from ..product.metrics import HOLDING
 from ..product.operations import Operation
 from ..results.summary import operation_entry
 from ..scenario.experiment import Experiment
-from ..scenario.faults import MODEL_FAULTS
 from ..scenario.keys import MOST_EVENTS
 from ..scenario.system import Signal, is_fault
 from ..simulation.runner import Keeping, Runner

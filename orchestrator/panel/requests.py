@@ -6,11 +6,12 @@ from dataclasses import replace
 from contactor_hil.fmus.errors import BadInputError, shown
 
 from ..files.quantities import reading
+from ..product.faults import MODEL_FAULTS
 from ..product.metrics import METRIC_UNITS
 from ..product.ratings import USUAL_RATED
 from ..results.summary import Json
 from ..scenario.experiment import Experiment
-from ..scenario.faults import MODEL_FAULTS, fault_variable, faults_for
+from ..scenario.faults import fault_variable, faults_for
 from ..scenario.scenario import Scenario
 from ..scenario.system import Signal
 from .live_run import BODIES, LiveRun

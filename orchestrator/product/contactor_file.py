@@ -14,7 +14,7 @@ from .measure_keys import Measures, added_measures
 from .ratings import Ratings, read_rated, refuse_crossed_limits
 
 if TYPE_CHECKING:
-    from .magnet_section import Magnet
+    from .magnet_section import FieldData
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class ContactorFile:
     settings: Values = field(default_factory=dict)
     # Further values, for when one of these models is in use.
     variants: dict[str, Values] = field(default_factory=dict)
-    magnet: "Magnet | None" = None
+    magnet: "FieldData | None" = None
     ratings: Ratings = field(default_factory=Ratings)
     measures: Measures = field(default_factory=dict)
     roles: Values = field(default_factory=dict)

@@ -19,7 +19,7 @@ from .field_table import Reading, magnet_table
 
 
 @dataclass(frozen=True)
-class Magnet:
+class FieldData:
     """A field table, with the files that it came from and what was noticed in them."""
 
     table: MagnetTable
@@ -33,7 +33,7 @@ class Magnet:
         return quantity(self.turns.value, "", None) != 1
 
 
-def read_magnet(keys: MagnetKeys, folder: Path) -> Magnet:
+def read_magnet(keys: MagnetKeys, folder: Path) -> FieldData:
     given = keys.texts()
     with located(keys.place, "magnet"):
         reading = _reading(keys)
@@ -49,7 +49,7 @@ def read_magnet(keys: MagnetKeys, folder: Path) -> Magnet:
             given, kinds, folder, files, keys.at_current or None
         )
         table = magnet_table(force, kind, linkage, reading)
-        return Magnet(table, keys.turns, files, [*reading.notes, *warnings_on(table)])
+        return FieldData(table, keys.turns, files, [*reading.notes, *warnings_on(table)])
 
 
 def _reading(keys: MagnetKeys) -> Reading:

@@ -10,6 +10,7 @@ from bokeh.models.annotations.legends import Legend
 
 from ..checks.findings import Findings
 from ..checks.firmware_use import WATCHDOG_RESETS
+from ..files.formatting import on_an_axis
 from ..scenario.system import Signal
 from .envelope import Envelope
 from .explaining import CARD_POWERED, Failure, Moment, failures_of, report_signals
@@ -63,11 +64,15 @@ class SignalPlots:
             yield from (Moment(float(time), "reset", f"{owner} {text}") for time in times)
 
     def _figure(self, signals: list[Signal]) -> Any:
-        scale = 1e3 if all(signal.variable.unit == "m" for signal in signals) else 1.0
-        unit_names = dict.fromkeys(s.variable.unit for s in signals if s.variable.unit != "1")
+        units = dict.fromkeys(signal.variable.unit for signal in signals)
+        scale, label = (
+            on_an_axis(*units)
+            if len(units) == 1
+            else (1.0, ", ".join(u for u in units if u not in ("", "1")))
+        )
         plot = chart(
             "",
-            ", ".join(filter(None, unit_names)) if scale == 1 else "mm",
+            label,
             x_range=self._range,
             height=self._height,
             tools="xpan,xbox_zoom,box_zoom,xwheel_zoom,reset,save",

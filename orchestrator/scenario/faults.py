@@ -1,4 +1,4 @@
-"""The faults that any input can be given, and those that the built-in models have."""
+"""The faults that any input can be given."""
 
 from contactor_hil.fmus.variables import FmuVariable
 
@@ -21,13 +21,6 @@ _BY_TYPE = {
     "integer": {"freeze", "delay"},
     "boolean": {"freeze", "delay", "bounce", "seed"},
 }
-
-MODEL_FAULTS = (
-    *("electromagnet.coil_open", "electromagnet.shorted_turns"),
-    *("ecc.switch_stuck_on", "ecc.switch_stuck_off", "ecc.source_resistance"),
-    *("ecc.supply_harmonic3", "ecc.supply_harmonic5", "ecc.supply_harmonic7"),
-    *("mechanics.anchor_blocked", "mechanics.contacts_welded", "mechanics.spring_strength"),
-)
 
 
 def faults_for(target: FmuVariable) -> list[str]:

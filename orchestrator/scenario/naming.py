@@ -1,8 +1,9 @@
 """Finds the signal that a test means, whatever the system calls its components."""
 
+from ..product.faults import MODEL_FAULTS
 from ..product.metrics import TEST_ROLES
 from .experiment import Experiment
-from .faults import INPUT_FAULTS, MODEL_FAULTS
+from .faults import INPUT_FAULTS
 from .system import Signal
 
 _ROLE_NAMES = {name: role for role, usual in TEST_ROLES.items() for name in (role, usual.name)}

@@ -6,9 +6,10 @@ from contactor_hil.fmus.errors import BadInputError, shown, unknown
 from contactor_hil.fmus.variables import MOST_VARIABLES, FmuVariable
 
 from ..controllers.sources import ADAPTER
+from ..product.faults import MODEL_FAULTS
 from ..product.metrics import OBSERVED
 from .components import Component
-from .faults import INPUT_FAULTS, MODEL_FAULTS, MOST_DELAYS, MOST_INPUTS, fault_variable, faults_for
+from .faults import INPUT_FAULTS, MOST_DELAYS, MOST_INPUTS, fault_variable, faults_for
 
 # In place of a component's index, for a signal that the loop keeps itself.
 THE_LOOP = -1

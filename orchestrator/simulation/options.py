@@ -18,6 +18,7 @@ from ..scenario.scenario import Scenario
 
 File = str | PathLike[str]
 Files = File | Iterable[File]
+_NO_TOOLS = Tools()
 
 
 def _source_text(name: str, source: object) -> str:
@@ -44,7 +45,7 @@ class Options:
     bench: str | None = None
     contactor: str | None = None
     require: Sequence[str] = ()
-    tools: Tools = field(default_factory=Tools)
+    tools: Tools = _NO_TOOLS
 
     @classmethod
     def given(
@@ -57,7 +58,7 @@ class Options:
         bench: File | None = None,
         contactor: File | None = None,
         require: Files = (),
-        **tools: bool,
+        tools: Tools = _NO_TOOLS,
     ) -> Self:
         """Makes options from the arguments of a public function, which may be numbers and paths."""
         return cls(
@@ -71,7 +72,7 @@ class Options:
             require=[fspath(require)]
             if isinstance(require, str | PathLike)
             else [fspath(file) for file in require],
-            tools=Tools(**tools),
+            tools=tools,
         )
 
     def read(self, file: File) -> Scenario:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from contactor_hil.adapters.firmware.tools import Tools
 from contactor_hil.fmus.errors import BadInputError
 
 from ..files.quantities import Value
@@ -44,19 +45,8 @@ class Simulation:
         coverage: bool = False,
         debug: bool = False,
     ) -> None:
-        options = Options.given(
-            set,
-            use,
-            step,
-            stop,
-            realtime,
-            bench,
-            contactor,
-            require,
-            sanitize=sanitize,
-            coverage=coverage,
-            debug=debug,
-        )
+        tools = Tools(sanitize, coverage, debug)
+        options = Options.given(set, use, step, stop, realtime, bench, contactor, require, tools)
         self._runner = Runner(prepare(options.read(scenario)), Keeping.for_user(out, report))
 
     def __enter__(self) -> Self:

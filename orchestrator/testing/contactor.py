@@ -4,8 +4,9 @@ from contactor_hil.fmus.errors import BadInputError, Place, unknown
 
 from ..files.document import Text
 from ..files.quantities import Value
+from ..product.faults import MODEL_FAULTS
 from ..product.metrics import HOLDING
-from ..scenario.faults import INPUT_FAULTS, MODEL_FAULTS
+from ..scenario.faults import INPUT_FAULTS
 from ..scenario.naming import find_signal
 from ..scenario.observation import resolve_expectation
 from ..scenario.system import Signal

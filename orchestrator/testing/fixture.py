@@ -12,6 +12,7 @@ from typing import Any
 
 import pytest
 
+from contactor_hil.adapters.firmware.tools import Tools
 from contactor_hil.fmus.errors import BadInputError, Place, unknown
 
 from ..checks.check import Check
@@ -152,7 +153,7 @@ def _scenario_for(item: pytest.Item) -> Scenario:
             bench=_path_option(config, "bench"),
             contactor=_path_option(config, "contactor"),
             require=_required_files(config),
-            sanitize=config.getoption("chil_sanitize"),
+            tools=Tools(sanitize=config.getoption("chil_sanitize")),
         )
         found = options.read(scenario or _path_option(config, "system") or DEFAULT_SYSTEM)
     return replace(_recording(found, record), name=item.name, description=item.nodeid)

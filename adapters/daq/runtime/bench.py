@@ -16,6 +16,8 @@ OWN_OUTPUTS = {"v_mon": False, "i_mon": False, SUPPLY: True, "plc_on": True, "pl
 # The input that shows the PWM's level to the methods pulse and filter. The adapter hides it.
 PWM_LEVEL = "_pwm_level"
 MOST_CHANNELS = 64
+# What a card's pins work at.
+CARD_VOLTS = 3.3
 # A pin above this voltage feeds a card that has no supply. daq_cycle.h has the same.
 DIODE_DROP = 0.3
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..runtime.bench import (
     ANALOG_OUT,
+    CARD_VOLTS,
     PWM_LEVEL,
     TAP_TYPES,
     Bench,
@@ -20,7 +21,6 @@ from ..runtime.cycle import fields, nanoseconds
 from . import PRODUCTS
 
 _MAGIC = b"CHILDEV1"
-_CARD_VOLTS = 3.3
 
 
 class Outputs(ctypes.Structure):
@@ -109,7 +109,7 @@ def _connect_card(library: ctypes.CDLL, bench: Bench, card: VirtualCard) -> None
             )
     for tap in bench.taps:
         library.virtual_add_tap(tap.reference, TAP_TYPES.index(tap.type), tap.is_input)
-    levels, terminal = (0.0, _CARD_VOLTS), bench.duty.terminal.encode()
+    levels, terminal = (0.0, CARD_VOLTS), bench.duty.terminal.encode()
     if (level := bench.channel(PWM_LEVEL)) and bench.duty.method == "filter":
         library.virtual_add_filter(terminal, c_double(bench.duty.time_constant))
         levels = (level.offset, level.offset + level.gain)
@@ -126,5 +126,5 @@ def _connect_card(library: ctypes.CDLL, bench: Bench, card: VirtualCard) -> None
 def _volts_per_value(channel: Channel) -> tuple[float, float]:
     gain, offset = channel.gain, channel.offset
     if channel.group != ANALOG_OUT and channel.is_logic:
-        gain, offset = _CARD_VOLTS, 0.0
+        gain, offset = CARD_VOLTS, 0.0
     return (-gain, offset + gain) if channel.invert else (gain, offset)

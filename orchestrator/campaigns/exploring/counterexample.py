@@ -13,7 +13,7 @@ from ...results.summary import FORMAT
 from ...scenario.scenario import RequirementEntry
 from ..knob_reader import Target
 from .sequence import Sequence
-from .subject import Subject, time_text
+from .subject import Explored, time_text
 
 _REQUIREMENT_KEYS = ("while", "after", "within", "expect", "for", "unless")
 # (longest run in milliseconds, time between samples), which keep signals.csv small.
@@ -22,7 +22,7 @@ _SPARSEST_RECORDING = "10 ms"
 
 
 def scenario_text(
-    subject: Subject, target: Target, sequence: Sequence, description: str, folder: Path
+    subject: Explored, target: Target, sequence: Sequence, description: str, folder: Path
 ) -> str:
     """Return the YAML of a file in this folder. It has all options but `--use` and `--bench`."""
     keys = {

@@ -28,7 +28,7 @@ from .counterexample import scenario_text
 from .search import MOST_AT_ONCE, Explorer
 from .sequence import Sequence
 from .shrinking import Shrinker
-from .subject import Failure, Subject, control_name, failure_in, read_subject
+from .subject import Breach, Explored, control_name, failure_in, read_subject
 
 KIND = "search"
 DEFAULT_CASES = 300
@@ -79,7 +79,7 @@ class Exploration:
             write_summary(folder, summary)
         return summary
 
-    def _explore(self, subject: Subject, workers: int, folder: Path) -> Json:
+    def _explore(self, subject: Explored, workers: int, folder: Path) -> Json:
         provenance = provenance_of(resolve(subject.scenario, subject.built))
         search, started = Explorer(subject, self.seed), time.perf_counter()
         try:
@@ -130,7 +130,7 @@ class Exploration:
         }
 
     def _counterexample(
-        self, subject: Subject, sequence: Sequence, failure: Failure, folder: Path, notes: list[str]
+        self, subject: Explored, sequence: Sequence, failure: Breach, folder: Path, notes: list[str]
     ) -> Json:
         """Shrink a find and write it. If the result does not fail again, the find is written."""
         subject, file = subject.judging(failure.requirement), folder / COUNTEREXAMPLE
@@ -166,12 +166,12 @@ class Exploration:
             "replay": self._replay_command(file),
         }
 
-    def _shrunk(self, subject: Subject, sequence: Sequence, failure: Failure) -> Shrinker:
+    def _shrunk(self, subject: Explored, sequence: Sequence, failure: Breach) -> Shrinker:
         if failure.requirement is None and "timeout" not in subject.scenario.options:
             hasty = subject.scenario.with_options({"timeout": _SHRINKING_TIMEOUT})
             subject = replace(subject, scenario=hasty)
 
-        def fails(candidate: Sequence) -> Failure | None:
+        def fails(candidate: Sequence) -> Breach | None:
             shown(shrinker.runs)
             trial = subject.run(candidate)
             if "MAY NOT BE SAFE" in (trial.invalid_because or ""):
@@ -191,7 +191,7 @@ class Exploration:
             self.was_interrupted = True
         return shrinker
 
-    def _write(self, subject: Subject, sequence: Sequence, description: str, file: Path) -> str:
+    def _write(self, subject: Explored, sequence: Sequence, description: str, file: Path) -> str:
         text = scenario_text(subject, self.target, sequence, description, file.parent)
         with whole_file(file) as stream:
             stream.write(text)
@@ -202,7 +202,7 @@ class Exploration:
         options = self.target.options
         return Options(use=options.use, bench=options.bench, tools=options.tools)
 
-    def _replayed(self, subject: Subject, file: Path) -> Failure | None:
+    def _replayed(self, subject: Explored, file: Path) -> Breach | None:
         """Run the written file as `chil run` would."""
         experiment = resolve(self._replay_options.read(file.absolute()), subject.built)
         keeping = Keeping.for_user(file.parent / REPLAY, self.report)

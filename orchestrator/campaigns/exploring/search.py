@@ -11,7 +11,7 @@ from ...checks.coverage import Coverage
 from ...simulation.pool import process_pool
 from .inventing import invented, planned, varied
 from .sequence import Sequence, Space
-from .subject import Subject, Trial
+from .subject import Attempt, Explored
 
 # A case is chosen from the results that are at least this many cases old. So that many can run
 # at once, and the choice never depends on which of them finishes first.
@@ -21,7 +21,7 @@ _SHARE_VARIED, _SHARE_BY_MARGIN = 0.5, 0.75
 # In milliseconds. The neighbours of a longer sequence would use up the search's time.
 _LONGEST_PARENT = 6000
 # In a process of the pool.
-_subjects: list[Subject] = []
+_subjects: list[Explored] = []
 
 
 class Steering:
@@ -57,7 +57,7 @@ class Steering:
         elite = self._random.choices(elites, closeness)[0]
         return elite[min(self._random.choices(list(elite), k=3))]
 
-    def learn(self, sequence: Sequence, trial: Trial) -> None:
+    def learn(self, sequence: Sequence, trial: Attempt) -> None:
         if sequence.stop > _LONGEST_PARENT + self._space.settling:
             return
         for result in trial.requirements:
@@ -85,7 +85,7 @@ def _magnitude(value: float | None) -> object:
 class Explorer:
     """Runs cases in their order. What it has learnt stays readable after an interruption."""
 
-    def __init__(self, subject: Subject, seed: int) -> None:
+    def __init__(self, subject: Explored, seed: int) -> None:
         self._subject, self._steering = subject, Steering(subject.space, seed)
         self.coverage = Coverage()
         for entry in subject.scenario.requirements.values():
@@ -93,14 +93,14 @@ class Explorer:
         self.kinds: Counter[str] = Counter()
         self.simulated_time = self.longest_time = 0.0
         # The case that failed or was invalid, which is the last one.
-        self.ending: tuple[Sequence, Trial] | None = None
+        self.ending: tuple[Sequence, Attempt] | None = None
 
     @property
     def done(self) -> int:
         return self.kinds.total()
 
     def run(self, cases: int, workers: int, on_progress: Callable[[int], None]) -> None:
-        waiting: deque[tuple[str, Sequence, Callable[[], Trial]]] = deque()
+        waiting: deque[tuple[str, Sequence, Callable[[], Attempt]]] = deque()
         with _starter(self._subject, workers) as start:
             while self.done < cases and not self.ending:
                 while len(waiting) < min(MOST_AT_ONCE, cases - self.done):
@@ -110,7 +110,7 @@ class Explorer:
                 self._take(kind, sequence, result())
                 on_progress(self.done)
 
-    def _take(self, kind: str, sequence: Sequence, trial: Trial) -> None:
+    def _take(self, kind: str, sequence: Sequence, trial: Attempt) -> None:
         self.coverage.add(trial.requirements, self.done + 1, not trial.invalid_because)
         self.kinds[kind] += 1
         self.simulated_time += trial.simulated_time
@@ -121,7 +121,9 @@ class Explorer:
 
 
 @contextmanager
-def _starter(subject: Subject, workers: int) -> Iterator[Callable[[Sequence], Callable[[], Trial]]]:
+def _starter(
+    subject: Explored, workers: int
+) -> Iterator[Callable[[Sequence], Callable[[], Attempt]]]:
     """Yield a function that starts a case, and returns another that waits for its result."""
     if workers == 1:
         yield lambda sequence: partial(subject.run, sequence)
@@ -130,15 +132,15 @@ def _starter(subject: Subject, workers: int) -> Iterator[Callable[[Sequence], Ca
 
     pool = process_pool(workers, _adopt, subject)
 
-    def start(sequence: Sequence) -> Callable[[], Trial]:
+    def start(sequence: Sequence) -> Callable[[], Attempt]:
         try:
             future = pool.submit(_run, sequence)
         except BrokenProcessPool:
             return partial(subject.run, sequence)
 
-        def result() -> Trial:
+        def result() -> Attempt:
             try:
-                trial: Trial = future.result()
+                trial: Attempt = future.result()
             except BrokenProcessPool:
                 # Something has killed a process of the pool. The search goes on without them.
                 return subject.run(sequence)
@@ -152,9 +154,9 @@ def _starter(subject: Subject, workers: int) -> Iterator[Callable[[Sequence], Ca
         pool.shutdown(kill_workers=True)
 
 
-def _adopt(subject: Subject) -> None:
+def _adopt(subject: Explored) -> None:
     _subjects.append(subject)
 
 
-def _run(sequence: Sequence) -> Trial:
+def _run(sequence: Sequence) -> Attempt:
     return _subjects[0].run(sequence)

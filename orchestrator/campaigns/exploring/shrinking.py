@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from .sequence import LEVEL, PLC, SUPPLY, Event, Sequence, Space
-from .subject import Failure
+from .subject import Breach
 
 # In simulated milliseconds, so that the result does not depend on the machine's speed.
 _BUDGET, _COST_OF_STARTING = 5_000_000, 2000
@@ -26,9 +26,9 @@ class Shrinker:
     def __init__(
         self,
         space: Space,
-        fails: Callable[[Sequence], Failure | None],
+        fails: Callable[[Sequence], Breach | None],
         sequence: Sequence,
-        failure: Failure,
+        failure: Breach,
         lasting: int,
     ) -> None:
         self._space, self._fails, self._lasting = space, fails, lasting
@@ -57,7 +57,7 @@ class Shrinker:
             if _size(self.best) == size and not self._take_first(_plainer_events(self.best)):
                 return
 
-    def _keep(self, sequence: Sequence, failure: Failure) -> None:
+    def _keep(self, sequence: Sequence, failure: Breach) -> None:
         time = math.ceil(1000 * failure.time)
         events = (event for event in sequence.events if event.at <= time)
         stop = _rounded(time + self._lasting + _AFTERMATH, 2)[1]

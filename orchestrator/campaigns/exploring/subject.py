@@ -39,7 +39,7 @@ _PLACE = Place("a generated case")
 
 
 @dataclass(frozen=True)
-class Failure:
+class Breach:
     """What went wrong in a run, and at what time. A fault of the firmware has no requirement."""
 
     requirement: str | None
@@ -48,30 +48,30 @@ class Failure:
 
 
 @dataclass(frozen=True)
-class Trial:
+class Attempt:
     """What one run showed. `requirements` are as summary.json has them."""
 
     requirements: list[Json]
     metrics: dict[str, float | None]
     simulated_time: float
-    failure: Failure | None = None
+    failure: Breach | None = None
     # Why it shows nothing about the controller, if so.
     invalid_because: str | None = None
 
 
-def failure_in(findings: Findings) -> Failure | None:
+def failure_in(findings: Findings) -> Breach | None:
     """Return a run's crash, hang or watchdog expiry, or else the requirement it broke first."""
     if findings.reason:
         # With a real card it is our own adapter that has crashed.
         is_real = findings.bench and not findings.bench.is_virtual
         is_crash = not is_real and findings.has_crashed
-        return Failure(None, findings.simulated_time, findings.reason) if is_crash else None
+        return Breach(None, findings.simulated_time, findings.reason) if is_crash else None
     for check in findings.checks:
         if is_about_a_watchdog(check) and not check.passed:
-            return Failure(None, check.time or findings.simulated_time, check.sentence())
+            return Breach(None, check.time or findings.simulated_time, check.sentence())
     failed = (result for result in findings.requirements if result.verdict == "failed")
     first = min(failed, key=lambda result: result.time or 0, default=None)
-    return Failure(first.id, first.time or 0, first.sentence()) if first else None
+    return Breach(first.id, first.time or 0, first.sentence()) if first else None
 
 
 def time_text(milliseconds: int) -> str:
@@ -79,7 +79,7 @@ def time_text(milliseconds: int) -> str:
 
 
 @dataclass(frozen=True)
-class Subject:
+class Explored:
     """A system with its requirements, which turns sequences into scenarios and runs them."""
 
     scenario: Scenario
@@ -133,7 +133,7 @@ class Subject:
         requirements = self._requirements[sequence.uses_plc]
         return replace(experiment, requirements=requirements, record_every=MOST_TICKS)
 
-    def run(self, sequence: Sequence) -> Trial:
+    def run(self, sequence: Sequence) -> Attempt:
         try:
             experiment = self.experiment(sequence)
             with Runner(to_its_stop(experiment), is_one_of_many=True) as runner:
@@ -141,9 +141,9 @@ class Subject:
                     runner.advance_to(require_stop(experiment))
                 findings = runner.finish().findings
         except BadInputError as error:
-            return Trial([], {}, 0.0, invalid_because=str(error))
+            return Attempt([], {}, 0.0, invalid_because=str(error))
         failure = failure_in(findings)
-        return Trial(
+        return Attempt(
             [asdict(result) for result in findings.requirements],
             findings.metrics,
             findings.simulated_time,
@@ -156,7 +156,7 @@ def _value_text(role: str, value: int) -> str:
     return f"{value} %" if role == LEVEL else str(bool(value)).lower()
 
 
-def read_subject(target: Target) -> Subject:
+def read_subject(target: Target) -> Explored:
     """Read and check all that was chosen, so that every mistake shows before any case runs."""
     chosen_range = target.rated_range()
     file = find_file(target.system or DEFAULT_SYSTEM, Path(), "system", shipped_systems())
@@ -174,7 +174,7 @@ def read_subject(target: Target) -> Subject:
     lasting = {r.id: math.ceil(1000 * base.time(r.lasting)) for r in base.requirements}
     space, notes = _space(base, chosen, words.rated), (*base.scenario.notes, *words.notes())
     return _in_possible_modes(
-        Subject(base.scenario, base.built, space, names, fixed, lasting, notes)
+        Explored(base.scenario, base.built, space, names, fixed, lasting, notes)
     )
 
 
@@ -226,7 +226,7 @@ def _space(base: Experiment, chosen: dict[str, float], rated: Rated) -> Space:
     )
 
 
-def _in_possible_modes(subject: Subject) -> Subject:
+def _in_possible_modes(subject: Explored) -> Explored:
     """Leave out a way of control that the system cannot have, as on a bench with a jumper."""
     space, errors = subject.space, {}
     for mode in space.modes:

@@ -7,7 +7,7 @@ from contactor_hil.fmus.errors import BadInputError, shown
 from ...files.document import Text
 from ...product.metrics import ROLES
 from ..scenario import Scenario
-from .package import Document, Xml
+from .package import Xml, XmlFile
 
 TYPE = "contactor-hil"
 NAMESPACE = "urn:contactor-hil"
@@ -15,7 +15,7 @@ FORMAT = "1"
 COMPONENT_OPTIONS = ("step", "solver", "solver_step", "tolerance", "event_mode", "own_thread")
 
 
-def _ours(document: Document, element: Xml) -> Xml | None:
+def _ours(document: XmlFile, element: Xml) -> Xml | None:
     node = element.find(f"{{*}}Annotations/{{*}}Annotation[@type='{TYPE}']/{{*}}Settings")
     if node is not None and node.get("format") != FORMAT:
         version = shown(node.get("format"))
@@ -24,14 +24,14 @@ def _ours(document: Document, element: Xml) -> Xml | None:
     return node
 
 
-def options_of(document: Document, element: Xml, keys: tuple[str, ...]) -> dict[str, Text]:
+def options_of(document: XmlFile, element: Xml, keys: tuple[str, ...]) -> dict[str, Text]:
     node = _ours(document, element)
     if node is None:
         return {}
     return {key: Text(node.get(key), document.place(node)) for key in keys if node.get(key)}
 
 
-def with_experiment(scenario: Scenario, document: Document, system: Xml) -> Scenario:
+def with_experiment(scenario: Scenario, document: XmlFile, system: Xml) -> Scenario:
     """Add an SSP's stop time, step, algorithm, roles and plots to its scenario."""
     options, roles, notes = {}, {}, list(scenario.notes)
     plots: dict[str, list[Text]] = {}

@@ -23,17 +23,17 @@ Xml = Any
 
 
 @dataclass(frozen=True)
-class Measure:
+class NamedUnit:
     """A unit's name, and its definition if there is one."""
 
     name: str = ""
     unit: units.Unit | None = None
 
     @classmethod
-    def of(cls, variable: FmuVariable) -> "Measure":
+    def of(cls, variable: FmuVariable) -> "NamedUnit":
         return cls(variable.unit, variable.measure())
 
-    def conversion_to(self, other: "Measure") -> Transformation:
+    def conversion_to(self, other: "NamedUnit") -> Transformation:
         if not self.name or not other.name or self == other:
             return Transformation()
         if self.unit is None or other.unit is None or self.unit.exponents != other.unit.exponents:
@@ -44,7 +44,7 @@ class Measure:
         return Transformation(float(gain), float(offset))
 
 
-class Document:
+class XmlFile:
     """One XML file. `root_folder` is what its references may not leave, if it came packed."""
 
     def __init__(
@@ -105,32 +105,32 @@ class Document:
                 raise BadInputError(f"the source {shown(source)} does not exist")
         return file
 
-    def follow(self, node: Xml) -> "Document":
+    def follow(self, node: Xml) -> "XmlFile":
         file = self.locate(node)
         label = f"{self.label.rpartition('/')[0]}/{unquote(node.get('source'))}".lstrip("/")
         if file.suffix.lower() == ".ssp":
             return open_package(file, label, self.allowance)
-        return Document(file, label, self._root_folder, self.allowance)
+        return XmlFile(file, label, self._root_folder, self.allowance)
 
-    def measure(self, typed: Xml | None, scope: Xml | None = None) -> Measure:
+    def measure(self, typed: Xml | None, scope: Xml | None = None) -> NamedUnit:
         """Return an element's unit, as defined in `scope`, in this file, or by its name."""
         name = "" if typed is None else typed.get("unit", "")
         if not name:
-            return Measure()
+            return NamedUnit()
         for holder in (scope, self.root):
             for unit in () if holder is None else holder.iterfind("{*}Units/{*}Unit"):
                 if unit.get("name") == name and (base := unit.find("{*}BaseUnit")) is not None:
                     try:
                         if defined := unit_from(base):
-                            return Measure(name, defined)
+                            return NamedUnit(name, defined)
                     except ValueError as error:
                         raise BadInputError(str(error), self.place(base)) from None
                     message = f"the unit {shown(name)} needs a finite factor and offset"
                     raise BadInputError(message, self.place(base))
         try:
-            return Measure(name, units.parse(name.removeprefix("[").removesuffix("]")))
+            return NamedUnit(name, units.parse(name.removeprefix("[").removesuffix("]")))
         except BadInputError:
-            return Measure(name)
+            return NamedUnit(name)
 
     def transformation(
         self, node: Xml, source: FmuVariable | None = None, target: FmuVariable | None = None
@@ -153,16 +153,16 @@ class Document:
 
 def open_package(
     file: Path, label: str | None = None, allowance: archive.Allowance | None = None
-) -> Document:
+) -> XmlFile:
     allowance = allowance or archive.Allowance()
     label = label or Path(shown_path(file)).as_posix()
     if file.suffix.lower() == ".ssd":
-        return Document(file, label, None, allowance)
+        return XmlFile(file, label, None, allowance)
     with located(Place(label)):
         folder = archive.unpacked(file, allowance)
     if not (folder / STRUCTURE_FILE).is_file():
         raise BadInputError(f"it has no {STRUCTURE_FILE} at its top", Place(label))
-    return Document(folder / STRUCTURE_FILE, f"{label}/{STRUCTURE_FILE}", folder, allowance)
+    return XmlFile(folder / STRUCTURE_FILE, f"{label}/{STRUCTURE_FILE}", folder, allowance)
 
 
 def tag(node: Xml) -> str:

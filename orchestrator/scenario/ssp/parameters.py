@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from contactor_hil.fmus.errors import BadInputError, Place, shown
 
 from ..scenario import Transformation
-from .package import Document, Measure, Xml, converts_units, tag, typed_child
+from .package import NamedUnit, Xml, XmlFile, converts_units, tag, typed_child
 
 _PARAMETER_SET = "application/x-ssp-parameter-set"
 
@@ -16,13 +16,13 @@ class Parameter:
     name: str
     # Several for an array. Text stands for a string, a binary or an enumeration's item.
     values: tuple[float | str, ...]
-    measure: Measure
+    measure: NamedUnit
     place: Place
     # Applies after the value is converted to its target's unit.
     transformation: Transformation
 
 
-def bound_parameters(document: Document, element: Xml) -> Iterator[Parameter]:
+def bound_parameters(document: XmlFile, element: Xml) -> Iterator[Parameter]:
     """Yield the parameters that are bound to an element, in order, so that a later one wins."""
     for binding in element.iterfind("{*}ParameterBindings/{*}ParameterBinding"):
         if binding.get("type", _PARAMETER_SET) != _PARAMETER_SET:
@@ -41,16 +41,18 @@ def bound_parameters(document: Document, element: Xml) -> Iterator[Parameter]:
                 yield replace(
                     parameter,
                     name=owner.required(entry, "target"),
-                    measure=parameter.measure if converts_units(entry) else Measure(),
+                    measure=parameter.measure if converts_units(entry) else NamedUnit(),
                     transformation=owner.transformation(entry),
                 )
         # Under a name that no variable has, so that it is reported as matching nothing.
         for name in unused:
             place = document.place(binding)
-            yield Parameter(f"{name} (a mapping's source)", (), Measure(), place, Transformation())
+            yield Parameter(
+                f"{name} (a mapping's source)", (), NamedUnit(), place, Transformation()
+            )
 
 
-def _content(document: Document, node: Xml, inline_path: str) -> tuple[Document, Xml]:
+def _content(document: XmlFile, node: Xml, inline_path: str) -> tuple[XmlFile, Xml]:
     """Return what the node holds, or else the root of the file that it refers to."""
     inline = node.find(inline_path)
     if inline is not None:
@@ -62,13 +64,13 @@ def _content(document: Document, node: Xml, inline_path: str) -> tuple[Document,
 
 
 def _mapping_entries(
-    document: Document, binding: Xml
-) -> dict[str, list[tuple[Document, Xml]]] | None:
+    document: XmlFile, binding: Xml
+) -> dict[str, list[tuple[XmlFile, Xml]]] | None:
     node = binding.find("{*}ParameterMapping")
     if node is None:
         return None
     holder, mapping = _content(document, node, "{*}ParameterMapping")
-    entries: dict[str, list[tuple[Document, Xml]]] = {}
+    entries: dict[str, list[tuple[XmlFile, Xml]]] = {}
     for entry in mapping.iterfind("{*}MappingEntry"):
         # A mapping that was made from a template has entries that nobody has filled in.
         if "" not in (entry.get("source"), entry.get("target")):
@@ -76,7 +78,7 @@ def _mapping_entries(
     return entries
 
 
-def _parameter(document: Document, scope: Xml, node: Xml) -> Parameter:
+def _parameter(document: XmlFile, scope: Xml, node: Xml) -> Parameter:
     name, typed, place = document.required(node, "name"), typed_child(node), document.place(node)
     if typed is None:
         raise BadInputError(f"the parameter {shown(name)} has no value", place)

@@ -21,7 +21,7 @@ from ..scenario import (
 )
 from ..system import check_variable_count
 from . import annotation
-from .package import Document, Measure, Xml, converts_units, open_package, tag, typed_child
+from .package import NamedUnit, Xml, XmlFile, converts_units, open_package, tag, typed_child
 from .parameters import Parameter, bound_parameters
 
 _DEEPEST = 20
@@ -35,7 +35,7 @@ _SENDING = ("output", "calculatedParameter", "local", "constant")
 class _Port:
     """A connector. That of a component has `signals`: one variable, or an array's elements."""
 
-    measure: Measure = field(default_factory=Measure)
+    measure: NamedUnit = field(default_factory=NamedUnit)
     kind: str = ""
     signals: list[tuple[str, FmuVariable]] = field(default_factory=list)
     links: list["_Link"] = field(default_factory=list)
@@ -82,7 +82,7 @@ def read_ssp(empty: Scenario, file: Path) -> Scenario:
     return annotation.with_experiment(scenario, document, system)
 
 
-def _root_system(document: Document) -> Xml:
+def _root_system(document: XmlFile) -> Xml:
     system, version = document.root.find("{*}System"), document.root.get("version", "")
     with located(document.place(document.root)):
         if tag(document.root) != "SystemStructureDescription" or system is None:
@@ -106,7 +106,7 @@ class _Reader:
         self._fmus: dict[Path, Fmu] = {}
         self._element_count = self._variable_count = 0
 
-    def system(self, document: Document, node: Xml, path: tuple[str, ...]) -> _Element:
+    def system(self, document: XmlFile, node: Xml, path: tuple[str, ...]) -> _Element:
         """Read a system. Its bindings are gathered after those inside it, and so they win."""
         system = _Element(
             {document.required(c, "name"): _port(document, c) for c in _connectors(node)}
@@ -128,7 +128,7 @@ class _Reader:
         self._bindings += ((system, parameter) for parameter in bound_parameters(document, node))
         return system
 
-    def _element(self, document: Document, node: Xml, path: tuple[str, ...]) -> _Element:
+    def _element(self, document: XmlFile, node: Xml, path: tuple[str, ...]) -> _Element:
         if tag(node) == "System":
             return self.system(document, node, path)
         if tag(node) == "SignalDictionaryReference":
@@ -147,7 +147,7 @@ class _Reader:
         self._bindings += ((element, parameter) for parameter in bound_parameters(document, node))
         return element
 
-    def _component(self, document: Document, node: Xml, path: tuple[str, ...]) -> _Element:
+    def _component(self, document: XmlFile, node: Xml, path: tuple[str, ...]) -> _Element:
         place, file = document.place(node), document.locate(node)
         name = re.sub(r"[^\w-]|^-", "_", "_".join(path))
         if name in self.components or len(self.components) == MOST_COMPONENTS:
@@ -169,9 +169,9 @@ class _Reader:
         element = _Element()
         for label, variable in fmu.variables.items():
             signal = (f"{name}.{label}", variable)
-            element.ports[label] = _Port(Measure.of(variable), variable.causality, [signal])
+            element.ports[label] = _Port(NamedUnit.of(variable), variable.causality, [signal])
             if variable.width > 1:
-                whole = _Port(Measure.of(variable), variable.causality)
+                whole = _Port(NamedUnit.of(variable), variable.causality)
                 element.ports.setdefault(label.rpartition("[")[0], whole).signals.append(signal)
         for connector in _connectors(node):
             port, declared = element.ports.get(connector.get("name")), _port(document, connector)
@@ -203,7 +203,7 @@ class _Reader:
         driven = set()
         for sender in (port for port in self._senders if port.links):
             for port, change, place in _reached(
-                sender, Transformation(), Measure.of(sender.signals[0][1])
+                sender, Transformation(), NamedUnit.of(sender.signals[0][1])
             ):
                 if len(port.signals) != len(sender.signals):
                     raise BadInputError("the two ends of this connection differ in size", place)
@@ -228,11 +228,11 @@ def _connectors(node: Xml) -> list[Xml]:
     return list(node.iterfind("{*}Connectors/{*}Connector"))
 
 
-def _port(document: Document, connector: Xml) -> _Port:
+def _port(document: XmlFile, connector: Xml) -> _Port:
     return _Port(document.measure(typed_child(connector)), connector.get("kind", ""))
 
 
-def _join(document: Document, connection: Xml, system: _Element) -> None:
+def _join(document: XmlFile, connection: Xml, system: _Element) -> None:
     """Link a connection's ends. The connectors' kinds give its direction, not start and end."""
     ends = []
     for side in ("start", "end"):
@@ -268,7 +268,7 @@ def _join(document: Document, connection: Xml, system: _Element) -> None:
 
 
 def _reached(
-    port: _Port, change: Transformation, measure: Measure, passed: tuple[_Port, ...] = ()
+    port: _Port, change: Transformation, measure: NamedUnit, passed: tuple[_Port, ...] = ()
 ) -> Iterator[tuple[_Port, Transformation, Place]]:
     """Yield the components' ports that a value at this port flows to.
 
@@ -286,7 +286,7 @@ def _reached(
             converted = measure.conversion_to(end.measure) if link.converts else Transformation()
             onward = change.then(converted).then(link.change)
             if end.signals:
-                own = end.measure.conversion_to(Measure.of(end.signals[0][1]))
+                own = end.measure.conversion_to(NamedUnit.of(end.signals[0][1]))
                 yield end, onward.then(own), link.place
             else:
                 arrived = end.measure if end.measure.name or not link.converts else measure
@@ -297,7 +297,9 @@ def _settings(port: _Port, parameter: Parameter) -> Iterator[tuple[str, Text]]:
     """Yield the start values that a parameter gives a port, or the components behind it."""
     change = parameter.measure.conversion_to(port.measure).then(parameter.transformation)
     if port.signals:
-        targets = [(port, change.then(port.measure.conversion_to(Measure.of(port.signals[0][1]))))]
+        targets = [
+            (port, change.then(port.measure.conversion_to(NamedUnit.of(port.signals[0][1]))))
+        ]
     else:
         arrived = port.measure if port.measure.name else parameter.measure
         targets = [(end, total) for end, total, _ in _reached(port, change, arrived)]

@@ -21,7 +21,7 @@ from contactor_hil.orchestrator.campaigns.exploring.sequence import (
     Space,
 )
 from contactor_hil.orchestrator.campaigns.exploring.shrinking import Shrinker
-from contactor_hil.orchestrator.campaigns.exploring.subject import Failure, Subject, Trial
+from contactor_hil.orchestrator.campaigns.exploring.subject import Attempt, Breach, Explored
 
 QUICK = {"out": "out", "workers": 1, "report": False}
 SPACE = Space((100, 250), 250, (50, 60, 0), None, (False, True), Fraction(1, 20000), 700)
@@ -41,7 +41,7 @@ def steered(count, margin_of, seed=0):
     for number in range(1, count + 1):
         sequences.append(sequence := steering.propose(number)[1])
         result = {"id": "R", "verdict": "passed", "relative_margin": margin_of(sequence)}
-        steering.learn(sequence, Trial([result], {}, 0))
+        steering.learn(sequence, Attempt([result], {}, 0))
     return sequences
 
 
@@ -73,7 +73,7 @@ def test_margins_lead_to_a_corner_that_chance_misses():
 def shrunk(sequence, time_of_failure):
     def fails(candidate):
         time = time_of_failure(candidate)
-        return Failure("R", time / 1000, "") if time and time <= candidate.stop else None
+        return Breach("R", time / 1000, "") if time and time <= candidate.stop else None
 
     shrinker = Shrinker(SPACE, fails, sequence, fails(sequence), 0)
     shrinker.shrink()
@@ -192,7 +192,7 @@ def test_a_search_that_exercises_nothing_is_no_pass(require):
 
 
 def test_a_run_that_cannot_be_judged_is_no_pass_and_no_find(monkeypatch):
-    monkeypatch.setattr(Subject, "run", lambda *_: Trial([], {}, 0, invalid_because="a NaN"))
+    monkeypatch.setattr(Explored, "run", lambda *_: Attempt([], {}, 0, invalid_because="a NaN"))
     summary = explore(**QUICK)
     assert (summary["verdict"], summary["reason"]) == ("invalid", "case 1 is invalid: a NaN")
     assert not FOUND.exists() and run("out/invalid.yaml").passed
@@ -200,14 +200,14 @@ def test_a_run_that_cannot_be_judged_is_no_pass_and_no_find(monkeypatch):
 
 @pytest.mark.parametrize(("strict", "verdict"), [(False, "invalid"), (True, "failed")])
 def test_ctrl_c_keeps_what_was_done(monkeypatch, require, strict, verdict):
-    runs, real = iter(range(2)), Subject.run
+    runs, real = iter(range(2)), Explored.run
 
     def interrupted(*arguments):
         if next(runs, None) is None:
             raise KeyboardInterrupt
         return real(*arguments)
 
-    monkeypatch.setattr(Subject, "run", interrupted)
+    monkeypatch.setattr(Explored, "run", interrupted)
     with pytest.raises(KeyboardInterrupt):
         explore(require=require(f"expect: current < {1 if strict else 99} A"), **QUICK)
     summary = json.loads(Path("out/summary.json").read_text())

@@ -33,6 +33,20 @@ MONTE_CARLO = """
 """
 
 
+def cases_kept():
+    return sum(file.read_text().count('"number"') for file in Path("lost").glob("unfinished-*"))
+
+
+def kill_after_more_cases(processes):
+    def watch(known, deadline):
+        while cases_kept() == known and time.monotonic() < deadline:
+            time.sleep(0.05)
+        for process in processes:
+            process.kill()
+
+    threading.Thread(target=watch, args=(cases_kept(), time.monotonic() + 60), daemon=True).start()
+
+
 def table(folder):
     return Path(folder, "cases.csv").read_text()
 
@@ -219,15 +233,18 @@ def test_a_cluster_needs_none_of_the_clients_files(write, tmp_path_factory, monk
         sweep(file, use=use, out="remote", cluster=address, report=False)
         assert table("remote") == table("local")
         monkeypatch.setattr(pools, "PATIENCE_SECONDS", 2)
-        threading.Timer(3, lambda: [worker.kill() for worker in processes[1:]]).start()
+        caplog.set_level("INFO")
+        kill_after_more_cases(processes[1:])
         endless = write("long.yaml", MONTE_CARLO.format(scenario="dip", count=10_000))
         assert sweep(endless, out="lost", cluster=address, report=False).verdict == "invalid"
         assert "no worker for 2 s" in caplog.text and any(Path("lost").glob("unfinished-*"))
         processes.append(subprocess.Popen(commands[1], cwd=home, env=environment))
         monkeypatch.setattr(pools, "PATIENCE_SECONDS", 600)
-        threading.Timer(5, processes[0].kill).start()
+        done = cases_kept()
+        kill_after_more_cases(processes[:1])
         assert sweep(endless, out="lost", cluster=address, report=False).verdict == "invalid"
         assert "scheduler was lost" in caplog.text
+        assert f"Resuming: {done} of 20000" in caplog.text and cases_kept() > done
     finally:
         for process in processes:
             process.kill()
