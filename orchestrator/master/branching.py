@@ -1,8 +1,8 @@
 """Runs that begin alike take their first steps only once.
 
 The worker keeps a run paused at the last tick that the runs have in common: the trunk. Each later
-run goes on in a copy of that process, a branch, with its own events. A copy holds everything,
-firmware too, so the results are those of a full run to the last bit.
+run goes on in a copy of that process, a branch, with its own events. Where all state lies in the
+process's memory, firmware's too, the results are those of a full run to the last bit.
 """
 
 import ctypes
@@ -74,9 +74,9 @@ class _Trunk(NamedTuple):
 
 
 def can_branch(experiment: Experiment, hooks: Hooks) -> bool:
-    return sys.platform == "linux" and not (
-        experiment.is_realtime or hooks.device or hooks.debugger
-    )
+    is_watched = experiment.is_realtime or hooks.device or hooks.debugger
+    has_threads = any(component.has_own_thread for component in experiment.system.components)
+    return sys.platform == "linux" and not (is_watched or has_threads)
 
 
 class BranchingRun(Run):
@@ -91,12 +91,10 @@ class BranchingRun(Run):
             self._restore(trunk)
         else:
             super()._open(plan)
-            if shared < LEAST_SHARED_TICKS:
+            if shared < LEAST_SHARED_TICKS or not self._hooks.is_self_contained():
                 return
             self._has_started = True
             self.advance(shared, None)
-            if not self._call("holds_only_memory"):
-                return
             worker.trunk = self._saved()
         worker.branch_id = self._call("branch", plan)
 

@@ -48,7 +48,6 @@ class _Server:
         self._reservation: Any = None
         self._uses_device = False
         self._busy = threading.Lock()
-        self._descriptors = _open_descriptors()
         # In a branch: the byte by which it tells the trunk that it has ended in order.
         self._farewell: mmap.mmap | None = None
 
@@ -63,11 +62,6 @@ class _Server:
 
     def open(self, plan: bytes) -> None:
         self._master = self._library.chil_open(plan, len(plan), self._shared, self._size, b"")
-
-    def holds_only_memory(self) -> bool:
-        """Whether no FMU has a thread, which a copy would lack, or a file, which it would share."""
-        threads = len(os.listdir("/proc/self/task"))  # noqa: PTH208
-        return threads == threading.active_count() and _open_descriptors() == self._descriptors
 
     def branch(self, plan: bytes) -> int | None:
         """Goes on in a copy of this process, which gives its id. This one answers its `close`."""
@@ -121,10 +115,6 @@ class _Server:
             threading.Timer(2 * _LAST_SECONDS, _leave).start()
             self._busy.acquire(timeout=_LAST_SECONDS)
             self.detach()
-
-
-def _open_descriptors() -> list[str]:
-    return os.listdir("/proc/self/fd") if sys.platform == "linux" else []  # noqa: PTH208
 
 
 def _end_as(status: int) -> None:

@@ -1,5 +1,6 @@
 """A run's findings as rows and sentences, for the terminal and the report alike."""
 
+import textwrap
 from typing import NamedTuple
 
 from ..checks.check import Check
@@ -106,7 +107,8 @@ def _outcome(findings: Findings) -> str:
         return findings.failures[0] + f" (and {more} more)" * bool(more)
     total, failed = len(findings.checks), len(findings.failures)
     if failed:
-        return f"{failed} of {total} checks failed"
+        names = dict.fromkeys(check.name for check in findings.checks if not check.passed)
+        return f"{failed} of {total} checks failed: {textwrap.shorten(', '.join(names), 120)}"
     met = sum(result.verdict == "passed" for result in findings.requirements)
     parts = [f"{total} of {total} checks"] * bool(total)
     parts += [f"{met} of {len(findings.requirements)} requirements"] * bool(findings.requirements)

@@ -32,8 +32,9 @@ def hooks_for(experiment: Experiment, observers: Sequence[Observer]) -> Hooks:
     if experiment.bench:
         device = _device(experiment, experiment.bench)
         wrappers[device.component] = Wrapper("the bench", "the virtual card's firmware")
+    contained = functools.partial(_is_self_contained, experiment)
     if not (firmware := _firmware_library(experiment)):
-        return Hooks(observers, device, None, wrappers)
+        return Hooks(observers, device, None, wrappers, is_self_contained=contained)
     from contactor_hil.adapters.firmware.crash_trace import tracer_for
     from contactor_hil.adapters.firmware.record import attach_record
 
@@ -41,7 +42,20 @@ def hooks_for(experiment: Experiment, observers: Sequence[Observer]) -> Hooks:
     annex = functools.partial(attach_record, firmware, marks)
     # The worker calls this function once it has loaded the firmware.
     debugger = debugger_command("chil_attach_record") if tools.debug else ()
-    return Hooks(observers, device, tracer_for(firmware, tools.traps), wrappers, annex, debugger)
+    tracer = tracer_for(firmware, tools.traps)
+    return Hooks(observers, device, tracer, wrappers, annex, debugger, contained)
+
+
+def _is_self_contained(experiment: Experiment) -> bool:
+    """A translated model can only calculate. Of an FMU from a file, nothing is known."""
+    from contactor_hil.adapters.firmware.containment import keeps_to_its_memory
+
+    return all(
+        keeps_to_its_memory(c.library)
+        if c.is_firmware
+        else not (c.source.is_archive or c.kind.needs_tool)
+        for c in experiment.system.components
+    )
 
 
 def firmware_use(experiment: Experiment, run: Run, hooks: Hooks) -> FirmwareUse:

@@ -107,22 +107,37 @@ def test_a_branch_that_dies_is_invalid_alone(scenario, firmware, swept, requests
     assert cases[2]["reason"] == alone.summary["reason"]
 
 
-def test_firmware_that_holds_a_file_runs_in_full(scenario, firmware, swept, requests, write):
-    write("numbers.txt", "1" * 10_000)
-    source = firmware(
-        """static int file = -1;
-        char digit = 0;
-        if (file < 0) file = open("numbers.txt", O_RDONLY);
-        if (read(file, &digit, 1) != 1) chil_pwm_write(100, 100);""",
-        before="#include <fcntl.h>\n#include <unistd.h>",
-    )
+FILE_AS_MEMORY = """
+#include <stdio.h>
+static void put(int value) { FILE *f = fopen("ee.bin", "wb"); fputc(value, f); fclose(f); }
+static int get(void) { FILE *f = fopen("ee.bin", "rb"); int v = fgetc(f); fclose(f); return v; }
+"""
+SHARED_MAPPING = """
+#include <sys/mman.h>
+static int *cell;
+static void put(int value) {
+    if (!cell) cell = mmap(0, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    *cell = value;
+}
+static int get(void) { return *cell; }
+"""
+
+
+@pytest.mark.parametrize("memory", [FILE_AS_MEMORY, SHARED_MAPPING], ids=["file", "mapping"])
+def test_state_outside_the_process_reaches_no_other_case(
+    scenario, firmware, swept, requests, memory
+):
+    tick = """static int ticks;
+        if (ticks % 100 == 0 && (!ticks || chil_pin_read(CHIL_PIN_PLC_ON))) put(ticks > 0);
+        if (ticks++ % 100 == 0) chil_probe(1, get());"""
     scenario("""
-        parameters: {level: 1}
-        stop: 0.9
+        parameters: {when: 1 s}
+        stop: 0.7
         set: {ecc.supply_on: true}
-        events: [{at: 0.6, set: {ecc.supply_level: $level}}]
-        expect: {electromagnet.current: {max: 1 mA}}
+        events: [{at: $when, set: {controller.plc_on: true}}]
+        measures: {stored: {max: controller.probe1}}
+        expect: {stored: {min: 1}}
     """)
-    cases = swept("{level: [1, 0.9, 0.8, 0.7]}", use={"controller": source})
-    assert [case["verdict"] for case in cases] == ["passed"] * 4
-    assert requests["holds_only_memory"] == 3 and requests["branch"] == 0
+    cases = swept("{when: [0.6, 0.61, 0.62, 2]}", use={"controller": firmware(tick, memory)})
+    assert [case["verdict"] for case in cases] == ["passed"] * 3 + ["failed"]
+    assert requests["branch"] == 0
