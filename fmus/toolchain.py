@@ -145,6 +145,7 @@ def shared_library(
     target: Platform | None = None,
     stripped: bool = False,
     linked: Sequence[str] = (),
+    optimisation: str = "-O3",
 ) -> Path:
     """The library compiled from `main`, which includes the other sources.
 
@@ -155,9 +156,9 @@ def shared_library(
     def arguments(folder: Path) -> list[str]:
         for file, text in sources.items():
             (folder / file).write_text(text, "utf-8")
-        return [*_own_flags(target), *["-s"] * stripped, main, *linked]
+        return [optimisation, *_own_flags(target), *["-s"] * stripped, main, *linked]
 
-    key = cache.digest(str(stripped), main, *sources, *sources.values(), *linked)
+    key = cache.digest(str(stripped), optimisation, main, *sources, *sources.values(), *linked)
     return _library(main, key, target, arguments)
 
 

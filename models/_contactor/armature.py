@@ -86,6 +86,8 @@ class Armature(ContinuousModel):
 
     def friction(self, speed: float) -> float:
         """The friction force. Its dry part ramps up over `slip_speed`, to stay continuous."""
+        if self.dry_friction == 0.0:
+            return self.viscous_friction * speed
         dry = self.dry_friction * clip(speed / self.slip_speed, -1.0, 1.0)
         return dry + self.viscous_friction * speed
 

@@ -68,9 +68,10 @@ class Coil(ContinuousModel):
 
         It is exact for a constant incremental inductance, and so stable at any step.
         """
+        if self.flux_linkage <= 0.0 and voltage <= 0.0 <= current:
+            return 0.0
         resistance = self.loop_resistance(series_resistance)
-        settled = (voltage / resistance - current) * inductance
-        change = settled * -math.expm1(-dt * resistance / inductance)
+        change = (voltage - resistance * current) * dt * _mean_decay(dt * resistance / inductance)
         return max(self.flux_linkage + change, 0.0)
 
     def _winding_temperature(self) -> float:
@@ -99,3 +100,12 @@ class Coil(ContinuousModel):
             effective_time = -time_constant * math.expm1(-dt / time_constant)
             self.temperature_rise += self._heating_rate(rms) * effective_time
         self._show_temperature()
+
+
+def _mean_decay(x: float) -> float:
+    """The mean of exp(-t) for t from 0 to x. Near zero its series is as exact, and much faster."""
+    if x > 0.01:
+        return -math.expm1(-x) / x
+    square = x * x
+    later = (1.0 / 120.0 - x * (1.0 / 720.0)) + square * (1.0 / 5040.0)
+    return (1.0 - 0.5 * x) + square * ((1.0 / 6.0 - x * (1.0 / 24.0)) + square * later)

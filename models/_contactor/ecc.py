@@ -139,6 +139,8 @@ class CoilDriver(PwmTimer):
 
         Each odd harmonic follows from the two before it, which spares three sines a step.
         """
+        if self.supply_harmonic3 == self.supply_harmonic5 == self.supply_harmonic7 == 0.0:
+            return sine
         twice_cosine = 2.0 - 4.0 * sine * sine
         third = (twice_cosine + 1.0) * sine
         fifth = twice_cosine * third - sine

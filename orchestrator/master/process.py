@@ -32,7 +32,8 @@ def loop_sources() -> dict[str, str]:
 
 
 def loop_library() -> Path:
-    return toolchain.shared_library(loop_sources(), "master.c")
+    # With -O3 a step is about 1% faster, but the first run waits more than twice as long for this.
+    return toolchain.shared_library(loop_sources(), "master.c", optimisation="-O1")
 
 
 class Worker:

@@ -63,25 +63,6 @@ HOT bool fetch_whole_numbers(Shared *shared, Component *component, Type type) {
     return true;
 }
 
-/* As `store_outputs`. Counting the values would cost half as much again, so a few are copied without a loop. */
-HOT bool store_by_routine(Shared *shared, const Batch *batch) {
-    const double *values = batch->values;
-    const int32_t *slots = batch->slots;
-    uint64_t bits;
-#define STORE(k)                                                                                   \
-    case k + 1:                                                                                    \
-        if (UNLIKELY(has_run_away(bits = bits_of(&values[k])))) break;                             \
-        put_bits(&shared->values[slots[k]], bits);                                                 \
-        __attribute__((fallthrough));
-    switch (batch->value_count) {
-        STORE(11) STORE(10) STORE(9) STORE(8) STORE(7) STORE(6) STORE(5) STORE(4) STORE(3) STORE(2) STORE(1) STORE(0)
-    case 0:
-        return true;
-    }
-#undef STORE
-    return store_outputs(shared, batch, true);
-}
-
 HOT bool step_by_routine(System *system, Shared *shared, Component *component, double time, bool is_fmi3) {
     Fmu *fmu = &component->fmu;
     const Batch *in = &component->inputs[AS_FLOAT64], *out = &component->outputs[AS_FLOAT64];
@@ -98,7 +79,7 @@ HOT bool step_by_routine(System *system, Shared *shared, Component *component, d
     shared->site.call = CALL_GET;
     if (out->reference_count && !(succeeded(fmu, is_fmi3 ? (int)fmu->fmi3_GetFloat64(OF(out), out->values, out->value_count)
                                                          : (int)fmu->fmi2_GetReal(OF(out), out->values)) &&
-                                  store_by_routine(shared, out)))
+                                  store_outputs(shared, out, true)))
         return false;
     if (component->output_types <= 1) return true;
     return is_fmi3 ? fetch_other_types(system, component, true)
