@@ -2,7 +2,7 @@
 
 The worker keeps a run paused at the last tick that the runs have in common: the trunk. Each later
 run goes on in a copy of that process, a branch, with its own events. Where all state lies in the
-process's memory, firmware's too, the results are those of a full run to the last bit.
+process's memory, the results are those of a full run to the last bit.
 """
 
 import ctypes

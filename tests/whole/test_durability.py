@@ -229,6 +229,7 @@ def test_parallel_first_runs(start):
     assert not list(Path("empty").glob("*/.draft-*"))
 
 
+@pytest.mark.thorough
 def test_many_runs_leave_nothing_behind(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     monkeypatch.setattr(tempfile, "tempdir", None)

@@ -115,17 +115,47 @@ def test_pins_flanges_and_a_table_for_each_instance(tool, scenario, write):
     assert theirs["weak.force"][-1] == approx(theirs["magnet.part.force"][-1] / 2, rel=1e-3)
 
 
-def test_no_whole_number_comes_from_a_function_of_a_continuous_value():
-    export("dip", "Export.mo")
-    block = Path("Export.mo").read_text().partition("block Electromagnet")[2].partition("end E")[0]
+@pytest.fixture
+def searching(write, scenario):
+    """A scenario whose model gets a whole number from a search for a continuous value."""
+    write(
+        "search.py",
+        """
+        from contactor_hil.models import Input, Model, Output, Vector
+
+        def cell_at(axis, at):
+            cell = 0
+            while cell < len(axis) - 2 and axis[cell + 1] <= at:
+                cell += 1
+            return cell, at - axis[cell]
+
+        class Search(Model):
+            u = Input(0.0, "1", "where to look")
+            y = Output(0.0, "1", "what is found")
+            axis = Vector("1", "rising")
+
+            def load_tables(self):
+                self.axis = [0.0, 1.0, 2.0]
+
+            def outputs(self):
+                cell, rest = cell_at(self.axis, self.u)
+                self.y = cell + rest
+        """,
+    )
+    return scenario("components: {s: 'search.py:Search'}\nstop: 1")
+
+
+def test_no_whole_number_comes_from_a_function_of_a_continuous_value(searching):
+    export(searching, "Export.mo")
+    block = Path("Export.mo").read_text().partition("block Search")[2].partition("end Search")[0]
     (results,) = re.findall(r"\((.*)\) = Functions.cell_at", block)
     assert all(f"Real {name};" in block for name in results.split(", "))
 
 
-def test_the_rule_is_checked(monkeypatch):
+def test_the_rule_is_checked(searching, monkeypatch):
     monkeypatch.setattr(Variability, "_breaks_rule", lambda *_: False)
     with pytest.raises(BadInputError, match="would change without an event"):
-        export("dip", "Export.mo")
+        export(searching, "Export.mo")
 
 
 def test_the_system_has_outputs_and_a_place_for_everything():

@@ -52,6 +52,7 @@ def test_the_held_contactor_has_its_known_limits(model, known):
         assert "link_stiffness" in why and "No reduction gains" in " ".join(found["notes"])
 
 
+@pytest.mark.thorough
 def test_neglecting_the_contacts_loses_their_bounce_and_is_refused(chil):
     Path("out").mkdir()
     Path("out/reduced_model.py").write_text('"""Written by chil reduce. An earlier one."""')
