@@ -58,7 +58,14 @@ def build_joined(folder: Path) -> Path:
             parts[part].append(line)
     texts = {part: "\n".join(lines) for part, lines in parts.items()}
     (main := folder / "joined.c").write_text(MAIN % {**texts, "steps": round(SECONDS / STEP)})
-    flags = ("-O3", "-flto=1", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off")
+    flags = (
+        "-O3",
+        "-flto",
+        "-flto-partition=one",
+        "-fno-math-errno",
+        "-fno-trapping-math",
+        "-ffp-contract=off",
+    )
     # FMPy's headers leave out the prefix by which the models' functions differ.
     headers = shutil.copytree(Path(fmpy.__file__).with_name("c-code"), folder / "headers")
     text = (headers / "fmi2Functions.h").read_text()

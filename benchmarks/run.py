@@ -60,7 +60,7 @@ def instructions(folder: Path) -> Iterator[Row]:
         counts = Path(tempfile.mkdtemp(dir=folder))
         options = [
             f"--toggle-collect={function}",
-            f"--dump-after={function}",
+            "--dump-before=chil_close",
             "--trace-children=yes",
         ]
         valgrind = ["valgrind", "--tool=callgrind", *options, f"--callgrind-out-file={counts}/%p"]

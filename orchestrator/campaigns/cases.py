@@ -76,17 +76,18 @@ class Group:
 
     def varied(self, index: int) -> Values:
         """Return a case's varied values. Its sample changes fastest, and then the last axis."""
-        index, sample = divmod(index, self.samples)
-        values = []
+        drawn = ((s.knob, s.draw(self.seed, index % self.samples)) for s in self.spreads)
+        return [*self._grid_point(index), *drawn]
+
+    def _grid_point(self, index: int) -> Values:
+        index, values = index // self.samples, []
         for axis in reversed(self.axes):
             index, position = divmod(index, axis.count)
             values.append((axis.knob, axis[position]))
-        return [*reversed(values), *((s.knob, s.draw(self.seed, sample)) for s in self.spreads)]
+        return values[::-1]
 
     def case_name(self, index: int) -> str:
-        parts = [
-            f"{knob.name}={choice.label}" for knob, choice in self.varied(index)[: len(self.axes)]
-        ]
+        parts = [f"{knob.name}={choice.label}" for knob, choice in self._grid_point(index)]
         parts += [f"sample {index % self.samples + 1}"] * bool(self.spreads)
         return f"{self.name} [{', '.join(parts)}]" if parts else self.name
 

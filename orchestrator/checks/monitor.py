@@ -55,6 +55,7 @@ def monitor_observer(experiment: Experiment) -> Observer | None:
     if not (requirements := experiment.requirements):
         return None
     program, rules = Program(), []
+    program.add_signals_of(f.term for one in requirements for f in one.formulas)
     for one in requirements:
         formulas = (one.expect, one.while_, one.after, one.unless)
         registers = (program.register_of(f.term) if f else NONE for f in formulas)

@@ -18,6 +18,7 @@ from .run import Run
 
 # Fewer steps than this take less time than the copy of a process does.
 LEAST_SHARED_TICKS = 10_000
+_MOST_HELD_LIBRARIES = 100
 # What an event does, and how long after its trigger, does not show until it fires.
 _HIDDEN_UNTIL_FIRED = ("delay", "period", "duration", "ramp")
 
@@ -91,12 +92,22 @@ class BranchingRun(Run):
             self._restore(trunk)
         else:
             super()._open(plan)
+            self._hold_libraries()
             if shared < LEAST_SHARED_TICKS or not self._hooks.is_self_contained():
                 return
             self._has_started = True
             self.advance(shared, None)
             worker.trunk = self._saved()
         worker.branch_id = self._call("branch", plan)
+
+    def _hold_libraries(self) -> None:
+        """To load them again would slow a short run. Only those without globals can stay."""
+        held, components = self._worker.held_libraries, self._experiment.system.components
+        libraries = {c.library for c in components if c.is_translated}
+        libraries |= {observer.library for observer in self._hooks.observers}
+        if not libraries <= held and len(held) < _MOST_HELD_LIBRARIES:
+            self._call("hold", list(map(str, libraries - held)))
+            held |= libraries
 
     def finish(self) -> None:
         super().finish()

@@ -51,6 +51,7 @@ class Worker:
         self.last_course: object = None
         self.trunk: object = None
         self.branch_id: int | None = None
+        self.held_libraries: set[Path] = set()
         self._replies: queue.SimpleQueue[bool] = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
 

@@ -3,6 +3,7 @@
 import math
 import struct
 import sys
+from collections.abc import Iterable
 
 from contactor_hil.fmus.errors import BadInputError
 
@@ -28,6 +29,13 @@ class Program:
 
     def __bytes__(self) -> bytes:
         return b"".join(self._instructions)
+
+    def add_signals_of(self, terms: Iterable[Term]) -> None:
+        """Gives the signals that these terms read the next registers, side by side."""
+        for term in terms:
+            if term.operation == "signal":
+                self.register_of(term)
+            self.add_signals_of(term.operands)
 
     def register_of(self, term: Term) -> int:
         """Adds what the term needs and the program lacks."""

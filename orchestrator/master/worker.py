@@ -63,6 +63,11 @@ class _Server:
     def open(self, plan: bytes) -> None:
         self._master = self._library.chil_open(plan, len(plan), self._shared, self._size, b"")
 
+    def hold(self, libraries: list[str]) -> None:
+        """Keeps libraries loaded after their run, for the next."""
+        for library in libraries:
+            ctypes.CDLL(library)
+
     def branch(self, plan: bytes) -> int | None:
         """Goes on in a copy of this process, which gives its id. This one answers its `close`."""
         assert sys.platform != "win32"

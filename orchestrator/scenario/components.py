@@ -44,6 +44,11 @@ class Component:
     def is_firmware(self) -> bool:
         return is_firmware(self.source)
 
+    @property
+    def is_translated(self) -> bool:
+        """Whether it is C made from a model class, which only calculates and has no globals."""
+        return not (self.source.is_archive or self.source.recipe or self.kind.needs_tool)
+
 
 class BuiltFmus(dict[Source, Fmu]):
     """The FMU of each source, built when it is first asked for.

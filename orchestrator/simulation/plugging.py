@@ -47,13 +47,11 @@ def hooks_for(experiment: Experiment, observers: Sequence[Observer]) -> Hooks:
 
 
 def _is_self_contained(experiment: Experiment) -> bool:
-    """A translated model can only calculate. Of an FMU from a file, nothing is known."""
+    """Of an FMU from a file nothing is known, so it may not be."""
     from contactor_hil.adapters.firmware.containment import keeps_to_its_memory
 
     return all(
-        keeps_to_its_memory(c.library)
-        if c.is_firmware
-        else not (c.source.is_archive or c.kind.needs_tool)
+        c.is_translated or (c.is_firmware and keeps_to_its_memory(c.library))
         for c in experiment.system.components
     )
 

@@ -5,6 +5,8 @@
    monitor.py writes declarations.h, with `Tally`. */
 #define _POSIX_C_SOURCE 200809L
 
+#include <string.h>
+
 #include "declarations.h"
 #include "formulas.h"
 #include "observer.h"
@@ -24,7 +26,7 @@ typedef struct {
     int64_t within, lasting;             /* in ticks */
 } Rule;
 
-/* The instructions follow it, and then the rules. */
+/* The instructions follow it, those for signals first, and then the rules. */
 typedef struct {
     int64_t block, instruction_count, rule_count, most_edges;
 } Settings;
@@ -42,18 +44,20 @@ typedef struct {
 
 typedef struct {
     double lowest, highest;
-    int64_t block_start;
+    bool is_known;
 } Range;
 
 typedef struct {
     const double *from;
-    double *to;
+    bool was_flat; /* over the block before, at `level` */
+    double level;
 } Load;
 
 typedef struct {
     Formulas formulas;
     Load *loads;
     Range *ranges;
+    bool *unchanged; /* for each register: it is as in the block before */
     Monitor *monitors;
     int64_t load_count, monitor_count, block_start, filled;
 } Judge;
@@ -69,7 +73,7 @@ VECTORISED static void measure(Judge *judge, int64_t index, Range *range) {
             low[lane] = low[lane] < values[k + lane] ? low[lane] : values[k + lane];
             high[lane] = high[lane] > values[k + lane] ? high[lane] : values[k + lane];
         }
-    *range = (Range){values[0], values[0], judge->block_start};
+    *range = (Range){values[0], values[0], true};
     for (int lane = 0; lane < LANES; lane++) {
         double rest = values[k + lane < judge->filled ? k + lane : 0];
         double lowest = low[lane] < rest ? low[lane] : rest, highest = high[lane] > rest ? high[lane] : rest;
@@ -80,7 +84,7 @@ VECTORISED static void measure(Judge *judge, int64_t index, Range *range) {
 
 static inline const Range *range_of(Judge *judge, int64_t index) {
     Range *range = &judge->ranges[index];
-    if (range->block_start != judge->block_start) measure(judge, index, range);
+    if (!range->is_known) measure(judge, index, range);
     return range;
 }
 
@@ -190,12 +194,39 @@ static void follow_after(Judge *judge, Monitor *m) {
 }
 
 static inline void load(Judge *judge, int64_t place) {
-    for (const Load *one = judge->loads, *end = one + judge->load_count; one < end; one++) one->to[place] = *one->from;
+    const Load *loads = judge->loads;
+    double *to = judge->formulas.registers + place;
+    int64_t block = judge->formulas.block, count = judge->load_count;
+#pragma GCC unroll 4
+    for (int64_t k = 0; k < count; k++) memcpy(to + k * block, loads[k].from, sizeof(double));
 }
 
-VECTORISED static void evaluate(Judge *judge) { formulas_evaluate(&judge->formulas, judge->filled, true); }
+/* Most signals are flags or settings, which seldom change. Nor does what is worked out from them. */
+static void find_unchanged(Judge *judge) {
+    for (int64_t k = 0; k < judge->formulas.count; k++) {
+        const Instruction *instruction = &judge->formulas.instructions[k];
+        bool *unchanged = judge->unchanged;
+        if (instruction->opcode == OP_SIGNAL) {
+            Load *one = &judge->loads[k];
+            const double *values = register_of(&judge->formulas, k);
+            bool is_flat = !memcmp(values, values + 1, (size_t)(judge->filled - 1) * sizeof(double));
+            unchanged[k] = is_flat && one->was_flat && !memcmp(values, &one->level, sizeof(double));
+            one->was_flat = is_flat, one->level = *values;
+        } else if (instruction->opcode == OP_CONSTANT) {
+            unchanged[k] = judge->block_start > 0;
+        } else {
+            bool is_unary = instruction->opcode == OP_ABS || instruction->opcode == OP_ROOT || instruction->opcode == OP_NUMBER;
+            unchanged[k] = instruction->opcode != OP_MEAN && instruction->opcode != OP_MIN &&
+                           unchanged[instruction->first] && (is_unary || unchanged[instruction->second]);
+        }
+        judge->ranges[k].is_known &= unchanged[k];
+    }
+}
+
+VECTORISED static void evaluate(Judge *judge) { formulas_evaluate(&judge->formulas, judge->filled, true, judge->unchanged); }
 
 __attribute__((noinline)) static void judge_block(Judge *judge) {
+    find_unchanged(judge);
     evaluate(judge);
     for (Monitor *m = judge->monitors; m < judge->monitors + judge->monitor_count; m++)
         (m->rule.after == NONE ? follow_while : follow_after)(judge, m);
@@ -213,6 +244,7 @@ EXPORT void observer_close(Judge *judge) {
     formulas_close(&judge->formulas);
     free(judge->loads);
     free(judge->ranges);
+    free(judge->unchanged);
     free(judge->monitors);
     free(judge);
 }
@@ -223,16 +255,14 @@ static bool prepare(Judge *judge, const Settings *settings, const double *values
     size_t count = (size_t)settings->instruction_count;
     if (!formulas_open(&judge->formulas, instructions, settings->instruction_count, settings->block) ||
         !(judge->loads = calloc(count, sizeof(Load))) || !(judge->ranges = calloc(count, sizeof(Range))) ||
+        !(judge->unchanged = calloc(count, sizeof(bool))) ||
         !(judge->monitors = calloc((size_t)settings->rule_count, sizeof(Monitor))))
         return false;
-    for (int64_t k = 0; k < settings->instruction_count; k++) {
-        judge->ranges[k].block_start = NONE;
-        if (instructions[k].opcode == OP_SIGNAL)
-            judge->loads[judge->load_count++] = (Load){&values[(int64_t)instructions[k].number], register_of(&judge->formulas, k)};
-    }
+    for (int64_t k = 0; k < settings->instruction_count && instructions[k].opcode == OP_SIGNAL; k++)
+        judge->loads[judge->load_count++].from = &values[(int64_t)instructions[k].number];
     /* A condition that holds before the first events has had no edge. */
     load(judge, 0);
-    formulas_evaluate(&judge->formulas, 1, false);
+    formulas_evaluate(&judge->formulas, 1, false, NULL);
     for (int64_t k = 0; k < settings->rule_count; k++) {
         int64_t edges = rules[k].lasting / 2 + 2, room = edges < settings->most_edges ? edges : settings->most_edges;
         bool was_on = rules[k].after != NONE && *register_of(&judge->formulas, rules[k].after) > 0.0;

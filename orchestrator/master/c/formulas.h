@@ -10,6 +10,8 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+#define CACHE_LINE 64
+
 typedef enum {
     OP_SIGNAL, OP_CONSTANT, OP_ADD, OP_SUBTRACT, OP_MULTIPLY, OP_DIVIDE, OP_ABS, OP_ROOT,
     OP_ABOVE, OP_UNEQUAL, OP_AND, OP_OR, OP_NUMBER, OP_MEAN, OP_MIN,
@@ -25,6 +27,7 @@ typedef struct {
 typedef struct {
     double *ring, recent;
     int64_t position, length, filled;
+    bool has_had_nan;
 } Window;
 
 typedef struct {
@@ -33,6 +36,7 @@ typedef struct {
     double *registers; /* `block` values for each instruction */
     Window *windows;
     bool has_windows;
+    void *memory; /* of the registers, which begin at a cache line, as wide vectors want */
 } Formulas;
 
 static inline double *register_of(const Formulas *f, int64_t index) { return f->registers + index * f->block; }
@@ -40,14 +44,15 @@ static inline double *register_of(const Formulas *f, int64_t index) { return f->
 static inline void formulas_close(Formulas *f) {
     for (int64_t k = 0; f->windows && k < f->count; k++) free(f->windows[k].ring);
     free(f->windows);
-    free(f->registers);
+    free(f->memory);
     *f = (Formulas){0};
 }
 
 static inline bool formulas_open(Formulas *f, const Instruction *instructions, int64_t count, int64_t block) {
-    *f = (Formulas){instructions, count, block, calloc((size_t)(count * block), sizeof(double)),
-                    calloc((size_t)count, sizeof(Window)), false};
-    if (!f->registers || !f->windows) return false;
+    *f = (Formulas){instructions, count, block, NULL, calloc((size_t)count, sizeof(Window)), false,
+                    calloc((size_t)(count * block) * sizeof(double) + CACHE_LINE, 1)};
+    if (!f->memory || !f->windows) return false;
+    f->registers = (double *)((char *)f->memory + CACHE_LINE - (uintptr_t)f->memory % CACHE_LINE);
     for (int64_t k = 0; k < count; k++) {
         Opcode opcode = (Opcode)instructions[k].opcode;
         for (int64_t tick = 0; opcode == OP_CONSTANT && tick < block; tick++) register_of(f, k)[tick] = instructions[k].number;
@@ -62,30 +67,48 @@ static inline bool formulas_open(Formulas *f, const Instruction *instructions, i
     return true;
 }
 
-/* A NaN stays, as it does in a sum. */
-static inline double combined(bool is_mean, double a, double b) { return is_mean ? a + b : b < a || b != b ? b : a; }
+/* A NaN stays, as it does in a sum. Looking for one takes a branch, so that waits until one has come. */
+typedef enum { SUM, LEAST, LEAST_OR_NAN } Combination;
 
-static inline __attribute__((always_inline)) void slide(Window *window, bool is_mean, const double *restrict in,
+static inline double combined(Combination how, double a, double b) {
+    return how == SUM ? a + b : how == LEAST_OR_NAN && b != b ? b : b < a ? b : a;
+}
+
+static inline __attribute__((always_inline)) void slide(Window *window, Combination how, const double *restrict in,
                                                         double *restrict out, int64_t ticks, bool keep) {
     Window w = *window;
-    for (int64_t k = 0; k < ticks; k++) {
-        w.recent = combined(is_mean, w.recent, in[k]);
-        out[k] = combined(is_mean, w.recent, w.ring[w.position + 1]);
-        if (is_mean) out[k] /= (double)(w.filled += w.filled < w.length);
-        if (!keep) return;
-        w.ring[w.position++] = in[k];
-        if (w.position < w.length) continue;
+    for (int64_t k = 0; k < ticks;) {
+        int64_t room = w.length - w.position, end = ticks - k < room ? ticks : k + room;
+        for (; k < end; k++, w.position++) {
+            w.recent = combined(how, w.recent, in[k]);
+            out[k] = combined(how, w.recent, w.ring[w.position + 1]);
+            if (keep) w.ring[w.position] = in[k];
+        }
+        if (w.position < w.length || !keep) break;
         w.recent = w.ring[w.length];
         for (double total = w.recent; w.position; w.position--)
-            w.ring[w.position - 1] = total = combined(is_mean, total, w.ring[w.position - 1]);
+            w.ring[w.position - 1] = total = combined(how, total, w.ring[w.position - 1]);
     }
-    *window = w;
+    if (how == SUM) {
+        int64_t k = 0;
+        for (; k < ticks && w.filled < w.length; k++) out[k] /= (double)++w.filled;
+        for (double length = (double)w.length; k < ticks; k++) out[k] /= length;
+    }
+    if (keep) *window = w;
+}
+
+static inline bool has_had_nan(Window *window, const double *in, int64_t ticks) {
+    int64_t count = 0;
+    for (int64_t k = 0; k < ticks; k++) count += in[k] != in[k];
+    return window->has_had_nan |= count > 0;
 }
 
 /* The caller has filled the signals' registers. Unless `keep`, the windows forget this one tick
-   again, so that it can be evaluated once more after a value has been set. */
-static inline void formulas_evaluate(Formulas *f, int64_t ticks, bool keep) {
+   again, so that it can be evaluated once more after a value has been set. Any register that is
+   marked in `unchanged` holds its result already. */
+static inline void formulas_evaluate(Formulas *f, int64_t ticks, bool keep, const bool *unchanged) {
     for (int64_t index = 0; index < f->count; index++) {
+        if (unchanged && unchanged[index]) continue;
         const Instruction *instruction = &f->instructions[index];
         const double *a = register_of(f, instruction->first), *b = register_of(f, instruction->second);
         double *restrict out = register_of(f, index), number = instruction->number;
@@ -108,8 +131,11 @@ static inline void formulas_evaluate(Formulas *f, int64_t ticks, bool keep) {
         case OP_AND: EACH_TICK(a[k] < b[k] ? a[k] : b[k]); break;
         case OP_OR: EACH_TICK(a[k] > b[k] ? a[k] : b[k]); break;
         case OP_NUMBER: EACH_TICK(a[k] > 0.0 ? 1.0 : 0.0); break;
-        case OP_MEAN: slide(&f->windows[index], true, a, out, ticks, keep); break;
-        case OP_MIN: slide(&f->windows[index], false, a, out, ticks, keep); break;
+        case OP_MEAN: slide(&f->windows[index], SUM, a, out, ticks, keep); break;
+        case OP_MIN:
+            if (has_had_nan(&f->windows[index], a, ticks)) slide(&f->windows[index], LEAST_OR_NAN, a, out, ticks, keep);
+            else slide(&f->windows[index], LEAST, a, out, ticks, keep);
+            break;
         }
 #undef EACH_TICK
     }
@@ -119,7 +145,7 @@ static inline void formulas_evaluate(Formulas *f, int64_t ticks, bool keep) {
 static inline double formulas_now(Formulas *f, const double *values, bool keep) {
     for (int64_t k = 0; k < f->count; k++)
         if (f->instructions[k].opcode == OP_SIGNAL) *register_of(f, k) = values[(int64_t)f->instructions[k].number];
-    formulas_evaluate(f, 1, keep);
+    formulas_evaluate(f, 1, keep, NULL);
     return *register_of(f, f->count - 1);
 }
 

@@ -274,7 +274,7 @@ static inline bool follow_coil(Observer *o, double time, double dt) {
     follow_pull_in(o, end, is_pulling, force, margin);
     if (UNLIKELY(!end->has_held)) {
         o->smoothed_current += (current - o->smoothed_current) * fmin(dt / (SMOOTHING_SHARE * delay), 1.0);
-        o->pull_in_level = fmax(o->pull_in_level, o->smoothed_current);
+        if (o->smoothed_current > o->pull_in_level) o->pull_in_level = o->smoothed_current;
         bool is_high = current >= HIGH_HOLD_SHARE * o->pull_in_level;
         follow_pull_in(o, &o->high, is_high, force, margin);
         /* A fall to the low level shows that the high one was a stage of the pull-in, unless a dip caused it. */

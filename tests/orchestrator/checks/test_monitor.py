@@ -165,3 +165,32 @@ def test_generated_requirements(scenario, write, seeds):
 
 def test_in_real_time_each_step_is_judged_alone(scenario, write):
     compare_with_the_oracle(1, scenario, write, realtime=True)
+
+
+@pytest.mark.parametrize("window", ["min", "max", "mean"])
+def test_a_nan_spoils_a_window_for_as_long_as_it_is_in_it(scenario, window):
+    ratio = f"{window}(a.u / a.u, 20 ms)"
+    file = scenario(f"""
+        components: {{a: '@Gain', clock: '@Gain'}}
+        step: 1 ms
+        stop: 0.6
+        set: {{a.u: 1}}
+        events:
+          - {{at: 0.3, for: 1 ms, set: {{a.u: 0}}}}
+          - {{at: 0, over: 0.6, set: {{clock.u: 600}}}}
+        requirements:
+          - {{id: DURING, while: 310 < clock.u, expect: '0.5 < {ratio} < 2'}}
+          - {{id: OUTSIDE, while: clock.u < 299.5 or clock.u > 321, expect: '0.5 < {ratio} < 2'}}
+    """)
+    assert [result["verdict"] for result in run(file).requirements] == ["failed", "passed"]
+
+
+def test_a_level_that_changes_between_two_blocks_is_seen(scenario):
+    file = scenario("""
+        components: {a: '@Gain'}
+        step: 1 ms
+        stop: 1
+        events: [{at: 512 ms, set: {a.u: 3}}]
+        requirements: [{id: LOW, expect: 2 * a.u < 5}]
+    """)
+    assert run(file).requirements[0]["time"] == approx(0.512)
