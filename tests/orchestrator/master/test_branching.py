@@ -107,6 +107,22 @@ def test_a_branch_that_dies_is_invalid_alone(scenario, firmware, swept, requests
     assert cases[2]["reason"] == alone.summary["reason"]
 
 
+def test_a_watchdogs_expiry_stays_in_its_own_case(scenario, firmware, swept, requests):
+    source = firmware("""static int ticks;
+        if (!ticks++) chil_watchdog_start(5000);
+        if (!chil_pin_read(CHIL_PIN_PLC_ON)) chil_watchdog_feed();""")
+    scenario("""
+        parameters: {when: 1 s}
+        stop: 0.7
+        set: {ecc.supply_on: true}
+        events: [{at: $when, set: {controller.plc_on: true}}]
+        expect: {electromagnet.current: {max: 1 A}}
+    """)
+    cases = swept("{when: [0.6, 0.61, 2]}", use={"controller": source})
+    assert [case["verdict"] for case in cases] == ["failed", "failed", "passed"]
+    assert requests["branch"] == 2
+
+
 FILE_AS_MEMORY = """
 #include <stdio.h>
 static void put(int value) { FILE *f = fopen("ee.bin", "wb"); fputc(value, f); fclose(f); }
