@@ -1,5 +1,6 @@
 """Finds the C compiler, and compiles shared libraries into the cache."""
 
+import functools
 import importlib.util
 import logging
 import os
@@ -160,6 +161,27 @@ def shared_library(
 
     key = cache.digest(str(stripped), optimisation, main, *sources, *sources.values(), *linked)
     return _library(main, key, target, arguments)
+
+
+def remembered_library(main: str, *readers: Callable[[], Mapping[str, str]]) -> Path:
+    """A library of our own sources that each case of a sweep asks for. It is found only once."""
+    key = (main, readers, cache.root(), *map(os.environ.get, ("CC", "CFLAGS", "PATH")))
+    library, stamp = _remembered(*key)
+    if _stamp(library) != stamp:
+        _remembered.cache_clear()
+    return _remembered(*key)[0]
+
+
+@functools.cache
+def _remembered(
+    main: str, readers: Sequence[Callable[[], Mapping[str, str]]], *_: object
+) -> tuple[Path, object]:
+    library = shared_library({n: text for read in readers for n, text in read().items()}, main)
+    return library, _stamp(library)
+
+
+def _stamp(file: Path) -> object:
+    return file.exists() and (file.stat().st_size, file.stat().st_mtime_ns)
 
 
 def foreign_library(label: str, arguments: list[str]) -> Path:

@@ -16,6 +16,8 @@ from contactor_hil.fmus import toolchain
 # As in crash_trace.c.
 _MOST_OFFSETS = 8
 
+_HANDLER = "crash_trace.c"
+
 
 @dataclass(frozen=True)
 class CrashTracer:
@@ -63,6 +65,8 @@ def tracer_for(firmware: Path, traps: bool) -> CrashTracer | None:
     """None on a machine that lacks glibc or addr2line."""
     if not _can_trace():
         return None
-    source = Path(__file__).parent / "c" / "crash_trace.c"
-    handler = toolchain.shared_library({source.name: source.read_text("utf-8")}, source.name)
-    return CrashTracer(firmware, handler, traps)
+    return CrashTracer(firmware, toolchain.remembered_library(_HANDLER, _handlers_source), traps)
+
+
+def _handlers_source() -> dict[str, str]:
+    return {_HANDLER: (Path(__file__).parent / "c" / _HANDLER).read_text("utf-8")}

@@ -125,7 +125,7 @@ class Group:
             for name, text in models.items():
                 scenario = scenario.with_model(name, self.sources[text.value], text.place)
             refuse_idle_tools(scenario)
-            experiment = resolve(scenario.with_values(values), self.built)
+            experiment = resolve(scenario.with_values(values), self.built, last and last.experiment)
         self._latest = _Resolved(models, values, experiment)
         return experiment
 

@@ -1,13 +1,11 @@
 """How anything that the master does not know plugs into a run."""
 
-import functools
-import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
-from contactor_hil.fmus import cache, toolchain
+from contactor_hil.fmus import toolchain
 
 from ..scenario.system import Signal
 
@@ -101,23 +99,9 @@ class Hooks:
 
 
 def observer_library(sources: Callable[[], Mapping[str, str]], main: str) -> Path:
-    """Compiles an observer. Each case of a sweep asks, so an untouched library is remembered."""
-    key = (sources, main, cache.root(), *map(os.environ.get, ("CC", "CFLAGS", "PATH")))
-    library, stamp = _compiled(*key)
-    if _stamp(library) != stamp:
-        _compiled.cache_clear()
-    return _compiled(*key)[0]
+    return toolchain.remembered_library(main, _observers_headers, sources)
 
 
-@functools.cache
-def _compiled(
-    sources: Callable[[], Mapping[str, str]], main: str, *_: object
-) -> tuple[Path, object]:
+def _observers_headers() -> dict[str, str]:
     loop = toolchain.read_sources(Path(__file__).parent / "c")
-    headers = {**toolchain.common_headers(), **{name: loop[name] for name in _HEADERS}}
-    library = toolchain.shared_library({**headers, **sources()}, main)
-    return library, _stamp(library)
-
-
-def _stamp(file: Path) -> object:
-    return file.exists() and (file.stat().st_size, file.stat().st_mtime_ns)
+    return {**toolchain.common_headers(), **{name: loop[name] for name in _HEADERS}}

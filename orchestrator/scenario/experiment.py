@@ -175,8 +175,13 @@ def to_its_stop(experiment: Experiment) -> Experiment:
     return replace(experiment, ends_at_stop=True)
 
 
-def resolve(scenario: Scenario, built: BuiltFmus | None = None) -> Experiment:
-    """Check a scenario against its FMUs. Those that `built` lacks are built, and added to it."""
+def resolve(
+    scenario: Scenario, built: BuiltFmus | None = None, earlier: Experiment | None = None
+) -> Experiment:
+    """Check a scenario against its FMUs. Those that `built` lacks are built, and added to it.
+
+    An `earlier` experiment of the same FMUs lends its system, if that has not changed.
+    """
     built = BuiltFmus() if built is None else built
     scenario = with_field_tables(with_tools_applied(scenario.with_parameters_filled()), built)
     scenario = with_tapped_card(scenario, built)
@@ -188,9 +193,11 @@ def resolve(scenario: Scenario, built: BuiltFmus | None = None) -> Experiment:
         step = base_step(options["step"].value)
     hint = f". To start from the whole contactor, add `system: {DEFAULT_SYSTEM}`."
     from_nothing = not scenario.has_base and scenario.file.suffix.lower() in (".yaml", ".yml")
-    system = System(
-        resolve_components(scenario, fmus, step), float(step), hint if from_nothing else ""
-    )
+    if earlier and (earlier.step, _make_up(earlier.scenario)) == (step, _make_up(scenario)):
+        system = earlier.system
+    else:
+        components = resolve_components(scenario, fmus, step)
+        system = System(components, float(step), hint if from_nothing else "")
 
     problems, drivers = Problems(), Drivers()
     spans: dict[str, int] = {}
@@ -269,6 +276,11 @@ def resolve(scenario: Scenario, built: BuiltFmus | None = None) -> Experiment:
     )
     problems.raise_any()
     return experiment
+
+
+def _make_up(scenario: Scenario) -> object:
+    """Return what a scenario's system depends on, beside its FMUs and its step."""
+    return scenario.components, scenario.order, scenario.options.get("algorithm")
 
 
 def with_other_starts(experiment: Experiment, values: Mapping[str, Text]) -> Experiment | None:
