@@ -11,22 +11,22 @@ from pathlib import Path
 
 from firmware_mutants import MUTANTS, write_mutant
 
+from contactor_hil.orchestrator.campaigns.exploring.explored import read_explored
 from contactor_hil.orchestrator.campaigns.exploring.search import Explorer
-from contactor_hil.orchestrator.campaigns.exploring.subject import read_subject
 from contactor_hil.orchestrator.campaigns.knob_reader import Target
 from contactor_hil.orchestrator.simulation.options import Options
 
 
 def first_find(firmware: Path, cases: int, seed: int) -> tuple[int, str] | None:
     """Return the number of the first case that fails, and the requirement that it breaks."""
-    search = Explorer(read_subject(Target(Options.given(use={"controller": firmware}))), seed)
+    search = Explorer(read_explored(Target(Options.given(use={"controller": firmware}))), seed)
     search.run(cases, 1, lambda done: None)
     if search.ending is None:
         return None
-    _, trial = search.ending
-    if trial.failure is None:
-        raise SystemExit(f"{firmware.name}: {trial.invalid_because}")
-    return search.done, trial.failure.requirement or "a crash"
+    _, attempt = search.ending
+    if attempt.breach is None:
+        raise SystemExit(f"{firmware.name}: {attempt.invalid_because}")
+    return search.done, attempt.breach.requirement or "a crash"
 
 
 def main() -> None:

@@ -12,8 +12,8 @@ from ...files.shipped import shipped_contactors, shipped_systems
 from ...results.summary import FORMAT
 from ...scenario.scenario import RequirementEntry
 from ..knob_reader import Target
+from .explored import Explored, time_text
 from .sequence import Sequence
-from .subject import Explored, time_text
 
 _REQUIREMENT_KEYS = ("while", "after", "within", "expect", "for", "unless")
 # (longest run in milliseconds, time between samples), which keep signals.csv small.
@@ -22,7 +22,7 @@ _SPARSEST_RECORDING = "10 ms"
 
 
 def scenario_text(
-    subject: Explored, target: Target, sequence: Sequence, description: str, folder: Path
+    explored: Explored, target: Target, sequence: Sequence, description: str, folder: Path
 ) -> str:
     """Return the YAML of a file in this folder. It has all options but `--use` and `--bench`."""
     keys = {
@@ -32,13 +32,13 @@ def scenario_text(
         "contactor": _reference(target.options.contactor, shipped_contactors(), folder),
         "step": target.options.step,
         "stop": time_text(sequence.stop),
-        "set": _flags(subject.start_values(sequence)),
+        "set": _flags(explored.start_values(sequence)),
         "events": [
             _on_one_line({**times, "set": _flags(values)})
-            for times, values in map(subject.event_keys, sequence.events)
+            for times, values in map(explored.event_keys, sequence.events)
         ],
         "record": _recording(sequence.stop),
-        "requirements": [_requirement(entry) for entry in subject.scenario.requirements.values()],
+        "requirements": [_requirement(entry) for entry in explored.scenario.requirements.values()],
     }
     yaml, stream = YAML(), io.StringIO()
     yaml.width = 1 << 20

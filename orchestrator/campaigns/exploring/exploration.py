@@ -25,10 +25,10 @@ from ...simulation.runner import Keeping, run_through
 from ..axes import MOST_CASES
 from ..knob_reader import Target
 from .counterexample import scenario_text
+from .explored import Breach, Explored, breach_in, control_name, read_explored
 from .search import MOST_AT_ONCE, Explorer
 from .sequence import Sequence
 from .shrinking import Shrinker
-from .subject import Breach, Explored, control_name, failure_in, read_subject
 
 KIND = "search"
 DEFAULT_CASES = 300
@@ -63,14 +63,14 @@ class Exploration:
         if not 1 <= self.cases <= MOST_CASES:
             raise BadInputError(f"must be from 1 to {MOST_CASES:,}", Place(f"--cases {self.cases}"))
         workers = min(worker_count(self.workers), MOST_AT_ONCE, self.cases)
-        subject = read_subject(self.target)
-        if is_exclusive(subject.scenario.bench):
+        explored = read_explored(self.target)
+        if is_exclusive(explored.scenario.bench):
             if (self.workers or 1) > 1:
                 raise BadInputError("a bench takes one case at a time; leave out --workers")
             workers = 1
-        with claimed(folder, KIND), turn_at(subject.scenario.bench), writing_to(folder):
+        with claimed(folder, KIND), turn_at(explored.scenario.bench), writing_to(folder):
             _clear(folder)
-            summary = self._explore(subject, workers, folder)
+            summary = self._explore(explored, workers, folder)
             if self.report:
                 from .report import render_search
 
@@ -79,32 +79,32 @@ class Exploration:
             write_summary(folder, summary)
         return summary
 
-    def _explore(self, subject: Explored, workers: int, folder: Path) -> Json:
-        provenance = provenance_of(resolve(subject.scenario, subject.built))
-        search, started = Explorer(subject, self.seed), time.perf_counter()
+    def _explore(self, explored: Explored, workers: int, folder: Path) -> Json:
+        provenance = provenance_of(resolve(explored.scenario, explored.built))
+        search, started = Explorer(explored, self.seed), time.perf_counter()
         try:
             with self.progress(self.cases, lambda done: f"{done} of {self.cases} cases") as shown:
                 search.run(self.cases, workers, shown)
         except KeyboardInterrupt:
             self.was_interrupted = True
         requirements = search.coverage.entries()
-        notes = [*notes_on_tools(subject.scenario), *subject.notes]
+        notes = [*notes_on_tools(explored.scenario), *explored.notes]
         notes += (f"{gap}." for gap in gaps(requirements, "case", optional=True))
         found, reason = None, "; ".join(gaps(requirements, "case")) or None
         if search.ending:
-            sequence, trial = search.ending
-            if trial.failure:
-                found = self._counterexample(subject, sequence, trial.failure, folder, notes)
+            sequence, attempt = search.ending
+            if attempt.breach:
+                found = self._counterexample(explored, sequence, attempt.breach, folder, notes)
                 found, reason = {"case": search.done, **found}, found["failure"]
             else:
-                self._write(subject, sequence, "An invalid case", folder / INVALID_CASE)
-                reason = f"case {search.done} is invalid: {trial.invalid_because}"
+                self._write(explored, sequence, "An invalid case", folder / INVALID_CASE)
+                reason = f"case {search.done} is invalid: {attempt.invalid_because}"
                 notes.append(f"Replay it with: {self._replay_command(folder / INVALID_CASE)}")
         elif search.done < self.cases:
             reason = f"interrupted after {search.done} of {self.cases} cases"
         elif not (reason or any(entry["verdict"] == "passed" for entry in requirements)):
             reason = "nothing was checked, as no case has passed any of the requirements"
-        space, bench = subject.space, subject.scenario.bench
+        space, bench = explored.space, explored.scenario.bench
         return {
             "format": FORMAT,
             "kind": KIND,
@@ -130,34 +130,34 @@ class Exploration:
         }
 
     def _counterexample(
-        self, subject: Explored, sequence: Sequence, failure: Breach, folder: Path, notes: list[str]
+        self, explored: Explored, sequence: Sequence, breach: Breach, folder: Path, notes: list[str]
     ) -> Json:
         """Shrink a find and write it. If the result does not fail again, the find is written."""
-        subject, file = subject.judging(failure.requirement), folder / COUNTEREXAMPLE
+        explored, file = explored.judging(breach.requirement), folder / COUNTEREXAMPLE
         description = f"Found by chil explore with seed {self.seed}"
         # A command that is killed while it shrinks leaves this.
-        self._write(subject, sequence, description, file)
-        shrinker = self._shrunk(subject, sequence, failure)
+        self._write(explored, sequence, description, file)
+        shrinker = self._shrunk(explored, sequence, breach)
         if shrinker.is_spent or self.was_interrupted:
             notes.append("Shrinking was cut short, so a simpler sequence may fail too.")
         again = None
         for written in (shrinker.best, sequence):
-            text = self._write(subject, written, description, file)
+            text = self._write(explored, written, description, file)
             try:
-                again = self._replayed(subject, file)
+                again = self._replayed(explored, file)
             except KeyboardInterrupt:
                 self.was_interrupted = True
                 notes.append("The counterexample was not run again, as that was interrupted.")
                 break
-            if again and again.requirement == failure.requirement:
+            if again and again.requirement == breach.requirement:
                 break
         else:
             again = None
             notes.append("The case did not fail when it was run again, so it is not shrunk.")
         return {
             "file": COUNTEREXAMPLE,
-            "requirement": failure.requirement,
-            "failure": (again or failure).sentence,
+            "requirement": breach.requirement,
+            "failure": (again or breach).sentence,
             "verified": again is not None,
             "events": len(written.events),
             "events_found": len(sequence.events),
@@ -166,24 +166,24 @@ class Exploration:
             "replay": self._replay_command(file),
         }
 
-    def _shrunk(self, subject: Explored, sequence: Sequence, failure: Breach) -> Shrinker:
-        if failure.requirement is None and "timeout" not in subject.scenario.options:
-            hasty = subject.scenario.with_options({"timeout": _SHRINKING_TIMEOUT})
-            subject = replace(subject, scenario=hasty)
+    def _shrunk(self, explored: Explored, sequence: Sequence, breach: Breach) -> Shrinker:
+        if breach.requirement is None and "timeout" not in explored.scenario.options:
+            hasty = explored.scenario.with_options({"timeout": _SHRINKING_TIMEOUT})
+            explored = replace(explored, scenario=hasty)
 
         def fails(candidate: Sequence) -> Breach | None:
             shown(shrinker.runs)
-            trial = subject.run(candidate)
-            if "MAY NOT BE SAFE" in (trial.invalid_because or ""):
-                raise UnfinishedError(str(trial.invalid_because))
-            is_same = trial.failure and trial.failure.requirement == failure.requirement
-            return trial.failure if is_same else None
+            attempt = explored.run(candidate)
+            if "MAY NOT BE SAFE" in (attempt.invalid_because or ""):
+                raise UnfinishedError(str(attempt.invalid_because))
+            is_same = attempt.breach and attempt.breach.requirement == breach.requirement
+            return attempt.breach if is_same else None
 
         def label(runs: int) -> str:
             return f"Shrinking: {len(shrinker.best.events)} events left after {runs} runs"
 
-        lasting = subject.lasting.get(failure.requirement or "", 0)
-        shrinker = Shrinker(subject.space, fails, sequence, failure, lasting)
+        lasting = explored.lasting.get(breach.requirement or "", 0)
+        shrinker = Shrinker(explored.space, fails, sequence, breach, lasting)
         try:
             with self.progress(0, label) as shown:
                 shrinker.shrink()
@@ -191,8 +191,8 @@ class Exploration:
             self.was_interrupted = True
         return shrinker
 
-    def _write(self, subject: Explored, sequence: Sequence, description: str, file: Path) -> str:
-        text = scenario_text(subject, self.target, sequence, description, file.parent)
+    def _write(self, explored: Explored, sequence: Sequence, description: str, file: Path) -> str:
+        text = scenario_text(explored, self.target, sequence, description, file.parent)
         with whole_file(file) as stream:
             stream.write(text)
         return text
@@ -202,11 +202,11 @@ class Exploration:
         options = self.target.options
         return Options(use=options.use, bench=options.bench, tools=options.tools)
 
-    def _replayed(self, subject: Explored, file: Path) -> Breach | None:
+    def _replayed(self, explored: Explored, file: Path) -> Breach | None:
         """Run the written file as `chil run` would."""
-        experiment = resolve(self._replay_options.read(file.absolute()), subject.built)
+        experiment = resolve(self._replay_options.read(file.absolute()), explored.built)
         keeping = Keeping.for_user(file.parent / REPLAY, self.report)
-        return failure_in(run_through(experiment, keeping).findings)
+        return breach_in(run_through(experiment, keeping).findings)
 
     def _replay_command(self, file: Path) -> str:
         return oslex.join(["chil", "run", str(file), *self._replay_options.words()])

@@ -9,9 +9,9 @@ from random import Random
 
 from ...checks.coverage import Coverage
 from ...simulation.pool import process_pool
+from .explored import Attempt, Explored
 from .inventing import invented, planned, varied
 from .sequence import Sequence, Space
-from .subject import Attempt, Explored
 
 # A case is chosen from the results that are at least this many cases old. So that many can run
 # at once, and the choice never depends on which of them finishes first.
@@ -21,7 +21,7 @@ _SHARE_VARIED, _SHARE_BY_MARGIN = 0.5, 0.75
 # In milliseconds. The neighbours of a longer sequence would use up the search's time.
 _LONGEST_PARENT = 6000
 # In a process of the pool.
-_subjects: list[Explored] = []
+_adopted: list[Explored] = []
 
 
 class Steering:
@@ -57,10 +57,10 @@ class Steering:
         elite = self._random.choices(elites, closeness)[0]
         return elite[min(self._random.choices(list(elite), k=3))]
 
-    def learn(self, sequence: Sequence, trial: Attempt) -> None:
+    def learn(self, sequence: Sequence, attempt: Attempt) -> None:
         if sequence.stop > _LONGEST_PARENT + self._space.settling:
             return
-        for result in trial.requirements:
+        for result in attempt.requirements:
             if (margin := result["relative_margin"]) is not None:
                 elite = self._elites.setdefault(result["id"], {})
                 # With fewer events, a change is more likely to hit the one that matters.
@@ -68,8 +68,8 @@ class Steering:
                     elite[margin] = sequence
                 if len(elite) > _ELITE_SIZE:
                     del elite[max(elite)]
-        seen: set[tuple[object, ...]] = {(r["id"], r["verdict"]) for r in trial.requirements}
-        seen.update((name, _magnitude(value)) for name, value in trial.metrics.items())
+        seen: set[tuple[object, ...]] = {(r["id"], r["verdict"]) for r in attempt.requirements}
+        seen.update((name, _magnitude(value)) for name, value in attempt.metrics.items())
         if not seen <= self._behaviours:
             self._behaviours |= seen
             self._novel.append(sequence)
@@ -85,10 +85,10 @@ def _magnitude(value: float | None) -> object:
 class Explorer:
     """Runs cases in their order. What it has learnt stays readable after an interruption."""
 
-    def __init__(self, subject: Explored, seed: int) -> None:
-        self._subject, self._steering = subject, Steering(subject.space, seed)
+    def __init__(self, explored: Explored, seed: int) -> None:
+        self._explored, self._steering = explored, Steering(explored.space, seed)
         self.coverage = Coverage()
-        for entry in subject.scenario.requirements.values():
+        for entry in explored.scenario.requirements.values():
             self.coverage.expect(entry.id, entry.text, entry.is_optional)
         self.kinds: Counter[str] = Counter()
         self.simulated_time = self.longest_time = 0.0
@@ -101,7 +101,7 @@ class Explorer:
 
     def run(self, cases: int, workers: int, on_progress: Callable[[int], None]) -> None:
         waiting: deque[tuple[str, Sequence, Callable[[], Attempt]]] = deque()
-        with _starter(self._subject, workers) as start:
+        with _starter(self._explored, workers) as start:
             while self.done < cases and not self.ending:
                 while len(waiting) < min(MOST_AT_ONCE, cases - self.done):
                     kind, sequence = self._steering.propose(self.done + len(waiting) + 1)
@@ -110,41 +110,41 @@ class Explorer:
                 self._take(kind, sequence, result())
                 on_progress(self.done)
 
-    def _take(self, kind: str, sequence: Sequence, trial: Attempt) -> None:
-        self.coverage.add(trial.requirements, self.done + 1, not trial.invalid_because)
+    def _take(self, kind: str, sequence: Sequence, attempt: Attempt) -> None:
+        self.coverage.add(attempt.requirements, self.done + 1, not attempt.invalid_because)
         self.kinds[kind] += 1
-        self.simulated_time += trial.simulated_time
-        self.longest_time = max(self.longest_time, trial.simulated_time)
-        self._steering.learn(sequence, trial)
-        if trial.failure or trial.invalid_because:
-            self.ending = sequence, trial
+        self.simulated_time += attempt.simulated_time
+        self.longest_time = max(self.longest_time, attempt.simulated_time)
+        self._steering.learn(sequence, attempt)
+        if attempt.breach or attempt.invalid_because:
+            self.ending = sequence, attempt
 
 
 @contextmanager
 def _starter(
-    subject: Explored, workers: int
+    explored: Explored, workers: int
 ) -> Iterator[Callable[[Sequence], Callable[[], Attempt]]]:
     """Yield a function that starts a case, and returns another that waits for its result."""
     if workers == 1:
-        yield lambda sequence: partial(subject.run, sequence)
+        yield lambda sequence: partial(explored.run, sequence)
         return
     from loky import BrokenProcessPool
 
-    pool = process_pool(workers, _adopt, subject)
+    pool = process_pool(workers, _adopt, explored)
 
     def start(sequence: Sequence) -> Callable[[], Attempt]:
         try:
             future = pool.submit(_run, sequence)
         except BrokenProcessPool:
-            return partial(subject.run, sequence)
+            return partial(explored.run, sequence)
 
         def result() -> Attempt:
             try:
-                trial: Attempt = future.result()
+                attempt: Attempt = future.result()
             except BrokenProcessPool:
                 # Something has killed a process of the pool. The search goes on without them.
-                return subject.run(sequence)
-            return trial
+                return explored.run(sequence)
+            return attempt
 
         return result
 
@@ -154,9 +154,9 @@ def _starter(
         pool.shutdown(kill_workers=True)
 
 
-def _adopt(subject: Explored) -> None:
-    _subjects.append(subject)
+def _adopt(explored: Explored) -> None:
+    _adopted.append(explored)
 
 
 def _run(sequence: Sequence) -> Attempt:
-    return _subjects[0].run(sequence)
+    return _adopted[0].run(sequence)

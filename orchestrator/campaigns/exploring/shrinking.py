@@ -5,8 +5,8 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
+from .explored import Breach
 from .sequence import LEVEL, PLC, SUPPLY, Event, Sequence, Space
-from .subject import Breach
 
 # In simulated milliseconds, so that the result does not depend on the machine's speed.
 _BUDGET, _COST_OF_STARTING = 5_000_000, 2000
@@ -28,13 +28,13 @@ class Shrinker:
         space: Space,
         fails: Callable[[Sequence], Breach | None],
         sequence: Sequence,
-        failure: Breach,
+        breach: Breach,
         lasting: int,
     ) -> None:
         self._space, self._fails, self._lasting = space, fails, lasting
         self._tried: set[Sequence] = set()
         self._spent = 0
-        self._keep(sequence, failure)
+        self._keep(sequence, breach)
 
     @property
     def runs(self) -> int:
@@ -57,8 +57,8 @@ class Shrinker:
             if _size(self.best) == size and not self._take_first(_plainer_events(self.best)):
                 return
 
-    def _keep(self, sequence: Sequence, failure: Breach) -> None:
-        time = math.ceil(1000 * failure.time)
+    def _keep(self, sequence: Sequence, breach: Breach) -> None:
+        time = math.ceil(1000 * breach.time)
         events = (event for event in sequence.events if event.at <= time)
         stop = _rounded(time + self._lasting + _AFTERMATH, 2)[1]
         self.best = replace(sequence.with_events(events), stop=math.ceil(stop / 100) * 100)
@@ -72,8 +72,8 @@ class Shrinker:
             if is_new and not self.is_spent and self._space.admits(longer):
                 self._tried.add(candidate)
                 self._spent += longer.stop + _COST_OF_STARTING
-                if failure := self._fails(longer):
-                    self._keep(candidate, failure)
+                if breach := self._fails(longer):
+                    self._keep(candidate, breach)
                     return True
         return False
 

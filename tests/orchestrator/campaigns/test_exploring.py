@@ -11,6 +11,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from contactor_hil import BadInputError, explore, run
+from contactor_hil.orchestrator.campaigns.exploring.explored import Attempt, Breach, Explored
 from contactor_hil.orchestrator.campaigns.exploring.search import Steering
 from contactor_hil.orchestrator.campaigns.exploring.sequence import (
     LEVEL,
@@ -21,7 +22,6 @@ from contactor_hil.orchestrator.campaigns.exploring.sequence import (
     Space,
 )
 from contactor_hil.orchestrator.campaigns.exploring.shrinking import Shrinker
-from contactor_hil.orchestrator.campaigns.exploring.subject import Attempt, Breach, Explored
 
 QUICK = {"out": "out", "workers": 1, "report": False}
 SPACE = Space((100, 250), 250, (50, 60, 0), None, (False, True), Fraction(1, 20000), 700)

@@ -54,12 +54,12 @@ class Attempt:
     requirements: list[Json]
     metrics: dict[str, float | None]
     simulated_time: float
-    failure: Breach | None = None
+    breach: Breach | None = None
     # Why it shows nothing about the controller, if so.
     invalid_because: str | None = None
 
 
-def failure_in(findings: Findings) -> Breach | None:
+def breach_in(findings: Findings) -> Breach | None:
     """Return a run's crash, hang or watchdog expiry, or else the requirement it broke first."""
     if findings.reason:
         # With a real card it is our own adapter that has crashed.
@@ -142,13 +142,13 @@ class Explored:
                 findings = runner.finish().findings
         except BadInputError as error:
             return Attempt([], {}, 0.0, invalid_because=str(error))
-        failure = failure_in(findings)
+        breach = breach_in(findings)
         return Attempt(
             [asdict(result) for result in findings.requirements],
             findings.metrics,
             findings.simulated_time,
-            failure,
-            None if failure else findings.reason,
+            breach,
+            None if breach else findings.reason,
         )
 
 
@@ -156,7 +156,7 @@ def _value_text(role: str, value: int) -> str:
     return f"{value} %" if role == LEVEL else str(bool(value)).lower()
 
 
-def read_subject(target: Target) -> Explored:
+def read_explored(target: Target) -> Explored:
     """Read and check all that was chosen, so that every mistake shows before any case runs."""
     chosen_range = target.rated_range()
     file = find_file(target.system or DEFAULT_SYSTEM, Path(), "system", shipped_systems())
@@ -226,13 +226,13 @@ def _space(base: Experiment, chosen: dict[str, float], rated: Rated) -> Space:
     )
 
 
-def _in_possible_modes(subject: Explored) -> Explored:
+def _in_possible_modes(explored: Explored) -> Explored:
     """Leave out a way of control that the system cannot have, as on a bench with a jumper."""
-    space, errors = subject.space, {}
+    space, errors = explored.space, {}
     for mode in space.modes:
         events = tuple(Event(1, role, 1) for role in (SUPPLY, LEVEL, *[PLC] * mode))
         try:
-            subject.experiment(
+            explored.experiment(
                 Sequence(space.voltages[1], space.frequencies[0], 0, mode, events, 1)
             )
         except BadInputError as error:
@@ -240,7 +240,7 @@ def _in_possible_modes(subject: Explored) -> Explored:
     if not (modes := tuple(mode for mode in space.modes if mode not in errors)):
         raise errors[space.modes[0]]
     notes = (f"{control_name(mode)} was not explored: {error}." for mode, error in errors.items())
-    return replace(subject, space=replace(space, modes=modes), notes=(*subject.notes, *notes))
+    return replace(explored, space=replace(space, modes=modes), notes=(*explored.notes, *notes))
 
 
 def control_name(uses_plc: bool) -> str:
