@@ -20,7 +20,8 @@ from .platforms import HOST, Platform
 
 # All code for Windows is position-independent, and Clang for MSVC refuses the option.
 POSITION_INDEPENDENT = () if sys.platform == "win32" else ("-fPIC",)
-_FLAGS = ("-O3", "-shared", *POSITION_INDEPENDENT)
+_OPTIMISATION = "-O3"
+_FLAGS = (_OPTIMISATION, "-shared", *POSITION_INDEPENDENT)
 _OUR_FLAGS = (
     "-std=c11",
     "-fvisibility=hidden",
@@ -146,7 +147,7 @@ def shared_library(
     target: Platform | None = None,
     stripped: bool = False,
     linked: Sequence[str] = (),
-    optimisation: str = "-O3",
+    optimisation: str = _OPTIMISATION,
 ) -> Path:
     """The library compiled from `main`, which includes the other sources.
 

@@ -46,7 +46,7 @@ class Module:
             nodes = list(ir.walk(function.body))
             calls = (node.function for node in nodes if isinstance(node, ir.Call | ir.Invoke))
             own = sum(isinstance(node, ir.Statement) for node in nodes)
-            self._sizes[function] = own + sum(self.size_of(f) for f in calls if not f.is_rare)
+            self._sizes[function] = own + sum(self.size_of(f) for f in calls if not f.works_ahead)
         return self._sizes[function]
 
     def field(self, variable: ir.Var) -> str:
@@ -74,6 +74,9 @@ class _Writer:
                 f"{TYPES[kind]} *{self._out(k)}" for k, kind in enumerate(function.results)
             ]
         body = list(self._block(function.body))
+        if function.works_ahead:
+            # A term that is never used may divide by zero, and some hosts trap on that.
+            body = ["fenv_t host;", "feholdexcept(&host);", *body, "fesetenv(&host);"]
         if function in module.entries and not self._uses_model:
             body.insert(0, "(void)m;")
         if self._uses_model or function in module.entries:
@@ -84,7 +87,7 @@ class _Writer:
         lines = [_INDENT + line for line in (*self._prologue(), *body)]
         origin = ".".join(identifier(part) for part in function.origin.split("."))
         kind = "CHIL_SMALL" if module.size_of(function) <= _SMALL_FUNCTION else "CHIL_HELPER"
-        kind = "CHIL_COLD" if function.is_rare else kind
+        kind = "CHIL_COLD" if function.works_ahead else kind
         head = f"{kind} {returned} {name}({', '.join(parameters) or 'void'}) {{"
         return "\n".join([f"/* {origin} */", head, *lines, "}"])
 

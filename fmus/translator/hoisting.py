@@ -4,7 +4,6 @@ Such a steady term gets a field, which is filled again only when one of those ha
 operations and their order stay as they are, so the results do, to the last bit.
 """
 
-import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,7 +13,8 @@ from contactor_hil.models._core.inspection import variables_of
 from . import ir
 from .program import Program
 
-_NO_STEP = ir.Const(float, math.nan)
+# No step has this length. A NaN would be lost on a tool that compiles with -ffast-math.
+_NO_STEP = ir.Const(float, -1.0)
 
 
 def hoisted(program: Program) -> Program:
@@ -28,7 +28,9 @@ def hoisted(program: Program) -> Program:
     body = hoister.body_of(advance, {length: known_step})
     if not hoister.assignments:
         return program
-    fill = ir.Function("fill_steady", "steady terms", [], [], [], hoister.assignments, is_rare=True)
+    fill = ir.Function(
+        "fill_steady", "steady terms", [], [], [], hoister.assignments, works_ahead=True
+    )
     is_new = ir.Operation(bool, "!=", (ir.Load(float, length), known_step))
     renew = [ir.Assign(known_step, ir.Load(float, length)), ir.Invoke(fill, (), ())]
     changed = {"advance": replace(advance, body=[ir.If(is_new, renew, []), *body])}
@@ -40,7 +42,7 @@ def hoisted(program: Program) -> Program:
 
 
 def _identity(*values: ir.Expr) -> object:
-    """Equal expressions may still differ in the sign of a zero."""
+    """A key that tells expressions apart, even where `==` takes 0.0 and -0.0 for the same."""
     return values, *(repr(node.value) for node in ir.walk(values) if isinstance(node, ir.Const))
 
 
@@ -82,7 +84,7 @@ class _Hoister:
         return block(function.body)
 
     def _is_steady(self, value: ir.Expr) -> bool:
-        """What could fail stays where it is, since a condition may be there to guard it."""
+        """What could report an error stays where it is, since a condition may guard it."""
         nodes = ir.walk(value)
         return (
             ir.variables_read(value) <= self._steady

@@ -182,8 +182,8 @@ class Function:
     # Fields and array parameters, directly or through calls.
     reads: set[Var] = field(default_factory=set)
     writes: set[Var] = field(default_factory=set)
-    # It is seldom called, so it is best kept out of its caller's code.
-    is_rare: bool = False
+    # It works out terms before the conditions that guard them are known. It is seldom called.
+    works_ahead: bool = False
 
 
 Node = TypeVar("Node", bound=Expr | Statement)

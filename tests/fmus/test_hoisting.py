@@ -1,6 +1,8 @@
 """Terms that depend only on parameters leave the step, and nothing else changes."""
 
+import ctypes
 import math
+import sys
 
 import fmpy
 import pytest
@@ -28,6 +30,8 @@ class Lags(Model):
     count = Output(0, "", "a whole number")
     tau = Parameter(0.5, "s", "time constant")
     divisor = Parameter(0, "", "guarded against zero")
+    ratio = Output(0.0, "1", "a guarded quotient")
+    capacity = Parameter(2.0, "1", "0 is off")
     _half = Local(0.0, "s", "half the time constant")
     _gain = Local(1.0, "1", "changes in the step")
 
@@ -44,6 +48,8 @@ class Lags(Model):
         self.signs = math.copysign(self.u, self.tau * 0.0) - math.copysign(self.u, self.tau * -0.0)
         if self.divisor != 0:
             self.count += 7 // self.divisor
+        if self.capacity > 0.0:
+            self.ratio = self.u * (dt / self.capacity)
 
 
 @pytest.fixture(params=[2, 3])
@@ -67,7 +73,7 @@ def lags(request, tmp_path):
 def test_no_exponential_is_left_in_the_step():
     def exponentials(program):
         functions = ir.callees_first(program.entries["advance"])
-        nodes = ir.walk([function.body for function in functions if not function.is_rare])
+        nodes = ir.walk([function.body for function in functions if not function.works_ahead])
         return sum(getattr(node, "name", "") == "exp" for node in nodes)
 
     program = translate(Lags)
@@ -110,3 +116,14 @@ def test_nothing_is_taken_after_the_end(lags):
         fmu.setReal([reference["u"]], [1.0])
     with pytest.raises(FMICallException):
         fmu.doStep(0.25, 0.25)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads the flags through glibc")
+def test_a_guarded_division_by_zero_does_not_show_to_the_host(lags):
+    (fmu, reference), libm, flags = lags, ctypes.CDLL("libm.so.6"), []
+    for step, capacity in enumerate((3.0, 0.0)):
+        fmu.setReal([reference["capacity"]], [capacity])
+        libm.feclearexcept(0xFF)
+        fmu.doStep(0.01 * step, 0.01)
+        flags.append(libm.fetestexcept(0xFF))
+    assert flags[0] == flags[1]

@@ -1,7 +1,6 @@
 """Calls a model's generated C directly, with its whole state in reach."""
 
 import ctypes
-import math
 from pathlib import Path
 
 import numpy as np
@@ -59,7 +58,7 @@ class Compiled:
 
     def take_state(self, instance):
         self.data.fault = None
-        setattr(self.data, "steady.step", math.nan)
+        setattr(self.data, "steady.step", -1.0)
         for name, value in self.values_of(instance).items():
             setattr(self.data, name, tuple(value) if isinstance(value, list) else value)
 

@@ -5,6 +5,7 @@
 #ifndef CHIL_RUNTIME_H
 #define CHIL_RUNTIME_H
 
+#include <fenv.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
