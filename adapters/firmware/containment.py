@@ -12,7 +12,8 @@ _MATHS = (
     *("l{0,2}round", "l{0,2}rint", "nearbyint", "fmin", "fmax", "fma", "ldexp", "frexp", "modf"),
     *("exp2", "sincos", "remainder"),
 )
-# What is not known to be harmless counts as harmful. `printf` and `rand` are the card's own.
+# Any other function might reach outside the process. The virtual card defines `printf` and
+# `rand` itself, so firmware does not import those.
 _HARMLESS = (
     rf"({'|'.join(_MATHS)})[fl]?",
     r"mem(cpy|move|set|cmp|chr)|bcmp|st[rp]n?(len|cmp|cpy|cat|r?chr|str|c?spn|tok)",
@@ -26,7 +27,7 @@ _IS_HARMLESS = re.compile(rf"_*(isoc\d\d_)?({'|'.join(_HARMLESS)})(_chk)?")
 
 @functools.lru_cache(maxsize=64)
 def keeps_to_its_memory(elf_library: Path) -> bool:
-    """It goes by the functions that the library calls. The library's path must tell its content."""
+    """Judges by the functions that it imports. Answers are kept, so it must be a cached library."""
     from elftools.elf.elffile import ELFFile
 
     with elf_library.open("rb") as stream:

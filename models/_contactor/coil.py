@@ -104,7 +104,7 @@ class Coil(ContinuousModel):
 
 def _mean_decay(x: float) -> float:
     """The mean of exp(-t) for t from 0 to x. Near zero its series is as exact, and much faster."""
-    if x > 0.01:
+    if abs(x) > 0.01:
         return -math.expm1(-x) / x
     square = x * x
     later = (1.0 / 120.0 - x * (1.0 / 720.0)) + square * (1.0 / 5040.0)

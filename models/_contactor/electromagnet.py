@@ -75,7 +75,7 @@ class FluxMagnet(Magnet, Coil):
         raise NotImplementedError("a magnet needs a characteristic")
 
     def _point_in_step(self, position: float, flux: float) -> OperatingPoint:
-        """The same, within `step`. There a model may keep what speeds up the next look-up."""
+        """The operating point for `step`. Unlike `outputs`, a step may change a model's state."""
         return self.operating_point(position, flux)
 
     def turn_flux(self, flux_linkage: float) -> float:

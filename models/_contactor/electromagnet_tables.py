@@ -83,11 +83,12 @@ class Electromagnet(TabulatedMagnet, FluxMagnet):
 
     # Most look-ups of a step fall in the same cell as the one before, so a copy of it is kept.
     _reach = Local([0.0, 0.0], "m", "the table's first and last position")
-    _cell_positions = Local([0.0, 1.0], "m", "of the kept cell's rows")
-    _cell_ampere_turns = Local([0.0, 1.0], "A", "of its columns")
-    _cell_flux = Local([0.0] * 4, "Wb", "its flux")
-    _cell_force = Local([0.0] * 4, "N", "its force")
+    _cell_positions = Local([0.0, 1.0], "m", "positions of the kept cell's two rows")
+    _cell_ampere_turns = Local([0.0, 1.0], "A", "ampere-turns of its two columns")
+    _cell_flux = Local([0.0] * 4, "Wb", "flux at its first row's corners, then their rises")
+    _cell_force = Local([0.0] * 4, "N", "force at those corners, then their rises")
 
+    # A subclass with a look-up of its own must have that called, so it keeps no cell.
     _keeps_cell: ClassVar[bool] = True
 
     def __init_subclass__(cls, **options: Any) -> None:

@@ -54,7 +54,7 @@ class Group:
     sources: dict[str, Source] = field(default_factory=dict)
     # The unit of each of the scenario's own measures.
     own_measures: dict[str, str] = field(default_factory=dict)
-    # A copy of the group starts without it.
+    # The case that was made last. The next one reuses what is the same in it.
     _latest: _Resolved | None = field(default=None, init=False, repr=False, compare=False)
 
     @property

@@ -105,7 +105,7 @@ def _installation() -> str:
 def _run_remotely(
     installation: str, key: str, parcel: bytes, numbers: Sequence[int]
 ) -> list[Record]:
-    """A worker that joins later has not been asked for its installation."""
+    """Runs cases on a Dask worker. One that joined late may have another version installed."""
     if installation != _installation():
         raise RuntimeError(f"a worker has {_installation()}, not {installation}")
     return _run_batch(key, parcel, numbers)

@@ -18,7 +18,6 @@ from .run import Run
 
 # Fewer steps than this take less time than the copy of a process does.
 LEAST_SHARED_TICKS = 10_000
-_MOST_HELD_LIBRARIES = 100
 # What an event does, and how long after its trigger, does not show until it fires.
 _HIDDEN_UNTIL_FIRED = ("delay", "period", "duration", "ramp")
 
@@ -81,7 +80,11 @@ def can_branch(experiment: Experiment, hooks: Hooks) -> bool:
 
 
 class BranchingRun(Run):
-    """It may start at any tick up to its stop, so it serves only for the findings at the end."""
+    """A run that takes over an earlier one's start where it can.
+
+    After `start` it may stand at any tick up to its stop. So it suits only a caller that runs it
+    to the end, and looks at nothing before.
+    """
 
     def _open(self, plan: bytes) -> None:
         worker, self._plan = self._worker, plan
@@ -99,15 +102,6 @@ class BranchingRun(Run):
             self.advance(shared, None)
             worker.trunk = self._saved()
         worker.branch_id = self._call("branch", plan)
-
-    def _hold_libraries(self) -> None:
-        """To load them again would slow a short run. Only those without globals can stay."""
-        held, components = self._worker.held_libraries, self._experiment.system.components
-        libraries = {c.library for c in components if c.is_translated}
-        libraries |= {observer.library for observer in self._hooks.observers}
-        if not libraries <= held and len(held) < _MOST_HELD_LIBRARIES:
-            self._call("hold", list(map(str, libraries - held)))
-            held |= libraries
 
     def finish(self) -> None:
         super().finish()

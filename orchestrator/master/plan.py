@@ -27,6 +27,7 @@ _STAGES = {"structuralParameter": 0, "input": 2}
 _READ_ALWAYS, _READ_WHEN_STEPPING = 1, 2
 _COMPARISONS = (*COMPARISONS, OUTSIDE, "formula")
 _RECORDS = {name: struct.Struct("=" + "".join(r.values())) for name, r in PLAN_RECORDS.items()}
+_START_OFFSET = 8 * list(PLAN_RECORDS["variables"]).index("start")
 _SECTION = struct.Struct("=qqq")
 
 
@@ -184,9 +185,8 @@ def _add_variables(plan: _Sections, experiment: Experiment, watched: list[Signal
     sources = frozenset(wire.source.slot for wire in experiment.connections)
     records = bytearray(_variable_records(experiment.system, polled, sources))
     for signal, value in experiment.starts:
-        # The start is the last field of a record.
-        end = (signal.slot + 1) * _RECORDS["variables"].size
-        struct.pack_into("=d", records, end - 8, value if isinstance(value, float) else 0.0)
+        place = signal.slot * _RECORDS["variables"].size + _START_OFFSET
+        struct.pack_into("=d", records, place, value if isinstance(value, float) else 0.0)
     plan.extend("variables", bytes(records))
     for signal, value in experiment.starts:
         text, size = NONE, 0

@@ -30,6 +30,7 @@ from .streams import ObserverLog, Rows, Stream, drain
 from .timing import read_pacing
 
 # How long an FMU gets to return after an interrupt, or to free itself.
+_MOST_HELD_LIBRARIES = 100
 _PATIENCE_SECONDS = 3.0
 _LONGEST_PAUSE = 0.02
 
@@ -102,6 +103,15 @@ class Run:
             self._has_annex = True
         self._attach_device()
         self._call("open", plan)
+
+    def _hold_libraries(self) -> None:
+        """Keeps libraries loaded for the next run, unless their globals would carry over."""
+        libraries = {c.library for c in self._experiment.system.components if c.is_translated}
+        libraries |= {observer.library for observer in self._hooks.observers}
+        held = self._worker.held_libraries
+        if not libraries <= held and len(held) < _MOST_HELD_LIBRARIES:
+            self._call("hold", list(map(str, libraries - held)))
+            held |= libraries
 
     def _attach_device(self) -> None:
         if wanted := self._hooks.device:

@@ -13,6 +13,7 @@ import queue
 import signal
 import sys
 import threading
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from ctypes import c_char_p, c_double, c_int64, c_void_p
@@ -24,7 +25,6 @@ _PARAMETERS: dict[str, tuple[Any, ...]] = {
     "watch": (c_int64,),
     "replan": (c_char_p, c_int64),
     "finish": (),
-    "close": (),
 }
 # How long a call, and then the writing of safe values, may take once the supervisor is gone.
 _LAST_SECONDS = 3.0
@@ -41,6 +41,7 @@ class _Server:
         self._library = ctypes.CDLL(library_path)
         self._library.chil_open.argtypes = (c_char_p, c_int64, c_void_p, c_int64, c_char_p)
         self._library.chil_open.restype = c_void_p
+        self._library.chil_close.argtypes, self._library.chil_close.restype = (c_void_p,), None
         self._functions = {name: self._library[f"chil_{name}"] for name in _PARAMETERS}
         for name, function in self._functions.items():
             function.argtypes, function.restype = (c_void_p, *_PARAMETERS[name]), None
@@ -52,9 +53,6 @@ class _Server:
         self._farewell: mmap.mmap | None = None
 
     def answer(self, name: str, arguments: tuple[Any, ...]) -> Any:
-        if name == "close" and self._farewell is not None:
-            self._farewell[0] = 1
-            os._exit(0)
         with self._busy:
             if name in self._functions:
                 return self._functions[name](self._master, *arguments)
@@ -63,16 +61,29 @@ class _Server:
     def open(self, plan: bytes) -> None:
         self._master = self._library.chil_open(plan, len(plan), self._shared, self._size, b"")
 
+    def close(self) -> None:
+        if self._farewell is not None:
+            self._farewell[0] = 1
+            os._exit(0)
+        self._library.chil_close(self._master)
+        self._master = None
+
     def hold(self, libraries: list[str]) -> None:
         """Keeps libraries loaded after their run, for the next."""
         for library in libraries:
             ctypes.CDLL(library)
 
     def branch(self, plan: bytes) -> int | None:
-        """Goes on in a copy of this process, which gives its id. This one answers its `close`."""
+        """Forks. The copy answers with its process id, and serves requests up to `close`.
+
+        This process waits until then, and what it returns is the answer to that `close`.
+        """
         assert sys.platform != "win32"
         farewell = mmap.mmap(-1, 1)
-        if not (child := os.fork()):
+        # Python warns of other threads. The listener has ended, and no run here has any of its own.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            child = os.fork()
+        if not child:
             self._farewell = farewell
             self._functions["replan"](self._master, plan, len(plan))
             return os.getpid()

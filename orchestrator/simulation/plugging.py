@@ -47,7 +47,7 @@ def hooks_for(experiment: Experiment, observers: Sequence[Observer]) -> Hooks:
 
 
 def _is_self_contained(experiment: Experiment) -> bool:
-    """Of an FMU from a file nothing is known, so it may not be."""
+    """Whether all state is in the worker's memory. An FMU from a file might keep some on disk."""
     from contactor_hil.adapters.firmware.containment import keeps_to_its_memory
 
     return all(

@@ -215,9 +215,7 @@ static void find_unchanged(Judge *judge) {
         } else if (instruction->opcode == OP_CONSTANT) {
             unchanged[k] = judge->block_start > 0;
         } else {
-            bool is_unary = instruction->opcode == OP_ABS || instruction->opcode == OP_ROOT || instruction->opcode == OP_NUMBER;
-            unchanged[k] = instruction->opcode != OP_MEAN && instruction->opcode != OP_MIN &&
-                           unchanged[instruction->first] && (is_unary || unchanged[instruction->second]);
+            unchanged[k] = formulas_gives_the_same(&judge->formulas, k, unchanged);
         }
         judge->ranges[k].is_known &= unchanged[k];
     }
@@ -258,8 +256,12 @@ static bool prepare(Judge *judge, const Settings *settings, const double *values
         !(judge->unchanged = calloc(count, sizeof(bool))) ||
         !(judge->monitors = calloc((size_t)settings->rule_count, sizeof(Monitor))))
         return false;
-    for (int64_t k = 0; k < settings->instruction_count && instructions[k].opcode == OP_SIGNAL; k++)
+    for (int64_t k = 0; k < settings->instruction_count; k++) {
+        if (instructions[k].opcode != OP_SIGNAL) continue;
+        /* Only the first registers are filled with signals, so a later one would read zero for ever. */
+        if (k != judge->load_count) return false;
         judge->loads[judge->load_count++].from = &values[(int64_t)instructions[k].number];
+    }
     /* A condition that holds before the first events has had no edge. */
     load(judge, 0);
     formulas_evaluate(&judge->formulas, 1, false, NULL);

@@ -103,6 +103,13 @@ static inline bool has_had_nan(Window *window, const double *in, int64_t ticks) 
     return window->has_had_nan |= count > 0;
 }
 
+/* Whether an operation's result is as before, given which registers are. A window has a past of its own. */
+static inline bool formulas_gives_the_same(const Formulas *f, int64_t index, const bool *unchanged) {
+    const Instruction *instruction = &f->instructions[index];
+    bool is_unary = instruction->opcode == OP_ABS || instruction->opcode == OP_ROOT || instruction->opcode == OP_NUMBER;
+    return !f->windows[index].ring && unchanged[instruction->first] && (is_unary || unchanged[instruction->second]);
+}
+
 /* The caller has filled the signals' registers. Unless `keep`, the windows forget this one tick
    again, so that it can be evaluated once more after a value has been set. Any register that is
    marked in `unchanged` holds its result already. */

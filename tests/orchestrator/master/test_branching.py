@@ -7,6 +7,7 @@ import pytest
 
 from contactor_hil import run, sweep
 from contactor_hil.orchestrator.master import branching
+from contactor_hil.orchestrator.master.layout import Shared
 from contactor_hil.orchestrator.master.process import Worker
 
 pytestmark = [
@@ -157,3 +158,9 @@ def test_state_outside_the_process_reaches_no_other_case(
     cases = swept("{when: [0.6, 0.61, 0.62, 2]}", use={"controller": firmware(tick, memory)})
     assert [case["verdict"] for case in cases] == ["passed"] * 3 + ["failed"]
     assert requests["branch"] == 0
+
+
+def test_a_trunk_is_saved_with_every_part_of_the_shared_memory():
+    """All up to `applied` is saved as one piece. A later field needs a line in `_saved`."""
+    names = [name for name, *_ in Shared._fields_]
+    assert names[names.index("applied") + 1 :] == ["annex", "streams", "observers", "values"]
