@@ -60,18 +60,21 @@ def instructions(folder: Path) -> Iterator[Row]:
         counts = Path(tempfile.mkdtemp(dir=folder))
         options = [
             f"--toggle-collect={function}",
-            "--dump-before=chil_close",
+            # The worker is killed in the end, which would lose its counts.
+            "--dump-before=fmi2FreeInstance",
             "--trace-children=yes",
         ]
         valgrind = ["valgrind", "--tool=callgrind", *options, f"--callgrind-out-file={counts}/%p"]
         subprocess.run([*valgrind, *map(str, command)], check=True, capture_output=True)
         totals = (re.findall(r"\ntotals: (\d+)", file.read_text()) for file in counts.iterdir())
-        return f"{sum(int(total) for found in totals for total in found) / steps:,.0f} a step"
+        if not (count := sum(int(total) for found in totals for total in found)):
+            raise SystemExit(f"Valgrind has counted nothing in {function}")
+        return f"{count / steps:,.0f} a step"
 
     (scenario := folder / "cycling.yaml").write_text(CYCLING % "10 ms")
     contactor_hil.run(scenario, stop=0.01)
     job = (CHIL, "run", scenario, "--stop", 8, "--no-report", "--out", folder / "out")
-    yield "Default system, instructions", counted(8 / joined.STEP, "chil_advance", *job), ""
+    yield "Default system, instructions", counted(8 / joined.STEP, "step_freely", *job), ""
     count = counted(joined.SECONDS / joined.STEP, "main", joined.build_joined(folder / "counted"))
     yield "As one C function, instructions", count, ""
 

@@ -52,7 +52,7 @@ static int report(Wrapper *wrapper, const char *function);
         return OK;                                                                                 \
     }                                                                                              \
     CHIL_SMALL int get_##TYPE(void *c, const unsigned *vr, size_t n, Passed *values, const char *function) { \
-        const Model *m = underway_model_of(c);                                                        \
+        const Model *m = underway_model_of(c);                                                     \
         size_t k = 0;                                                                              \
         if (CHIL_UNLIKELY(!(m && n == 0 MODEL_##TYPE##_OUTPUTS(COUNT_ONE) MODEL_##TYPE##_OUTPUTS(AND_IS_NEXT) fit))) \
             return get_any_##TYPE(c, vr, n, values, function);                                     \
@@ -60,7 +60,7 @@ static int report(Wrapper *wrapper, const char *function);
         return (void)k, OK;                                                                        \
     }                                                                                              \
     CHIL_SMALL int set_##TYPE(void *c, const unsigned *vr, size_t n, const Passed *values, const char *function) { \
-        Model *m = underway_model_of(c);                                                              \
+        Model *m = underway_model_of(c);                                                           \
         size_t k = 0;                                                                              \
         if (m) { MODEL_##TYPE##_INPUTS(TAKE_IF_NEXT) }                                             \
         return CHIL_UNLIKELY(!m || k < n) ? set_any_##TYPE(c, vr, n, values, function) : OK;       \
