@@ -105,7 +105,8 @@ def with_requirements(folder: Path) -> Iterator[Row]:
 
 
 def exploring(folder: Path) -> Iterator[Row]:
-    options = ["--use", "controller=example_firmware", "--out", folder / "search"]
+    """A find ends a search, so this needs firmware in which there is none to be made."""
+    options = ["--use", "controller=product_firmware", "--out", folder / "search"]
     yield _growth(
         "`chil explore`, 300 and 3,000 cases", [CHIL, "explore", *options, "--cases"], 300
     )
